@@ -1,0 +1,1 @@
+"""From raw text to arrays on disk. Nothing here imports TensorFlow."""

@@ -1,0 +1,39 @@
+"""The sources of raw text."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from data_prep.corpora import demo, multi30k
+from data_prep.corpora.base import Corpus
+from data_prep.corpora.own import OwnFiles
+from data_prep.errors import UserError
+from data_prep.options import DataOptions
+from data_prep.text.lines import Encoding
+
+BUILT_IN = {"demo": demo.LANGUAGES, "multi30k": multi30k.LANGUAGES}
+
+
+def open_corpus(languages: Sequence[str], options: DataOptions) -> Corpus:
+    """The corpus that `options` ask for, or a `UserError` before any work."""
+    if options.mono:
+        if options.corpus or options.mirror:
+            raise UserError("--mono replaces --corpus and --mirror: give one or the other")
+        sets: dict[str, Sequence[str]] = {"dev": options.dev, "test": options.test}
+        encoding = Encoding(options.encoding, options.encoding_errors)
+        return OwnFiles(languages, options.mono, sets, encoding)
+    if options.dev or options.test:
+        raise UserError("--dev and --test go with --mono: a built-in corpus has its own sets")
+    name = options.corpus or "demo"
+    if name not in BUILT_IN:
+        raise UserError(f"unknown corpus {name!r}: choose from {', '.join(BUILT_IN)}")
+    if not any(set(languages) == {other, "en"} for other in BUILT_IN[name]):
+        pairs = ", ".join(f"{other}-en" for other in BUILT_IN[name])
+        raise UserError(
+            f"the {name} corpus has {pairs}, not {'-'.join(languages)}: give your text with --mono"
+        )
+    cache = Path(options.cache).expanduser()
+    if name == "multi30k":
+        return multi30k.Multi30k(languages, options.mirror, cache)
+    if options.mirror:
+        raise UserError("the demo corpus comes through pip: --mirror goes with --corpus multi30k")
+    return demo.Demo(languages, cache)

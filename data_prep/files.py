@@ -1,0 +1,63 @@
+"""Writing that is whole or absent, and files that carry a format number."""
+
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from data_prep.errors import UserError
+
+
+@contextlib.contextmanager
+def written_aside(target: Path) -> Iterator[Path]:
+    """Yields a path for a file or folder, which replaces `target` only if the block ends well."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    aside = target.with_name(f".{target.name}.partial")
+    _remove(aside)
+    try:
+        yield aside
+        if aside.is_dir() and target.is_dir():  # A rename cannot replace a full folder.
+            old = target.with_name(f".{target.name}.old")
+            _remove(old)
+            target.rename(old)
+            aside.rename(target)
+            _remove(old)
+        else:
+            os.replace(aside, target)
+    finally:
+        _remove(aside)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_json(path: Path, content: Any) -> None:
+    with written_aside(path) as aside:
+        aside.write_text(json.dumps(content, ensure_ascii=False, indent=1) + "\n", "utf-8")
+
+
+def read_json(path: Path, newest_format: int | None = None) -> Any:
+    """Reads a JSON file; with `newest_format`, refuses one from a later version."""
+    try:
+        content = json.loads(path.read_text("utf-8"))
+    except ValueError as error:
+        raise UserError(f"{path} is damaged: {error}") from error
+    if newest_format is not None and content["format"] > newest_format:
+        raise UserError(
+            f"{path} has format {content['format']}, and this version reads up to "
+            f"{newest_format}: upgrade unmt_tf"
+        )
+    return content

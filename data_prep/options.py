@@ -1,0 +1,40 @@
+"""The `data`, `text` and `lexicon` sections of the config."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+Positive = Annotated[int, Meta(ge=1, le=2**31)]
+Count = Annotated[int, Meta(ge=0, le=2**31)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    corpus: str | None = None  # demo, unless `mono` is given
+    mirror: str | None = None
+    mono: tuple[str, ...] = ()  # LANGUAGE=FILE
+    dev: tuple[str, ...] = ()
+    test: tuple[str, ...] = ()
+    encoding: str = "utf-8"
+    encoding_errors: Literal["strict", "replace"] = "strict"
+    cache: str = "~/.cache/unmt_tf"
+
+
+@dataclass(frozen=True)
+class TextOptions:
+    pieces: Positive = 4000  # SentencePiece vocabulary of each language
+    min_count: Positive = 4  # rarer words are carried over
+    max_tokens: Annotated[int, Meta(ge=4, le=1000)] = 30  # longer sentences are cut at clause ends
+
+
+@dataclass(frozen=True)
+class LexiconOptions:
+    size: Annotated[int, Meta(ge=10, le=20_000)] = 3000  # stems matched by co-occurrence
+    stem: Count = 5  # letters; 0 matches whole words
+    spelling: Share = 0.2  # weight of spelling similarity
+    window: Annotated[int, Meta(ge=1, le=100)] = 10
+    vector_epochs: Positive = 5  # fastText
+    temperature: Annotated[float, Meta(ge=0.01, le=10)] = 0.05  # of sampled translations
+    unmatched: Annotated[float, Meta(gt=0, le=0.9)] = 0.1  # share of words left out of them

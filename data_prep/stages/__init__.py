@@ -1,0 +1,89 @@
+"""Preparation: the cached stages from a corpus to what training reads."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from data_prep.corpora.base import Corpus
+from data_prep.options import LexiconOptions, TextOptions
+from data_prep.stages.cache import stage
+from data_prep.stages.corpus import write_corpus
+from data_prep.stages.start import write_start, write_vectors
+from data_prep.stages.text import write_text
+from data_prep.store import Floats, Sentences
+from data_prep.text.lines import stored_lines
+from data_prep.text.pipeline import TextPipeline
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Each list has one entry a language, in the order of `languages`."""
+
+    languages: Sequence[str]
+    corpus: Path
+    folder: Path
+
+    @functools.cached_property
+    def pipeline(self) -> TextPipeline:
+        return TextPipeline.load(self.folder)
+
+    def real(self) -> list[Sentences]:
+        return [Sentences(self.folder / f"real.{language}") for language in self.languages]
+
+    def word_by_word(self) -> list[Sentences]:
+        """The word-by-word translation of each real sentence, into the other language."""
+        return [Sentences(self.folder / f"start.{language}") for language in self.languages]
+
+    def embeddings(self) -> Floats:
+        """A unit vector for each id, or zeros where the text gives none."""
+        return np.load(self.folder / "embeddings.npy")
+
+    def lines(self, split: str) -> list[list[str]]:
+        """The raw lines of "dev", "test" or "held_out"; empty if there is no such set."""
+        paths = [self.corpus / f"{split}.{language}" for language in self.languages]
+        return [list(stored_lines(path)) for path in paths if path.exists()]
+
+
+def prepare(
+    corpus: Corpus,
+    languages: Sequence[str],
+    text_options: TextOptions,
+    lexicon: LexiconOptions,
+    width: int,
+    cache: Path,
+) -> Prepared:
+    """Runs the stages that `cache` lacks. `width` is that of the embeddings."""
+    lines = stage(
+        cache,
+        "corpus",
+        [languages, corpus.identity()],
+        "reading the corpus",
+        lambda folder: write_corpus(folder, corpus, languages),
+    )
+    text = stage(
+        cache,
+        "text",
+        [lines.name, text_options.pieces, text_options.min_count],
+        "learning the vocabulary",
+        lambda folder: write_text(folder, lines, languages, text_options),
+    )
+    vectors = stage(
+        cache,
+        "vectors",
+        [text.name, width, lexicon.vector_epochs],
+        "training fastText vectors",
+        lambda folder: write_vectors(folder, text, languages, width, lexicon.vector_epochs),
+    )
+    longest = text_options.max_tokens
+    start = stage(
+        cache,
+        "start",
+        [vectors.name, dataclasses.asdict(lexicon), longest],
+        "inducing a lexicon and translating word by word",
+        lambda folder: write_start(folder, text, vectors, languages, lexicon, longest),
+    )
+    return Prepared(languages, lines, start)

@@ -1,0 +1,1 @@
+"""Reading, normalising, tokenizing and casing text, and its ids."""

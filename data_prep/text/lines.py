@@ -1,0 +1,107 @@
+"""The one place where bytes become lines of text."""
+
+import bz2
+import codecs
+import contextlib
+import gzip
+import io
+import lzma
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from data_prep.errors import UserError
+from data_prep.text.tokens import normalise
+
+LONGEST_LINE = 1_000_000  # characters
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_UNDECODABLE = "\udcff"  # No decoder gives a lone surrogate, so it can mark the faulty line.
+codecs.register_error("mark", lambda error: (_UNDECODABLE, error.end))  # type: ignore[attr-defined]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    name: str = "utf-8"
+    errors: str = "strict"
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.name)
+        except LookupError:
+            raise UserError(f"unknown encoding {self.name!r}: try utf-8 or latin-1") from None
+
+
+UTF8 = Encoding()
+
+
+def require_file(path: Path) -> None:
+    if path.is_dir():
+        raise UserError(f"{path} is a folder: give a text file")
+    if not path.exists():
+        raise UserError(f"{path} does not exist: check the path")
+
+
+def read_lines(path: Path | None, encoding: Encoding = UTF8) -> Iterator[str]:
+    """Streams the normalised lines of a file, or of stdin for None. Only LF ends a line."""
+    name = str(path or "standard input")
+    with _open_text(path, encoding) as text:
+        try:
+            for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1):
+                _check(line, number, name, encoding)
+                yield normalise(line)
+        except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
+            raise UserError(f"{name} cannot be read: {error}") from error
+
+
+def read_parallel(paths: Sequence[Path], encoding: Encoding = UTF8) -> list[list[str]]:
+    """The lines of files that must match line for line. Blank lines at the very end may differ."""
+    texts = [list(read_lines(path, encoding)) for path in paths]
+    used = [max((i for i, line in enumerate(text, 1) if line), default=0) for text in texts]
+    count = max(used)
+    for path, text in zip(paths, texts, strict=True):
+        if len(text) < count:
+            raise UserError(
+                f"{paths[used.index(count)]} has {count} lines but {path} has {len(text)}: "
+                "they must match line for line"
+            )
+    if count == 0:
+        raise UserError(f"{paths[0]} holds no text")
+    return [text[:count] for text in texts]
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(f"{line}\n" for line in lines)
+
+
+def stored_lines(path: Path) -> Iterator[str]:
+    """Streams back what `write_lines` wrote."""
+    with path.open(encoding="utf-8", newline="\n") as file:
+        yield from (line[:-1] for line in file)
+
+
+@contextlib.contextmanager
+def _open_text(path: Path | None, encoding: Encoding) -> Iterator[IO[str]]:
+    if path is None:
+        binary = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
+    else:
+        require_file(path)
+        binary = _OPENERS.get(path.suffix.lower(), open)(path, "rb")
+    errors = "mark" if encoding.errors == "strict" else encoding.errors
+    with io.TextIOWrapper(binary, encoding.name, errors, newline="\n") as text:
+        yield text
+
+
+def _check(line: str, number: int, name: str, encoding: Encoding) -> None:
+    if _UNDECODABLE in line:
+        raise UserError(
+            f"{name}, line {number} is not {encoding.name}: name the encoding with --encoding, "
+            "or use --encoding_errors replace"
+        )
+    if number == 1 and "\r" in line and not line.endswith("\n"):
+        raise UserError(f"{name} ends its lines with CR alone: convert them to LF")
+    if len(line.removesuffix("\n")) > LONGEST_LINE:
+        raise UserError(f"{name}, line {number} is over {LONGEST_LINE:,} characters: split it")

@@ -1,0 +1,59 @@
+"""Cutting a line into the short stretches that a model trains on and translates."""
+
+from collections.abc import Iterator
+
+import regex
+
+from data_prep.text.tokens import GLUE
+
+_SENTENCE_END = regex.compile(r"[.;:?!…。；？！؟।]")
+_CLAUSE_END = regex.compile(r"[,，、،–—]")
+_SHORTEST = 3  # Keeps "Dr." and "z. B." with what follows.
+
+
+def ends_sentence(token: str) -> bool:
+    return bool(_SENTENCE_END.fullmatch(token.strip(GLUE)))
+
+
+def segments(tokens: list[str], longest: int) -> Iterator[list[str]]:
+    """Cuts at sentence ends, and stretches over `longest` tokens at clause ends too.
+
+    A stretch with no such end comes out whole, however long: see `chunks`.
+    """
+    for sentence in _cut_after(tokens, _SENTENCE_END):
+        if len(sentence) <= longest:
+            yield sentence
+            continue
+        joined: list[str] = []
+        for clause in _cut_after(sentence, _CLAUSE_END):
+            if joined and len(joined) + len(clause) > longest:
+                yield joined
+                joined = []
+            joined += clause
+        yield joined
+
+
+def chunks(tokens: list[str], longest: int) -> Iterator[list[str]]:
+    """As `segments`, but cuts anywhere as a last resort, so that none is over `longest`."""
+    for segment in segments(tokens, longest):
+        parts = -(-len(segment) // longest)
+        for part in range(parts):
+            yield segment[part * len(segment) // parts : (part + 1) * len(segment) // parts]
+
+
+def _cut_after(tokens: list[str], mark: regex.Pattern[str]) -> Iterator[list[str]]:
+    start, due = 0, False
+    for index, token in enumerate(tokens):
+        is_word = token.strip(GLUE)[:1].isalnum()
+        closes = not is_word and (token.startswith(GLUE) or token == "»")
+        if due and not closes:
+            if index - start > _SHORTEST:
+                yield tokens[start:index]
+                start = index
+            due = False
+        if not is_word and mark.fullmatch(token.strip(GLUE)):
+            due = True
+        if token.endswith(f".{GLUE}"):
+            due = False  # As the stop in "example.org".
+    if start < len(tokens):
+        yield tokens[start:]
