@@ -1,0 +1,2 @@
+reg:
+  name: none

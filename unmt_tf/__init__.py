@@ -1,0 +1,1 @@
+"""Unsupervised neural machine translation in TensorFlow."""

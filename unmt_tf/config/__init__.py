@@ -1,0 +1,1 @@
+"""The settings of a run. Nothing here imports TensorFlow."""

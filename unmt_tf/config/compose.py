@@ -1,0 +1,113 @@
+"""Builds a config: defaults < recipe < its size section < regularizer < flags and `--set`."""
+
+import difflib
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+
+from data_prep.errors import UserError
+from unmt_tf.config.schema import Config
+
+SIZES = ("small", "paper")
+_PACKAGE = Path(__file__).parents[1]
+# Inside the package once it is installed; beside it in a checkout.
+CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+def choices(kind: str) -> list[str]:
+    """The names of the built-in files of a kind: "recipe" or "reg"."""
+    return sorted(path.stem for path in (CONFIGS / kind).glob("*.yaml"))
+
+
+def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested keys as dotted ones."""
+    flat: dict[str, Any] = {}
+    for key, value in tree.items():
+        name = f"{prefix}{key}"
+        flat |= flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+    return flat
+
+
+def to_flat(config: Config) -> dict[str, Any]:
+    return flatten(msgspec.json.decode(msgspec.json.encode(config)))
+
+
+def from_flat(values: Mapping[str, Any]) -> Config:
+    """The defaults, overridden by the dotted keys in `values`."""
+    defaults = to_flat(Config())
+    tree: dict[str, Any] = {}
+    for key, value in (defaults | dict(values)).items():
+        if key not in defaults:
+            raise UserError(f"unknown config key {key!r}: {_suggestion(key, defaults)}")
+        *sections, name = key.split(".")
+        branch = tree
+        for section in sections:
+            branch = branch.setdefault(section, {})
+        branch[name] = value
+    try:
+        return msgspec.convert(tree, Config, strict=False)  # YAML reads 1e-9 as a string.
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at ")
+        raise UserError(f"bad value for {place.strip('`$.')}: {problem}") from error
+
+
+def compose(
+    recipe: str = "quick",
+    size: str = "small",
+    reg: str = "none",
+    values: Mapping[str, Any] | None = None,
+    assignments: Sequence[str] = (),
+) -> Config:
+    """`recipe` is a name or a YAML file; `assignments` are `key=value`, the value in YAML."""
+    _require_choice("size", size, SIZES)
+    _require_choice("regularizer", reg, choices("reg"))
+    if not Path(recipe).suffix:
+        _require_choice("recipe", recipe, choices("recipe"))
+        recipe = str(CONFIGS / "recipe" / f"{recipe}.yaml")
+    layer = _read(Path(recipe))
+    flat = {key: value for key, value in layer.items() if key.partition(".")[0] not in SIZES}
+    flat |= {k.removeprefix(f"{size}."): v for k, v in layer.items() if k.startswith(f"{size}.")}
+    flat |= _read(CONFIGS / "reg" / f"{reg}.yaml")
+    flat |= values or {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise UserError(f"--set {assignment}: write key=value, as in train.steps=100")
+        is_text = isinstance(to_flat(Config()).get(key, 0), str | None)
+        flat |= flatten({key: text if is_text else _parse(text, f"--set {assignment}")})
+    config = from_flat(flat)
+    _require_choice("regularizer", config.reg.name, choices("reg"))
+    return config
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise UserError(f"the recipe file {path} does not exist: check the path")
+    content = _parse(path.read_bytes(), str(path)) or {}
+    if not isinstance(content, Mapping):
+        raise UserError(f"{path} must hold config keys with their values")
+    return flatten(content)
+
+
+def _parse(text: str | bytes, source: str) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError as error:
+        raise UserError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def _require_choice(kind: str, name: str, valid: Sequence[str]) -> None:
+    if name not in valid:
+        raise UserError(f"unknown {kind} {name!r}: choose from {', '.join(valid)}")
+
+
+def _suggestion(key: str, keys: Iterable[str]) -> str:
+    endings = [each for each in keys if each.endswith(f".{key}")]
+    if close := endings or difflib.get_close_matches(key, list(keys), n=2, cutoff=0.75):
+        return f"did you mean {' or '.join(close)}?"
+    section = [each for each in keys if each.partition(".")[0] == key.partition(".")[0]]
+    sections = dict.fromkeys(each.partition(".")[0] for each in keys)
+    return f"choose from {', '.join(section or sections)}"

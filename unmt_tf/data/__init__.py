@@ -1,0 +1,1 @@
+"""Batches, randomness and noise, and the text pipeline as a graph."""

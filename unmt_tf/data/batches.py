@@ -1,0 +1,88 @@
+"""Batches as a function of (seed, step), so that a run resumes from its step number alone."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from data_prep.store import Ints, Sentences
+from data_prep.text.symbols import END, PAD
+
+_KEPT = 0.995  # The few longest sentences would pad every row of the last bucket.
+
+
+class Batch(NamedTuple):
+    """The first axis is the language. Sentences close with END, and PAD follows."""
+
+    ids: Any  # [2, rows, length]
+    keys: Any  # [2, rows]: the seed of each row's noise and dropout
+    word_by_word: Any  # [2, rows, synthetic length]: the lexicon's translation of `ids`
+
+    def shard(self, index: int, count: int) -> "Batch":
+        """One of `count` equal shares of the rows; rows of PAD make up the difference."""
+        rows = math.ceil(self.keys.shape[1] / count)
+        shares = [array[:, index * rows : (index + 1) * rows] for array in self]
+        missing = [(0, 0), (0, rows - shares[0].shape[1]), (0, 0)]
+        return Batch(*(np.pad(share, missing[: share.ndim]) for share in shares))
+
+
+def pad(sentences: Sequence[Ints | Sequence[int]], length: int) -> Ints:
+    """[sentences, length] ids, each closed by END even if that cuts it."""
+    ids = np.full((len(sentences), length), PAD, np.int32)
+    for row, sentence in zip(ids, sentences, strict=True):
+        used = min(len(sentence), length - 1)
+        row[:used], row[used] = sentence[:used], END
+    return ids
+
+
+class Batches:
+    """Steps take the buckets in turn. Each bucket holds an equal share of a language's tokens."""
+
+    def __init__(
+        self,
+        real: Sequence[Sentences],
+        word_by_word: Sequence[Sentences],
+        tokens: int,
+        buckets: int,
+        seed: Sequence[int],
+    ) -> None:
+        self._real, self._word_by_word, self._seed = real, word_by_word, seed
+        lengths = [sentences.lengths() + 1 for sentences in real]
+        self._members = [_by_length(each, buckets) for each in lengths]
+        self._shapes = []
+        for first, second in zip(*self._members, strict=True):
+            own = [lengths[0][first], lengths[1][second]]
+            rows = max(1, round(2 * tokens / (own[0].mean() + own[1].mean())))
+            self._shapes.append((rows, int(max(own[0].max(), own[1].max()))))
+        self._orders: dict[tuple[int, int], tuple[int, Ints]] = {}
+
+    def __call__(self, step: int) -> Batch:
+        turn, bucket = divmod(step, len(self._shapes))
+        rows, length = self._shapes[bucket]
+        ids, word_by_word = [], []
+        for language in (0, 1):
+            places = range(turn * rows, (turn + 1) * rows)
+            chosen = [self._sentence(language, bucket, place) for place in places]
+            ids.append(pad([self._real[language][i] for i in chosen], length))
+            translations = [self._word_by_word[language][i] for i in chosen]
+            word_by_word.append(pad(translations, length + length // 8 + 2))
+        keys = np.random.default_rng([*self._seed, step]).integers(2**32, size=(2, rows))
+        return Batch(np.stack(ids), keys.astype(np.uint32), np.stack(word_by_word))
+
+    def _sentence(self, language: int, bucket: int, place: int) -> int:
+        """The sentence at a place in an endless row of shuffled passes over a bucket."""
+        members = self._members[language][bucket]
+        epoch, index = divmod(place, len(members))
+        if self._orders.get((language, bucket), [None])[0] != epoch:
+            rng = np.random.default_rng([*self._seed, epoch, bucket, language + 1])
+            self._orders[language, bucket] = epoch, rng.permutation(members)
+        return int(self._orders[language, bucket][1][index])
+
+
+def _by_length(lengths: Ints, buckets: int) -> list[Ints]:
+    order = np.argsort(lengths, kind="stable")
+    order = order[lengths[order] <= np.quantile(lengths, _KEPT, method="higher")]
+    tokens = lengths[order].cumsum()
+    cuts = np.searchsorted(tokens, tokens[-1] * np.arange(1, buckets) / buckets)
+    return [part if len(part) else order[:1] for part in np.split(order, cuts)]

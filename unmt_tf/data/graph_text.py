@@ -1,0 +1,47 @@
+"""The default text pipeline as TensorFlow ops: raw strings in, ids out."""
+
+import tensorflow as tf
+import tensorflow_text as text
+
+from data_prep.text.codec import Codec
+from data_prep.text.symbols import FIRST_SLOT, SLOTS
+from data_prep.text.tokens import NORMALISE_RULES, TOKENIZE_RULES, Rules
+
+
+def _rewrite(lines: tf.Tensor, rules: Rules) -> tf.Tensor:
+    for pattern, replacement in rules:
+        lines = tf.strings.regex_replace(lines, pattern, replacement)
+    return lines
+
+
+class GraphCodec(tf.Module):
+    """Gives what `normalise`, `tokenize` and `Codec.encode` give in Python."""
+
+    def __init__(self, codec: Codec) -> None:
+        super().__init__()
+        self._offset = codec.first_id - 1
+        self._pieces = text.SentencepieceTokenizer(codec.model)
+        self._known = tf.lookup.StaticHashTable(
+            tf.lookup.KeyValueTensorInitializer(codec.words, [1] * len(codec.words)), 0
+        )
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)])
+    def encode_lines(self, lines: tf.Tensor) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+        """The ids of each raw line, and its tokens to carry over."""
+        lines = text.normalize_utf8(_rewrite(lines, NORMALISE_RULES), "NFC")
+        return self.encode(text.WhitespaceTokenizer().tokenize(_rewrite(lines, TOKENIZE_RULES)))
+
+    @tf.function(input_signature=[tf.RaggedTensorSpec([None, None], tf.string)])
+    def encode(self, tokens: tf.RaggedTensor) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+        """The same for lines that are already tokens."""
+        words = tf.strings.lower(tokens.values, encoding="utf-8")
+        carried = 1 - self._known.lookup(words)
+        before = tf.cumsum(tf.concat([[0], carried], axis=0))
+        in_line = before[:-1] - tf.gather(
+            tf.gather(before, tokens.row_splits), tokens.value_rowids()
+        )
+        slots = tf.boolean_mask(FIRST_SLOT + in_line % SLOTS, carried == 1)
+        slots = tf.RaggedTensor.from_row_lengths(slots, tf.cast(carried, tf.int64))
+        pieces = self._pieces.tokenize(tf.where(carried == 1, "", words)) + self._offset
+        ids = tokens.with_values(tf.concat([pieces, slots], axis=1)).merge_dims(1, 2)
+        return ids, tf.ragged.boolean_mask(tokens, tokens.with_values(carried == 1))

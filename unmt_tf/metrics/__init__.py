@@ -1,0 +1,1 @@
+"""Scores of translations. Nothing here imports TensorFlow."""

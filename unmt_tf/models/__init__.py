@@ -1,0 +1,1 @@
+"""The encoder, the decoder, and the folder that holds a trained model."""

@@ -1,0 +1,49 @@
+"""A model folder: all that translation needs, with no pickle and no path."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from data_prep.errors import UserError
+from data_prep.files import read_json, write_json, written_aside
+from data_prep.text.pipeline import TextPipeline
+from unmt_tf.config.schema import ModelConfig, SearchConfig
+from unmt_tf.models.transformer import Transformer
+from unmt_tf.runs.folder import MODEL_CARD
+
+FORMAT = 1
+_WEIGHTS = "model.weights.h5"
+
+
+@dataclass(frozen=True)
+class Card:
+    model: ModelConfig
+    search: SearchConfig
+    step: int
+    chosen_by: str
+    format: int = FORMAT
+
+
+def new_model(config: ModelConfig, pipeline: TextPipeline) -> Transformer:
+    return Transformer(config, [codec.ids for codec in pipeline.codecs])
+
+
+def save_model(folder: Path, model: Transformer, pipeline: TextPipeline, card: Card) -> None:
+    with written_aside(folder) as aside:
+        aside.mkdir()
+        pipeline.save(aside)
+        model.save_weights(aside / _WEIGHTS)
+        write_json(aside / MODEL_CARD, msgspec.to_builtins(card))
+
+
+def load_model(folder: Path) -> tuple[Transformer, TextPipeline, Card]:
+    try:
+        card = msgspec.convert(read_json(folder / MODEL_CARD, FORMAT), Card)
+        pipeline = TextPipeline.load(folder)
+        model = new_model(card.model, pipeline)
+        model.load_weights(folder / _WEIGHTS)
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
+        reason = str(error).partition("\n")[0]
+        raise UserError(f"the model in {folder} is damaged: {reason}") from error
+    return model, pipeline, card

@@ -1,0 +1,71 @@
+"""Algorithm 1 and the neighbour trick: the preprocessing of the word-wise regularizers."""
+
+import tensorflow as tf
+
+from data_prep.text.symbols import FIRST_PIECE
+from unmt_tf.config.schema import RegularizerConfig
+from unmt_tf.regularizers.base import Pair, Regularizer, Side
+
+_BELOW_ALL = -10.0  # lower than any cosine or double_cos
+_BLOCK = 1024
+
+
+def _mean_of_best(cosines: tf.Tensor, mask: tf.Tensor, k: int) -> tf.Tensor:
+    """[rows, n]: the mean of the best min(k, length) of [rows, n, m] cosines."""
+    masked = tf.where(mask[:, None, :] > 0, cosines, _BELOW_ALL)
+    best = tf.math.top_k(masked, min(k, cosines.shape[2])).values
+    used = tf.cast(best > _BELOW_ALL, tf.float32)
+    return tf.math.divide_no_nan(tf.reduce_sum(best * used, 2), tf.reduce_sum(used, 2))
+
+
+def double_cos(synthetic: Side, real: Side, k: int) -> tf.Tensor:
+    """[rows, n, m]: CSLS, 2·cos(x, y) − r(x) − r(y), with neighbours inside the sentence pair."""
+    x, y = (tf.math.l2_normalize(side.embeddings, -1) for side in (synthetic, real))
+    cosines = tf.matmul(x, y, transpose_b=True)
+    r_x = _mean_of_best(cosines, real.mask, k)
+    r_y = _mean_of_best(tf.transpose(cosines, [0, 2, 1]), synthetic.mask, k)
+    return 2 * cosines - r_x[:, :, None] - r_y[:, None, :]
+
+
+def align(synthetic: Side, real: Side, k: int) -> tf.Tensor:
+    """Algorithm 1. [rows, n]: the real position for each synthetic one; the first on ties."""
+    scores = tf.where(real.mask[:, None, :] > 0, double_cos(synthetic, real, k), _BELOW_ALL)
+    return tf.argmax(scores, axis=2, output_type=tf.int32)
+
+
+def nearest_neighbours(table: tf.Tensor, k: int) -> tf.Tensor:
+    """[ids, k]: each id's closest words by cosine, from either language, itself left out."""
+    unit, ids = tf.math.l2_normalize(table, 1), tf.range(table.shape[0])
+    blocks = []
+    for start in range(0, table.shape[0], _BLOCK):
+        cosines = tf.matmul(unit[start : start + _BLOCK], unit, transpose_b=True)
+        eligible = (ids >= FIRST_PIECE) & (ids != ids[start : start + _BLOCK, None])
+        blocks.append(tf.math.top_k(tf.where(eligible, cosines, _BELOW_ALL), k).indices)
+    return tf.concat(blocks, axis=0)
+
+
+class WordWise(Regularizer):
+    """A regularizer that compares aligned words."""
+
+    def __init__(self, config: RegularizerConfig, vocabulary: int) -> None:
+        super().__init__()
+        self.csls_k = config.csls_k
+        k = min(config.neighbours, vocabulary - FIRST_PIECE - 1)
+        # int64, since TensorFlow keeps int32 variables on the host.
+        self.neighbours = self.add_weight((vocabulary, k), "zeros", "int64", trainable=False)
+
+    def refresh(self, table: tf.Tensor) -> None:
+        found = nearest_neighbours(table, self.neighbours.shape[1])
+        self.neighbours.assign(tf.cast(found, tf.int64))
+
+    def aligned(self, pair: Pair) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """x̃_k and y_k, both [rows, n, width], and the mask of the positions that count."""
+        index = align(pair.synthetic, pair.real, self.csls_k)
+        x = self._with_neighbours(pair.synthetic, pair.table)
+        y = tf.gather(self._with_neighbours(pair.real, pair.table), index, batch_dims=1)
+        return x, y, pair.synthetic.mask * pair.mask[:, None]
+
+    def _with_neighbours(self, side: Side, table: tf.Tensor) -> tf.Tensor:
+        """The trick: a word stands for the mean of itself and its k nearest neighbours."""
+        neighbours = tf.gather(table, tf.gather(self.neighbours, side.ids))
+        return (side.embeddings + tf.reduce_sum(neighbours, axis=2)) / (1 + neighbours.shape[2])

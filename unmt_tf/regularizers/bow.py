@@ -1,0 +1,31 @@
+"""Bag-of-words regularization."""
+
+import tensorflow as tf
+
+from unmt_tf.config.schema import RegularizerConfig
+from unmt_tf.layers.basic import FeedForward
+from unmt_tf.layers.embeddings import OutputLayer
+from unmt_tf.regularizers.base import Loss, Pair, Regularizer
+
+
+def summed_logits(words: tf.Tensor, mask: tf.Tensor, voc: OutputLayer) -> tf.Tensor:
+    """Σ_i Voc(word_i) of Eq. 9. Voc is linear, so the sum comes first."""
+    total = tf.reduce_sum(words * mask[..., None], axis=1)
+    count = tf.reduce_sum(mask, axis=1, keepdims=True)
+    return tf.matmul(total, voc.kernel, transpose_b=True) + count * voc.bias
+
+
+class BagOfWords(Regularizer):
+    def __init__(self, config: RegularizerConfig, vocabulary: int, width: int) -> None:
+        super().__init__()
+        self.feed_forward = FeedForward(width, width, width)
+        self.built = True
+
+    def call(self, pair: Pair) -> dict[str, Loss]:
+        """Eq. 10: cross-entropy of the synthetic side's scores against the real side's."""
+        synthetic, real, voc = pair.synthetic, pair.real, pair.voc
+        logits = summed_logits(self.feed_forward(synthetic.embeddings), synthetic.mask, voc)
+        target = tf.stop_gradient(tf.sigmoid(summed_logits(real.embeddings, real.mask, voc)))
+        entropy = tf.nn.sigmoid_cross_entropy_with_logits(target, logits)
+        mean = tf.reduce_sum(entropy * voc.allowed, axis=1) / tf.reduce_sum(voc.allowed)
+        return {"bow": Loss.over(mean, pair.mask)}

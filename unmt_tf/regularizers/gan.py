@@ -1,0 +1,33 @@
+"""GAN regularization."""
+
+import keras
+import tensorflow as tf
+
+from unmt_tf.config.schema import RegularizerConfig
+from unmt_tf.layers.basic import FeedForward, dense
+from unmt_tf.regularizers.alignment import WordWise
+from unmt_tf.regularizers.base import Loss, Pair
+
+
+class Gan(WordWise):
+    """One generator W and one discriminator D for each direction."""
+
+    def __init__(self, config: RegularizerConfig, vocabulary: int, width: int) -> None:
+        super().__init__(config, vocabulary)
+        identity = {"use_bias": False, "kernel_initializer": "identity"}
+        self.generators = [dense(width, width, **identity) for _ in range(2)]
+        self.discriminators = [FeedForward(width, width, 1) for _ in range(2)]
+        self.built = True
+
+    @property
+    def adversary_variables(self) -> list[keras.Variable]:
+        return [variable for each in self.discriminators for variable in each.trainable_variables]
+
+    def call(self, pair: Pair) -> dict[str, Loss]:
+        """Eq. 12, on logits l: −log D = softplus(−l) and −log(1 − D) = softplus(l)."""
+        x, y, mask = self.aligned(pair)
+        generate, judge = self.generators[pair.direction], self.discriminators[pair.direction]
+        fake, real = judge(generate(x))[..., 0], judge(y)[..., 0]
+        loss_d = tf.nn.softplus(fake) + tf.nn.softplus(-real)
+        loss_g = tf.nn.softplus(-fake) + tf.nn.softplus(real)
+        return {"gan_d": Loss.over(loss_d, mask, adversary=True), "gan_g": Loss.over(loss_g, mask)}

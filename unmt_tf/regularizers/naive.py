@@ -1,0 +1,16 @@
+"""Naive regularization."""
+
+from unmt_tf.config.schema import RegularizerConfig
+from unmt_tf.regularizers.alignment import WordWise
+from unmt_tf.regularizers.base import Loss, Pair, cosine
+
+
+class Naive(WordWise):
+    def __init__(self, config: RegularizerConfig, vocabulary: int, width: int) -> None:
+        super().__init__(config, vocabulary)
+        self.built = True
+
+    def call(self, pair: Pair) -> dict[str, Loss]:
+        """Eq. 11: 1 − the mean cosine of aligned words."""
+        x, y, mask = self.aligned(pair)
+        return {"naive": Loss.over(1 - cosine(x, y), mask)}

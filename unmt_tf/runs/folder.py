@@ -1,0 +1,5 @@
+MODEL_CARD = "model.json"
+
+
+def find_model(x):
+    pass
