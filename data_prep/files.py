@@ -16,12 +16,12 @@ from data_prep.errors import UserError
 def written_aside(target: Path) -> Iterator[Path]:
     """Yields a path for a file or folder, which replaces `target` only if the block ends well."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    aside = target.with_name(f".{target.name}.partial")
+    aside = target.with_name(f".partial.{target.name}")  # The suffix may name the format.
     _remove(aside)
     try:
         yield aside
         if aside.is_dir() and target.is_dir():  # A rename cannot replace a full folder.
-            old = target.with_name(f".{target.name}.old")
+            old = target.with_name(f".old.{target.name}")
             _remove(old)
             target.rename(old)
             aside.rename(target)

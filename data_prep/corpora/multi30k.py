@@ -7,6 +7,7 @@ from typing import Any
 import regex
 
 from data_prep.corpora.download import fetch
+from data_prep.errors import UserError
 from data_prep.text.lines import read_lines
 
 LANGUAGES = ("de", "fr")
@@ -43,6 +44,10 @@ def _skeleton(line: str) -> str:
 
 class Multi30k:
     def __init__(self, languages: Sequence[str], mirror: str | None, cache: Path) -> None:
+        if mirror and "://" not in mirror and not Path(mirror, "data").is_dir():
+            raise UserError(
+                f"--mirror {mirror} has no data folder: give a copy of multi30k/dataset"
+            )
         self._languages, self._mirror, self._cache = languages, mirror or _HOME, cache
 
     def identity(self) -> Any:

@@ -2,13 +2,14 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from data_prep.corpora.base import Corpus
+from data_prep.corpora.base import SPLITS, Corpus
 from data_prep.options import LexiconOptions, TextOptions
 from data_prep.stages.cache import stage
 from data_prep.stages.corpus import write_corpus
@@ -41,6 +42,11 @@ class Prepared:
     def embeddings(self) -> Floats:
         """A unit vector for each id, or zeros where the text gives none."""
         return np.load(self.folder / "embeddings.npy")
+
+    def text_files(self) -> list[Path]:
+        """The normalised text that everything else is made from."""
+        names = itertools.product(("train", *SPLITS, "held_out"), self.languages)
+        return [path for name in names if (path := self.corpus / ".".join(name)).exists()]
 
     def lines(self, split: str) -> list[list[str]]:
         """The raw lines of "dev", "test" or "held_out"; empty if there is no such set."""

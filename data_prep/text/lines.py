@@ -73,14 +73,18 @@ def read_parallel(paths: Sequence[Path], encoding: Encoding = UTF8) -> list[list
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
-    with path.open("w", encoding="utf-8", newline="\n") as file:
+    with _opener(path)(path, "wt", encoding="utf-8", newline="\n") as file:
         file.writelines(f"{line}\n" for line in lines)
 
 
 def stored_lines(path: Path) -> Iterator[str]:
     """Streams back what `write_lines` wrote."""
-    with path.open(encoding="utf-8", newline="\n") as file:
+    with _opener(path)(path, "rt", encoding="utf-8", newline="\n") as file:
         yield from (line[:-1] for line in file)
+
+
+def _opener(path: Path) -> Callable[..., Any]:
+    return _OPENERS.get(path.suffix.lower(), open)
 
 
 @contextlib.contextmanager
@@ -89,7 +93,7 @@ def _open_text(path: Path | None, encoding: Encoding) -> Iterator[IO[str]]:
         binary = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
     else:
         require_file(path)
-        binary = _OPENERS.get(path.suffix.lower(), open)(path, "rb")
+        binary = _opener(path)(path, "rb")
     errors = "mark" if encoding.errors == "strict" else encoding.errors
     with io.TextIOWrapper(binary, encoding.name, errors, newline="\n") as text:
         yield text

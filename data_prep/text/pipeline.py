@@ -11,6 +11,12 @@ from data_prep.text.glossary import Glossary
 from data_prep.text.segments import chunks, ends_sentence
 from data_prep.text.tokens import detokenize, normalise, tokenize
 
+_SETTINGS = "pipeline.json"
+
+
+def saved_languages(folder: Path) -> list[str]:
+    return read_json(folder / _SETTINGS)["languages"]
+
 
 @dataclass(frozen=True)
 class TextPipeline:
@@ -53,14 +59,14 @@ class TextPipeline:
 
     def save(self, folder: Path) -> None:
         content = {"languages": list(self.languages), "max_tokens": self.max_tokens}
-        write_json(folder / "pipeline.json", content)
+        write_json(folder / _SETTINGS, content)
         for index, language in enumerate(self.languages):
             self.codecs[index].save(folder, language)
             self.glossaries[index].save(folder, language)
 
     @classmethod
     def load(cls, folder: Path) -> "TextPipeline":
-        content = read_json(folder / "pipeline.json")
+        content = read_json(folder / _SETTINGS)
         languages = content["languages"]
         codecs = [Codec.load(folder, language) for language in languages]
         glossaries = [Glossary.load(folder, language) for language in languages]

@@ -15,8 +15,8 @@ _CUT = "\ufdd1"
 
 _JOINERS = "\u200c\u200d"
 _INVISIBLE = "\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufdd0-\ufdef\ufeff"
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[^\P{{L}}{_UNSPACED}]"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[^\P{{L}}{UNSPACED}]"
 _ALPHANUMERIC = rf"(?:{_LETTER}|[\p{{M}}\p{{N}}])"
 _TOKEN = "|".join(
     [

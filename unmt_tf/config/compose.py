@@ -57,20 +57,21 @@ def from_flat(values: Mapping[str, Any]) -> Config:
 def compose(
     recipe: str = "quick",
     size: str = "small",
-    reg: str = "none",
+    reg: str | None = None,
     values: Mapping[str, Any] | None = None,
     assignments: Sequence[str] = (),
 ) -> Config:
     """`recipe` is a name or a YAML file; `assignments` are `key=value`, the value in YAML."""
     _require_choice("size", size, SIZES)
-    _require_choice("regularizer", reg, choices("reg"))
     if not Path(recipe).suffix:
         _require_choice("recipe", recipe, choices("recipe"))
         recipe = str(CONFIGS / "recipe" / f"{recipe}.yaml")
     layer = _read(Path(recipe))
     flat = {key: value for key, value in layer.items() if key.partition(".")[0] not in SIZES}
     flat |= {k.removeprefix(f"{size}."): v for k, v in layer.items() if k.startswith(f"{size}.")}
-    flat |= _read(CONFIGS / "reg" / f"{reg}.yaml")
+    if reg is not None:
+        _require_choice("regularizer", reg, choices("reg"))
+        flat |= _read(CONFIGS / "reg" / f"{reg}.yaml")
     flat |= values or {}
     for assignment in assignments:
         key, equals, text = assignment.partition("=")

@@ -60,7 +60,7 @@ class BackTranslationConfig:
 
 @dataclass(frozen=True)
 class RegularizerConfig:
-    name: str = "none"
+    name: str = "bow"
     weight: Schedule = 1.0  # λ of Eq. 6
     csls_k: Positive = 10  # K of double_cos
     neighbours: Annotated[int, Meta(ge=0, le=100)] = 3  # k of the trick
@@ -86,7 +86,7 @@ class TrainConfig:
     log_every: Positive = 50
     checkpoint_every: Positive = 1000
     validate_every: Positive = 5000
-    select: Literal["dev", "round_trip"] = "dev"  # round_trip if there is no dev set
+    select: Literal["round_trip", "dev"] = "round_trip"  # the BLEU that picks the best model
 
 
 @dataclass(frozen=True)

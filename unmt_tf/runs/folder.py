@@ -1,5 +1,104 @@
-MODEL_CARD = "model.json"
+"""A run folder: its record, its lock, and the way from a run to its model."""
+
+import contextlib
+import importlib.metadata
+import logging
+import os
+import platform
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from data_prep.errors import UserError
+from data_prep.files import read_json, sha256, write_json
+from data_prep.stages import Prepared
+from unmt_tf.config.compose import from_flat, to_flat
+from unmt_tf.config.schema import Config
+
+FORMAT = 1
+RECORD, MODEL_CARD = "run.json", "model.json"
+BEST, LAST = "best", "last"
+RUNS = Path("runs")
+_LATEST = RUNS / ".latest"
+_PACKAGES = ("tensorflow", "tensorflow-text", "keras", "numpy", "fasttext", "sacrebleu")
+# These change no weight. The text itself is compared by hash, wherever it lies.
+_MAY_CHANGE = ("pair", "data.", "train.steps", "train.log_every", "train.checkpoint_every")
+_ELSEWHERE = "name another folder with --run (RUN= in make)"
+log = logging.getLogger(__name__)
 
 
-def find_model(x):
-    pass
+def check_run(folder: Path, config: Config) -> None:
+    """Refuses a folder that holds anything but an earlier start of the same run."""
+    if not (folder / RECORD).exists():
+        if folder.is_file() or any(folder.glob("[!.]*")):
+            raise UserError(f"{folder} exists and is not a run: {_ELSEWHERE}")
+        return
+    earlier = from_flat(read_json(folder / RECORD, FORMAT)["config"])
+    old, new = to_flat(earlier), to_flat(config)
+    keys = [key for key in new if old[key] != new[key] and not key.startswith(_MAY_CHANGE)]
+    keys += ["pair"] * (earlier.languages != config.languages)
+    keys += ["train.steps"] * (config.train.steps < earlier.train.steps)
+    if keys:
+        difference = "; ".join(f"{key}={old[key]}, not {new[key]}" for key in keys)
+        raise UserError(f"{folder} holds a run with {difference}: {_ELSEWHERE}")
+
+
+@contextlib.contextmanager
+def open_run(folder: Path, config: Config, data: Prepared) -> Iterator[None]:
+    """Holds the folder for this process, records the run, and makes it the latest."""
+    folder.mkdir(parents=True, exist_ok=True)
+    holder = folder / ".holder"
+    try:
+        lock = filelock.FileLock(folder / ".lock").acquire(timeout=0)
+    except filelock.Timeout:
+        raise UserError(f"{folder} is in use by {holder.read_text()}: {_ELSEWHERE}") from None
+    with lock:
+        holder.write_text(f"process {os.getpid()} on {platform.node()}")
+        check_run(folder, config)
+        _record(folder, config, data)
+        RUNS.mkdir(exist_ok=True)
+        write_json(_LATEST, os.path.relpath(folder))
+        yield
+
+
+def _record(folder: Path, config: Config, data: Prepared) -> None:
+    hashes = {path.name: sha256(path) for path in data.text_files()}
+    earlier = read_json(folder / RECORD)["data"] if (folder / RECORD).exists() else hashes
+    for name in sorted(hashes.keys() | earlier.keys(), reverse=True):
+        if earlier.get(name) != hashes.get(name):
+            raise UserError(
+                f"the {name} text of {folder} had sha256 {earlier.get(name)}, and now has "
+                f"{hashes.get(name)}: {_ELSEWHERE}"
+            )
+    versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
+    record: dict[str, Any] = {
+        "format": FORMAT,
+        "config": to_flat(config),
+        "versions": {"python": platform.python_version(), **versions},
+        "data": hashes,
+    }
+    write_json(folder / RECORD, record)
+    for path in data.corpus.glob("test.*"):  # The run can then be scored without the cache.
+        shutil.copyfile(path, folder / path.name)
+
+
+def find_model(folder: str | os.PathLike[str] | None) -> Path:
+    """The model folder that `--model` means."""
+    if folder is None:
+        if not _LATEST.exists():
+            raise UserError("no run was started from this folder: train one, or give --model")
+        folder = read_json(_LATEST)
+    path = Path(folder)
+    for candidate in (path, path / BEST):
+        if (candidate / MODEL_CARD).is_file():
+            return candidate
+    if (path / LAST / MODEL_CARD).is_file():
+        log.warning("%s has no best model, so its last weights are used", path)
+        return path / LAST
+    if (path / RECORD).is_file():
+        raise UserError(f"the run in {path} has saved no weights yet: let it train")
+    problem = "is not a run or a model folder" if path.exists() else "does not exist"
+    raise UserError(f"{path} {problem}: check --model")

@@ -1,0 +1,30 @@
+# make train PAIR=de-en REG=bow [RECIPE=quick] [SIZE=small] [CORPUS=demo] [RUN=dir] [SEED=1] [ARGS="..."]
+# make test
+PYTHON ?= python3
+BIN := .venv/bin
+flag = $(if $(2),--$(1) '$(subst ','\'',$(2))')
+
+.PHONY: train test check
+
+train: .venv/installed
+	@$(BIN)/python -m unmt_tf.train $(call flag,pair,$(PAIR)) $(call flag,reg,$(REG)) \
+		$(call flag,recipe,$(RECIPE)) $(call flag,size,$(SIZE)) $(call flag,corpus,$(CORPUS)) \
+		$(call flag,run,$(RUN)) $(call flag,seed,$(SEED)) $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/python -m pytest $(ARGS)
+
+check: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+.venv/installed: requirements.txt
+	@echo "Installing into .venv; this takes a few minutes" >&2
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements.txt >&2
+	@touch $@
+
+.venv/installed-dev: requirements-dev.txt .venv/installed
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-dev.txt >&2
+	@touch $@

@@ -1,0 +1,49 @@
+"""The flags that several commands take."""
+
+from absl import flags
+
+from data_prep.corpora import BUILT_IN
+from unmt_tf.config.compose import SIZES, choices, compose
+from unmt_tf.config.schema import Config
+
+_DATA_FLAGS = ("corpus", "mirror", "mono", "dev", "test", "encoding", "encoding_errors")
+
+
+def define_model_flag(values: flags.FlagValues) -> None:
+    text = "A run folder or a model folder. Default: the latest run started from here."
+    flags.DEFINE_string("model", None, text, values)
+
+
+def define_encoding_flags(values: flags.FlagValues) -> None:
+    flags.DEFINE_string("encoding", "utf-8", "Of the text that you give. Default: utf-8.", values)
+    text = "replace reads on past bytes that are not in that encoding. Default: strict."
+    flags.DEFINE_enum("encoding_errors", "strict", ["strict", "replace"], text, values)
+
+
+def define_config_flags(values: flags.FlagValues) -> None:
+    for name, default, text in [
+        ("pair", None, "Two language labels, in either order. Default: de-en."),
+        ("reg", None, f"The regularizer: {', '.join(choices('reg'))}. Default: bow."),
+        ("recipe", "quick", f"{', '.join(choices('recipe'))}, or a YAML file. Default: quick."),
+        ("size", "small", f"{' or '.join(SIZES)}. Default: small."),
+        ("corpus", None, f"{' or '.join(BUILT_IN)}. Default: demo."),
+        ("mirror", None, "A folder or URL that holds a copy of Multi30k."),
+    ]:
+        flags.DEFINE_string(name, default, text, values)
+    for name, text in [
+        ("mono", "LANGUAGE=FILE: your own monolingual text, in place of --corpus"),
+        ("dev", "LANGUAGE=FILE: parallel text to validate on; optional"),
+        ("test", "LANGUAGE=FILE: parallel text for the final scores; optional"),
+        ("set", "KEY=VALUE: overrides a config key, as in train.steps=100"),
+    ]:
+        flags.DEFINE_multi_string(name, [], text, values)
+    flags.DEFINE_integer(
+        "seed", None, "Of the weights, batches and noise. Default: 1.", 0, None, values
+    )
+    define_encoding_flags(values)
+
+
+def config_from(values: flags.FlagValues) -> Config:
+    keys = {"pair": "pair", "seed": "seed"} | {name: f"data.{name}" for name in _DATA_FLAGS}
+    given = {key: values[name].value for name, key in keys.items() if values[name].present}
+    return compose(values.recipe, values.size, values.reg, given, values.set)

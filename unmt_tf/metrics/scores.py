@@ -1,0 +1,75 @@
+"""BLEU, chrF and TER by sacreBLEU, and the BLEU of `multi-bleu.perl` that the papers report."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import regex
+from sacrebleu.metrics import BLEU, CHRF, TER
+from sacrebleu.metrics.base import Metric
+from sacrebleu.significance import PairedTest
+
+from data_prep.errors import UserError
+from data_prep.text.tokens import UNSPACED
+
+Lines = Sequence[str]
+Scores = dict[str, Any]
+
+
+def _tokenizer(reference: Lines) -> str:
+    """Goes by the script, since a language's label can be anything."""
+    sample = "".join(reference[:100])
+    letters = len(regex.findall(r"\p{L}", sample))
+    if 2 * len(regex.findall(f"[{UNSPACED}]", sample)) <= letters:
+        return "13a"
+    return "zh" if 10 * len(regex.findall(r"\p{Han}", sample)) > 7 * letters else "char"
+
+
+def _metrics(reference: Lines) -> dict[str, Metric]:
+    tokenizer = _tokenizer(reference)
+    unspaced = tokenizer != "13a"
+    return {
+        "bleu": BLEU(tokenize=tokenizer, force=True),
+        "chrf": CHRF(),
+        "ter": TER(normalized=unspaced, asian_support=unspaced),
+    }
+
+
+def _moses(lines: Lines, language: str) -> list[str]:
+    from sacremoses import MosesTokenizer  # Slow to import, and scoring files does without it.
+
+    tokenizer = MosesTokenizer(language)
+    return [tokenizer.tokenize(line, return_str=True, escape=False) for line in lines]
+
+
+def lower_cased_bleu(hypotheses: Lines, reference: Lines) -> float:
+    """As `sacrebleu -lc`."""
+    metric = BLEU(lowercase=True, tokenize=_tokenizer(reference), force=True)
+    return metric.corpus_score(hypotheses, [reference]).score
+
+
+def score(hypotheses: Lines, references: Sequence[Lines], moses: str | None = None) -> Scores:
+    """`moses` is the language by whose rules to tokenize for `bleu_tok`; None takes text as is."""
+    for reference in references:
+        if len(reference) != len(hypotheses):  # sacreBLEU would drop the surplus silently.
+            raise UserError(f"{len(hypotheses)} hypotheses but {len(reference)} references")
+    texts = [hypotheses, *references]
+    tokens = [_moses(lines, moses) for lines in texts] if moses else texts
+    jobs = [(name, metric, texts) for name, metric in _metrics(references[0]).items()]
+    for name, lower in (("bleu_tok", False), ("bleu_tok_lc", True)):
+        multi_bleu = BLEU(lowercase=lower, tokenize="none", smooth_method="none", force=True)
+        jobs.append((name, multi_bleu, tokens))
+    scores = {name: metric.corpus_score(text[0], text[1:]).score for name, metric, text in jobs}
+    signatures = {name: str(metric.get_signature()) for name, metric, _ in jobs}
+    return {**scores, "signatures": signatures}
+
+
+def p_values(systems: dict[str, Lines], references: Sequence[Lines]) -> dict[str, Scores]:
+    """For each system after the first: paired bootstrap resampling against the first."""
+    metrics = _metrics(references[0])
+    _, results = PairedTest(list(systems.items()), metrics, references, test_type="bs")()
+    columns: list[Any] = [column for name, column in results.items() if name != "System"]
+    return {
+        system: {name: each[row].p_value for name, each in zip(metrics, columns, strict=True)}
+        for row, system in enumerate(systems)
+        if row
+    }

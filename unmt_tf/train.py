@@ -1,0 +1,60 @@
+"""Trains a translator on monolingual text, then prints its scores. The same command resumes.
+
+python -m unmt_tf.train --pair de-en --reg bow
+python -m unmt_tf.train --pair xx-en --mono xx=FILE --mono en=FILE
+"""
+
+import logging
+from pathlib import Path
+
+from absl import flags
+
+from data_prep.corpora import open_corpus
+from data_prep.errors import UserError
+from unmt_tf.commands.options import config_from, define_config_flags
+from unmt_tf.commands.shell import run_command, start_tensorflow
+from unmt_tf.config.schema import Config
+from unmt_tf.prepare import prepare_data
+from unmt_tf.runs.folder import RUNS, check_run, find_model, open_run
+
+log = logging.getLogger("unmt_tf")
+
+
+def _define(values: flags.FlagValues) -> None:
+    define_config_flags(values)
+    text = "The run's folder. Default: runs/CORPUS-PAIR-RECIPE-SIZE-REG-SEED."
+    flags.DEFINE_string("run", None, text, values)
+
+
+def _default_run(config: Config, recipe: str, size: str) -> Path:
+    corpus = "own" if config.data.mono else config.data.corpus or "demo"
+    parts = [corpus, *config.languages, Path(recipe).stem, size, config.reg.name, str(config.seed)]
+    return RUNS / "-".join(parts)
+
+
+def _train(values: flags.FlagValues) -> None:
+    config = config_from(values)
+    corpus = open_corpus(config.languages, config.data)
+    if config.train.select == "dev" and config.data.mono and not config.data.dev:
+        raise UserError("train.select=dev needs parallel text: give it with --dev")
+    run = Path(values.run or _default_run(config, values.recipe, values.size)).expanduser()
+    check_run(run, config)
+
+    start_tensorflow()
+    from unmt_tf.evaluation import evaluate_model
+    from unmt_tf.training.loop import Loop
+    from unmt_tf.training.strategy import choose_strategy
+
+    strategy = choose_strategy()
+    data = prepare_data(config, corpus)
+    with open_run(run, config, data):
+        log.info("The run is in %s", run)
+        Loop(run, config, data, strategy).train()
+        test = data.lines("test")
+        log.info("Translating the test set" if test else "No --test was given, so no scores follow")
+        texts = test or data.lines("dev") or data.lines("held_out")
+        print(evaluate_model(find_model(run), texts, parallel=bool(test)))
+
+
+if __name__ == "__main__":
+    run_command(__doc__, _define, _train)

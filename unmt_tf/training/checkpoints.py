@@ -1,0 +1,57 @@
+"""Checkpoints. Batches, noise and schedules follow from the step, so little else is kept."""
+
+import dataclasses
+import logging
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from data_prep.errors import UserError
+from data_prep.files import read_json, sha256, write_json, written_aside
+from unmt_tf.training.step import State
+
+_KEPT = 2
+_WEIGHTS, _PROGRESS = "state.weights.h5", "progress.json"
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    best_score: float | None = None
+    skipped: int = 0  # updates with a gradient that was not finite
+
+
+def _newest_first(folder: Path) -> list[Path]:
+    return sorted(folder.glob("step-*"), reverse=True)
+
+
+def save_checkpoint(folder: Path, state: State, progress: Progress) -> None:
+    checkpoint = folder / f"step-{progress.step:010d}"
+    with written_aside(checkpoint) as aside:
+        aside.mkdir()
+        state.save_weights(aside / _WEIGHTS)
+        content = dataclasses.asdict(progress) | {"sha256": sha256(aside / _WEIGHTS)}
+        write_json(aside / _PROGRESS, content)
+    # A later step can only be a damaged checkpoint, and must not push out a whole one.
+    for old in [each for each in _newest_first(folder) if each <= checkpoint][_KEPT:]:
+        shutil.rmtree(old)
+
+
+def restore_checkpoint(folder: Path, state: State) -> Progress:
+    """Loads the newest whole checkpoint into `state`. With none, the run is at step 0."""
+    for checkpoint in _newest_first(folder):
+        try:
+            content = read_json(checkpoint / _PROGRESS)
+            is_whole = content["sha256"] == sha256(checkpoint / _WEIGHTS)
+        except (OSError, UserError):
+            is_whole = False
+        if is_whole:
+            state.load_weights(checkpoint / _WEIGHTS)
+            return msgspec.convert(content, Progress)
+        log.warning("%s is damaged: going back to the checkpoint before it", checkpoint)
+    if _newest_first(folder):
+        raise UserError(f"every checkpoint is damaged: delete {folder} to train from the start")
+    return Progress()
