@@ -100,7 +100,7 @@ def _word_by_word_ids(
 ) -> Iterator[list[int]]:
     """Sampled translations of `sentences`. Carried words keep the slots of the real sentence."""
     number_of = {word: number for number, word in enumerate(source.words)}
-    spelling = dict(enumerate(target.spelling.values())) | {DROPPED: []}
+    spelling: dict[int, list[int]] = dict(enumerate(target.spelling.values())) | {DROPPED: []}
     numbered = enumerate(sentences)
     while block := list(itertools.islice(numbered, _BLOCK)):
         known = [number_of[token] for _, tokens in block for token in tokens if token in number_of]

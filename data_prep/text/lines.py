@@ -19,7 +19,7 @@ from data_prep.text.tokens import normalise
 LONGEST_LINE = 1_000_000  # characters
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _UNDECODABLE = "\udcff"  # No decoder gives a lone surrogate, so it can mark the faulty line.
-codecs.register_error("mark", lambda error: (_UNDECODABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error("mark", lambda error: (_UNDECODABLE, error.end))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Builds a config: defaults < recipe < its size section < regularizer < flags and `--set`."""
 
 import difflib
+import typing
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,17 @@ def from_flat(values: Mapping[str, Any]) -> Config:
         return msgspec.convert(tree, Config, strict=False)  # YAML reads 1e-9 as a string.
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at ")
-        raise UserError(f"bad value for {place.strip('`$.')}: {problem}") from error
+        key = place.strip("`$.")
+        if problem.startswith("Invalid enum"):
+            problem = f"choose from {', '.join(_valid_values(key))}"
+        raise UserError(f"bad value for {key}: {problem}") from error
+
+
+def _valid_values(key: str) -> tuple[str, ...]:
+    kind: Any = Config
+    for name in key.split("."):
+        kind = typing.get_type_hints(kind)[name]
+    return typing.get_args(kind)
 
 
 def compose(

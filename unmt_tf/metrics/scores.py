@@ -1,6 +1,6 @@
 """BLEU, chrF and TER by sacreBLEU, and the BLEU of `multi-bleu.perl` that the papers report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import regex
@@ -53,7 +53,7 @@ def score(hypotheses: Lines, references: Sequence[Lines], moses: str | None = No
         if len(reference) != len(hypotheses):  # sacreBLEU would drop the surplus silently.
             raise UserError(f"{len(hypotheses)} hypotheses but {len(reference)} references")
     texts = [hypotheses, *references]
-    tokens = [_moses(lines, moses) for lines in texts] if moses else texts
+    tokens: list[Lines] = [_moses(lines, moses) for lines in texts] if moses else texts
     jobs = [(name, metric, texts) for name, metric in _metrics(references[0]).items()]
     for name, lower in (("bleu_tok", False), ("bleu_tok_lc", True)):
         multi_bleu = BLEU(lowercase=lower, tokenize="none", smooth_method="none", force=True)
@@ -63,7 +63,7 @@ def score(hypotheses: Lines, references: Sequence[Lines], moses: str | None = No
     return {**scores, "signatures": signatures}
 
 
-def p_values(systems: dict[str, Lines], references: Sequence[Lines]) -> dict[str, Scores]:
+def p_values(systems: Mapping[str, Lines], references: Sequence[Lines]) -> dict[str, Scores]:
     """For each system after the first: paired bootstrap resampling against the first."""
     metrics = _metrics(references[0])
     _, results = PairedTest(list(systems.items()), metrics, references, test_type="bs")()

@@ -39,5 +39,5 @@ def greedy_search(
     return tf.while_loop(
         lambda position, last, live, output, state: tf.reduce_any(live),
         extend,
-        (0, start, limits > 0, output, state),
+        (tf.constant(0), start, limits > 0, output, state),
     )[3]

@@ -1,0 +1,63 @@
+"""What answers at once, without TensorFlow: help, mistakes, and scoring files."""
+
+import json
+import subprocess
+from unittest import mock
+
+from tests import shell
+from tests.base import ROOT, TestCase
+
+
+class WithoutTensorFlowTest(TestCase):
+    def setUp(self):
+        super().setUp()
+        self.file("tensorflow.py", "raise SystemExit('TensorFlow was imported')")
+        self.file("three", "a b c d e\n" * 3)
+        self.file("four", "a b c d f\n" * 4)
+        self.enterContext(mock.patch.dict(shell.ENVIRONMENT, HOME=str(self.folder)))
+
+    @TestCase.cases(
+        reg=("train --reg bag", "autoencoder, bow, gan, naive, none"),
+        key=("train --set train.step=5", "train.steps"),
+        flag=("train --regg bow", "regg"),
+        missing_file=("train --mono de=absent --mono en=four", "absent does not exist"),
+        dev_counts=(
+            "train --mono de=three --mono en=four --dev de=three --dev en=four",
+            "four has 4 lines but three has 3",
+        ),
+        foreign_folder=("train --run .", "is not a run"),
+        mirror=("prepare --corpus multi30k --mirror absent", "absent"),
+        hyp_counts=("evaluate --hyp three --ref four", "four has 4 lines but three has 3"),
+        no_run=("evaluate", "no run"),
+        no_model=("translate --model absent --to en", "absent does not exist"),
+        overwrite=("translate --to en --input three --output ./three", "would be lost"),
+    )
+    def test_a_mistake_gets_one_line_and_changes_nothing(self, case):
+        before = {path: path.read_bytes() for path in self.folder.iterdir()}
+        result = shell.run(*case[0].split(), cwd=self.folder)
+        self.assertEqual((result.returncode, result.stdout), (1, ""))
+        self.assertRegex(result.stderr, rf"\Aerror: .*{case[1]}.*\n\Z")
+        self.assertEqual({path: path.read_bytes() for path in self.folder.iterdir()}, before)
+
+    @TestCase.cases(train="train", prepare="prepare", evaluate="evaluate", translate="translate")
+    def test_help(self, name):
+        self.assertIn("--encoding", shell.run(name, "--help", cwd=self.folder).stdout)
+
+    def test_files_are_scored_by_name(self):
+        self.file("same", "a b c d f\r\n" * 4)
+        self.file("other", "a b c d e\n" * 4)
+        flags = ["--hyp=same", "--hyp=other", "--ref=four"]
+        scores = json.loads(shell.run("evaluate", *flags, "--json", cwd=self.folder).stdout)
+        self.assertAllClose([scores["same"]["bleu"], scores["other"]["ter"]], [100, 20])
+        self.assertCountEqual(scores["other"]["p_values"], ["bleu", "chrf", "ter"])
+        self.assertRegex(shell.run("evaluate", *flags, cwd=self.folder).stdout, "same +100.00")
+
+    def test_prepare_fills_the_cache(self):
+        flags = [*shell.toy_flags(sets=["dev", "mono"]), "--set=data.cache=here"]
+        folder = shell.run("prepare", *flags, cwd=self.folder).stdout.strip()
+        self.assertTrue((self.folder / folder / "embeddings.npy").is_file())
+
+    def test_make_passes_its_variables_on(self):
+        make = ["make", "-n", "train", "PAIR=fr-en", "REG=gan", "RUN=it's here", "ARGS=--seed 3"]
+        printed = subprocess.run(make, cwd=ROOT, capture_output=True, text=True).stdout
+        self.assertRegex(printed, r"(?s)--pair 'fr-en' --reg 'gan'.*'it'\\''s here'.*--seed 3")

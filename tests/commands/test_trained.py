@@ -1,0 +1,116 @@
+"""One real run on the toy pair, and what each command makes of it."""
+
+import json
+import shutil
+import subprocess
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from data_prep.text.tokens import normalise
+from tests import shell, strategies, toy
+from tests.base import TestCase
+from unmt_tf.translator import Translator
+
+
+class TrainedTest(TestCase):
+    def setUp(self):
+        super().setUp()
+        self.home, self.run_folder, self.result = shell.trained()
+
+    def output(self, name, *arguments, **options):
+        result = shell.run(name, *arguments, cwd=self.home, **options)
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+        return result.stdout
+
+    def test_the_pair_is_learned_without_parallel_text(self):
+        scores = json.loads(self.output("evaluate", "--json"))
+        self.assertCountEqual(scores, ["aa-bb", "bb-aa"])
+        for each in scores.values():
+            self.assertGreater(each["bleu"], 60)
+            self.assertGreater(each["bleu"], each["word_by_word"]["bleu"] + 20)
+            self.assertIn("monolingual", each["chosen_by"])
+            self.assertIn(f"{each['bleu']:.2f}", self.result.stdout)
+            self.assertContainsSubset(["chrf", "ter", "bleu_tok", "bleu_tok_lc"], each)
+
+    def test_training_names_its_device_first_and_prints_samples(self):
+        self.assertStartsWith(self.result.stderr, "Training on CPU:0")
+        self.assertIn("left", self.result.stderr)
+        self.assertIn(toy.lines("test", "bb")[0], self.result.stdout)
+
+    def test_each_named_loss_is_in_the_metrics_and_in_tensorboard(self):
+        lines = (self.run_folder / "metrics.jsonl").read_text().splitlines()
+        first, *_, last = (row for row in map(json.loads, lines) if "gradient_norm" in row)
+        names = ["denoising/aa", "back_translation/aa-bb", "back_translation/bb-aa", "bow/aa-bb"]
+        board = EventAccumulator(str(self.run_folder / "tensorboard")).Reload()
+        for name in names:
+            self.assertLess(last[f"loss/{name}"], first[f"loss/{name}"])
+            self.assertIn(f"loss/{name}", board.Tags()["tensors"])
+
+    def test_a_finished_run_takes_no_more_steps(self):
+        result = shell.run("train", *shell.toy_flags(*shell.TRAINED_FLAGS), cwd=self.home)
+        self.assertIn("already taken its 600 steps", result.stderr)
+        self.assertEqual(result.stdout, self.result.stdout)
+
+    def test_another_config_is_refused_with_the_difference(self):
+        flags = shell.toy_flags(*shell.TRAINED_FLAGS, "model.dropout=0.3")
+        self.assertRegex(shell.run("train", *flags, cwd=self.home).stderr, "^error.*model.dropout")
+
+    def test_translate_gives_what_validation_scored_from_a_moved_model(self):
+        model = shutil.copytree(self.run_folder / "last", self.folder / "moved")
+        source, target = toy.folder() / "dev.aa", self.folder / "out.txt"
+        self.output("translate", "--model", model, "--to=bb", "--input", source, "--output", target)
+        scored = self.run_folder / "validation" / "step-600" / "aa-bb.txt"
+        self.assertEqual(target.read_bytes(), scored.read_bytes())
+
+    def test_translate_keeps_lines_names_and_numbers(self):
+        sentence = toy.lines("test", "aa")[0]
+        lines = ["\ufeff" + sentence + "\r", "", "  ", "***", "Müller 3,5 🙂 <unk>"]
+        text = "\n".join([*lines, " ".join([sentence] * 700)])
+        first, *middle, foreign, long = self.output("translate", "--to=bb", text=text).splitlines()
+        self.assertEqual(middle, ["", "", "***"])
+        self.assertContainsSubset(["Müller", "3,5", "🙂", "unk"], _parts(foreign))
+        self.assertEqual(long, " ".join([first] * 700))
+
+    def test_empty_input_gives_no_output(self):
+        self.assertEqual(self.output("translate", "--to=aa"), "")
+
+    def test_translate_answers_each_line_and_stops_quietly_when_its_reader_leaves(self):
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        command = shell.command("translate", "--to=bb")
+        with subprocess.Popen(command, cwd=self.home, env=shell.ENVIRONMENT, **pipes) as process:
+            process.stdin.write(b"42\n")
+            process.stdin.flush()
+            self.assertIn(b"42", process.stdout.readline())
+            process.stdout.close()
+            process.stdin.write(b"43\n")
+            process.stdin.flush()
+            self.assertEqual(process.stderr.read(), b"")
+
+    def test_any_text_gives_one_line_for_each_in_any_batch(self):
+        translator = Translator.load(self.run_folder)
+
+        @settings(max_examples=25)
+        @given(st.lists(strategies.lines(toy.dictionary("aa").values()), max_size=4))
+        def check(lines):
+            outputs = translator.translate(lines, "bb")
+            self.assertEqual(outputs, [translator.translate([each], "bb")[0] for each in lines])
+            for line, output in zip(lines, outputs, strict=True):
+                self.assertLen(output.splitlines(), bool(normalise(line)))
+                self.assertEqual(output.count("▁"), line.count("▁"))
+
+        check()
+
+    def test_a_newer_or_damaged_model_is_named(self):
+        model = shutil.copytree(self.run_folder / "best", self.folder / "model")
+        (model / "model.weights.h5").write_bytes(b"cut")
+        with self.assertRefused(model, "damaged"):
+            Translator.load(model)
+        (model / "model.json").write_text('{"format": 99}')
+        with self.assertRefused("format 99"):
+            Translator.load(model)
+
+
+def _parts(line):
+    return line.replace("<", " ").replace(">", " ").rstrip(".").split()

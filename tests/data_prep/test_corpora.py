@@ -1,0 +1,100 @@
+import functools
+import gzip
+import hashlib
+import http.server
+import threading
+from unittest import mock
+
+from data_prep.corpora import demo, multi30k, open_corpus
+from data_prep.corpora.download import fetch
+from data_prep.options import DataOptions
+from tests.base import TestCase
+
+
+def digest(content):
+    return hashlib.sha256(content).hexdigest()
+
+
+class DownloadTest(TestCase):
+    def serve(self):
+        handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=self.folder)
+        server = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), handler))
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        self.addCleanup(server.shutdown)
+        self.enterContext(mock.patch.dict("os.environ", no_proxy="127.0.0.1"))
+        return f"http://127.0.0.1:{server.server_port}"
+
+    def test_a_download_is_checked_and_cached(self):
+        source, cache, url = self.file("a.txt", "text"), self.folder / "cache", self.serve()
+        self.assertEqual(fetch(url, "a.txt", digest(b"text"), cache).read_text(), "text")
+        source.unlink()
+        self.assertEqual(fetch(url, "a.txt", digest(b"text"), cache).read_text(), "text")
+        with self.assertRefused("404", "--mirror"):
+            fetch(url, "a.txt", digest(b"other"), cache)
+
+    def test_a_changed_file_is_refused_with_both_hashes_and_not_kept(self):
+        self.file("a.txt", "changed")
+        with self.assertRefused(digest(b"changed"), digest(b"text")):
+            fetch(str(self.folder), "a.txt", digest(b"text"), self.folder / "cache")
+        self.assertEmpty(list(self.folder.glob("cache/downloads/*.txt")))
+
+
+class DemoTest(TestCase):
+    def test_no_verse_is_in_two_parts_of_the_split(self):
+        verses = {(book, 1, verse): "word" for book in (1, 19, 40) for verse in range(1500)}
+        long = dict.fromkeys([(40, 1, verse) for verse in range(500)], "word " * 31)
+        parts = demo.split({"de": verses | long, "en": verses})
+        self.assertEqual(
+            {name: len(part) for name, part in parts.items()},
+            {"test": 1000, "dev": 500, "de": 1500, "en": 1500},
+        )
+        self.assertEqual(set().union(*parts.values()), verses.keys())
+        self.assertFalse([v for v in parts["test"] + parts["dev"] if v[0] == 19 or v in long])
+
+    def test_the_editions_marks_are_cleaned(self):
+        self.assertEqual(demo.clean("(22:1) God`s [word]", "en"), "God's word")
+        self.assertEqual(demo.clean("Şi- a zis", "ro"), "Și-a zis")
+
+
+class Multi30kTest(TestCase):
+    def test_english_lines_that_the_french_translates_are_left_out(self):
+        texts = {"task1/train.en": "A dog runs.\n", "task1/train.fr": "Un chien court.\n"}
+        texts |= {f"task2/train.{i}.en": f"a dog  runs\nCat {i}.\n" for i in range(1, 6)}
+        digests = {}
+        for name, text in texts.items():
+            path = self.folder / f"data/{name.replace('/', '/raw/')}.gz"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(gzip.compress(text.encode()))
+            digests[name] = digest(path.read_bytes())
+        self.enterContext(mock.patch.dict(multi30k._DIGESTS, digests))
+        options = DataOptions("multi30k", str(self.folder), cache=str(self.folder / "cache"))
+        corpus = open_corpus(["en", "fr"], options)
+        self.assertEqual(list(corpus.monolingual("fr")), ["Un chien court."])
+        self.assertEqual(list(corpus.monolingual("en")), [f"Cat {i}." for i in range(1, 6)])
+        self.assertLen(list(open_corpus(["de", "en"], options).monolingual("en")), 10)
+
+
+class OwnFilesTest(TestCase):
+    def open(self, *mono, **options):
+        return open_corpus(["formal", "pt_BR"], DataOptions(mono=mono, **options))
+
+    def test_a_language_may_have_several_files(self):
+        a, b, c = (self.file(f"{name} = file", f"{name}\n") for name in "abc")
+        corpus = self.open(f"formal={a}", f"pt_BR={b}", f"formal={c}")
+        self.assertEqual(list(corpus.monolingual("formal")), ["a", "c"])
+
+    def test_unusable_files_are_named(self):
+        good = self.file("good", "text\n")
+        blank = [self.file("empty", ""), self.file("blank", " \n\n")]
+        for bad in [*blank, self.folder, self.folder / "absent", good]:
+            with self.assertRefused(bad):
+                self.open(f"formal={good}", f"pt_BR={bad}")
+
+    def test_wrong_requests_name_the_fix(self):
+        a, b = self.file("a", "one\n"), self.file("b", "one\ntwo\n")
+        with self.assertRefused("pt_BR=FILE"):
+            self.open(f"formal={a}")
+        with self.assertRefused("2 lines", "has 1"):
+            self.open(f"formal={a}", f"pt_BR={b}", dev=(f"formal={a}", f"pt_BR={b}"))
+        with self.assertRefused("de-en", "--mono"):
+            self.open()

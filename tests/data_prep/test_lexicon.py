@@ -1,0 +1,70 @@
+import numpy as np
+
+from data_prep.lexicon.cooccurrence import count_following
+from data_prep.lexicon.similarity import csls, mutual_pairs
+from data_prep.lexicon.spelling import spelling_similarity
+from data_prep.lexicon.vectors import procrustes
+from data_prep.lexicon.word_by_word import transport_plan
+from data_prep.lexicon.words import UNLISTED, Stems, Words
+from data_prep.store import Sentences, write_sentences
+from data_prep.text.glossary import Glossary
+from tests import toy
+from tests.base import TestCase
+
+
+class LexiconTest(TestCase):
+    def words(self, forms, lines):
+        write_sentences(self.folder / "words", lines)
+        counts = np.arange(len(forms), 0, -1)
+        return Words(forms, counts, len(forms), Sentences(self.folder / "words"))
+
+    def test_cooccurrence_falls_with_distance_and_stops_at_line_ends(self):
+        words = self.words(["a", "b", "c"], [[0, 1, 2, 0], [1, UNLISTED, 1]])
+        counts = count_following(words, Stems(words, 0, 3), window=2)
+        self.assertAllClose(counts, [[0, 1, 0.5], [0.5, 0.5, 1], [1, 0, 0]])
+
+    def test_forms_share_a_stem_that_is_written_as_the_commonest(self):
+        words = self.words(["и", "народа", "народ", "народу"], [[0]])
+        stems = Stems(words, 5, 10)
+        self.assertEqual(stems.names, ["народ", "и"])
+        self.assertAllEqual(stems.commonest_word, [1, 0])
+
+    def test_spelling_crosses_scripts_and_ignores_short_words(self):
+        similarity = spelling_similarity(["давид", "die", "!"], ["david", "davis", "die", "!"])
+        self.assertAllClose(similarity, [[1, 0.6, 0, 0], [0, 0, 0, 0], [0, 0, 0, 1]])
+
+    def test_csls(self):
+        cos = np.random.default_rng(0).random((5, 7))
+        r_x, r_y = np.sort(cos, 1)[:, -3:].mean(1), np.sort(cos, 0)[-3:].mean(0)
+        self.assertAllClose(csls(cos, 3), 2 * cos - r_x[:, None] - r_y)
+
+    def test_mutual_pairs_leave_out_one_sided_choices(self):
+        self.assertAllEqual(mutual_pairs(np.array([[0, 2], [1, 3], [2, 0]])), [[1, 2], [1, 0]])
+
+    def test_procrustes_finds_a_rotation(self):
+        rng = np.random.default_rng(0)
+        x, rotation = rng.normal(size=(20, 4)), np.linalg.qr(rng.normal(size=(4, 4)))[0]
+        self.assertAllClose(procrustes(x, x @ rotation), rotation)
+
+    def test_a_word_is_shared_among_its_translations_by_their_frequency(self):
+        plan = transport_plan(np.ones((1, 2)), np.array([8]), np.array([6, 2]), 0.2, 0.1)
+        self.assertAllClose(plan[0, :2] / plan[0, :2].sum(), [0.75, 0.25], atol=1e-3)
+
+    def test_unseen_forms_go_by_their_stem_unless_they_may_be_names(self):
+        glossary = Glossary({"haus": "house"}, {"marke": "brand"}, 5)
+        translations = map(glossary.translate, ["Haus", "markem", "Markel", "42"])
+        self.assertEqual(list(translations), ["house", "brand", "Markel", "42"])
+
+    def test_most_of_the_toy_dictionary_is_found_without_spelling_or_parallel_text(self):
+        source, target = map(toy.dictionary, toy.LANGUAGES)
+        glossary = toy.prepared().pipeline.glossaries[0]
+        right = [glossary.translate(source[concept]) == target[concept] for concept in source]
+        self.assertGreater(np.mean(right), 0.75)
+
+    def test_the_embeddings_start_close_to_their_translations(self):
+        data = toy.prepared()
+        x, y = (
+            data.embeddings()[[codec.spelling[w][0] for w in toy.dictionary(language).values()]]
+            for codec, language in zip(data.pipeline.codecs, toy.LANGUAGES, strict=True)
+        )
+        self.assertGreater(np.mean((x @ y.T).argmax(axis=1) == np.arange(len(x))), 0.8)

@@ -1,0 +1,85 @@
+from unittest import mock
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from data_prep import store
+from data_prep.corpora import open_corpus
+from data_prep.files import read_json, write_json, written_aside
+from data_prep.options import DataOptions, LexiconOptions, TextOptions
+from data_prep.stages import prepare
+from data_prep.stages.cache import stage
+from data_prep.text.lines import stored_lines
+from tests import toy
+from tests.base import TestCase
+
+
+class StoreTest(TestCase):
+    @given(st.lists(st.lists(st.integers(-1, 2**31 - 1), max_size=4), max_size=9))
+    def test_sentences_come_back_across_blocks(self, sentences):
+        sentences = [*sentences, [7]]
+        with mock.patch.object(store, "_BLOCK", 3):
+            store.write_sentences(self.folder / "a", iter(sentences))
+        stored = store.Sentences(self.folder / "a")
+        self.assertEqual([stored[i].tolist() for i in range(len(stored))], sentences)
+
+
+class FilesTest(TestCase):
+    def test_a_failed_write_leaves_the_old_file_alone(self):
+        path = self.file("a", "old")
+        with self.assertRaises(OSError), written_aside(path) as aside:
+            aside.write_text("half")
+            raise OSError
+        self.assertEqual([each.read_text() for each in self.folder.iterdir()], ["old"])
+
+    def test_a_newer_format_is_refused(self):
+        write_json(self.folder / "a", {"format": 2})
+        with self.assertRefused("format 2", "upgrade"):
+            read_json(self.folder / "a", newest_format=1)
+
+
+class StageTest(TestCase):
+    def test_a_stage_is_built_once_for_its_inputs_and_never_half(self):
+        build = mock.Mock(side_effect=[OSError, None, None])
+        with self.assertRaises(OSError):
+            stage(self.folder, "a", [1], "", build)
+        folders = [stage(self.folder, "a", [inputs], "", build) for inputs in (1, 1, 2)]
+        self.assertEqual(build.call_count, 3)
+        self.assertEqual(folders[0], folders[1])
+        self.assertNotEqual(folders[0], folders[2])
+
+
+class PrepareTest(TestCase):
+    def prepare(self, first, second, text=None, **options):
+        mono = [f"{n}={self.file(n, chr(10).join(t))}" for n, t in (("aa", first), ("bb", second))]
+        corpus = open_corpus(toy.LANGUAGES, DataOptions(mono=tuple(mono), **options))
+        text = text or TextOptions()
+        return prepare(corpus, toy.LANGUAGES, text, LexiconOptions(), 8, self.folder)
+
+    def test_fifty_lines_shrink_the_vocabulary_with_a_notice(self):
+        texts = [toy.lines("mono", language)[:50] for language in toy.LANGUAGES]
+        with self.assertLogs("data_prep", "INFO") as logs:
+            data = self.prepare(*texts, TextOptions(pieces=32_000, min_count=100))
+        self.assertRegex("".join(logs.output), "min_count falls.*fills only")
+        self.assertLess(len(data.embeddings()), 500)
+
+    def test_dev_and_test_lines_never_reach_training(self):
+        texts = [
+            toy.lines("mono", each)[:50] + toy.lines("dev", each) + toy.lines("test", each)
+            for each in toy.LANGUAGES
+        ]
+        data = self.prepare(*texts, dev=tuple(toy.files("dev")), test=tuple(toy.files("test")))
+        self.assertEqual(list(stored_lines(data.corpus / "train.aa")), texts[0][:50])
+
+    def test_a_changed_corpus_is_prepared_again(self):
+        first, second = (toy.lines("mono", language)[:50] for language in toy.LANGUAGES)
+        self.assertNotIn("neu", self.prepare(first, second).pipeline.codecs[0].words)
+        self.assertIn("neu", self.prepare(first + ["neu " * 9], second).pipeline.codecs[0].words)
+
+    def test_an_endless_sentence_is_dropped_and_counted(self):
+        first, second = (toy.lines("mono", language)[:50] for language in toy.LANGUAGES)
+        with self.assertLogs("data_prep", "INFO") as logs:
+            data = self.prepare([*first, "baba " * 5000], second)
+        self.assertRegex("".join(logs.output), r"aa: \d+ sentences; 1 over")
+        self.assertLess(data.real()[0].lengths().max(), 40)
+        self.assertEqual(len(data.real()[0]), len(data.word_by_word()[0]))

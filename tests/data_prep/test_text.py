@@ -1,0 +1,108 @@
+import itertools
+from collections import Counter
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from data_prep.text.carry import fill_slots
+from data_prep.text.casing import Casing, CasingCounter
+from data_prep.text.codec import Codec
+from data_prep.text.segments import chunks, segments
+from data_prep.text.symbols import FIRST_PIECE, FIRST_SLOT, SLOTS
+from data_prep.text.tokens import GLUE, detokenize, normalise, tokenize
+from tests import strategies
+from tests.base import TestCase
+
+WORDS = ["haus", "hausboot", "boot", "für", "straße", "der", f"{GLUE}."]
+CODEC = Codec.learn(dict.fromkeys(WORDS, 5), 24, Casing({}, []), FIRST_PIECE)
+
+
+def shown(tokens):
+    return " ".join(tokens).replace(GLUE, "+")
+
+
+class TokensTest(TestCase):
+    @TestCase.cases(
+        punctuation=('"Hi!" (yes)', '"+ Hi +! +" (+ yes +)'),
+        clitics=("l'eau John's", "l'+ eau John +'s"),
+        numbers=("3,5 at 12:30, 2018.", "3,5 at 12:30 +, 2018 +."),
+        url=("see https://example.org/a?b=1.", "see https://example.org/a?b=1 +."),
+        unspaced=("我爱你", "我 +爱 +你"),
+    )
+    def test_tokens(self, case):
+        self.assertEqual(shown(tokenize(case[0])), case[1])
+
+    @given(strategies.lines())
+    def test_tokenization_can_be_undone(self, line):
+        self.assertEqual(detokenize(tokenize(normalise(line))), normalise(line))
+
+    @given(strategies.lines())
+    def test_normalised_text_is_one_line_and_stays_as_it_is(self, line):
+        self.assertLessEqual(len(normalise(line).splitlines()), 1)
+        self.assertEqual(normalise(normalise(line)), normalise(line))
+
+
+class SegmentsTest(TestCase):
+    def test_cuts_fall_at_sentence_ends_and_then_at_clause_ends(self):
+        tokens = tokenize('Dr. No said "go." one two three, four five six, seven')
+        self.assertEqual(
+            [detokenize(each) for each in segments(tokens, 8)],
+            ['Dr. No said "go."', "one two three, four five six,", "seven"],
+        )
+
+    @given(strategies.lines(WORDS), st.integers(1, 8))
+    def test_chunks_are_short_and_lose_nothing(self, line, longest):
+        tokens = tokenize(normalise(line))
+        parts = list(chunks(tokens, longest))
+        self.assertEqual(list(itertools.chain(*parts)), tokens)
+        self.assertTrue(all(1 <= len(part) <= longest for part in parts))
+
+
+class CasingTest(TestCase):
+    def test_words_get_their_commonest_form_and_sentences_a_capital(self):
+        counter = CasingCounter()
+        for line in ["Da ist ein Haus. Ein Haus ist da.", "Er sagt: Da ist es."]:
+            counter.add(tokenize(line))
+        casing = counter.casing({"haus", "ein", "da", "ist"})
+        cased = casing.restore(tokenize("ein haus: da ist iPhone. ist es"), capital_first=True)
+        self.assertEqual(detokenize(cased), "Ein Haus: Da ist iPhone. Ist es")
+
+
+class CodecTest(TestCase):
+    def test_long_words_take_several_pieces_and_unknown_ones_a_slot(self):
+        ids, carried = CODEC.encode(["Hausboot", "Merkel", "42"])
+        self.assertGreater(len(ids), 3)
+        self.assertEqual(carried, ["Merkel", "42"])
+        self.assertEqual(CODEC.decode(ids), ["hausboot", FIRST_SLOT, FIRST_SLOT + 1])
+
+    @given(strategies.lines(WORDS))
+    def test_any_text_survives_its_ids(self, line):
+        tokens = tokenize(normalise(line))
+        ids, carried = CODEC.encode(tokens)
+        restored = fill_slots(CODEC.decode(ids), ids, carried)
+        self.assertEqual(shown(restored).lower(), shown(tokens).lower())
+
+    @given(st.lists(st.integers(0, CODEC.ids.stop + 3)))
+    def test_no_output_of_a_model_shows_a_mark(self, ids):
+        self.assertNotRegex(detokenize(fill_slots(CODEC.decode(ids), [], [])), f"[▁<{GLUE}]")
+
+
+class CarryTest(TestCase):
+    def test_slots_follow_the_models_order(self):
+        first, second = FIRST_SLOT, FIRST_SLOT + 1
+        filled = fill_slots([second, "sees", first], [first, 99, second], ["Ann", "Bob"])
+        self.assertEqual(filled, ["Bob", "sees", "Ann"])
+
+    def test_a_name_whose_slots_are_missing_stays_together_and_inside_the_sentence(self):
+        source = [99, FIRST_SLOT, FIRST_SLOT + 1, 98]
+        filled = fill_slots(["says", "."], source, ["Angela", "Merkel"])
+        self.assertEqual(filled, ["says", "Angela", "Merkel", "."])
+
+    @given(
+        st.lists(st.sampled_from(["haus", "Merkel", "42", "🙂"]), max_size=30),
+        st.lists(st.just("word") | st.integers(FIRST_SLOT, FIRST_SLOT + SLOTS - 1)),
+    )
+    def test_each_carried_token_comes_out_once_whatever_the_model_wrote(self, tokens, output):
+        ids, carried = CODEC.encode(tokens)
+        expected = Counter(carried) + Counter(word=output.count("word"))
+        self.assertEqual(Counter(fill_slots(output, ids, carried)), expected)

@@ -1,0 +1,50 @@
+"""Runs the commands as a user would: in a process of their own."""
+
+import functools
+import os
+import subprocess
+import sys
+
+from tests import toy
+from tests.base import ROOT
+
+# The C locale shows whether anything leans on the locale's encoding.
+ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith("TF_")} | {
+    "PYTHONPATH": str(ROOT),
+    "LC_ALL": "C",
+    "CUDA_VISIBLE_DEVICES": "",
+}
+
+
+def command(name, *arguments):
+    return [sys.executable, "-m", f"unmt_tf.{name}", *map(str, arguments)]
+
+
+def run(name, *arguments, cwd, text=""):
+    options = {"cwd": cwd, "env": ENVIRONMENT, "encoding": "utf-8", "capture_output": True}
+    return subprocess.run(command(name, *arguments), input=text, timeout=600, **options)
+
+
+def start(name, *arguments, cwd, **environment):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+    env = ENVIRONMENT | environment
+    return subprocess.Popen(command(name, *arguments), cwd=cwd, env=env, **pipes)
+
+
+def toy_flags(*assignments, sets=("mono", "dev", "test")):
+    assignments = [*(f"{key}={value}" for key, value in toy.settings().items()), *assignments]
+    files = [f"--{name}={each}" for name in sets for each in toy.files(name)]
+    return ["--pair=aa-bb", *files, *(f"--set={each}" for each in assignments)]
+
+
+TRAINED_FLAGS = ["train.steps=600", "train.validate_every=300", "optimizer.warmup=60"]
+
+
+@functools.cache
+def trained():
+    """The folder in which the toy pair was learned, its run, and the command's result."""
+    home = toy.folder() / "mein Ordner ж"
+    home.mkdir()
+    result = run("train", *toy_flags(*TRAINED_FLAGS), cwd=home)
+    assert result.returncode == 0, result.stderr
+    return home, home / "runs" / "own-aa-bb-quick-small-bow-1", result

@@ -1,0 +1,48 @@
+from tests.base import TestCase
+from unmt_tf.config.compose import SIZES, choices, compose, from_flat, to_flat
+from unmt_tf.regularizers import REGULARIZERS
+
+
+class ConfigTest(TestCase):
+    def test_every_built_in_combination_survives_being_stored(self):
+        self.assertCountEqual(choices("reg"), REGULARIZERS)
+        for recipe in choices("recipe"):
+            for size in SIZES:
+                for reg in choices("reg"):
+                    config = compose(recipe, size, reg)
+                    self.assertEqual(config.reg.name, reg)
+                    self.assertEqual(from_flat(to_flat(config)), config)
+
+    def test_later_layers_win(self):
+        text = "seed: 5\nmodel: {layers: 3, heads: 2}\nsmall: {model: {layers: 1, width: 8}}\n"
+        recipe = self.file("mine.yaml", text + "paper: {seed: 6}")
+        config = compose(str(recipe), assignments=["model.width=16", "optimizer.epsilon=1e-6"])
+        self.assertEqual((config.seed, config.optimizer.epsilon), (5, 1e-6))
+        self.assertEqual((config.model.heads, config.model.layers, config.model.width), (2, 1, 16))
+
+    def test_either_order_names_the_same_languages(self):
+        self.assertEqual(compose(values={"pair": "pt_BR-en"}).languages, ["en", "pt_BR"])
+
+    @TestCase.cases(
+        misspelt=("train.stpes=3", "train.steps"),
+        no_section=("steps=3", "train.steps"),
+        negative=("model.width=-4", "model.width"),
+        not_a_number=("train.steps=many", "train.steps"),
+        no_value=("train.steps", "key=value"),
+        bad_yaml=("reg.weight=[[0,", "YAML"),
+        heads=("model.heads=3", "must divide"),
+        choice=("train.select=blue", "round_trip"),
+        regularizer=("reg.name=bag", "autoencoder, bow"),
+        corners=("reg.weight=[[1, 0], [0, 1]]", "corners"),
+        pair=("pair=de-de", "two different"),
+    )
+    def test_a_mistake_names_its_cause(self, case):
+        with self.assertRefused(case[1]):
+            compose(assignments=[case[0]])
+
+    def test_a_recipe_cannot_run_code(self):
+        marker = self.folder / "ran"
+        recipe = self.file("bad.yaml", f"seed: !!python/object/apply:os.mkdir ['{marker}']")
+        with self.assertRefused(recipe):
+            compose(str(recipe))
+        self.assertFalse(marker.exists())

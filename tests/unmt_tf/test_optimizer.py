@@ -1,0 +1,48 @@
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tests.base import TestCase
+from unmt_tf.config.schema import Config, OptimizerConfig, TrainConfig
+from unmt_tf.training.adam import Adam
+from unmt_tf.training.schedules import learning_rate, value_at
+
+
+def rates(steps, **optimizer):
+    config = Config(optimizer=OptimizerConfig(**optimizer), train=TrainConfig(steps=steps))
+    return np.array([learning_rate(config, step) for step in range(1, steps + 1)])
+
+
+class ScheduleTest(TestCase):
+    def test_vaswani(self):
+        step = np.arange(1, 1001)
+        expected = 2 * 128**-0.5 * np.minimum(step**-0.5, step * 100**-1.5)
+        self.assertAllClose(rates(1000, warmup=100, scale=2), expected, atol=0)
+
+    def test_the_cool_down_is_linear(self):
+        ratio = rates(100, warmup=10, cooldown=0.2) / rates(100, warmup=10)
+        self.assertAllClose(ratio, np.r_[np.ones(80), np.linspace(1, 0.05, 20)])
+
+    @TestCase.cases(one=1, two=2, fifty=50)
+    def test_a_short_run_still_reaches_the_peak(self, steps):
+        self.assertAllClose(rates(steps, warmup=5000).max(), (128 * 5000) ** -0.5, atol=0)
+
+    def test_lambda_is_constant_or_piecewise_linear_in_the_share_of_the_run(self):
+        self.assertEqual(value_at(0.3, 7, 10), 0.3)
+        annealed = [value_at(((0, 0), (0.5, 1)), step, 8) for step in range(1, 9)]
+        self.assertAllClose(annealed, [0, 0.25, 0.5, 0.75, 1, 1, 1, 1])
+        switched = [value_at(((0.5, 1), (0.5, 0)), step, 4) for step in range(1, 5)]
+        self.assertAllClose(switched, [1, 1, 0, 0])
+
+
+class AdamTest(TestCase):
+    def test_adam_matches_numpy_and_a_skipped_update_leaves_no_trace(self):
+        variable = keras.Variable(np.ones(3, np.float32))
+        adam = Adam(OptimizerConfig(), [variable])
+        expected, m, v = np.ones(3), 0, 0
+        for t, gradient in enumerate(np.random.default_rng(0).normal(size=(5, 3)), 1):
+            adam.apply([variable], [tf.constant(gradient, tf.float32)], 0.1, True)
+            adam.apply([variable], [tf.fill([3], np.nan)], 0.1, False)
+            m, v = 0.9 * m + 0.1 * gradient, 0.98 * v + 0.02 * gradient**2
+            expected -= 0.1 * m / (1 - 0.9**t) / (np.sqrt(v / (1 - 0.98**t)) + 1e-9)
+            self.assertAllClose(variable.numpy(), expected, atol=1e-5)
