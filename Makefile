@@ -1,10 +1,11 @@
 # make train PAIR=de-en REG=bow [RECIPE=quick] [SIZE=small] [CORPUS=demo] [RUN=dir] [SEED=1] [ARGS="..."]
 # make test
+# make bench [ARGS="--parts=..."]
 PYTHON ?= python3
 BIN := .venv/bin
 flag = $(if $(2),--$(1) '$(subst ','\'',$(2))')
 
-.PHONY: train test check
+.PHONY: train test check bench
 
 train: .venv/installed
 	@$(BIN)/python -m unmt_tf.train $(call flag,pair,$(PAIR)) $(call flag,reg,$(REG)) \
@@ -19,12 +20,15 @@ check: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
+bench: .venv/installed-bench
+	@$(BIN)/python -m benchmarks $(ARGS)
+
 .venv/installed: requirements.txt
 	@echo "Installing into .venv; this takes a few minutes" >&2
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements.txt >&2
 	@touch $@
 
-.venv/installed-dev: requirements-dev.txt .venv/installed
-	@$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-dev.txt >&2
+.venv/installed-%: requirements-%.txt .venv/installed
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check -r $< >&2
 	@touch $@

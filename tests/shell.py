@@ -4,6 +4,10 @@ import functools
 import os
 import subprocess
 import sys
+import time
+
+import h5py
+import numpy as np
 
 from tests import toy
 from tests.base import ROOT
@@ -29,6 +33,20 @@ def start(name, *arguments, cwd, **environment):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     env = ENVIRONMENT | environment
     return subprocess.Popen(command(name, *arguments), cwd=cwd, env=env, **pipes)
+
+
+def weights(run):
+    """All of the newest checkpoint: model, heads, neighbour table and optimizer."""
+    arrays = []
+    with h5py.File(max(run.glob("checkpoints/step-*")) / "state.weights.h5") as file:
+        file.visititems(lambda _, x: arrays.append(x[()]) if isinstance(x, h5py.Dataset) else None)
+    return np.concatenate([np.ravel(array) for array in arrays])
+
+
+def wait_for(path, process):
+    while not path.exists():
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.01)
 
 
 def toy_flags(*assignments, sets=("mono", "dev", "test")):

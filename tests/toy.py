@@ -30,6 +30,16 @@ SMALL_MODEL = {
     "search.beam": 2,
 }
 
+# For comparing ways to split a batch. A large epsilon keeps Adam from magnifying rounding.
+COMPARABLE = {
+    "back_translation.word_by_word": 0.5,
+    "back_translation.batch_tokens": 45,
+    "optimizer.epsilon": 1e-3,
+    "optimizer.clip_norm": 1,
+    "train.precision": "float32",
+    "train.steps": 60,
+}
+
 
 @functools.cache
 def dictionary(language):

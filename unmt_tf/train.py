@@ -42,18 +42,25 @@ def _train(values: flags.FlagValues) -> None:
 
     start_tensorflow()
     from unmt_tf.evaluation import evaluate_model
+    from unmt_tf.training.cluster import Cluster
     from unmt_tf.training.loop import Loop
-    from unmt_tf.training.strategy import choose_strategy
 
-    strategy = choose_strategy()
-    data = prepare_data(config, corpus)
-    with open_run(run, config, data):
-        log.info("The run is in %s", run)
-        Loop(run, config, data, strategy).train()
-        test = data.lines("test")
-        log.info("Translating the test set" if test else "No --test was given, so no scores follow")
-        texts = test or data.lines("dev") or data.lines("held_out")
-        print(evaluate_model(find_model(run), texts, parallel=bool(test)))
+    cluster = Cluster()
+    with cluster.named_failures():
+        if cluster.is_chief:
+            data = prepare_data(config, corpus)
+            with open_run(run, config, data):
+                log.info("The run is in %s", run)
+                cluster.wait()
+                Loop(run, config, data, cluster).train()
+                test = data.lines("test")
+                log.info("Translating the test set" if test else "Without --test, no scores follow")
+                texts = test or data.lines("dev") or data.lines("held_out")
+                print(evaluate_model(find_model(run), texts, parallel=bool(test)))
+        else:
+            cluster.wait()  # until the chief has prepared the data
+            Loop(run, config, prepare_data(config, corpus), cluster).train()
+        cluster.wait()  # A worker that leaves early counts as lost.
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Word-by-word translation in one direction: a glossary, and the first synthetic sources."""
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -93,10 +92,6 @@ class WordByWord:
             if self._matched[word]:
                 row = plan[source.stems.of_word[word]]
                 weights = np.r_[row[stem_of_form] * form_share, row[-1]]
-                if os.environ.get("ARGMAX"):
-                    weights = np.r_[
-                        (stem_of_form == target.stems.of_word[self.best[word]]) * form_share, 1e-9
-                    ]
                 result[places] = rng.choice(choices, len(places), p=weights / weights.sum())
             elif self.best[word] < known:
                 result[places] = self.best[word]

@@ -3,7 +3,6 @@
 import functools
 import itertools
 import logging
-import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -25,6 +24,7 @@ from data_prep.text.segments import segments
 from data_prep.text.symbols import FIRST_PIECE, FIRST_SLOT, SLOTS
 
 _BLOCK = 50_000
+_PULL = 0.7  # of a word's vector towards its translation's, which the rotation alone leaves far off
 log = logging.getLogger(__name__)
 
 
@@ -63,11 +63,8 @@ def write_start(
         scores, stems[0].counts, stems[1].counts, options.temperature, options.unmatched
     )
     for i, language in enumerate(languages):
-        # The rotation alone reproduces few of the lexicon's pairs, so each word moves towards its own.
-        pulled = unit(
-            sides[i].vectors
-            + float(os.environ.get("PULL", 0.7)) * sides[1 - i].vectors[lexicons[i].best]
-        )
+        best = lexicons[i].best
+        pulled = unit(sides[i].vectors + _PULL * (best >= 0)[:, None] * sides[1 - i].vectors[best])
         embeddings.append(piece_vectors(codecs[i], words[i], pulled))
         tokens = text / f"tokens.{language}"
         rng = np.random.default_rng(i)

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import io
+import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from data_prep.text.casing import Casing
 from data_prep.text.symbols import FIRST_SLOT, SLOTS
 
 WORD_START = "▁"
+# Text is normalised already and never holds U+FDD1. With no rule at all, tensorflow-text logs.
+_IDLE_RULE = "FDD1\t20\n"
 
 
 class Codec:
@@ -31,23 +34,26 @@ class Codec:
     def learn(cls, counts: dict[str, int], size: int, casing: Casing, first_id: int) -> "Codec":
         """Learns up to `size` pieces for the known words in `counts`."""
         model = io.BytesIO()
-        sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=(f"{word}\t{count}" for word, count in counts.items()),
-            input_format="tsv",
-            model_writer=model,
-            model_type="bpe",
-            vocab_size=max(size, len(set("".join(counts))) + 1) + 1,
-            hard_vocab_limit=False,
-            character_coverage=1.0,
-            required_chars="".join(sorted(set("".join(counts)))),
-            normalization_rule_name="identity",
-            split_by_unicode_script=False,
-            max_sentencepiece_length=32,
-            bos_id=-1,
-            eos_id=-1,
-            num_threads=1,
-            minloglevel=2,
-        )
+        with tempfile.TemporaryDirectory() as folder:
+            rules = Path(folder, "rules.tsv")
+            rules.write_text(_IDLE_RULE)
+            sentencepiece.SentencePieceTrainer.train(
+                sentence_iterator=(f"{word}\t{count}" for word, count in counts.items()),
+                input_format="tsv",
+                model_writer=model,
+                model_type="bpe",
+                vocab_size=max(size, len(set("".join(counts))) + 1) + 1,
+                hard_vocab_limit=False,
+                character_coverage=1.0,
+                required_chars="".join(sorted(set("".join(counts)))),
+                normalization_rule_tsv=str(rules),
+                split_by_unicode_script=False,
+                max_sentencepiece_length=32,
+                bos_id=-1,
+                eos_id=-1,
+                num_threads=1,
+                minloglevel=2,
+            )
         return cls(list(counts), model.getvalue(), casing, first_id)
 
     @functools.cached_property

@@ -2,27 +2,9 @@
 
 import json
 import signal
-import time
-
-import h5py
-import numpy as np
 
 from tests import shell
 from tests.base import TestCase
-
-
-def weights(run):
-    """All of the newest checkpoint: model, heads, neighbour table and optimizer."""
-    arrays = []
-    with h5py.File(max(run.glob("checkpoints/step-*")) / "state.weights.h5") as file:
-        file.visititems(lambda _, x: arrays.append(x[()]) if isinstance(x, h5py.Dataset) else None)
-    return np.concatenate([np.ravel(array) for array in arrays])
-
-
-def wait_for(path, process):
-    while not path.exists():
-        assert process.poll() is None, process.stderr.read()
-        time.sleep(0.01)
 
 
 class ResumeTest(TestCase):
@@ -41,7 +23,7 @@ class ResumeTest(TestCase):
             shell.start("train", *flags, "--run", whole, cwd=self.folder) as unbroken,
             shell.start("train", *flags, "--run", broken, cwd=self.folder) as first,
         ):
-            wait_for(broken / "checkpoints" / "step-0000000080", first)
+            shell.wait_for(broken / "checkpoints" / "step-0000000080", first)
             first.send_signal(signal.SIGTERM)
             self.assertRegex(first.communicate()[1], "Stopped after step")
             newest = max(broken.glob("checkpoints/step-*")) / "state.weights.h5"
@@ -50,7 +32,7 @@ class ResumeTest(TestCase):
             unbroken.communicate()
         self.assertRegex(second.stderr, "(?s)is damaged.*Resuming after step")
         self.assertEqual((unbroken.returncode, second.returncode), (0, 0))
-        self.assertAllEqual(weights(broken), weights(whole))
+        self.assertAllEqual(shell.weights(broken), shell.weights(whole))
         steps = [
             [json.loads(line)["step"] for line in (run / "metrics.jsonl").read_text().splitlines()]
             for run in (whole, broken)

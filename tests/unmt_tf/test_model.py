@@ -30,10 +30,11 @@ class ModelTest(TestCase):
         limits = length_limits(tf.constant(source))
         return self.model.generate(tf.constant(source), languages, limits, 12, beam).numpy()
 
-    def test_cached_decoding_equals_uncached(self):
+    @TestCase.cases(fixed=6, growing=np.int32(6))
+    def test_cached_decoding_equals_uncached(self, length):
         model, source = self.model, tf.constant(SOURCE)
         step = model.next_token(model.decoder.remember(source, model.encoder(source)), (0, 1))
-        last, cache = FIRST_START + tf.constant([0, 0, 1, 1]), model.decoder.empty_cache(4, 6)
+        last, cache = FIRST_START + tf.constant([0, 0, 1, 1]), model.decoder.empty_cache(4, length)
         expected = self.logits(SOURCE, TARGET)
         for position in range(6):
             logits, cache = step(last, tf.constant(position), cache)

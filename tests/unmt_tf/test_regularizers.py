@@ -35,7 +35,7 @@ def sigmoid(x):
 
 
 def linear(layer, x):
-    return x @ layer.kernel.numpy() + (layer.bias.numpy() if layer.use_bias else 0)
+    return x @ layer.kernel.numpy() + (0 if layer.bias is None else layer.bias.numpy())
 
 
 def ffn(layer, x):

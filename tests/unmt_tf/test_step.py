@@ -1,3 +1,4 @@
+import functools
 from unittest import mock
 
 import numpy as np
@@ -6,8 +7,8 @@ import tensorflow as tf
 from tests import toy
 from tests.base import TestCase
 from unmt_tf.data.batches import Batch, Batches
-from unmt_tf.objectives.back_translation import BackTranslation
-from unmt_tf.objectives.denoising import Denoising
+from unmt_tf.layers.precision import precision, product
+from unmt_tf.objectives.base import translation_losses
 from unmt_tf.training.learner import Learner
 
 TABLE = {"embeddings"}
@@ -31,21 +32,18 @@ def share(word_by_word):
 
 
 class ObjectivesTest(TestCase):
-    def build(self, reg, **overrides):
-        config = toy.config(reg, **overrides)
-        self.state = learner(config).state
-        model, regularizer = self.state.model, self.state.regularizer
-        if regularizer:
-            regularizer.refresh(tf.convert_to_tensor(model.embeddings.table))
-        self.denoising = Denoising(config, model)
-        self.back_translation = BackTranslation(config, model, regularizer)
+    def build(self, reg):
+        own = learner(toy.config(reg))
+        self.state, self.step, self.back_translation = own.state, own.step, own.step.objectives[1]
+        if self.state.regularizer:
+            self.state.regularizer.refresh(tf.convert_to_tensor(own.state.model.embeddings.table))
+
+    def examples(self, batch, word_by_word):
+        return [each.example(batch, share(word_by_word)) for each in self.step.objectives]
 
     def losses(self, batch, word_by_word):
         return {
-            name: loss
-            for each in (self.denoising, self.back_translation)
-            for losses in each.losses(each.example(batch, share(word_by_word))).values()
-            for name, loss in losses.items()
+            name: loss for _, name, loss in self.step.losses(self.examples(batch, word_by_word))
         }
 
     def parts(self):
@@ -66,7 +64,7 @@ class ObjectivesTest(TestCase):
             losses = self.losses(batch(), word_by_word=0)
         self.assertLen(losses, 8 if reg in ("gan", "autoencoder") else 6)
         for name, loss in losses.items():
-            group, reached = self.state.group(loss.adversary), set()
+            group = self.state.group(loss.adversary)
             gradients = tape.gradient(loss.total, group, unconnected_gradients="zero")
             moved = {id(v) for v, g in zip(group, gradients, strict=True) if tf.norm(g) > 0}
             reached = {part for part, own in self.parts().items() if moved & set(map(id, own))}
@@ -81,15 +79,19 @@ class ObjectivesTest(TestCase):
         self.build("none")
         variables = self.state.trainable_variables
 
-        def gradients(make_example):
+        def gradients(make_examples):
             with tf.GradientTape() as tape:
-                losses = self.back_translation.losses(make_example())["back_translation.weight"]
-                total = sum(loss.total for loss in losses.values())
+                total = sum(loss.total for *_, loss in self.step.losses(make_examples()))
             return list(map(tf.convert_to_tensor, tape.gradient(total, variables)))
 
-        fixed = self.back_translation.example(batch(), share(0))
-        live = gradients(lambda: self.back_translation.example(batch(), share(0)))
-        self.assertAllClose(live, gradients(lambda: fixed))
+        fixed = self.examples(batch(), 0)
+        self.assertAllClose(gradients(lambda: self.examples(batch(), 0)), gradients(lambda: fixed))
+
+    def test_sharing_a_pass_changes_no_objectives_loss(self):
+        self.build("none")
+        examples = [self.examples(batch(), 1)[0], self.examples(batch(more_rows=1), 1)[1]]
+        alone = [translation_losses(self.state.model, [each], 0.1)[0] for each in examples]
+        self.assertAllClose(translation_losses(self.state.model, examples, 0.1), alone, rtol=1e-5)
 
     def test_synthetic_sources_come_from_the_model_or_the_lexicon(self):
         self.build("none")
@@ -116,25 +118,48 @@ class ObjectivesTest(TestCase):
         self.assertAllClose(*results, rtol=1e-4, atol=1e-5)
 
 
+def comparable(**overrides):
+    return toy.config("gan", **toy.COMPARABLE, **overrides)
+
+
+def updates(own):
+    return [own.learn(step) for step in (1, 2, 3)], own.state.get_weights()
+
+
+@functools.cache
+def one_device():
+    return updates(learner(comparable()))
+
+
 class StepTest(TestCase):
+    def assertSameUpdates(self, other):
+        (reports, weights), own = one_device(), updates(other)
+        self.assertAllClose(own[0], reports, rtol=1e-4)
+        self.assertAllClose(own[1], weights, atol=1e-5)
+        self.assertNotAllClose(weights[0], learner(comparable()).state.get_weights()[0], atol=1e-4)
+
     def test_two_devices_give_the_update_of_one(self):
-        # A large epsilon keeps Adam from magnifying the rounding of gradients near zero.
-        config = toy.config(
-            "gan",
-            back_translation__word_by_word=0.5,
-            back_translation__batch_tokens=45,
-            optimizer__epsilon=1e-3,
-            optimizer__clip_norm=1,
-            train__steps=3,
-        )
-        one, two = learner(config), learner(config, devices=2)
-        before = one.state.get_weights()
-        for step in (1, 2, 3):
-            self.assertAllClose(one.learn(step), two.learn(step), rtol=1e-4)
-        self.assertNotAllClose(one.state.get_weights()[0], before[0], atol=1e-4)
-        self.assertAllClose(one.state.get_weights(), two.state.get_weights(), atol=1e-5)
+        two = learner(comparable(), devices=2)
+        self.assertSameUpdates(two)
         for variable in two.state.variables:
             self.assertAllEqual(*variable.value.values)
+
+    def test_accumulation_gives_the_update_of_the_whole_batch(self):
+        self.assertSameUpdates(learner(comparable(train__accumulation=3)))
+
+    def test_bfloat16_products_are_close_to_float32_and_so_are_their_gradients(self):
+        x, kernel = (tf.random.stateless_normal(shape, [0, 0]) for shape in ([40, 30], [30, 20]))
+
+        def results(name):
+            with tf.GradientTape() as tape, precision(name):
+                tape.watch([x, kernel])
+                y = product(x, kernel)
+                loss = tf.reduce_sum(y * tf.range(20.0) / 20)
+            return y, tape.gradient(loss, [x, kernel])
+
+        compiled = tf.function(results, jit_compile=True, autograph=False)
+        self.assertAllClose(compiled("bfloat16"), compiled("float32"), atol=0.15)
+        self.assertNotAllClose(compiled("bfloat16")[0], compiled("float32")[0], atol=1e-4)
 
     def test_weights_scale_their_losses_and_bad_gradients_are_skipped(self):
         own = learner(toy.config("bow"))

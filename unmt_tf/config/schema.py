@@ -83,6 +83,8 @@ class TrainConfig:
     steps: Positive = 300_000
     label_smoothing: Rate = 0.1
     buckets: Annotated[int, Meta(ge=1, le=32)] = 3  # XLA compiles the step once for each
+    accumulation: Annotated[int, Meta(ge=1, le=256)] = 1  # parts that a device takes in turn
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"  # of training's matrix products
     log_every: Positive = 50
     checkpoint_every: Positive = 1000
     validate_every: Positive = 5000

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from data_prep.stages import Prepared
 from data_prep.store import Ints, Sentences
 from data_prep.text.symbols import END, PAD
+from unmt_tf.config.schema import Config
 
 _KEPT = 0.995  # The few longest sentences would pad every row of the last bucket.
 
@@ -18,13 +20,6 @@ class Batch(NamedTuple):
     ids: Any  # [2, rows, length]
     keys: Any  # [2, rows]: the seed of each row's noise and dropout
     word_by_word: Any  # [2, rows, synthetic length]: the lexicon's translation of `ids`
-
-    def shard(self, index: int, count: int) -> "Batch":
-        """One of `count` equal shares of the rows; rows of PAD make up the difference."""
-        rows = math.ceil(self.keys.shape[1] / count)
-        shares = [array[:, index * rows : (index + 1) * rows] for array in self]
-        missing = [(0, 0), (0, rows - shares[0].shape[1]), (0, 0)]
-        return Batch(*(np.pad(share, missing[: share.ndim]) for share in shares))
 
 
 def pad(sentences: Sequence[Ints | Sequence[int]], length: int) -> Ints:
@@ -57,18 +52,23 @@ class Batches:
             self._shapes.append((rows, int(max(own[0].max(), own[1].max()))))
         self._orders: dict[tuple[int, int], tuple[int, Ints]] = {}
 
-    def __call__(self, step: int) -> Batch:
+    def __call__(self, step: int, part: int = 0, parts: int = 1) -> Batch:
+        """Reads one of `parts` equal shares of a step's rows. Rows of PAD make up the last."""
         turn, bucket = divmod(step, len(self._shapes))
         rows, length = self._shapes[bucket]
+        share = math.ceil(rows / parts)
+        own = slice(part * share, (part + 1) * share)
+        places = range(turn * rows, (turn + 1) * rows)[own]
         ids, word_by_word = [], []
         for language in (0, 1):
-            places = range(turn * rows, (turn + 1) * rows)
             chosen = [self._sentence(language, bucket, place) for place in places]
             ids.append(pad([self._real[language][i] for i in chosen], length))
             translations = [self._word_by_word[language][i] for i in chosen]
             word_by_word.append(pad(translations, length + length // 8 + 2))
         keys = np.random.default_rng([*self._seed, step]).integers(2**32, size=(2, rows))
-        return Batch(np.stack(ids), keys.astype(np.uint32), np.stack(word_by_word))
+        arrays = np.stack(ids), keys[:, own].astype(np.uint32), np.stack(word_by_word)
+        missing = [(0, 0), (0, share - len(places)), (0, 0)]
+        return Batch(*(np.pad(array, missing[: array.ndim]) for array in arrays))
 
     def _sentence(self, language: int, bucket: int, place: int) -> int:
         """The sentence at a place in an endless row of shuffled passes over a bucket."""
@@ -78,6 +78,14 @@ class Batches:
             rng = np.random.default_rng([*self._seed, epoch, bucket, language + 1])
             self._orders[language, bucket] = epoch, rng.permutation(members)
         return int(self._orders[language, bucket][1][index])
+
+
+def objective_batches(config: Config, data: Prepared) -> list[Batches]:
+    sizes = config.denoising.batch_tokens, config.back_translation.batch_tokens
+    return [
+        Batches(data.real(), data.word_by_word(), size, config.train.buckets, [config.seed, index])
+        for index, size in enumerate(sizes)
+    ]
 
 
 def _by_length(lengths: Ints, buckets: int) -> list[Ints]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import keras
 import tensorflow as tf
 
-from unmt_tf.layers.basic import dense
+from unmt_tf.layers.basic import Linear, shape_of
 
 
 class KeysValues(NamedTuple):
@@ -16,30 +16,41 @@ class KeysValues(NamedTuple):
 
     def write(self, position: tf.Tensor, new: "KeysValues") -> "KeysValues":
         """A copy with the single position of `new` at `position`."""
-        here = (tf.range(tf.shape(self.keys)[2]) == position)[:, None]
+        here = (tf.range(shape_of(self.keys)[2]) == position)[:, None]
         return KeysValues(
             tf.where(here, new.keys, self.keys), tf.where(here, new.values, self.values)
         )
+
+
+class GrowingKeysValues(KeysValues):
+    """Holds only the positions so far, which is faster wherever shapes may change."""
+
+    def write(self, position: tf.Tensor, new: KeysValues) -> KeysValues:
+        return GrowingKeysValues(*(tf.concat(each, 2) for each in zip(self, new, strict=True)))
 
 
 class Attention(keras.layers.Layer):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads, self.depth = heads, width // heads
-        self.query, self.key, self.value, self.merge = (dense(width, width) for _ in range(4))
+        self.query, self.key, self.value, self.merge = (Linear(width, width) for _ in range(4))
         self.built = True
 
     def keys_values(self, x: tf.Tensor) -> KeysValues:
         return KeysValues(self._split(self.key(x)), self._split(self.value(x)))
 
     def call(self, x: tf.Tensor, memory: KeysValues, visible: tf.Tensor) -> tf.Tensor:
-        """x: [rows, length, width]. `visible` broadcasts to [rows, heads, length, keys]."""
-        query = self._split(self.query(x)) * self.depth**-0.5
+        """x: [rows, length, width]. `visible` broadcasts to [rows, heads, length, keys].
+
+        Neighbouring rows of `x` may share a row of `memory`, as the beams of one source do.
+        """
+        grouped = tf.reshape(x, [shape_of(memory.keys)[0], -1, x.shape[-1]])
+        query = self._split(self.query(grouped)) * self.depth**-0.5
         logits = tf.matmul(query, memory.keys, transpose_b=True)
         weights = tf.nn.softmax(tf.where(visible, logits, -1e9))
         mixed = tf.transpose(tf.matmul(weights, memory.values), [0, 2, 1, 3])
-        return self.merge(tf.reshape(mixed, tf.shape(x)))
+        return self.merge(tf.reshape(mixed, shape_of(x)))
 
     def _split(self, x: tf.Tensor) -> tf.Tensor:
-        shape = [tf.shape(x)[0], tf.shape(x)[1], self.heads, self.depth]
-        return tf.transpose(tf.reshape(x, shape), [0, 2, 1, 3])
+        heads = tf.reshape(x, [*shape_of(x)[:2], self.heads, self.depth])
+        return tf.transpose(heads, [0, 2, 1, 3])

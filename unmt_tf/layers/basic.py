@@ -3,11 +3,28 @@
 import keras
 import tensorflow as tf
 
+from unmt_tf.layers.precision import product
 
-def dense(inputs: int, outputs: int, **options: object) -> keras.layers.Dense:
-    layer = keras.layers.Dense(outputs, **options)
-    layer.build((None, inputs))
-    return layer
+
+class Linear(keras.layers.Layer):
+    def __init__(
+        self, inputs: int, outputs: int, start: str = "glorot_uniform", bias: bool = True
+    ) -> None:
+        super().__init__()
+        self.kernel = self.add_weight((inputs, outputs), start, name="kernel")
+        self.bias = self.add_weight((outputs,), "zeros", name="bias") if bias else None
+        self.built = True
+
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        inputs, outputs = self.kernel.shape
+        y = product(tf.reshape(x, [-1, inputs]), self.kernel)
+        y = y if self.bias is None else y + self.bias
+        return tf.reshape(y, [*shape_of(x)[:-1], outputs])
+
+
+def shape_of(x: tf.Tensor) -> list[int | tf.Tensor]:
+    """Plain numbers wherever they are known, which keeps the graph small."""
+    return [tf.shape(x)[axis] if size is None else size for axis, size in enumerate(x.shape)]
 
 
 def layer_norm(width: int) -> keras.layers.LayerNormalization:
@@ -28,9 +45,9 @@ class FeedForward(keras.layers.Layer):
 
     def __init__(self, inputs: int, hidden: int, outputs: int) -> None:
         super().__init__()
-        self.expand = dense(inputs, hidden, activation="relu")
-        self.contract = dense(hidden, outputs)
+        self.expand = Linear(inputs, hidden)
+        self.contract = Linear(hidden, outputs)
         self.built = True
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
-        return self.contract(self.expand(x))
+        return self.contract(tf.nn.relu(self.expand(x)))

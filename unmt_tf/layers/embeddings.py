@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from data_prep.text.symbols import END, FIRST_PIECE, FIRST_SLOT
 from unmt_tf.layers.basic import sinusoids
+from unmt_tf.layers.precision import product
 
 
 class OutputLayer(NamedTuple):
@@ -24,13 +25,14 @@ class OutputLayer(NamedTuple):
     def logits(self, states: tf.Tensor) -> tf.Tensor:
         """[rows, width] to [rows, columns]."""
         bias = self.bias - 1e9 * (1 - self.allowed)
-        return tf.matmul(states, self.kernel, transpose_b=True) + bias
+        return product(states, tf.transpose(self.kernel)) + bias
 
 
 class Embeddings(keras.layers.Layer):
     def __init__(self, pieces: Sequence[range], width: int) -> None:
         """`pieces` holds the ids of each language."""
         super().__init__()
+        self._pieces = pieces
         self.width, size = width, max(each.stop for each in pieces)
         start = keras.initializers.RandomNormal(stddev=width**-0.5)
         self.table = self.add_weight((size, width), start, name="table")
@@ -49,7 +51,14 @@ class Embeddings(keras.layers.Layer):
     def output_layer(self, language: int) -> OutputLayer:
         ids = self._ids[language]
         allowed = tf.constant((ids == END) | (ids >= FIRST_SLOT), tf.float32)
-        return OutputLayer(tf.gather(self.table, ids), tf.gather(self.bias, ids), allowed)
+        own = self._pieces[language]
+
+        def columns(rows: tf.Tensor) -> tf.Tensor:
+            """Slices, since the gradient of a gather is a slow scatter."""
+            spare = tf.zeros([len(ids) - FIRST_PIECE - len(own), *rows.shape[1:]])
+            return tf.concat([rows[:FIRST_PIECE], rows[own.start : own.stop], spare], axis=0)
+
+        return OutputLayer(columns(self.table.value), columns(self.bias.value), allowed)
 
     def to_columns(self, ids: tf.Tensor) -> tf.Tensor:
         return tf.gather(self._columns, ids)

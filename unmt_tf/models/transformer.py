@@ -12,8 +12,8 @@ import tensorflow as tf
 from data_prep.text.symbols import FIRST_START, PAD
 from unmt_tf.config.schema import ModelConfig
 from unmt_tf.data.randomness import Randomness, dropout
-from unmt_tf.layers.attention import KeysValues
-from unmt_tf.layers.basic import layer_norm
+from unmt_tf.layers.attention import GrowingKeysValues, KeysValues
+from unmt_tf.layers.basic import layer_norm, shape_of
 from unmt_tf.layers.blocks import DecoderBlock, EncoderBlock
 from unmt_tf.layers.embeddings import Embeddings
 from unmt_tf.search.beam import beam_search
@@ -72,9 +72,10 @@ class Decoder(keras.Model):
         return Memory(blocks, _visible(source))
 
     def empty_cache(self, rows: tf.Tensor, length: int | tf.Tensor) -> Cache:
-        attention = self.blocks[0].attention
-        zeros = tf.zeros([rows, attention.heads, length, attention.depth])
-        return [KeysValues(zeros, zeros) for _ in self.blocks]
+        """Of a fixed size, as XLA needs, if `length` is a plain number. Otherwise it grows."""
+        attention, is_fixed = self.blocks[0].attention, isinstance(length, int)
+        zeros = tf.zeros([rows, attention.heads, length * int(is_fixed), attention.depth])
+        return [(KeysValues if is_fixed else GrowingKeysValues)(zeros, zeros) for _ in self.blocks]
 
     def call(
         self,
@@ -128,16 +129,13 @@ class Transformer(keras.Model):
         length_penalty: float = 1.0,
     ) -> tf.Tensor:
         """[rows, length] ids of translations, with dropout off. No limit may exceed `length`."""
-        rows = tf.shape(source)[0]
+        rows = shape_of(source)[0]
         memory = self.decoder.remember(source, self.encoder(source))
         start, cache = _start_tokens(rows, languages), self.decoder.empty_cache(rows * beam, length)
+        next_token = self.next_token(memory, languages)
         if beam == 1:
-            columns = greedy_search(
-                self.next_token(memory, languages), cache, start, limits, length
-            )
+            columns = greedy_search(next_token, cache, start, limits, length)
         else:
-            memory = tf.nest.map_structure(lambda each: tf.repeat(each, beam, axis=0), memory)
-            next_token = self.next_token(memory, languages)
             columns = beam_search(next_token, cache, start, limits, length, beam, length_penalty)
         return self.embeddings.to_ids(columns, languages)
 

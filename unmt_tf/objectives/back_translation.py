@@ -1,5 +1,7 @@
 """On-the-fly back-translation, and the regularization of its synthetic pairs."""
 
+from collections.abc import Sequence
+
 import tensorflow as tf
 
 from unmt_tf.config.schema import Config
@@ -35,11 +37,10 @@ class BackTranslation:
             corrupt(synthetic, noise, Randomness(keys, base.NOISE)), real, keys, synthetic
         )
 
-    def losses(self, example: Example) -> Losses:
-        losses = base.translation_losses(self._model, example, self._config.train.label_smoothing)
+    def losses(self, example: Example, translation: Sequence[Loss]) -> Losses:
         names = [f"back_translation/{direction}" for direction in self._directions]
         return {
-            "back_translation.weight": dict(zip(names, losses, strict=True)),
+            "back_translation.weight": dict(zip(names, translation, strict=True)),
             "reg.weight": self._regularization(example),
         }
 

@@ -1,5 +1,6 @@
 """What the step asks of an objective, and the translation loss that objectives share."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import tensorflow as tf
@@ -29,7 +30,8 @@ class Objective(Protocol):
     def example(self, batch: Batch, scheduled: Scheduled) -> Example:
         """Runs outside the gradient tape."""
 
-    def losses(self, example: Example) -> Losses: ...
+    def losses(self, example: Example, translation: Sequence[Loss]) -> Losses:
+        """`translation` is this example's part of `translation_losses`."""
 
 
 def both_languages(array: tf.Tensor) -> tf.Tensor:
@@ -53,17 +55,26 @@ def cross_entropy(
     return tf.reduce_logsumexp(output.logits(states), axis=1) - expected
 
 
-def translation_losses(model: Transformer, example: Example, smoothing: float) -> list[Loss]:
-    """−log P(target | source) a token, for the targets of each language."""
-    random = Randomness(example.keys, DROPOUT)
-    states = model(example.source, example.target, languages=(0, 1), random=random)
+def translation_losses(
+    model: Transformer, examples: Sequence[Example], smoothing: float
+) -> list[list[Loss]]:
+    """−log P(target | source) a token, by example and then by target language, in one pass."""
+    source, target = _joined([e.source for e in examples]), _joined([e.target for e in examples])
+    random = Randomness(_joined([example.keys[:, None] for example in examples]), DROPOUT)
+    states = model(source, target, languages=(0, 1), random=random)
     states = tf.unstack(tf.reshape(states, [2, -1, states.shape[-1]]))
+    sizes = [example.target.shape[0] // 2 * target.shape[1] for example in examples]
     losses = []
-    for language, target in enumerate(tf.unstack(tf.reshape(example.target, [2, -1]))):
-        output, columns = (
-            model.embeddings.output_layer(language),
-            model.embeddings.to_columns(target),
-        )
+    for language, ids in enumerate(tf.unstack(tf.reshape(target, [2, -1]))):
+        output, columns = model.embeddings.output_layer(language), model.embeddings.to_columns(ids)
         values = cross_entropy(states[language], columns, output, smoothing)
-        losses.append(Loss.over(values, tf.cast(target != PAD, tf.float32)))
-    return losses
+        mask = tf.cast(ids != PAD, tf.float32)
+        losses.append(map(Loss.over, tf.split(values, sizes), tf.split(mask, sizes)))
+    return [list(each) for each in zip(*losses, strict=True)]
+
+
+def _joined(arrays: Sequence[tf.Tensor]) -> tf.Tensor:
+    """All rows of the first language, then all of the second, padded to one length."""
+    length = max(array.shape[1] for array in arrays)
+    padded = [tf.pad(array, [(0, 0), (0, length - array.shape[1])]) for array in arrays]
+    return both_languages(tf.concat([tf.reshape(each, [2, -1, length]) for each in padded], 1))

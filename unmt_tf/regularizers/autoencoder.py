@@ -4,7 +4,7 @@ import tensorflow as tf
 
 from unmt_tf.config.schema import RegularizerConfig
 from unmt_tf.data.randomness import dropout
-from unmt_tf.layers.basic import FeedForward, dense, sinusoids
+from unmt_tf.layers.basic import FeedForward, Linear, sinusoids
 from unmt_tf.regularizers.base import Loss, Pair, Regularizer, Side, cosine
 
 DROP = 0.1
@@ -18,7 +18,7 @@ class AutoEncoder(Regularizer):
         self.width = width
         self.feed_forward = FeedForward(width, width, width)
         self.encode = FeedForward(width, width, width // 2)
-        self.decode = dense(width // 2, width)
+        self.decode = Linear(width // 2, width)
         self.built = True
 
     def sentence(self, side: Side) -> tf.Tensor:

@@ -4,7 +4,7 @@ import keras
 import tensorflow as tf
 
 from unmt_tf.config.schema import RegularizerConfig
-from unmt_tf.layers.basic import FeedForward, dense
+from unmt_tf.layers.basic import FeedForward, Linear
 from unmt_tf.regularizers.alignment import WordWise
 from unmt_tf.regularizers.base import Loss, Pair
 
@@ -14,8 +14,7 @@ class Gan(WordWise):
 
     def __init__(self, config: RegularizerConfig, vocabulary: int, width: int) -> None:
         super().__init__(config, vocabulary)
-        identity = {"use_bias": False, "kernel_initializer": "identity"}
-        self.generators = [dense(width, width, **identity) for _ in range(2)]
+        self.generators = [Linear(width, width, "identity", bias=False) for _ in range(2)]
         self.discriminators = [FeedForward(width, width, 1) for _ in range(2)]
         self.built = True
 

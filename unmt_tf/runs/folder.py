@@ -20,14 +20,27 @@ from unmt_tf.config.schema import Config
 
 FORMAT = 1
 RECORD, MODEL_CARD = "run.json", "model.json"
-BEST, LAST = "best", "last"
+BEST, LAST, CHECKPOINTS = "best", "last", "checkpoints"
 RUNS = Path("runs")
 _LATEST = RUNS / ".latest"
 _PACKAGES = ("tensorflow", "tensorflow-text", "keras", "numpy", "fasttext", "sacrebleu")
-# These change no weight. The text itself is compared by hash, wherever it lies.
-_MAY_CHANGE = ("pair", "data.", "train.steps", "train.log_every", "train.checkpoint_every")
+# A run may resume with other values of these. Its text is compared by hash, wherever it lies.
+_MAY_CHANGE = (
+    "data.",
+    "train.steps",
+    "train.accumulation",
+    "train.precision",
+    "train.log_every",
+    "train.checkpoint_every",
+)
 _ELSEWHERE = "name another folder with --run (RUN= in make)"
 log = logging.getLogger(__name__)
+
+
+def settings(config: Config) -> dict[str, Any]:
+    """The keys that make a run what it is."""
+    flat = to_flat(config) | {"pair": "-".join(config.languages)}
+    return {key: value for key, value in flat.items() if not key.startswith(_MAY_CHANGE)}
 
 
 def check_run(folder: Path, config: Config) -> None:
@@ -37,11 +50,10 @@ def check_run(folder: Path, config: Config) -> None:
             raise UserError(f"{folder} exists and is not a run: {_ELSEWHERE}")
         return
     earlier = from_flat(read_json(folder / RECORD, FORMAT)["config"])
-    old, new = to_flat(earlier), to_flat(config)
-    keys = [key for key in new if old[key] != new[key] and not key.startswith(_MAY_CHANGE)]
-    keys += ["pair"] * (earlier.languages != config.languages)
-    keys += ["train.steps"] * (config.train.steps < earlier.train.steps)
-    if keys:
+    old, new = settings(earlier), settings(config)
+    if config.train.steps < earlier.train.steps:
+        old["train.steps"], new["train.steps"] = earlier.train.steps, config.train.steps
+    if keys := [key for key in new if old[key] != new[key]]:
         difference = "; ".join(f"{key}={old[key]}, not {new[key]}" for key in keys)
         raise UserError(f"{folder} holds a run with {difference}: {_ELSEWHERE}")
 

@@ -21,6 +21,19 @@ class _Beams(NamedTuple):
     live: tf.Tensor  # [rows]
 
 
+def _best_extensions(
+    so_far: tf.Tensor, step: tf.Tensor, must_end: tf.Tensor, beam: int
+) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """The log-probability, parent and token of each row's best. `step` is [rows · beam, tokens]."""
+    k = min(beam, step.shape[1])
+    best, tokens = (tf.reshape(each, [-1, beam, k]) for each in tf.math.top_k(step, k))
+    ending = tf.where(tf.range(k) == 0, tf.reshape(step[:, END], [-1, beam, 1]), _IMPOSSIBLE)
+    total = so_far[:, :, None] + tf.where(must_end[:, None, None], ending, best)
+    total, choice = tf.math.top_k(tf.reshape(total, [-1, beam * k]), beam)
+    token = tf.gather(tf.reshape(tokens, [-1, beam * k]), choice, batch_dims=1)
+    return total, choice // k, tf.where(must_end[:, None], END, token)
+
+
 def beam_search(
     next_token: NextToken,
     state: Any,
@@ -39,12 +52,9 @@ def beam_search(
 
     def extend(old: _Beams) -> tuple[_Beams]:
         logits, state = next_token(tf.reshape(old.last, [-1]), old.position, old.state)
-        size = logits.shape[1]
-        step = tf.reshape(tf.nn.log_softmax(logits), [rows, beam, size])
-        may_go_on = (old.position + 1 < limits)[:, None, None] | (tf.range(size) == END)
-        total = tf.where(may_go_on, old.log_probability[:, :, None] + step, _IMPOSSIBLE)
-        total, choice = tf.math.top_k(tf.reshape(total, [rows, beam * size]), beam)
-        parent, token = choice // size, choice % size
+        total, parent, token = _best_extensions(
+            old.log_probability, tf.nn.log_softmax(logits), old.position + 1 >= limits, beam
+        )
         tokens = tf.gather(old.tokens, parent, batch_dims=1)
         tokens = tf.where(tf.range(length) == old.position, token[:, :, None], tokens)
         parent_row = tf.reshape(parent + beam * tf.range(rows)[:, None], [-1])

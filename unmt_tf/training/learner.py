@@ -6,10 +6,8 @@ import tensorflow as tf
 
 from data_prep.stages import Prepared
 from unmt_tf.config.schema import Config
-from unmt_tf.data.batches import Batches
+from unmt_tf.data.batches import objective_batches
 from unmt_tf.models.folder import new_model
-from unmt_tf.objectives.back_translation import BackTranslation
-from unmt_tf.objectives.denoising import Denoising
 from unmt_tf.regularizers import REGULARIZERS
 from unmt_tf.training.schedules import scheduled_values
 from unmt_tf.training.step import Report, State, Step
@@ -25,18 +23,15 @@ class Learner:
             table.assign(np.where(vectors.any(axis=1, keepdims=True), vectors, table.numpy()))
             regularizer = REGULARIZERS[config.reg.name](config.reg, *table.shape)
             self.state = State(config, model, regularizer)
-        objectives = [Denoising(config, model), BackTranslation(config, model, regularizer)]
-        self._step = Step(strategy, self.state, objectives, config.optimizer.clip_norm)
-        text = data.real(), data.word_by_word()
-        self._batches = [
-            Batches(*text, section.batch_tokens, config.train.buckets, seed=[config.seed, index])
-            for index, section in enumerate([config.denoising, config.back_translation])
-        ]
+        self.step = Step(config, strategy, self.state)
+        self._batches = objective_batches(config, data)
 
     def learn(self, step: int) -> Report:
         """Takes the step of that number, counted from 1."""
         regularizer = self.state.regularizer
         if regularizer is not None and (step - 1) % self._config.reg.refresh == 0:
             regularizer.refresh(tf.convert_to_tensor(self.state.model.embeddings.table))
-        batches = [batches(step - 1) for batches in self._batches]
-        return self._step(batches, scheduled_values(self._config, step))
+        return self.step(
+            lambda part, parts: [batches(step - 1, part, parts) for batches in self._batches],
+            scheduled_values(self._config, step),
+        )

@@ -1,7 +1,7 @@
 """The training step: the only code that holds a gradient tape or an optimizer."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -9,12 +9,17 @@ import tensorflow as tf
 
 from unmt_tf.config.schema import Config
 from unmt_tf.data.batches import Batch
+from unmt_tf.layers.precision import precision
 from unmt_tf.models.transformer import Transformer
-from unmt_tf.objectives.base import Example, Objective, Scheduled
+from unmt_tf.objectives.back_translation import BackTranslation
+from unmt_tf.objectives.base import Example, Objective, Scheduled, translation_losses
+from unmt_tf.objectives.denoising import Denoising
 from unmt_tf.regularizers.base import Loss, Regularizer
 from unmt_tf.training.adam import Adam
+from unmt_tf.training.devices import choose_precision
 
 Named = dict[str, tf.Tensor]
+Gradients = list[list[tf.Tensor]]  # by group of variables
 
 
 class State(keras.Model):
@@ -40,65 +45,82 @@ class Report(NamedTuple):
 class Step:
     """Eq. 6: one update on the weighted sum of every objective's losses."""
 
-    def __init__(
-        self,
-        strategy: tf.distribute.Strategy,
-        state: State,
-        objectives: Sequence[Objective],
-        clip_norm: float,
-    ) -> None:
-        self._strategy, self._state, self._objectives = strategy, state, objectives
-        self._clip_norm = clip_norm
+    def __init__(self, config: Config, strategy: tf.distribute.Strategy, state: State) -> None:
+        self._config, self._strategy, self._state = config, strategy, state
+        self.precision = choose_precision(config.train.precision)
         self._groups = {adversary: state.group(adversary) for adversary in (False, True)}
+        self.objectives: list[Objective] = [
+            Denoising(config),
+            BackTranslation(config, state.model, state.regularizer),
+        ]
 
-    def __call__(self, batches: Sequence[Batch], scheduled: dict[str, float]) -> Report:
-        """Takes one global batch for each objective."""
-        count = self._strategy.num_replicas_in_sync
-        shards = self._strategy.experimental_distribute_values_from_function(
-            lambda replica: tf.nest.map_structure(
-                tf.constant,
-                [each.shard(replica.replica_id_in_sync_group, count) for each in batches],
+    def __call__(
+        self, read: Callable[[int, int], list[Batch]], scheduled: dict[str, float]
+    ) -> Report:
+        """`read(part, parts)` gives that share of each objective's batch."""
+        turns = self._config.train.accumulation
+        count = turns * self._strategy.num_replicas_in_sync
+
+        def own_parts(replica: tf.distribute.experimental.ValueContext) -> Any:
+            first = turns * replica.replica_id_in_sync_group
+            return tf.nest.map_structure(
+                tf.constant, [read(first + i, count) for i in range(turns)]
             )
-        )
+
+        parts = self._strategy.experimental_distribute_values_from_function(own_parts)
         values = {key: tf.constant(np.float32(value)) for key, value in scheduled.items()}
-        return self._distributed(shards, values)
+        return self._distributed(parts, values)
 
     @tf.function(autograph=False)
-    def _distributed(self, batches: Sequence[Batch], scheduled: Scheduled) -> Report:
-        report = self._strategy.run(self._on_replica, (batches, scheduled))
+    def _distributed(self, parts: Sequence[Sequence[Batch]], scheduled: Scheduled) -> Report:
+        report = self._strategy.run(self._on_replica, (parts, scheduled))
         return self._strategy.experimental_local_results(report)[0]
 
-    def _on_replica(self, batches: Sequence[Batch], scheduled: Scheduled) -> Report:
-        """XLA compiles each part; what crosses replicas stays outside it."""
-        examples = self.examples(batches, scheduled)
-        if self._strategy.num_replicas_in_sync == 1:
-            losses, gradients = self.gradients(examples, scheduled, None)
+    def _on_replica(self, parts: Sequence[Sequence[Batch]], scheduled: Scheduled) -> Report:
+        """XLA compiles each stage; what crosses replicas stays outside it."""
+        examples: list[list[Example]] = []
+        for batches in parts:
+            with tf.control_dependencies(tf.nest.flatten(examples[-1:])):
+                examples.append(self.examples(batches, scheduled))
+        if len(parts) * self._strategy.num_replicas_in_sync == 1:
+            losses, gradients = self.gradients(examples[0], scheduled, None)
         else:
-            replicas = tf.distribute.get_replica_context()
-            counts = replicas.all_reduce("SUM", self._counts(examples))
-            losses, gradients = replicas.all_reduce(
-                "SUM", self.gradients(examples, scheduled, counts)
+            counts = _sum_over_batch(self._counts, examples)
+            losses, gradients = _sum_over_batch(
+                lambda part: self.gradients(part, scheduled, counts), examples
             )
-        return Report(losses, self._update(gradients, scheduled["learning_rate"]))
+        return Report(losses, self.update(gradients, scheduled["learning_rate"]))
 
     @tf.function(jit_compile=True, autograph=False)
     def examples(self, batches: Sequence[Batch], scheduled: Scheduled) -> list[Example]:
-        pairs = zip(self._objectives, batches, strict=True)
-        return [objective.example(batch, scheduled) for objective, batch in pairs]
+        pairs = zip(self.objectives, batches, strict=True)
+        with precision(self.precision):
+            return [objective.example(batch, scheduled) for objective, batch in pairs]
+
+    def losses(self, examples: Sequence[Example]) -> list[tuple[str, str, Loss]]:
+        """Each loss, after the config key of its weight and its own name."""
+        smoothing = self._config.train.label_smoothing
+        translation = translation_losses(self._state.model, examples, smoothing)
+        return [
+            (weight, name, loss)
+            for objective, *own in zip(self.objectives, examples, translation, strict=True)
+            for weight, losses in objective.losses(*own).items()
+            for name, loss in losses.items()
+        ]
 
     @tf.function(jit_compile=True, autograph=False)
     def _counts(self, examples: Sequence[Example]) -> Named:
         """Cheap: XLA drops all of the forward pass that the counts do not need."""
-        return {name: loss.count for _, name, loss in self._losses(examples)}
+        return {name: loss.count for _, name, loss in self.losses(examples)}
 
     @tf.function(jit_compile=True, autograph=False)
     def gradients(
         self, examples: Sequence[Example], scheduled: Scheduled, counts: Named | None
-    ) -> tuple[Named, list[list[tf.Tensor]]]:
-        """This replica's share of each mean loss, and of each group's gradients."""
+    ) -> tuple[Named, Gradients]:
+        """This part's share of each mean loss and gradient. `counts` are the whole batch's."""
         means, totals = {}, {adversary: tf.constant(0.0) for adversary in self._groups}
-        with tf.GradientTape(persistent=True) as tape:
-            for weight, name, loss in self._losses(examples):
+        with tf.GradientTape(persistent=True) as tape, precision(self.precision):
+            for weight, name, loss in self.losses(examples):
                 means[name] = loss.total / tf.maximum(counts[name] if counts else loss.count, 1)
                 totals[bool(loss.adversary)] += scheduled[weight] * means[name]
         gradients = [
@@ -107,24 +129,26 @@ class Step:
         ]
         return means, [list(map(tf.convert_to_tensor, group)) for group in gradients]
 
-    def _losses(self, examples: Sequence[Example]) -> list[tuple[str, str, Loss]]:
-        return [
-            (weight, name, loss)
-            for objective, example in zip(self._objectives, examples, strict=True)
-            for weight, losses in objective.losses(example).items()
-            for name, loss in losses.items()
-        ]
-
     @tf.function(jit_compile=True, autograph=False)
-    def _update(self, gradients: list[list[tf.Tensor]], rate: tf.Tensor) -> tf.Tensor:
+    def update(self, gradients: Gradients, rate: tf.Tensor) -> tf.Tensor:
         """Clips each group on its own, and skips the update if any gradient is not finite."""
-        clipped, norms = {}, []
+        clipped: dict[int, tf.Tensor] = {}
+        norms = []
         for group, own in zip(self._groups.values(), gradients, strict=True):
             if group:
-                own, norm = tf.clip_by_global_norm(own, self._clip_norm)
+                own, norm = tf.clip_by_global_norm(own, self._config.optimizer.clip_norm)
                 clipped |= dict(zip(map(id, group), own, strict=True))
                 norms.append(norm)
         variables, norm = self._state.trainable_variables, tf.norm(norms)
         ordered = [clipped[id(variable)] for variable in variables]
         self._state.adam.apply(variables, ordered, rate, tf.math.is_finite(norm))
         return norm
+
+
+def _sum_over_batch(function: Callable[[Any], Any], parts: Sequence[Any]) -> Any:
+    """Sums over this replica's parts, one at a time to bound memory, and then over replicas."""
+    total = function(parts[0])
+    for part in parts[1:]:
+        with tf.control_dependencies(tf.nest.flatten(total)):
+            total = tf.nest.map_structure(tf.add, total, function(part))
+    return tf.distribute.get_replica_context().all_reduce("SUM", total)

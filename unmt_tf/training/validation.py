@@ -25,6 +25,13 @@ class Validation:
     def score(self, criterion: str) -> float:
         return statistics.mean(self.bleu[criterion].values())
 
+    def __str__(self) -> str:
+        return "; ".join(
+            f"{criterion.replace('_', '-')} BLEU "
+            + ", ".join(f"{direction} {value:.1f}" for direction, value in values.items())
+            for criterion, values in self.bleu.items()
+        )
+
     def figures(self) -> dict[str, float]:
         return {
             f"{criterion}_bleu/{direction}": value

@@ -1,0 +1,46 @@
+"""Prints a table of speed and memory, and then the same figures as one line of JSON.
+
+make bench
+make bench ARGS="--parts=preparation,largest"
+"""
+
+import json
+import logging
+
+from absl import flags
+
+from benchmarks import commands, speed, workload
+from benchmarks.figures import Figures
+from data_prep.errors import UserError
+from unmt_tf.commands.shell import run_command
+
+_USUAL = [
+    speed.training,
+    speed.training_large,
+    speed.regularizers,
+    speed.regularizers_large,
+    speed.translation,
+    commands.startup,
+]
+_PARTS = {part.__name__: part for part in [*_USUAL, commands.preparation, commands.largest]}
+log = logging.getLogger("unmt_tf")
+
+
+def _define(values: flags.FlagValues) -> None:
+    text = f"Some of {', '.join(_PARTS)}. Default: all but the last two."
+    flags.DEFINE_list("parts", [part.__name__ for part in _USUAL], text, values)
+
+
+def _bench(values: flags.FlagValues) -> None:
+    if unknown := set(values.parts) - _PARTS.keys():
+        raise UserError(f"unknown part {unknown.pop()!r}: choose from {', '.join(_PARTS)}")
+    workload.demo()
+    figures = Figures()
+    for name in values.parts:
+        log.info("Measuring: %s", name)
+        _PARTS[name](figures)
+    print(figures, json.dumps(figures.values), sep="\n\n")
+
+
+if __name__ == "__main__":
+    run_command(__doc__, _define, _bench)

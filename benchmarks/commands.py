@@ -1,0 +1,98 @@
+"""Whole commands, each in a process of its own: waiting times and memory."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import workload
+from benchmarks.figures import Figures
+from data_prep.text.lines import stored_lines, write_lines
+from unmt_tf.config.compose import choices
+
+_ROOT = Path(__file__).parents[1]
+_SECONDS, _GIGABYTES = "{:.2f} s", "{:.2f} GB"
+
+
+def _start(folder: str, *arguments: object) -> subprocess.Popen:
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    environment = os.environ | {"PYTHONPATH": str(_ROOT)}
+    return subprocess.Popen(
+        [sys.executable, *map(str, arguments)], cwd=folder, env=environment, **quiet
+    )
+
+
+def _measure(folder: str, *arguments: object, status: int = 0) -> tuple[float, float]:
+    """Seconds, and peak resident memory in GB as Linux reports it."""
+    start, process = time.perf_counter(), _start(folder, *arguments)
+    _, code, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(code)
+    if process.returncode != status:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+
+
+def startup(figures: Figures) -> None:
+    data = workload.demo()
+    with tempfile.TemporaryDirectory() as folder:
+        train = (folder, "-m", "unmt_tf.train")
+        seconds = [_measure(*train, "--help")[0] for _ in range(5)]
+        figures.add("seconds.help", "--help", seconds, _SECONDS)
+        seconds = [_measure(*train, "--set=stpes=1", status=1)[0] for _ in range(5)]
+        figures.add("seconds.config_error", "A config error", seconds, _SECONDS)
+
+        hyp, ref = Path(folder, "hyp"), data.corpus / "test.en"
+        write_lines(hyp, (data.pipeline.word_by_word(line, 1) for line in data.lines("test")[0]))
+        ours = ("-m", "unmt_tf.evaluate", "--hyp", hyp, "--ref", ref)
+        theirs = ("-m", "sacrebleu", ref, "-i", hyp, "-m", "bleu", "chrf", "ter")
+        seconds = [_measure(folder, *ours)[0] - _measure(folder, *theirs)[0] for _ in range(3)]
+        figures.add(
+            "seconds.scoring_extra", "Scoring 1,000 lines, beyond sacreBLEU", seconds, _SECONDS
+        )
+
+        start, metrics = time.perf_counter(), Path(folder, "run", "metrics.jsonl")
+        with _start(*train, "--run=run", "--set=train.log_every=1") as process:
+            while not (metrics.exists() and metrics.stat().st_size):
+                if process.poll() is not None:
+                    raise subprocess.CalledProcessError(process.returncode, process.args)
+                time.sleep(0.05)
+            process.kill()
+        waited = time.perf_counter() - start
+        figures.add("seconds.first_step", "Prepared data to the end of step 1", waited, _SECONDS)
+
+
+def _invented_lines(language: str, count: int) -> Iterator[str]:
+    """Stretches of demo verses, each with a rare word, so that the vocabulary keeps growing."""
+    verses = [line.split() for line in stored_lines(workload.demo().corpus / f"train.{language}")]
+    rng, letters = np.random.default_rng(0), str.maketrans("0123456789", "aeiklmnost")
+    for _ in range(count):
+        verse, length = verses[rng.integers(len(verses))], rng.integers(8, 20)
+        first = rng.integers(max(1, len(verse) - length))
+        rare = f"z{rng.zipf(1.15)}".translate(letters)
+        yield " ".join([*verse[first : first + length], rare, "."])
+
+
+def preparation(figures: Figures) -> None:
+    for lines in (300_000, 3_000_000):
+        with tempfile.TemporaryDirectory() as folder:
+            for language in ("de", "en"):
+                write_lines(Path(folder, language), _invented_lines(language, lines // 2))
+            flags = ("--mono=de=de", "--mono=en=en", "--set=data.cache=cache")
+            seconds, memory = _measure(folder, "-m", "unmt_tf.prepare", *flags)
+        figures.add(
+            f"preparation_seconds.{lines}", f"Preparing {lines:,} lines", seconds, "{:.0f} s"
+        )
+        figures.add(f"preparation_gb.{lines}", "  its memory", memory, _GIGABYTES)
+
+
+def largest(figures: Figures) -> None:
+    """Two steps of the paper's largest model with each regularizer."""
+    for reg in choices("reg"):
+        code = f"from benchmarks import ours; ours.two_largest_steps({reg!r})"
+        memory = _measure(str(_ROOT), "-c", code)[1]
+        figures.add(f"largest_gb.{reg}", f"Width 1024: memory with {reg}", memory, _GIGABYTES)

@@ -1,0 +1,92 @@
+"""Training and translation against their baselines. A ratio divides times of the same round."""
+
+import numpy as np
+
+from benchmarks import workload
+from benchmarks.figures import Figures
+from benchmarks.race import Contender, race
+from benchmarks.workload import DEFAULT, LARGE, Size
+from unmt_tf.config.compose import choices
+
+_PRECISIONS = ("float32", "bfloat16")
+_REGULARIZERS = [name for name in choices("reg") if name != "none"]
+_MIDDLE_BUCKET = (1,)
+_SIDE = 3072  # of the square matrices that give the peak
+_TIMES, _SHARE = "{:.2f}x", "{:.1%}"
+
+
+def training(figures: Figures) -> None:
+    _training(figures, DEFAULT, "", steps=(0, 1, 2), rounds=9)
+
+
+def training_large(figures: Figures) -> None:
+    _training(figures, LARGE, "_large", steps=_MIDDLE_BUCKET, rounds=5)
+
+
+def _training(figures: Figures, size: Size, tag: str, steps: tuple[int, ...], rounds: int) -> None:
+    contenders: dict[str, Contender] = {}
+    for each in _PRECISIONS:
+        contenders[f"ours {each}"] = ("ours.train", size, steps, "none", f"train.precision={each}")
+        contenders[f"baseline {each}"] = ("hugging_face.train", size, steps, each)
+        contenders[f"peak {each}"] = ("ours.matrix_product", _SIDE, each)
+    contenders["generation"] = ("ours.generation", size, steps)
+    seconds = race(contenders, rounds)
+    tokens = sum(workload.tokens(size.config(), steps))
+
+    def add(key: str, title: str, values: np.ndarray | float, form: str) -> None:
+        group, dot, name = key.partition(".")
+        figures.add(f"{group}{tag}{dot}{name}", f"Width {size.width}: {title}", values, form)
+
+    def faster(side: str) -> str:
+        return min(_PRECISIONS, key=lambda each: np.median(seconds[f"{side} {each}"]))
+
+    for side, each in ((side, each) for side in ("ours", "baseline") for each in _PRECISIONS):
+        rate = tokens / seconds[f"{side} {each}"]
+        add(f"tokens_per_second.{side}_{each}", f"tokens a second, {side}, {each}", rate, "{:.0f}")
+    for key, ours, baseline in [
+        ("train_vs_baseline", faster("ours"), faster("baseline")),
+        ("train_vs_float32_baseline", faster("ours"), "float32"),
+        ("train_float32_vs_float32", "float32", "float32"),
+    ]:
+        ratio = seconds[f"baseline {baseline}"] / seconds[f"ours {ours}"]
+        add(key, f"ours in {ours} against the baseline in {baseline}", ratio, _TIMES)
+    for each in _PRECISIONS:
+        peak = 2 * _SIDE**3 / seconds[f"peak {each}"]
+        add(f"peak_gflops.{each}", f"peak GFLOP/s, {each}", peak / 1e9, "{:.0f}")
+        used = workload.operations(size, steps) / seconds[f"ours {each}"] / peak
+        add(f"share_of_peak.{each}", f"share of that peak, {each}", used, _SHARE)
+    generation = seconds["generation"] / seconds["ours float32"]
+    add("generation_share", "generation's share of a float32 step", generation, _SHARE)
+    add("padding", "padding among target positions", workload.padding(size.config(), steps), _SHARE)
+
+
+def regularizers(figures: Figures) -> None:
+    _regularizers(figures, DEFAULT, "reg_overhead_default", rounds=60)
+
+
+def regularizers_large(figures: Figures) -> None:
+    _regularizers(figures, LARGE, "reg_overhead", rounds=15)
+
+
+def _regularizers(figures: Figures, size: Size, key: str, rounds: int) -> None:
+    names = ["none", *_REGULARIZERS]
+    seconds = race({name: ("ours.train", size, _MIDDLE_BUCKET, name) for name in names}, rounds)
+    refresh = np.median(race({"refresh": ("ours.refresh", size)}, rounds=1)["refresh"])
+    for name in _REGULARIZERS:
+        own = seconds[name] + (name in ("naive", "gan")) * refresh / size.config().reg.refresh
+        title = f"Width {size.width}: cost of {name}"
+        figures.add(f"{key}.{name}", title, own / seconds["none"] - 1, "{:+.1%}")
+
+
+def translation(figures: Figures) -> None:
+    systems = {"ours": "ours", "hugging_face": "Hugging Face", "ct2": "CTranslate2"}
+    for search, beam, rounds in (("greedy", 1, 7), ("beam_5", 5, 3)):
+        seconds = race({name: (f"{name}.translate", DEFAULT, beam) for name in systems}, rounds)
+        title, ours = f"Translation, {search.replace('_', ' ')}", seconds.pop("ours")
+        rate = len(workload.sentences()) / ours
+        figures.add(
+            f"sentences_per_second.{search}", f"{title}: sentences a second", rate, "{:.0f}"
+        )
+        for name, theirs in seconds.items():
+            key = f"translate_vs_{name}.{search}"
+            figures.add(key, f"{title}: against {systems[name]}", theirs / ours, _TIMES)

@@ -1,0 +1,45 @@
+"""Two real worker processes on loopback."""
+
+import json
+import socket
+
+from tests import shell, toy
+from tests.base import TestCase
+
+
+def free_addresses():
+    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
+        return [f"127.0.0.1:{each.getsockname()[1]}" for each in (a, b)]
+
+
+class WorkersTest(TestCase):
+    def start(self, run, **environment):
+        keys = [f"{key}={value}" for key, value in toy.COMPARABLE.items()]
+        flags = shell.toy_flags(*keys, "train.checkpoint_every=10", sets=["mono"])
+        home = self.folder / f"home-{len(list(self.folder.glob('home-*')))}"
+        home.mkdir()
+        process = shell.start("train", *flags, "--run", self.folder / run, cwd=home, **environment)
+        self.addCleanup(process.kill)
+        return process
+
+    def start_workers(self):
+        cluster = {"worker": free_addresses()}
+        tasks = [{"cluster": cluster, "task": {"type": "worker", "index": i}} for i in (0, 1)]
+        return [self.start("two", TF_CONFIG=json.dumps(each)) for each in tasks]
+
+    def test_after_one_is_killed_both_carry_on_to_the_weights_of_one_process(self):
+        chief, second = self.start_workers()
+        shell.wait_for(self.folder / "two" / "checkpoints" / "step-0000000020", chief)
+        second.kill()
+        alone = self.start("one")
+        self.assertRegex(chief.communicate(timeout=300)[1], "error: another worker has stopped")
+        workers = self.start_workers()
+        (samples, messages), (silence, _) = (each.communicate(timeout=600) for each in workers)
+        alone.communicate(timeout=600)
+        self.assertEqual([each.returncode for each in (*workers, alone)], [0, 0, 0], messages)
+        self.assertRegex(messages, "(?s)MultiWorkerMirroredStrategy.*Resuming after step [2-5]0")
+        self.assertAllClose(
+            *(shell.weights(self.folder / run) for run in ("one", "two")), atol=1e-3
+        )
+        self.assertIn("-> bb", samples)
+        self.assertEqual((silence, list((self.folder / "home-4").iterdir())), ("", []))

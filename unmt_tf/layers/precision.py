@@ -1,0 +1,49 @@
+"""Matrix products in bfloat16. Weights, softmax, norms and losses stay in float32."""
+
+import contextlib
+import contextvars
+from collections.abc import Callable, Iterator
+
+import tensorflow as tf
+from tensorflow.compiler.tf2xla.python import xla
+
+_PRECISION = contextvars.ContextVar("precision", default="float32")
+
+
+@contextlib.contextmanager
+def precision(name: str) -> Iterator[None]:
+    """Sets the type of each `product` traced inside. bfloat16 needs a function that XLA compiles."""
+    token = _PRECISION.set(name)
+    try:
+        yield
+    finally:
+        _PRECISION.reset(token)
+
+
+def operand(x: tf.Tensor) -> tf.Tensor:
+    return tf.cast(x, _PRECISION.get())
+
+
+def product(x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+    """[rows, inputs] times [inputs, outputs], as float32."""
+    if _PRECISION.get() == "float32":
+        return tf.matmul(x, kernel)
+    return _bfloat16_product(x, tf.convert_to_tensor(kernel))
+
+
+def _transposed(x: tf.Tensor) -> tf.Tensor:
+    """A real copy: on a CPU, XLA falls back to float32 for a product with a transposed left side."""
+    flat = xla.optimization_barrier(tf.reshape(tf.transpose(x), [-1]))[0]
+    return tf.reshape(flat, x.shape[::-1])
+
+
+@tf.custom_gradient
+def _bfloat16_product(x: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+    x, kernel = operand(x), operand(kernel)
+
+    def gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
+        upstream = tf.cast(upstream, tf.bfloat16)
+        halves = tf.matmul(upstream, kernel, transpose_b=True), tf.matmul(_transposed(x), upstream)
+        return [tf.cast(each, tf.float32) for each in halves]
+
+    return tf.cast(tf.matmul(x, kernel), tf.float32), gradient

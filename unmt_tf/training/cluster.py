@@ -1,0 +1,98 @@
+"""The processes of a run: one, or the several that TF_CONFIG lists. Only the chief writes."""
+
+import contextlib
+import logging
+import os
+from collections.abc import Iterator
+
+import tensorflow as tf
+
+from data_prep.errors import UserError
+from unmt_tf.training.devices import local_devices
+
+_LOST = (
+    tf.errors.UnavailableError,
+    tf.errors.AbortedError,
+    tf.errors.CancelledError,
+    tf.errors.FailedPreconditionError,
+    tf.errors.DeadlineExceededError,
+)
+log = logging.getLogger(__name__)
+
+
+class Cluster:
+    def __init__(self) -> None:
+        """Must precede every other use of TensorFlow. Says where training will run."""
+        resolver, self.workers = _read_tf_config()
+        devices = local_devices()
+        place = f"Training on {', '.join(devices)}"
+        if self.workers == 1:
+            log.info("%s under MirroredStrategy", place)
+            self.strategy, self.is_chief = tf.distribute.MirroredStrategy(devices), True
+        else:
+            role = "as %s %d; waiting until all %d workers are up"
+            log.info(
+                f"%s under MultiWorkerMirroredStrategy {role}",
+                place,
+                *_task(resolver),
+                self.workers,
+            )
+            self.strategy = tf.distribute.MultiWorkerMirroredStrategy(resolver)
+            self.is_chief = self.strategy.extended.should_checkpoint
+
+    def gather(self, value: int) -> list[int]:
+        """The value of every process, once for each of its devices. It waits for them all."""
+        if self.workers == 1:
+            return [value]
+        own = self.strategy.experimental_distribute_values_from_function(
+            lambda _: tf.constant([value], tf.int64)
+        )
+        return self.strategy.gather(own, axis=0).numpy().tolist()
+
+    def wait(self) -> None:
+        self.gather(0)
+
+    def require_same(self, value: int, what: str) -> None:
+        if len(set(self.gather(value))) > 1:
+            raise UserError(
+                f"the workers differ in their {what}: give all the same command, "
+                "with --run and data.cache on a file system that they share"
+            )
+
+    @contextlib.contextmanager
+    def named_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except (tf.errors.ResourceExhaustedError, MemoryError) as error:
+            raise UserError(
+                "out of memory: raise train.accumulation, or lower back_translation.batch_tokens, "
+                "denoising.batch_tokens, text.max_tokens or model.width"
+            ) from error
+        except _LOST as error:
+            if self.workers == 1:
+                raise
+            raise UserError(
+                "another worker has stopped: start them all again with the same command"
+            ) from error
+
+
+def _task(resolver: tf.distribute.cluster_resolver.ClusterResolver) -> tuple[str, int]:
+    return resolver.task_type, resolver.task_id
+
+
+def _read_tf_config() -> tuple[tf.distribute.cluster_resolver.ClusterResolver, int]:
+    resolver = tf.distribute.cluster_resolver.TFConfigClusterResolver()
+    if not os.environ.get("TF_CONFIG"):
+        return resolver, 1
+    try:
+        jobs = resolver.cluster_spec().as_dict()
+        tasks = [(job, index) for job, addresses in jobs.items() for index in range(len(addresses))]
+        is_valid = not jobs or (jobs.keys() <= {"chief", "worker"} and _task(resolver) in tasks)
+    except (ValueError, TypeError, AttributeError):
+        is_valid = False
+    if not is_valid:
+        raise UserError(
+            'TF_CONFIG must read {"cluster": {"worker": ["HOST:PORT", ...]}, '
+            '"task": {"type": "worker", "index": N}}, with N counted from 0'
+        )
+    return resolver, max(1, len(tasks))

@@ -1,0 +1,34 @@
+"""The devices of this machine, and the precision that suits them."""
+
+import logging
+import shutil
+from pathlib import Path
+
+import tensorflow as tf
+
+_CPU_INFO = Path("/proc/cpuinfo")
+log = logging.getLogger(__name__)
+
+
+def local_devices() -> list[str]:
+    """All visible GPUs, or else the CPU. A GPU that TensorFlow cannot use gets a warning."""
+    gpus = tf.config.get_visible_devices("GPU")
+    if not gpus and (shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()):
+        log.warning(
+            "this machine has an NVIDIA driver, but TensorFlow can use no GPU: "
+            "check CUDA_VISIBLE_DEVICES, and pip install 'tensorflow[and-cuda]==%s'",
+            tf.__version__,
+        )
+    return [f"GPU:{index}" for index in range(len(gpus))] or ["CPU:0"]
+
+
+def choose_precision(asked: str) -> str:
+    """`auto` is bfloat16 on devices that have instructions for it."""
+    if asked != "auto":
+        return asked
+    if gpus := tf.config.get_visible_devices("GPU"):
+        details = map(tf.config.experimental.get_device_details, gpus)
+        is_fast = all(each.get("compute_capability", (0,))[0] >= 8 for each in details)
+    else:
+        is_fast = _CPU_INFO.exists() and "avx512_bf16" in _CPU_INFO.read_text()
+    return "bfloat16" if is_fast else "float32"
