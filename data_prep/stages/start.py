@@ -24,6 +24,7 @@ from data_prep.text.segments import segments
 from data_prep.text.symbols import FIRST_PIECE, FIRST_SLOT, SLOTS
 
 _BLOCK = 50_000
+_ENOUGH_TOKENS = 20_000_000  # for vectors that are only a start
 _PULL = 0.7  # of a word's vector towards its translation's, which the rotation alone leaves far off
 log = logging.getLogger(__name__)
 
@@ -32,8 +33,9 @@ def write_vectors(
     folder: Path, text: Path, languages: Sequence[str], width: int, epochs: int
 ) -> None:
     for language in languages:
-        forms = load_words(text, language).forms
-        vectors = train_vectors(text / f"tokens.{language}", forms, width, epochs)
+        words = load_words(text, language)
+        passes = min(epochs, max(1, _ENOUGH_TOKENS // len(words.lines.ids)))
+        vectors = train_vectors(text / f"tokens.{language}", words.forms, width, passes)
         np.save(folder / f"vectors.{language}.npy", vectors)
 
 

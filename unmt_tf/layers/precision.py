@@ -12,16 +12,12 @@ _PRECISION = contextvars.ContextVar("precision", default="float32")
 
 @contextlib.contextmanager
 def precision(name: str) -> Iterator[None]:
-    """Sets the type of each `product` traced inside. bfloat16 needs a function that XLA compiles."""
+    """Sets the type of each `product` traced inside. bfloat16 works only under XLA."""
     token = _PRECISION.set(name)
     try:
         yield
     finally:
         _PRECISION.reset(token)
-
-
-def operand(x: tf.Tensor) -> tf.Tensor:
-    return tf.cast(x, _PRECISION.get())
 
 
 def product(x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
@@ -32,14 +28,14 @@ def product(x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
 
 
 def _transposed(x: tf.Tensor) -> tf.Tensor:
-    """A real copy: on a CPU, XLA falls back to float32 for a product with a transposed left side."""
+    """A real copy: on a CPU, XLA multiplies in float32 if the left side is a transposed view."""
     flat = xla.optimization_barrier(tf.reshape(tf.transpose(x), [-1]))[0]
     return tf.reshape(flat, x.shape[::-1])
 
 
 @tf.custom_gradient
 def _bfloat16_product(x: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, Callable]:
-    x, kernel = operand(x), operand(kernel)
+    x, kernel = tf.cast(x, tf.bfloat16), tf.cast(kernel, tf.bfloat16)
 
     def gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
         upstream = tf.cast(upstream, tf.bfloat16)

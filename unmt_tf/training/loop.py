@@ -72,6 +72,8 @@ class Loop:
             for step in range(done + 1, steps + 1):
                 report = self._learn(step)
                 stop = max(self._cluster.gather(max(received, default=0)))
+                if step <= done + buckets:
+                    bar.unpause()  # Compiling would spoil the estimate of the time left.
                 bar.update()
                 if self._recorder:
                     self._recorder.after_step(report, bool(stop))
