@@ -55,7 +55,11 @@ def read_json(path: Path, newest_format: int | None = None) -> Any:
         content = json.loads(path.read_text("utf-8"))
     except ValueError as error:
         raise UserError(f"{path} is damaged: {error}") from error
-    if newest_format is not None and content["format"] > newest_format:
+    if newest_format is None:
+        return content
+    if not (isinstance(content, dict) and isinstance(content.get("format"), int)):
+        raise UserError(f"{path} has no format number: it is damaged, or another program's")
+    if content["format"] > newest_format:
         raise UserError(
             f"{path} has format {content['format']}, and this version reads up to "
             f"{newest_format}: upgrade unmt_tf"

@@ -48,7 +48,10 @@ def split(verses: dict[str, dict[Verse, str]]) -> dict[str, list[Verse]]:
     held_out = list(filter(can_be_held_out, order))[: _TEST + _DEV]
     taken = set(held_out)
     rest = [verse for verse in order if verse not in taken]
-    return {"test": held_out[:_TEST], "dev": held_out[_TEST:], first: rest[::2], second: rest[1::2]}
+    # Some verses recur word for word, and so would meet their translation after all.
+    opposite = {(each, text[verse]) for each, text in verses.items() for verse in rest[1::2]}
+    own = [v for v in rest[::2] if opposite.isdisjoint((n, text[v]) for n, text in verses.items())]
+    return {"test": held_out[:_TEST], "dev": held_out[_TEST:], first: own, second: rest[1::2]}
 
 
 class Demo:

@@ -38,6 +38,8 @@ def read_parallel_flag(
     if len(values) > len(languages):
         raise UserError(f"--{flag} takes one file a language, not {len(values)} files")
     texts = read_parallel([paths[0] for paths in files.values()], encoding)
+    if texts[0] == texts[1]:
+        raise UserError(f"--{flag} has the same text for both languages: give each its own")
     return dict(zip(languages, texts, strict=True))
 
 

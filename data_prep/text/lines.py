@@ -13,12 +13,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+import regex
+
 from data_prep.errors import UserError
 from data_prep.text.tokens import normalise
 
 LONGEST_LINE = 1_000_000  # characters
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _UNDECODABLE = "\udcff"  # No decoder gives a lone surrogate, so it can mark the faulty line.
+_UTF16_AS_BYTES = regex.compile(r"[^\0]?([\0\4][^\0\4]){4}")  # Latin or Cyrillic, with no BOM
 codecs.register_error("mark", lambda error: (_UNDECODABLE, error.end))
 
 
@@ -100,7 +103,7 @@ def _open_text(path: Path | None, encoding: Encoding) -> Iterator[IO[str]]:
 
 
 def _check(line: str, number: int, name: str, encoding: Encoding) -> None:
-    if _UNDECODABLE in line:
+    if _UNDECODABLE in line or (number == 1 and _UTF16_AS_BYTES.match(line)):
         raise UserError(
             f"{name}, line {number} is not {encoding.name}: name the encoding with --encoding, "
             "or use --encoding_errors replace"

@@ -11,11 +11,12 @@ from data_prep.text.glossary import Glossary
 from data_prep.text.segments import chunks, ends_sentence
 from data_prep.text.tokens import detokenize, normalise, tokenize
 
+FORMAT = 1
 _SETTINGS = "pipeline.json"
 
 
 def saved_languages(folder: Path) -> list[str]:
-    return read_json(folder / _SETTINGS)["languages"]
+    return read_json(folder / _SETTINGS, FORMAT)["languages"]
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,11 @@ class TextPipeline:
         return self.join([[translate(token) for token in each] for each in sources], sources, to)
 
     def save(self, folder: Path) -> None:
-        content = {"languages": list(self.languages), "max_tokens": self.max_tokens}
+        content = {
+            "format": FORMAT,
+            "languages": list(self.languages),
+            "max_tokens": self.max_tokens,
+        }
         write_json(folder / _SETTINGS, content)
         for index, language in enumerate(self.languages):
             self.codecs[index].save(folder, language)
@@ -66,7 +71,7 @@ class TextPipeline:
 
     @classmethod
     def load(cls, folder: Path) -> "TextPipeline":
-        content = read_json(folder / _SETTINGS)
+        content = read_json(folder / _SETTINGS, FORMAT)
         languages = content["languages"]
         codecs = [Codec.load(folder, language) for language in languages]
         glossaries = [Glossary.load(folder, language) for language in languages]

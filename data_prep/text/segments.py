@@ -8,7 +8,9 @@ from data_prep.text.tokens import GLUE
 
 _SENTENCE_END = regex.compile(r"[.;:?!…。；？！؟।]")
 _CLAUSE_END = regex.compile(r"[,，、،–—]")
-_SHORTEST = 3  # Keeps "Dr." and "z. B." with what follows.
+_SHORTEST = 3  # tokens; anything shorter stays with what follows
+# A stop after these ends no sentence: initials, ordinals, and words with no vowel such as "Mr".
+_ABBREVIATION = regex.compile(r"(?i)\p{LC}|\d\d?|[bcdfghjklmnpqrstvwxz]{2,4}")
 
 
 def ends_sentence(token: str) -> bool:
@@ -52,7 +54,8 @@ def _cut_after(tokens: list[str], mark: regex.Pattern[str]) -> Iterator[list[str
                 start = index
             due = False
         if not is_word and mark.fullmatch(token.strip(GLUE)):
-            due = True
+            is_stop = index > 0 and token == f"{GLUE}."
+            due = not (is_stop and _ABBREVIATION.fullmatch(tokens[index - 1].strip(GLUE)))
         if token.endswith(f".{GLUE}"):
             due = False  # As the stop in "example.org".
     if start < len(tokens):

@@ -80,3 +80,6 @@ def start_tensorflow() -> None:
 
             tf.get_logger().setLevel(logging.ERROR)
             tf.config.list_physical_devices()
+    import tensorflow as tf
+
+    tf.config.experimental.enable_tensor_float_32_execution(False)  # Keeps float32 exact on GPUs.

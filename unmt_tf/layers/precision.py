@@ -29,6 +29,8 @@ def product(x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
 
 def _transposed(x: tf.Tensor) -> tf.Tensor:
     """A real copy: on a CPU, XLA multiplies in float32 if the left side is a transposed view."""
+    if tf.config.get_visible_devices("GPU"):
+        return tf.transpose(x)
     flat = xla.optimization_barrier(tf.reshape(tf.transpose(x), [-1]))[0]
     return tf.reshape(flat, x.shape[::-1])
 

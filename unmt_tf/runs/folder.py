@@ -78,13 +78,20 @@ def open_run(folder: Path, config: Config, data: Prepared) -> Iterator[None]:
 
 def _record(folder: Path, config: Config, data: Prepared) -> None:
     hashes = {path.name: sha256(path) for path in data.text_files()}
-    earlier = read_json(folder / RECORD)["data"] if (folder / RECORD).exists() else hashes
+    old = read_json(folder / RECORD) if (folder / RECORD).exists() else None
+    earlier = old["data"] if old else hashes
     for name in sorted(hashes.keys() | earlier.keys(), reverse=True):
         if earlier.get(name) != hashes.get(name):
             raise UserError(
                 f"the {name} text of {folder} had sha256 {earlier.get(name)}, and now has "
                 f"{hashes.get(name)}: {_ELSEWHERE}"
             )
+    if old and old["config"]["train.steps"] < config.train.steps:
+        log.warning(
+            "train.steps rose from %d, so the schedules stretch: the learning rate may rise, "
+            "and word-by-word sources return unless the longer run would be past them",
+            old["config"]["train.steps"],
+        )
     versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
     record: dict[str, Any] = {
         "format": FORMAT,

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import sys
 from pathlib import Path
 
 import tensorflow as tf
@@ -16,7 +17,8 @@ def local_devices() -> list[str]:
     if not gpus and (shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()):
         log.warning(
             "this machine has an NVIDIA driver, but TensorFlow can use no GPU: "
-            "check CUDA_VISIBLE_DEVICES, and pip install 'tensorflow[and-cuda]==%s'",
+            "check CUDA_VISIBLE_DEVICES, and run %s -m pip install 'tensorflow[and-cuda]==%s'",
+            sys.executable,
             tf.__version__,
         )
     return [f"GPU:{index}" for index in range(len(gpus))] or ["CPU:0"]

@@ -45,7 +45,7 @@ def _deferred_signals() -> Iterator[list[int]]:
 class Loop:
     def __init__(self, run: Path, config: Config, data: Prepared, cluster: Cluster) -> None:
         self._train, self._cluster = config.train, cluster
-        shared = json.dumps([settings(config), config.train.steps])
+        shared = json.dumps([settings(config), config.train.steps, config.train.accumulation])
         cluster.require_same(zlib.crc32(shared.encode()), "config")
         cluster.require_same(zlib.crc32(data.embeddings().tobytes()), "prepared data")
         self._learner = Learner(config, data, cluster.strategy)
