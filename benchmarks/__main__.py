@@ -6,6 +6,7 @@ make bench ARGS="--parts=preparation,largest"
 
 import json
 import logging
+import os
 
 from absl import flags
 
@@ -34,8 +35,10 @@ def _define(values: flags.FlagValues) -> None:
 def _bench(values: flags.FlagValues) -> None:
     if unknown := set(values.parts) - _PARTS.keys():
         raise UserError(f"unknown part {unknown.pop()!r}: choose from {', '.join(_PARTS)}")
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # The baselines run on the CPU, so ours must too.
     workload.demo()
     figures = Figures()
+    figures.add("threads", "CPU threads of each contender", workload.THREADS, "{:.0f}")
     for name in values.parts:
         log.info("Measuring: %s", name)
         _PARTS[name](figures)

@@ -1,4 +1,7 @@
-"""CTranslate2 in float32, with random weights of our shape and the output language's tokens."""
+"""CTranslate2 in float32, with random weights of our shape and the output language's tokens.
+
+Like ours, it works on two batches at a time.
+"""
 
 import tempfile
 from collections.abc import Callable
@@ -43,15 +46,17 @@ def _spec(size: Size) -> ctranslate2.specs.TransformerSpec:
 def translate(size: Size, beam: int) -> Callable[[], object]:
     with tempfile.TemporaryDirectory() as folder:
         _spec(size).save(folder)
-        translator = ctranslate2.Translator(folder, compute_type="float32")
+        translator = ctranslate2.Translator(
+            folder,
+            compute_type="float32",
+            inter_threads=2,
+            intra_threads=max(1, workload.THREADS // 2),
+        )
     ordered = [[*map(str, ids), "</s>"] for ids in workload.sentences()]
     groups = [ordered[start : start + 256 // beam] for start in range(0, len(ordered), 256 // beam)]
-    return lambda: [
-        translator.translate_batch(
-            group,
-            beam_size=beam,
-            min_decoding_length=len(group[0]),
-            max_decoding_length=len(group[0]),
-        )
-        for group in groups
-    ]
+
+    def start(group: list[list[str]]) -> list:
+        lengths = {"min_decoding_length": len(group[0]), "max_decoding_length": len(group[0])}
+        return translator.translate_batch(group, beam_size=beam, asynchronous=True, **lengths)
+
+    return lambda: [each.result() for batch in list(map(start, groups)) for each in batch]

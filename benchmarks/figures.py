@@ -16,7 +16,9 @@ class Figures:
         """Keeps the median of `rounds` under `key`, in which a dot goes one level down."""
         low, median, high = np.quantile(rounds, [0.25, 0.5, 0.75])
         group, _, name = key.rpartition(".")
-        (self.values.setdefault(group, {}) if group else self.values)[name] = round(median, 4)
+        (self.values.setdefault(group, {}) if group else self.values)[name] = round(
+            float(median), 4
+        )
         spread = f"{form.format(low)} to {form.format(high)}" if np.size(rounds) > 1 else ""
         self._rows.append([title, form.format(median), spread])
 

@@ -15,6 +15,7 @@ from data_prep.text.symbols import BLANK, END, FIRST_START, PAD
 from unmt_tf.config.schema import NoiseConfig
 from unmt_tf.data.batches import pad
 
+torch.set_num_threads(workload.THREADS)  # as many as TensorFlow takes
 transformers.logging.set_verbosity_error()
 
 

@@ -40,6 +40,8 @@ def _step(size: Size, config: Config) -> tuple[Step, State]:
     strategy, make = Cluster().strategy, REGULARIZERS[config.reg.name]
     with strategy.scope():
         state = State(config, _model(size), make(config.reg, size.tokens, size.width))
+    if state.regularizer:
+        state.regularizer.refresh(tf.convert_to_tensor(state.model.embeddings.table))
     return Step(config, strategy, state), state
 
 
@@ -65,10 +67,7 @@ def refresh(size: Size) -> Timed:
 
 
 def two_largest_steps(reg: str) -> None:
-    size = workload.LARGEST
-    step, state = train(size, (1,), reg), _step(size, size.config(reg))[1]
-    if state.regularizer:
-        state.regularizer.refresh(tf.convert_to_tensor(state.model.embeddings.table))
+    step = train(workload.LARGEST, (1,), reg)
     tf.debugging.check_numerics([step(), step()], "the gradient norm")
 
 

@@ -1,6 +1,8 @@
 """The model shapes and the sentences that every contender gets."""
 
 import functools
+import os
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -37,6 +39,7 @@ class Size:
         return [range(FIRST_PIECE, middle), range(middle, self.tokens)]
 
 
+THREADS = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 DEFAULT = Size(128, 2, 8_014)
 LARGE = Size(512, 4, 30_000)
 LARGEST = Size(1024, 6, 60_000)

@@ -17,6 +17,7 @@ from unmt_tf.config.schema import Config
 from unmt_tf.prepare import prepare_data
 from unmt_tf.runs.folder import RUNS, check_run, find_model, open_run
 
+_WIDE, _FEW_TOKENS = 512, 1000
 log = logging.getLogger("unmt_tf")
 
 
@@ -39,6 +40,11 @@ def _train(values: flags.FlagValues) -> None:
         raise UserError("train.select=dev needs parallel text: give it with --dev")
     run = Path(values.run or _default_run(config, values.recipe, values.size)).expanduser()
     check_run(run, config)
+    if config.model.width >= _WIDE and config.back_translation.batch_tokens < _FEW_TOKENS:
+        log.warning(
+            "a model this wide often fails to learn from batches this small: raise "
+            "back_translation.batch_tokens, and train.accumulation with it if memory is short"
+        )
 
     start_tensorflow()
     from unmt_tf.evaluation import evaluate_model

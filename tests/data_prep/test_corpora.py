@@ -41,8 +41,8 @@ class DownloadTest(TestCase):
 
 class DemoTest(TestCase):
     def test_no_verse_is_in_two_parts_of_the_split(self):
-        verses = {(book, 1, verse): "word" for book in (1, 19, 40) for verse in range(1500)}
-        long = dict.fromkeys([(40, 1, verse) for verse in range(500)], "word " * 31)
+        verses = {(book, 1, n): f"word {book} {n}" for book in (1, 19, 40) for n in range(1500)}
+        long = {(40, 1, n): f"word {n} " * 16 for n in range(500)}
         parts = demo.split({"de": verses | long, "en": verses})
         self.assertEqual(
             {name: len(part) for name, part in parts.items()},
@@ -50,6 +50,11 @@ class DemoTest(TestCase):
         )
         self.assertEqual(set().union(*parts.values()), verses.keys())
         self.assertFalse([v for v in parts["test"] + parts["dev"] if v[0] == 19 or v in long])
+
+    def test_a_recurring_verse_stays_on_one_side(self):
+        refrains = {(19, 1, n): f"refrain {n % 5}" for n in range(50)}
+        parts = demo.split({"de": refrains, "en": refrains})
+        self.assertFalse({refrains[v] for v in parts["de"]} & {refrains[v] for v in parts["en"]})
 
     def test_the_editions_marks_are_cleaned(self):
         self.assertEqual(demo.clean("(22:1) God`s [word]", "en"), "God's word")
@@ -96,5 +101,7 @@ class OwnFilesTest(TestCase):
             self.open(f"formal={a}")
         with self.assertRefused("2 lines", "has 1"):
             self.open(f"formal={a}", f"pt_BR={b}", dev=(f"formal={a}", f"pt_BR={b}"))
+        with self.assertRefused("--test", "same text"):
+            self.open(f"formal={a}", f"pt_BR={b}", test=(f"formal={a}", f"pt_BR={a}"))
         with self.assertRefused("de-en", "--mono"):
             self.open()

@@ -43,7 +43,7 @@ class ReadLinesTest(TestCase):
         text = "می\u200cروم 👩\u200d🔬"
         self.assertEqual(list(read_lines(self.file("a", text))), [text])
 
-    @TestCase.cases(latin_1=("latin-1", 2), utf_16=("utf-16", 1))
+    @TestCase.cases(latin_1=("latin-1", 2), utf_16=("utf-16", 1), no_bom=("utf-16-be", 1))
     def test_other_encodings_need_the_flag(self, case):
         path = self.file("a", "plain\nfür\n".encode(case[0]))
         with self.assertRefused(path, f"line {case[1]}", "--encoding"):

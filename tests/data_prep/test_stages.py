@@ -36,6 +36,8 @@ class FilesTest(TestCase):
         write_json(self.folder / "a", {"format": 2})
         with self.assertRefused("format 2", "upgrade"):
             read_json(self.folder / "a", newest_format=1)
+        with self.assertRefused("no format number"):
+            read_json(self.file("b", "{}"), newest_format=1)
 
 
 class StageTest(TestCase):
@@ -65,7 +67,9 @@ class PrepareTest(TestCase):
 
     def test_dev_and_test_lines_never_reach_training(self):
         texts = [
-            toy.lines("mono", each)[:50] + toy.lines("dev", each) + toy.lines("test", each)
+            toy.lines("mono", each)[:50]
+            + toy.lines("dev", each)
+            + [f"In a paragraph. {line} More." for line in toy.lines("test", each)]
             for each in toy.LANGUAGES
         ]
         data = self.prepare(*texts, dev=tuple(toy.files("dev")), test=tuple(toy.files("test")))

@@ -50,6 +50,11 @@ class SegmentsTest(TestCase):
             ['Dr. No said "go."', "one two three, four five six,", "seven"],
         )
 
+    def test_abbreviations_and_ordinals_end_no_sentence(self):
+        sentences = ["We met with Mr. Smith in the U.S. Army.", "Wir sahen ihn am 3. Oktober."]
+        found = segments(tokenize(" ".join(sentences)), 30)
+        self.assertEqual(list(map(detokenize, found)), sentences)
+
     @given(strategies.lines(WORDS), st.integers(1, 8))
     def test_chunks_are_short_and_lose_nothing(self, line, longest):
         tokens = tokenize(normalise(line))

@@ -30,6 +30,7 @@ class ConfigTest(TestCase):
         not_a_number=("train.steps=many", "train.steps"),
         no_value=("train.steps", "key=value"),
         bad_yaml=("reg.weight=[[0,", "YAML"),
+        bad_date=("train.steps=2020-13-45", "train.steps"),
         heads=("model.heads=3", "must divide"),
         choice=("train.select=blue", "round_trip"),
         regularizer=("reg.name=bag", "autoencoder, bow"),

@@ -53,7 +53,8 @@ class ScoreTest(TestCase):
             self.assertIn(f"tok:{name}|", score([line], [[line]])["signatures"]["bleu"])
 
     def test_empty_hypotheses_score_zero(self):
-        self.assertEqual(score(["", ""], [["a b c d", "e"]])["bleu"], 0)
+        with self.assertLogs("unmt_tf", "WARNING"):
+            self.assertEqual(score(["", ""], [["a b c d", "e"]])["bleu"], 0)
 
     def test_unequal_counts_are_refused(self):
         with self.assertRefused("3 hypotheses", "4 references"):

@@ -63,6 +63,11 @@ class SearchTest(TestCase):
             lengths[penalty] += len(found)
         self.assertGreater(lengths[1.0], lengths[0.0])
 
+    def test_a_wide_beam_is_exact_at_any_limit_without_a_penalty(self):
+        for table in map(language_model, range(10)):
+            found = np.trim_zeros(search(table, [6], beam=64, penalty=0.0)[0], "b")
+            self.assertAllEqual(found, best_by_enumeration(table.numpy(), 6, 0.0))
+
     def test_a_row_does_not_depend_on_the_others(self):
         for table in map(language_model, range(5)):
             alone = [search(table, [limit], beam=2)[0] for limit in range(7)]

@@ -33,7 +33,7 @@ def share(word_by_word):
 
 class ObjectivesTest(TestCase):
     def build(self, reg):
-        own = learner(toy.config(reg))
+        own = learner(toy.config(reg, train__precision="float32"))
         self.state, self.step, self.back_translation = own.state, own.step, own.step.objectives[1]
         if self.state.regularizer:
             self.state.regularizer.refresh(tf.convert_to_tensor(own.state.model.embeddings.table))
@@ -76,16 +76,31 @@ class ObjectivesTest(TestCase):
                 self.assertEqual(reached, TABLE | HEADS[reg], name)
 
     def test_no_gradient_passes_through_generation(self):
+        """Ids have no gradient anyway, so this stand-in for search gives floats that do."""
         self.build("none")
-        variables = self.state.trainable_variables
+        table, given = self.state.model.embeddings.table, batch()
+        given = given._replace(word_by_word=tf.cast(given.word_by_word, tf.float32))
+        with (
+            tf.GradientTape() as tape,
+            mock.patch.object(type(self.state.model), "generate", return_value=table[20, 0]),
+        ):
+            source = self.back_translation.example(given, share(0)).source
+        self.assertAllEqual(source, np.full(source.shape, table.numpy()[20, 0]))
+        self.assertIsNone(tape.gradient(source, table))
 
-        def gradients(make_examples):
-            with tf.GradientTape() as tape:
-                total = sum(loss.total for *_, loss in self.step.losses(make_examples()))
-            return list(map(tf.convert_to_tensor, tape.gradient(total, variables)))
-
-        fixed = self.examples(batch(), 0)
-        self.assertAllClose(gradients(lambda: self.examples(batch(), 0)), gradients(lambda: fixed))
+    def test_the_step_trains_the_discriminator_on_its_own_loss_alone(self):
+        self.build("gan")
+        examples, groups = self.examples(batch(), 1), [self.state.group(x) for x in (False, True)]
+        weights = {"denoising.weight": 0.0, "back_translation.weight": 0.0, "reg.weight": 2.0}
+        with tf.GradientTape(persistent=True) as tape:
+            losses = {name: each.total / each.count for _, name, each in self.step.losses(examples)}
+            totals = [2 * (losses[f"gan_{x}/aa-bb"] + losses[f"gan_{x}/bb-aa"]) for x in "gd"]
+        expected = [
+            list(map(tf.convert_to_tensor, tape.gradient(*each, unconnected_gradients="zero")))
+            for each in zip(totals, groups, strict=True)
+        ]
+        _, found = self.step.gradients.python_function(examples, weights, None)
+        self.assertAllClose(found, expected, atol=1e-5)
 
     def test_sharing_a_pass_changes_no_objectives_loss(self):
         self.build("none")

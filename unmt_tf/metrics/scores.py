@@ -1,5 +1,6 @@
 """BLEU, chrF and TER by sacreBLEU, and the BLEU of `multi-bleu.perl` that the papers report."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from data_prep.text.tokens import UNSPACED
 
 Lines = Sequence[str]
 Scores = dict[str, Any]
+log = logging.getLogger(__name__)
 
 
 def _tokenizer(reference: Lines) -> str:
@@ -52,6 +54,8 @@ def score(hypotheses: Lines, references: Sequence[Lines], moses: str | None = No
     for reference in references:
         if len(reference) != len(hypotheses):  # sacreBLEU would drop the surplus silently.
             raise UserError(f"{len(hypotheses)} hypotheses but {len(reference)} references")
+    if not any(hypotheses):
+        log.warning("every hypothesis is empty, so BLEU is 0")
     texts = [hypotheses, *references]
     tokens: list[Lines] = [_moses(lines, moses) for lines in texts] if moses else texts
     jobs = [(name, metric, texts) for name, metric in _metrics(references[0]).items()]
