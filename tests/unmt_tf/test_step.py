@@ -31,6 +31,11 @@ def share(word_by_word):
     return {"back_translation.word_by_word": tf.constant(word_by_word, tf.float32)}
 
 
+def gradients_of(tape, loss, variables):
+    found = tape.gradient(loss, [each.value for each in variables], unconnected_gradients="zero")
+    return list(map(tf.convert_to_tensor, found))
+
+
 class ObjectivesTest(TestCase):
     def build(self, reg):
         own = learner(toy.config(reg, train__precision="float32"))
@@ -65,7 +70,7 @@ class ObjectivesTest(TestCase):
         self.assertLen(losses, 8 if reg in ("gan", "autoencoder") else 6)
         for name, loss in losses.items():
             group = self.state.group(loss.adversary)
-            gradients = tape.gradient(loss.total, group, unconnected_gradients="zero")
+            gradients = gradients_of(tape, loss.total, group)
             moved = {id(v) for v, g in zip(group, gradients, strict=True) if tf.norm(g) > 0}
             reached = {part for part, own in self.parts().items() if moved & set(map(id, own))}
             if name.startswith(("denoising", "back_translation")):
@@ -95,11 +100,8 @@ class ObjectivesTest(TestCase):
         with tf.GradientTape(persistent=True) as tape:
             losses = {name: each.total / each.count for _, name, each in self.step.losses(examples)}
             totals = [2 * (losses[f"gan_{x}/aa-bb"] + losses[f"gan_{x}/bb-aa"]) for x in "gd"]
-        expected = [
-            list(map(tf.convert_to_tensor, tape.gradient(*each, unconnected_gradients="zero")))
-            for each in zip(totals, groups, strict=True)
-        ]
-        _, found = self.step.gradients.python_function(examples, weights, None)
+        expected = [gradients_of(tape, *each) for each in zip(totals, groups, strict=True)]
+        _, found = self.step.gradients(examples, weights, None)
         self.assertAllClose(found, expected, atol=1e-5)
 
     def test_sharing_a_pass_changes_no_objectives_loss(self):

@@ -1,6 +1,7 @@
 """The processes of a run: one, or the several that TF_CONFIG lists. Only the chief writes."""
 
 import contextlib
+import json
 import logging
 import os
 from collections.abc import Iterator
@@ -85,6 +86,8 @@ def _read_tf_config() -> tuple[tf.distribute.cluster_resolver.ClusterResolver, i
     if not os.environ.get("TF_CONFIG"):
         return resolver, 1
     try:
+        if not isinstance(json.loads(os.environ["TF_CONFIG"]), dict):
+            raise TypeError
         jobs = resolver.cluster_spec().as_dict()
         tasks = [(job, index) for job, addresses in jobs.items() for index in range(len(addresses))]
         is_valid = not jobs or (jobs.keys() <= {"chief", "worker"} and _task(resolver) in tasks)

@@ -103,8 +103,8 @@ class Step:
         translation = translation_losses(self._state.model, examples, smoothing)
         return [
             (weight, name, loss)
-            for objective, *own in zip(self.objectives, examples, translation, strict=True)
-            for weight, losses in objective.losses(*own).items()
+            for objective, example, own in zip(self.objectives, examples, translation, strict=True)
+            for weight, losses in objective.losses(example, own).items()
             for name, loss in losses.items()
         ]
 
