@@ -20,6 +20,7 @@ def written_aside(target: Path) -> Iterator[Path]:
     _remove(aside)
     try:
         yield aside
+        _flush(aside)
         if aside.is_dir() and target.is_dir():  # A rename cannot replace a full folder.
             old = target.with_name(f".old.{target.name}")
             _remove(old)
@@ -30,6 +31,13 @@ def written_aside(target: Path) -> Iterator[Path]:
             os.replace(aside, target)
     finally:
         _remove(aside)
+
+
+def _flush(path: Path) -> None:
+    """To the disk: after a power cut, a renamed file may otherwise be empty."""
+    for each in filter(Path.is_file, [path, *path.rglob("*")]):
+        with each.open("rb") as file:
+            os.fsync(file.fileno())
 
 
 def _remove(path: Path) -> None:

@@ -1,6 +1,7 @@
 """The `data`, `text` and `lexicon` sections of the config."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -17,14 +18,19 @@ class DataOptions:
     mono: tuple[str, ...] = ()  # LANGUAGE=FILE
     dev: tuple[str, ...] = ()
     test: tuple[str, ...] = ()
+    vectors: tuple[str, ...] = ()  # LANGUAGE=FILE: a .vec file in place of our fastText vectors
     encoding: str = "utf-8"
     encoding_errors: Literal["strict", "replace"] = "strict"
     cache: str = "~/.cache/unmt_tf"
 
+    @property
+    def cache_folder(self) -> Path:
+        return Path(self.cache).expanduser()
+
 
 @dataclass(frozen=True)
 class TextOptions:
-    pieces: Positive = 4000  # SentencePiece vocabulary of each language
+    pieces: Annotated[int, Meta(ge=1, le=250_000)] = 4000  # SentencePiece's, for each language
     min_count: Positive = 4  # rarer words are carried over
     max_tokens: Annotated[int, Meta(ge=4, le=1000)] = 30  # longer sentences are cut at clause ends
 

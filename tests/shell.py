@@ -35,18 +35,18 @@ def start(name, *arguments, cwd, **environment):
     return subprocess.Popen(command(name, *arguments), cwd=cwd, env=env, **pipes)
 
 
-def weights(run):
-    """All of the newest checkpoint: model, heads, neighbour table and optimizer."""
+def weights(run, pattern="checkpoints/step-*/*.h5"):
+    """By default, all of the newest checkpoint: model, heads, neighbour table and optimizer."""
     arrays = []
-    with h5py.File(max(run.glob("checkpoints/step-*")) / "state.weights.h5") as file:
+    with h5py.File(max(run.glob(pattern))) as file:
         file.visititems(lambda _, x: arrays.append(x[()]) if isinstance(x, h5py.Dataset) else None)
     return np.concatenate([np.ravel(array) for array in arrays])
 
 
-def wait_for(path, process):
-    while not path.exists():
+def wait_for(folder, pattern, process):
+    while not any(folder.glob(pattern)):
         assert process.poll() is None, process.stderr.read()
-        time.sleep(0.01)
+        time.sleep(0.003)
 
 
 def toy_flags(*assignments, sets=("mono", "dev", "test")):

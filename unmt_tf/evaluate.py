@@ -19,7 +19,8 @@ from unmt_tf.commands.options import define_encoding_flags, define_model_flag
 from unmt_tf.commands.shell import run_command, start_tensorflow
 from unmt_tf.metrics.scores import Scores, p_values, score
 from unmt_tf.metrics.table import table
-from unmt_tf.runs.folder import RECORD, find_model
+from unmt_tf.runs.folder import RECORD
+from unmt_tf.runs.models import find_translator
 
 
 def _define(values: flags.FlagValues) -> None:
@@ -66,7 +67,7 @@ def _evaluate(values: flags.FlagValues) -> None:
         scores = _score_files(values.hyp, values.ref, encoding)
         text = table(scores)
     else:
-        model = find_model(values.model)
+        model = find_translator(values.model)
         test = _test_set(model, values.test, encoding)
         start_tensorflow()
         from unmt_tf.evaluation import evaluate_model

@@ -38,8 +38,10 @@ def evaluate_model(folder: Path, texts: Sequence[Lines], parallel: bool = True) 
             scores[f"{origin}-{target}"] = score(outputs, [texts[to]], moses=target) | {
                 "word_by_word": score(start, [texts[to]], moses=target),
                 "chosen_by": card.chosen_by,
+                "caveats": list(card.caveats),
             }
             rows["reference"] = texts[to]
         for line in range(min(_SAMPLES, len(sources))):
             samples.append("\n".join(f"{name:>9}  {each[line]}" for name, each in rows.items()))
-    return Evaluation(f"{folder}: step {card.step}, chosen by {card.chosen_by}", scores, samples)
+    about = [f"{folder}: step {card.step}, chosen by {card.chosen_by}", *card.caveats]
+    return Evaluation("\nNote: ".join(about), scores, samples)

@@ -9,20 +9,25 @@ from absl import flags
 
 from data_prep.corpora import open_corpus
 from data_prep.corpora.base import Corpus
-from data_prep.stages import Prepared, prepare
+from data_prep.stages import Prepared, prepare, prepare_for_model
 from unmt_tf.commands.options import config_from, define_config_flags
 from unmt_tf.commands.shell import run_command
 from unmt_tf.config.schema import Config
+from unmt_tf.runs.plan import first_model
 
 
-def prepare_data(config: Config, corpus: Corpus) -> Prepared:
-    cache, width = Path(config.data.cache).expanduser(), config.model.width
-    return prepare(corpus, config.languages, config.text, config.lexicon, width, cache)
+def prepare_data(config: Config, corpus: Corpus, first: Path | None = None) -> Prepared:
+    """`first` is the model that training carries on from."""
+    if first:
+        return prepare_for_model(corpus, first, config.data.cache_folder)
+    width = config.model.width
+    return prepare(corpus, config.languages, config.data, config.text, config.lexicon, width)
 
 
 def _prepare(values: flags.FlagValues) -> None:
     config = config_from(values)
-    print(prepare_data(config, open_corpus(config.languages, config.data)).folder)
+    corpus = open_corpus(config.languages, config.data)
+    print(prepare_data(config, corpus, first_model(config)).folder)
 
 
 if __name__ == "__main__":

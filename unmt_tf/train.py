@@ -5,17 +5,22 @@ python -m unmt_tf.train --pair xx-en --mono xx=FILE --mono en=FILE
 """
 
 import logging
+import os
+from collections.abc import Callable
 from pathlib import Path
 
 from absl import flags
 
 from data_prep.corpora import open_corpus
 from data_prep.errors import UserError
+from data_prep.stages import Prepared
+from data_prep.stages.vectors import vector_files
 from unmt_tf.commands.options import config_from, define_config_flags
 from unmt_tf.commands.shell import run_command, start_tensorflow
 from unmt_tf.config.schema import Config
 from unmt_tf.prepare import prepare_data
-from unmt_tf.runs.folder import RUNS, check_run, find_model, open_run
+from unmt_tf.runs import folder, plan
+from unmt_tf.runs.models import find_model
 
 _WIDE, _FEW_TOKENS = 512, 1000
 log = logging.getLogger("unmt_tf")
@@ -30,22 +35,47 @@ def _define(values: flags.FlagValues) -> None:
 def _default_run(config: Config, recipe: str, size: str) -> Path:
     corpus = "own" if config.data.mono else config.data.corpus or "demo"
     parts = [corpus, *config.languages, Path(recipe).stem, size, config.reg.name, str(config.seed)]
-    return RUNS / "-".join(parts)
+    return folder.RUNS / "-".join(parts + ["continued"] * (config.train.init is not None))
 
 
-def _train(values: flags.FlagValues) -> None:
-    config = config_from(values)
-    corpus = open_corpus(config.languages, config.data)
+def _check(config: Config) -> None:
     if config.train.select == "dev" and config.data.mono and not config.data.dev:
         raise UserError("train.select=dev needs parallel text: give it with --dev")
-    run = Path(values.run or _default_run(config, values.recipe, values.size)).expanduser()
-    check_run(run, config)
+    vector_files(config.languages, config.data)
     if config.model.width >= _WIDE and config.back_translation.batch_tokens < _FEW_TOKENS:
         log.warning(
             "a model this wide often fails to learn from batches this small: raise "
             "back_translation.batch_tokens, and train.accumulation with it if memory is short"
         )
 
+
+def _train(values: flags.FlagValues) -> None:
+    config = config_from(values)
+    run = Path(values.run or _default_run(config, values.recipe, values.size)).expanduser()
+    if first := plan.first_model(config, run):
+        config = config_from(values, plan.inherited_values(first))
+        plan.require_shape(config, first)
+    corpus = open_corpus(config.languages, config.data)
+    folder.check_run(run, config)
+    _check(config)
+
+    def prepare() -> tuple[Config, Prepared]:
+        data = prepare_data(config, corpus, first)
+        return plan.fit_length(config, data), data
+
+    # A finished run answers without TensorFlow, unless other workers wait for this one.
+    if folder.stored_result(run, config) and not os.environ.get("TF_CONFIG"):
+        fitted, data = prepare()
+        with folder.open_run(run, fitted, data, first):
+            log.info("The run has already taken its %d steps", fitted.train.steps)
+            print(folder.stored_result(run, config))
+    else:
+        _take_steps(run, first, prepare, config)
+
+
+def _take_steps(
+    run: Path, first: Path | None, prepare: Callable[[], tuple[Config, Prepared]], asked: Config
+) -> None:
     start_tensorflow()
     from unmt_tf.evaluation import evaluate_model
     from unmt_tf.training.cluster import Cluster
@@ -54,18 +84,20 @@ def _train(values: flags.FlagValues) -> None:
     cluster = Cluster()
     with cluster.named_failures():
         if cluster.is_chief:
-            data = prepare_data(config, corpus)
-            with open_run(run, config, data):
+            config, data = prepare()
+            with folder.open_run(run, config, data, first):
                 log.info("The run is in %s", run)
                 cluster.wait()
                 Loop(run, config, data, cluster).train()
                 test = data.lines("test")
                 log.info("Translating the test set" if test else "Without --test, no scores follow")
                 texts = test or data.lines("dev") or data.lines("held_out")
-                print(evaluate_model(find_model(run), texts, parallel=bool(test)))
+                result = str(evaluate_model(find_model(run), texts, parallel=bool(test)))
+                folder.store_result(run, asked, result)
+                print(result)
         else:
             cluster.wait()  # until the chief has prepared the data
-            Loop(run, config, prepare_data(config, corpus), cluster).train()
+            Loop(run, *prepare(), cluster).train()
         cluster.wait()  # A worker that leaves early counts as lost.
 
 

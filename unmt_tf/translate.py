@@ -18,7 +18,7 @@ from unmt_tf.commands.arrivals import arrivals
 from unmt_tf.commands.options import define_encoding_flags, define_model_flag
 from unmt_tf.commands.shell import run_command, start_tensorflow
 from unmt_tf.config.schema import MOST_BEAMS
-from unmt_tf.runs.folder import find_model
+from unmt_tf.runs.models import find_translator
 
 _WINDOW = 1000  # lines in memory at a time
 
@@ -46,7 +46,7 @@ def _translate(values: flags.FlagValues) -> None:
     source, target = (Path(name) if name else None for name in (values.input, values.output))
     _check_files(source, target)
     lines = read_lines(source, Encoding(values.encoding, values.encoding_errors))
-    model = find_model(values.model)
+    model = find_translator(values.model)
     if values.to not in (languages := saved_languages(model)):
         raise UserError(f"{model} needs --to {languages[0]} or --to {languages[1]}")
 

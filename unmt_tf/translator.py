@@ -13,7 +13,7 @@ from unmt_tf.data.graph_text import GraphCodec
 from unmt_tf.models.decoding import Decoding
 from unmt_tf.models.folder import load_model
 from unmt_tf.models.transformer import Transformer
-from unmt_tf.runs.folder import find_model
+from unmt_tf.runs.models import find_translator
 
 
 class Translator:
@@ -30,7 +30,7 @@ class Translator:
     @classmethod
     def load(cls, folder: str | os.PathLike[str] | None = None) -> "Translator":
         """From a model folder or a run folder; by default, the latest run."""
-        model, pipeline, card = load_model(find_model(folder))
+        model, pipeline, card = load_model(find_translator(folder))
         return cls(model, pipeline, card.search)
 
     @property
@@ -46,10 +46,17 @@ class Translator:
         beam = self._search.beam if beam is None else beam
         if not 1 <= beam <= MOST_BEAMS:
             raise UserError(f"the beam must be from 1 to {MOST_BEAMS}, not {beam}")
-        language = self.languages.index(to)
-        sources = [self._pipeline.split(line) for line in lines]
-        outputs = iter(self._translate_tokens(list(itertools.chain(*sources)), language, beam))
-        return [self._pipeline.join([next(outputs) for _ in own], own, language) for own in sources]
+        pipeline, language = self._pipeline, self.languages.index(to)
+        sources = [pipeline.split(line) for line in lines]
+        decoded = [each for own in sources for each in own if pipeline.needs_model(each, language)]
+        outputs = iter(self._translate_tokens(decoded, language, beam))
+
+        def output(source: list[str]) -> list[str]:
+            if pipeline.needs_model(source, language):
+                return next(outputs)
+            return pipeline.without_model(source, language)
+
+        return [pipeline.join(list(map(output, own)), own, language) for own in sources]
 
     def _translate_tokens(
         self, sources: Sequence[list[str]], to: int, beam: int

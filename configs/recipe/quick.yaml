@@ -7,7 +7,7 @@ small:
   denoising: {batch_tokens: 200}
   back_translation: {batch_tokens: 600, word_by_word: [[0.2, 1], [0.2, 0]]}
   optimizer: {scale: 0.4, warmup: 200, cooldown: 0.5}
-  train: {steps: 2500, validate_every: 500, checkpoint_every: 250}
+  train: {steps: 2500, most_passes: 20, validate_every: 500, checkpoint_every: 250}
 
 # The four-layer model of Ai & Fang's Table 1, for GPUs. Its schedule has not been tuned.
 paper:

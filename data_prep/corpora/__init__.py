@@ -1,7 +1,6 @@
 """The sources of raw text."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from data_prep.corpora import demo, multi30k
 from data_prep.corpora.base import Corpus
@@ -31,7 +30,7 @@ def open_corpus(languages: Sequence[str], options: DataOptions) -> Corpus:
         raise UserError(
             f"the {name} corpus has {pairs}, not {'-'.join(languages)}: give your text with --mono"
         )
-    cache = Path(options.cache).expanduser()
+    cache = options.cache_folder
     if name == "multi30k":
         return multi30k.Multi30k(languages, options.mirror, cache)
     if options.mirror:

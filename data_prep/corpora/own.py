@@ -28,16 +28,20 @@ def files_by_language(
     return files
 
 
+def file_by_language(flag: str, values: Sequence[str], languages: Sequence[str]) -> dict[str, Path]:
+    files = files_by_language(flag, values, languages)
+    if len(values) > len(languages):
+        raise UserError(f"--{flag} takes one file a language, not {len(values)} files")
+    return {language: path for language, (path,) in files.items()}
+
+
 def read_parallel_flag(
     flag: str, values: Sequence[str], languages: Sequence[str], encoding: Encoding
 ) -> dict[str, list[str]]:
     """The lines by language of `--dev` or `--test`; empty if the flag was not given."""
     if not values:
         return {}
-    files = files_by_language(flag, values, languages)
-    if len(values) > len(languages):
-        raise UserError(f"--{flag} takes one file a language, not {len(values)} files")
-    texts = read_parallel([paths[0] for paths in files.values()], encoding)
+    texts = read_parallel(list(file_by_language(flag, values, languages).values()), encoding)
     if texts[0] == texts[1]:
         raise UserError(f"--{flag} has the same text for both languages: give each its own")
     return dict(zip(languages, texts, strict=True))
@@ -62,10 +66,15 @@ class OwnFiles:
                 raise UserError(f"{path} can be read only once: save the text to a file first")
             if not any(read_lines(path, encoding)):
                 raise UserError(f"{path} holds no text")
-        self._digests = [[sha256(path) for path in paths] for paths in self._mono.values()]
-        for path, digest in zip(self._mono[languages[0]], self._digests[0], strict=True):
-            if digest in self._digests[1]:
+        first, second = ([self._opening(path) for path in paths] for paths in self._mono.values())
+        for path, opening in zip(self._mono[languages[0]], first, strict=True):
+            if opening in second:
                 raise UserError(f"{path} is the text of both languages: give each its own")
+        self._digests = [[sha256(path) for path in paths] for paths in self._mono.values()]
+
+    def _opening(self, path: Path) -> list[str]:
+        """Tells files apart by their text, whatever their compression or line ends."""
+        return list(itertools.islice(filter(None, read_lines(path, self._encoding)), 1000))
 
     def identity(self) -> Any:
         return [self._digests, self._sets, self._encoding.name, self._encoding.errors]

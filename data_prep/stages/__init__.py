@@ -10,13 +10,16 @@ from pathlib import Path
 import numpy as np
 
 from data_prep.corpora.base import SPLITS, Corpus
-from data_prep.options import LexiconOptions, TextOptions
-from data_prep.stages.cache import stage
+from data_prep.files import sha256
+from data_prep.options import DataOptions, LexiconOptions, TextOptions
+from data_prep.stages.cache import notices, stage
 from data_prep.stages.corpus import write_corpus
-from data_prep.stages.start import write_start, write_vectors
+from data_prep.stages.inherited import write_inherited
+from data_prep.stages.start import write_start
 from data_prep.stages.text import write_text
+from data_prep.stages.vectors import vector_files, write_given_vectors, write_vectors
 from data_prep.store import Floats, Sentences
-from data_prep.text.lines import stored_lines
+from data_prep.text.lines import Encoding, stored_lines
 from data_prep.text.pipeline import TextPipeline
 
 
@@ -27,6 +30,7 @@ class Prepared:
     languages: Sequence[str]
     corpus: Path
     folder: Path
+    caveats: Sequence[str]  # what a reader of the model's scores should know
 
     @functools.cached_property
     def pipeline(self) -> TextPipeline:
@@ -57,19 +61,14 @@ class Prepared:
 def prepare(
     corpus: Corpus,
     languages: Sequence[str],
+    data: DataOptions,
     text_options: TextOptions,
     lexicon: LexiconOptions,
     width: int,
-    cache: Path,
 ) -> Prepared:
-    """Runs the stages that `cache` lacks. `width` is that of the embeddings."""
-    lines = stage(
-        cache,
-        "corpus",
-        [languages, corpus.identity()],
-        "reading the corpus",
-        lambda folder: write_corpus(folder, corpus, languages),
-    )
+    """Runs the stages that the cache lacks. `width` is that of the embeddings."""
+    cache, files = data.cache_folder, vector_files(languages, data)
+    lines = _corpus_stage(cache, corpus, languages)
     text = stage(
         cache,
         "text",
@@ -77,13 +76,23 @@ def prepare(
         "learning the vocabulary",
         lambda folder: write_text(folder, lines, languages, text_options),
     )
-    vectors = stage(
-        cache,
-        "vectors",
-        [text.name, width, lexicon.vector_epochs],
-        "training fastText vectors",
-        lambda folder: write_vectors(folder, text, languages, width, lexicon.vector_epochs),
-    )
+    if files:
+        encoding = Encoding(data.encoding, data.encoding_errors)
+        vectors = stage(
+            cache,
+            "vectors",
+            [text.name, width, list(map(sha256, files.values())), dataclasses.astuple(encoding)],
+            "reading the vectors",
+            lambda folder: write_given_vectors(folder, text, files, width, encoding),
+        )
+    else:
+        vectors = stage(
+            cache,
+            "vectors",
+            [text.name, width, lexicon.vector_epochs],
+            "training fastText vectors",
+            lambda folder: write_vectors(folder, text, languages, width, lexicon.vector_epochs),
+        )
     longest = text_options.max_tokens
     start = stage(
         cache,
@@ -92,4 +101,28 @@ def prepare(
         "inducing a lexicon and translating word by word",
         lambda folder: write_start(folder, text, vectors, languages, lexicon, longest),
     )
-    return Prepared(languages, lines, start)
+    return Prepared(languages, lines, start, notices(vectors).caveats + notices(start).caveats)
+
+
+def prepare_for_model(corpus: Corpus, model: Path, cache: Path) -> Prepared:
+    """As `prepare`, but with the text pipeline of a model folder, and so without embeddings."""
+    pipeline = TextPipeline.load(model)
+    lines = _corpus_stage(cache, corpus, pipeline.languages)
+    folder = stage(
+        cache,
+        "inherited",
+        [lines.name, [sha256(path) for path in pipeline.files(model)]],
+        "encoding the text for the trained model",
+        lambda folder: write_inherited(folder, lines, pipeline),
+    )
+    return Prepared(pipeline.languages, lines, folder, notices(folder).caveats)
+
+
+def _corpus_stage(cache: Path, corpus: Corpus, languages: Sequence[str]) -> Path:
+    return stage(
+        cache,
+        "corpus",
+        [languages, corpus.identity()],
+        "reading the corpus",
+        lambda folder: write_corpus(folder, corpus, languages),
+    )

@@ -1,42 +1,28 @@
-"""Stages 3 and 4: word vectors; then the lexicon, the starting embeddings and the training ids."""
+"""Stage 4: the lexicon, the starting embeddings and the training ids."""
 
 import functools
 import itertools
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from data_prep.errors import UserError
 from data_prep.lexicon import cooccurrence
 from data_prep.lexicon.similarity import mutual_pairs, unit
-from data_prep.lexicon.vectors import piece_vectors, procrustes, train_vectors
+from data_prep.lexicon.vectors import piece_vectors, procrustes
 from data_prep.lexicon.word_by_word import DROPPED, Side, WordByWord, transport_plan
 from data_prep.lexicon.words import Stems, richer_language
 from data_prep.options import LexiconOptions
+from data_prep.stages.cache import Notices
+from data_prep.stages.sentences import fitting_max_tokens, kept_sentences, write_real
 from data_prep.stages.text import load_words
 from data_prep.store import Ints, write_sentences
 from data_prep.text.codec import Codec
-from data_prep.text.lines import stored_lines
 from data_prep.text.pipeline import TextPipeline
-from data_prep.text.segments import segments
 from data_prep.text.symbols import FIRST_PIECE, FIRST_SLOT, SLOTS
 
 _BLOCK = 50_000
-_ENOUGH_TOKENS = 20_000_000  # for vectors that are only a start
 _PULL = 0.7  # of a word's vector towards its translation's, which the rotation alone leaves far off
-log = logging.getLogger(__name__)
-
-
-def write_vectors(
-    folder: Path, text: Path, languages: Sequence[str], width: int, epochs: int
-) -> None:
-    for language in languages:
-        words = load_words(text, language)
-        passes = min(epochs, max(1, _ENOUGH_TOKENS // len(words.lines.ids)))
-        vectors = train_vectors(text / f"tokens.{language}", words.forms, width, passes)
-        np.save(folder / f"vectors.{language}.npy", vectors)
 
 
 def write_start(
@@ -46,12 +32,21 @@ def write_start(
     languages: Sequence[str],
     options: LexiconOptions,
     max_tokens: int,
-) -> None:
+) -> Notices:
+    notices, tokens = Notices(), [text / f"tokens.{language}" for language in languages]
+    max_tokens = fitting_max_tokens(tokens, max_tokens)
     words = [load_words(text, language) for language in languages]
     codecs = [Codec.load(text, language) for language in languages]
     richer = richer_language(*words)
     stems = [Stems(words[i], options.stem * (i == richer), options.size) for i in (0, 1)]
-    scores = cooccurrence.match(words, stems, options.window, options.spelling)
+    scores, seeds, clarity = cooccurrence.match(words, stems, options.window, options.spelling)
+    notices.choices.append(f"The best lexicon starts from {seeds}, with a clarity of {clarity:.3f}")
+    if clarity < cooccurrence.LEAST_CLARITY:
+        notices.caveats.append(
+            f"the start looks failed (clarity {clarity:.3f}, under {cooccurrence.LEAST_CLARITY}), "
+            "so expect wrong words: give more text, on the same topics in both languages, "
+            "or try another lexicon.stem"
+        )
 
     x, z = (np.load(vectors / f"vectors.{language}.npy") for language in languages)
     rows, columns = mutual_pairs(scores)
@@ -68,30 +63,14 @@ def write_start(
         best = lexicons[i].best
         pulled = unit(sides[i].vectors + _PULL * (best >= 0)[:, None] * sides[1 - i].vectors[best])
         embeddings.append(piece_vectors(codecs[i], words[i], pulled))
-        tokens = text / f"tokens.{language}"
         rng = np.random.default_rng(i)
         sample = functools.partial(lexicons[i].sample, plan=plan.T if i else plan, rng=rng)
-        kept = functools.partial(_kept_segments, tokens, max_tokens)
-        real = (codecs[i].encode(each, number)[0] for number, each in enumerate(kept(language)))
-        write_sentences(folder / f"real.{language}", real)
-        start = _word_by_word_ids(kept(), codecs[i], codecs[1 - i], sample)
+        write_real(folder, tokens[i], language, codecs[i], max_tokens, notices)
+        kept = kept_sentences(tokens[i], max_tokens)
+        start = _word_by_word_ids(kept, codecs[i], codecs[1 - i], sample)
         write_sentences(folder / f"start.{language}", start)
     np.save(folder / "embeddings.npy", np.concatenate(embeddings))
-
-
-def _kept_segments(tokens: Path, max_tokens: int, report_as: str = "") -> Iterator[list[str]]:
-    kept = dropped = 0
-    for line in stored_lines(tokens):
-        for segment in segments(line.split(), max_tokens):
-            if len(segment) <= max_tokens:
-                kept += 1
-                yield segment
-            else:
-                dropped += 1
-    if report_as and not kept:
-        raise UserError(f"every {report_as} sentence is too long: raise text.max_tokens")
-    if report_as:
-        log.info("%s: %d sentences; %d over text.max_tokens dropped", report_as, kept, dropped)
+    return notices
 
 
 def _word_by_word_ids(

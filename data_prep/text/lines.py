@@ -49,12 +49,16 @@ def require_file(path: Path) -> None:
 
 def read_lines(path: Path | None, encoding: Encoding = UTF8) -> Iterator[str]:
     """Streams the normalised lines of a file, or of stdin for None. Only LF ends a line."""
+    return map(normalise, raw_lines(path, encoding))
+
+
+def raw_lines(path: Path | None, encoding: Encoding) -> Iterator[str]:
     name = str(path or "standard input")
     with _open_text(path, encoding) as text:
         try:
             for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1):
                 _check(line, number, name, encoding)
-                yield normalise(line)
+                yield line
         except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
             raise UserError(f"{name} cannot be read: {error}") from error
 

@@ -19,6 +19,10 @@ def saved_languages(folder: Path) -> list[str]:
     return read_json(folder / _SETTINGS, FORMAT)["languages"]
 
 
+def _has_letter(token: str) -> bool:
+    return any(map(str.isalpha, token))
+
+
 @dataclass(frozen=True)
 class TextPipeline:
     """A language is given by its index in `languages`."""
@@ -31,6 +35,15 @@ class TextPipeline:
     def split(self, line: str) -> list[list[str]]:
         """The tokens of each stretch of a raw line that is translated on its own."""
         return list(chunks(tokenize(normalise(line)), self.max_tokens))
+
+    def needs_model(self, source: Sequence[str], to: int) -> bool:
+        """Given no word that it knows, a model would make some up."""
+        known = self.codecs[1 - to].spelling
+        return any(_has_letter(token) and token.lower() in known for token in source)
+
+    def without_model(self, source: Sequence[str], to: int) -> list[str]:
+        translate = self.glossaries[1 - to].translate
+        return [translate(token) if _has_letter(token) else token for token in source]
 
     def restore(
         self, output_ids: Sequence[int], source_ids: Sequence[int], carried: Sequence[str], to: int
@@ -68,6 +81,11 @@ class TextPipeline:
         for index, language in enumerate(self.languages):
             self.codecs[index].save(folder, language)
             self.glossaries[index].save(folder, language)
+
+    def files(self, folder: Path) -> list[Path]:
+        """Those that `save` writes."""
+        own = [path for each in self.languages for path in folder.glob(f"*.{each}.*")]
+        return [folder / _SETTINGS, *sorted(own)]
 
     @classmethod
     def load(cls, folder: Path) -> "TextPipeline":

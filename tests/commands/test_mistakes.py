@@ -26,6 +26,8 @@ class WithoutTensorFlowTest(TestCase):
             "four has 4 lines but three has 3",
         ),
         foreign_folder=("train --run .", "is not a run"),
+        no_first_model=("train --init absent", "absent does not exist"),
+        vectors=("train --vectors de=absent --vectors en=four", "absent does not exist"),
         mirror=("prepare --corpus multi30k --mirror absent", "absent"),
         hyp_counts=("evaluate --hyp three --ref four", "four has 4 lines but three has 3"),
         no_run=("evaluate", "no run"),
@@ -42,6 +44,13 @@ class WithoutTensorFlowTest(TestCase):
     @TestCase.cases(train="train", prepare="prepare", evaluate="evaluate", translate="translate")
     def test_help(self, name):
         self.assertIn("--encoding", shell.run(name, "--help", cwd=self.folder).stdout)
+
+    def test_small_batches_on_a_wide_model_get_a_warning(self):
+        warning = "warning: .*train.accumulation"
+        self.assertRegex(
+            shell.run("train", "--set=model.width=512", cwd=self.folder).stderr, warning
+        )
+        self.assertNotRegex(shell.run("train", "--size=paper", cwd=self.folder).stderr, warning)
 
     def test_files_are_scored_by_name(self):
         self.file("same", "a b c d f\r\n" * 4)

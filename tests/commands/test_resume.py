@@ -1,13 +1,45 @@
-"""Runs that are short, stopped, killed or damaged."""
+"""Runs that are short, stopped, killed or damaged, in real processes."""
 
-import json
+import random
+import resource
 import signal
+import time
 
-from tests import shell
+from tests import shell, toy
 from tests.base import TestCase
+
+KEYS = [
+    "train.steps=300",
+    "train.validate_every=70",
+    "train.checkpoint_every=15",
+    "optimizer.warmup=40",
+    "reg.refresh=110",
+    "reg.weight=[[0, 0], [1, 1]]",
+    "data.cache=cache",
+]
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.suffix != ".h5"}
 
 
 class ResumeTest(TestCase):
+    def setUp(self):
+        super().setUp()
+        self.flags = [*shell.toy_flags(*KEYS, sets=["mono"]), "--reg=gan"]
+        self.random = random.Random(0)
+
+    def start(self, run="broken"):
+        return self.enterContext(shell.start("train", *self.flags, "--run", run, cwd=self.folder))
+
+    def reach(self, pattern, process):
+        shell.wait_for(self.folder, pattern, process)
+
+    def kill_soon(self, process, within):
+        time.sleep(self.random.uniform(0, within))
+        process.kill()
+        self.assertEqual(process.wait(), -signal.SIGKILL)
+
     def test_one_step_on_two_files_alone_ends_well_with_a_warning(self):
         flags = shell.toy_flags("train.steps=1", sets=["mono"])
         result = shell.run("train", *flags, "--reg=autoencoder", cwd=self.folder)
@@ -15,26 +47,49 @@ class ResumeTest(TestCase):
         self.assertRegex(result.stderr, "warning: .* has no best model")
         self.assertIn("-> bb", result.stdout)
 
-    def test_a_stopped_and_damaged_run_ends_with_the_weights_of_an_unbroken_one(self):
-        keys = ["train.steps=200", "train.checkpoint_every=20", "reg.refresh=70"]
-        flags = [*shell.toy_flags(*keys, sets=["mono"]), "--reg=naive"]
-        whole, broken = self.folder / "whole", self.folder / "broken"
-        with (
-            shell.start("train", *flags, "--run", whole, cwd=self.folder) as unbroken,
-            shell.start("train", *flags, "--run", broken, cwd=self.folder) as first,
-        ):
-            shell.wait_for(broken / "checkpoints" / "step-0000000080", first)
-            first.send_signal(signal.SIGTERM)
-            self.assertRegex(first.communicate()[1], "Stopped after step")
-            newest = max(broken.glob("checkpoints/step-*")) / "state.weights.h5"
-            newest.write_bytes(newest.read_bytes()[:1000])
-            second = shell.run("train", *flags, "--run", broken, cwd=self.folder)
-            unbroken.communicate()
-        self.assertRegex(second.stderr, "(?s)is damaged.*Resuming after step")
-        self.assertEqual((unbroken.returncode, second.returncode), (0, 0))
-        self.assertAllEqual(shell.weights(broken), shell.weights(whole))
-        steps = [
-            [json.loads(line)["step"] for line in (run / "metrics.jsonl").read_text().splitlines()]
-            for run in (whole, broken)
-        ]
-        self.assertEqual(*steps)
+    def test_a_preparation_killed_in_each_stage_ends_whole(self):
+        flags = shell.toy_flags("data.cache=cache")
+        for stage in ("corpus", "text", "vectors", "start"):
+            with shell.start("prepare", *flags, cwd=self.folder) as process:
+                self.reach(f"cache/prepared/.{stage}-*.lock", process)
+                self.kill_soon(process, within=0.03)
+        folder = self.folder / shell.run("prepare", *flags, cwd=self.folder).stdout.strip()
+        for name in ("real.aa.ids", "start.bb.ids", "text.aa.json"):
+            self.assertEqual(contents(folder)[name], contents(toy.prepared().folder)[name])
+        self.assertEmpty(list(self.folder.glob("cache/prepared/.partial*")))
+
+    def test_a_run_that_meets_every_mishap_ends_as_an_unbroken_one(self):
+        broken, whole = self.folder / "broken", self.folder / "whole"
+        self.reach("cache/prepared/.vectors-*.lock", process := self.start())
+        self.kill_soon(process, within=0.5)
+        self.reach("broken/validation/step-70", process := self.start())
+        self.kill_soon(process, within=0.5)
+        unbroken = self.start("whole")
+
+        self.reach("broken/checkpoints/step-*105", process := self.start())
+        self.reach("broken/checkpoints/.partial.*", process)
+        self.kill_soon(process, within=0.01)
+
+        self.reach("broken/checkpoints/step-*150", process := self.start())
+        size = (broken / "best" / "model.weights.h5").stat().st_size  # A checkpoint is larger.
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (size + 9999, size + 9999))
+        messages = process.communicate()[1]
+        self.assertEqual(process.returncode, 1, messages)
+        self.assertRegex(messages, r"\nerror: .*checkpoints.*\n\Z")
+        self.assertNotIn("Traceback", messages)
+
+        self.reach("broken/checkpoints/step-*225", process := self.start())
+        process.send_signal(signal.SIGTERM)
+        self.assertRegex(process.communicate()[1], "Stopped after step")
+        newest = max(broken.glob("checkpoints/step-*")) / "state.weights.h5"
+        newest.write_bytes(newest.read_bytes()[:1000])
+
+        messages = (process := self.start()).communicate()[1]
+        self.assertRegex(messages, "(?s)is damaged.*Resuming after step")
+        unbroken.communicate()
+        self.assertEqual((unbroken.returncode, process.returncode), (0, 0))
+        for pattern in ("checkpoints/step-*/*.h5", "best/*.h5"):
+            self.assertAllEqual(shell.weights(broken, pattern), shell.weights(whole, pattern))
+        self.assertEqual(contents(broken / "best"), contents(whole / "best"))
+        self.assertEqual(*((run / "metrics.jsonl").read_text() for run in (broken, whole)))
+        self.assertLen(list(broken.glob("checkpoints/*")), 2)

@@ -49,9 +49,28 @@ class TrainedTest(TestCase):
             self.assertIn(f"loss/{name}", board.Tags()["tensors"])
 
     def test_a_finished_run_takes_no_more_steps(self):
-        result = shell.run("train", *shell.toy_flags(*shell.TRAINED_FLAGS), cwd=self.home)
+        self.file("tensorflow.py", "raise SystemExit('TensorFlow was imported')")
+        flags = [*shell.toy_flags(*shell.TRAINED_FLAGS), "--pair=bb-aa", "--run", self.run_folder]
+        result = shell.run("train", *flags, cwd=self.folder)
         self.assertIn("already taken its 600 steps", result.stderr)
         self.assertEqual(result.stdout, self.result.stdout)
+
+    def test_training_carries_on_from_it_on_new_text_with_another_regularizer(self):
+        first = shutil.copytree(self.run_folder / "best", self.folder / "first")
+        flags = ["--pair=aa-bb", "--init=first", "--reg=naive", "--set=data.cache=cache"]
+        for language in toy.LANGUAGES:
+            self.file(language, "\n".join(toy.lines("dev", language)))
+            flags += [f"--mono={language}={language}", "--set=train.buckets=1"]
+        refused = shell.run("train", *flags, "--set=model.width=64", cwd=self.folder)
+        self.assertRegex(refused.stderr, "^error.*model.width=48")
+        flags += ["--set=train.steps=2", "--set=optimizer.scale=0.001", "--run=second"]
+        result = shell.run("train", *flags, cwd=self.folder)
+        self.assertIn("carries on from a model", result.stdout, result.stderr)
+        moved = abs(shell.weights(self.folder, "second/best/*.h5") - shell.weights(first, "*.h5"))
+        self.assertBetween(moved.max(), 1e-7, 1e-3)
+        self.assertRegex((self.folder / "second" / "metrics.jsonl").read_text(), "loss/naive")
+        shutil.rmtree(first)
+        self.assertEqual(shell.run("train", *flags, cwd=self.folder).stdout, result.stdout)
 
     def test_another_config_is_refused_with_the_difference(self):
         flags = shell.toy_flags(*shell.TRAINED_FLAGS, "model.dropout=0.3")

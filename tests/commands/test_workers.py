@@ -29,7 +29,7 @@ class WorkersTest(TestCase):
 
     def test_after_one_is_killed_both_carry_on_to_the_weights_of_one_process(self):
         chief, second = self.start_workers()
-        shell.wait_for(self.folder / "two" / "checkpoints" / "step-0000000020", chief)
+        shell.wait_for(self.folder, "two/checkpoints/step-*020", chief)
         second.kill()
         alone = self.start("one")
         self.assertRegex(chief.communicate(timeout=300)[1], "error: another worker has stopped")

@@ -54,15 +54,15 @@ class StageTest(TestCase):
 class PrepareTest(TestCase):
     def prepare(self, first, second, text=None, **options):
         mono = [f"{n}={self.file(n, chr(10).join(t))}" for n, t in (("aa", first), ("bb", second))]
-        corpus = open_corpus(toy.LANGUAGES, DataOptions(mono=tuple(mono), **options))
-        text = text or TextOptions()
-        return prepare(corpus, toy.LANGUAGES, text, LexiconOptions(), 8, self.folder)
+        data = DataOptions(mono=tuple(mono), cache=str(self.folder), **options)
+        corpus, text = open_corpus(toy.LANGUAGES, data), text or TextOptions()
+        return prepare(corpus, toy.LANGUAGES, data, text, LexiconOptions(), 8)
 
     def test_fifty_lines_shrink_the_vocabulary_with_a_notice(self):
         texts = [toy.lines("mono", language)[:50] for language in toy.LANGUAGES]
         with self.assertLogs("data_prep", "INFO") as logs:
             data = self.prepare(*texts, TextOptions(pieces=32_000, min_count=100))
-        self.assertRegex("".join(logs.output), "min_count falls.*fills only")
+        self.assertRegex("".join(logs.output), "too small for 32,000.*too small for 100")
         self.assertLess(len(data.embeddings()), 500)
 
     def test_dev_and_test_lines_never_reach_training(self):

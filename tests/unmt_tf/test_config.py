@@ -27,6 +27,7 @@ class ConfigTest(TestCase):
         misspelt=("train.stpes=3", "train.steps"),
         no_section=("steps=3", "train.steps"),
         negative=("model.width=-4", "model.width"),
+        vocabulary=("text.pieces=250001", "250000"),
         not_a_number=("train.steps=many", "train.steps"),
         no_value=("train.steps", "key=value"),
         bad_yaml=("reg.weight=[[0,", "YAML"),
@@ -40,6 +41,27 @@ class ConfigTest(TestCase):
     def test_a_mistake_names_its_cause(self, case):
         with self.assertRefused(case[1]):
             compose(assignments=[case[0]])
+
+    def test_a_length_that_is_given_is_not_fitted_to_the_text(self):
+        self.assertGreater(compose().train.most_passes, 0)
+        self.assertEqual(compose(assignments=["train.steps=9999"]).train.most_passes, 0)
+
+    def test_a_recipe_may_use_aliases(self):
+        recipe = self.file("a.yaml", "denoising: &same {batch_tokens: 7}\nback_translation: *same")
+        self.assertEqual(compose(str(recipe)).back_translation.batch_tokens, 7)
+
+    @TestCase.cases(
+        large=("#" * 100_001, "100,000 bytes"),
+        deep=("[" * 5000, "levels"),
+        endless=("model: &a {b: *a}", "aliases"),
+        doubling=(
+            "".join(f"a{n}: &a{n} {{x: *a{n - 1}, y: *a{n - 1}}}\n" for n in range(60)),
+            "aliases",
+        ),
+    )
+    def test_a_recipe_past_the_limits_is_refused(self, case):
+        with self.assertRefused("a.yaml", case[1]):
+            compose(str(self.file("a.yaml", case[0])))
 
     def test_a_recipe_cannot_run_code(self):
         marker = self.folder / "ran"

@@ -1,27 +1,60 @@
 """The loop's decisions, with stand-ins for the step and for validation."""
 
 import contextlib
+import dataclasses
+import shutil
 from unittest import mock
 
-from data_prep.files import read_json
+from data_prep.files import read_json, sha256
 from tests import toy
 from tests.base import TestCase
 from unmt_tf.runs.folder import open_run
+from unmt_tf.runs.models import read_card
+from unmt_tf.runs.plan import fit_length
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.learner import Learner
 from unmt_tf.training.loop import Loop
 from unmt_tf.training.step import Report
-from unmt_tf.training.validation import Validation
+from unmt_tf.training.validation import Validation, validate
+from unmt_tf.translator import Translator
 
 
 class LoopTest(TestCase):
-    def train(self, norms, validations, **overrides):
-        config = toy.config(train__steps=len(norms), train__validate_every=2, **overrides)
+    def train(self, norms, validations=validate, losses=None, **overrides):
+        config = toy.config(train__steps=len(norms), **{"train__validate_every": 2} | overrides)
+        losses = [{"denoising/aa": loss} for loss in losses or [1.0] * len(norms)]
         with (
-            mock.patch.object(Learner, "learn", side_effect=[Report({}, norm) for norm in norms]),
+            mock.patch.object(Learner, "learn", side_effect=map(Report, losses, norms)),
             mock.patch("unmt_tf.training.recorder.validate", side_effect=validations),
         ):
             Loop(self.folder, config, toy.prepared(), Cluster()).train()
+
+    @TestCase.cases(
+        copier=(lambda lines, to: lines, "copies its input"),
+        silent=(lambda lines, to: [""] * len(lines), "empty"),
+    )
+    def test_a_failing_model_is_named_and_trains_on_but_is_never_the_best(self, case):
+        with (
+            mock.patch.object(Translator, "translate", side_effect=case[0]),
+            self.assertLogs("unmt_tf", "WARNING") as logs,
+        ):
+            self.train([1.0] * 4)
+        self.assertRegex("".join(logs.output), f"step 2: .*{case[1]}.*step 4: .*{case[1]}")
+        self.assertFalse((self.folder / "best").exists())
+        self.assertIn(case[1], read_card(self.folder / "last").caveats[-1])
+
+    def test_a_model_whose_loss_diverges_is_named_and_never_the_best(self):
+        validations = [Validation({"round_trip": {"x": score}}, []) for score in (1, 2, 3)]
+        losses = [2.0] * 50 + [2.0, 2.8] * 25 + [9.0] * 50
+        with self.assertLogs("unmt_tf", "WARNING") as logs:
+            self.train([1.0] * 150, validations, losses, train__validate_every=50)
+        self.assertRegex("".join(logs.output), "step 150: its loss diverges")
+        self.assertEqual(read_card(self.folder / "best").step, 100)
+
+    def test_a_model_that_only_denoised_does_not_pass_for_a_translator(self):
+        self.train([1.0], [Validation({"round_trip": {"x": 1}}, [])], back_translation__weight=0)
+        with self.assertRefused("only pre-trained", "--init"):
+            Translator.load(self.folder)
 
     @TestCase.cases(round_trip=("round_trip", 4), dev=("dev", 2))
     def test_the_best_model_follows_the_criterion_and_is_never_a_failing_one(self, case):
@@ -60,6 +93,25 @@ class RunFolderTest(TestCase):
     def test_a_run_in_use_is_refused_with_its_holder(self):
         with self.open(), self.assertRefused("in use by process"), self.open():
             pass
+
+    def test_other_text_is_refused_with_both_hashes(self):
+        other = dataclasses.replace(toy.prepared(), corpus=self.folder / "other")
+        shutil.copytree(toy.prepared().corpus, other.corpus)
+        self.file("other/train.aa", "changed\n")
+        hashes = [sha256(each.corpus / "train.aa") for each in (toy.prepared(), other)]
+        with self.open():
+            pass
+        with self.assertRefused(*hashes), open_run(self.folder / "run", toy.config(), other):
+            pass
+
+    def test_the_length_follows_the_text_up_to_the_recipes(self):
+        def steps(**overrides):
+            return fit_length(toy.config(**overrides), toy.prepared()).train.steps
+
+        tokens = max(len(each.ids) + len(each) for each in toy.prepared().real())
+        self.assertNear(steps(train__most_passes=5), 5 * tokens / 200, 1)
+        self.assertEqual([steps(train__most_passes=n) for n in (0.1, 999)], [300, 2500])
+        self.assertEqual(steps(train__steps=77_777), 77_777)
 
     def test_a_run_may_grow_longer_but_not_shorter(self):
         with self.open(train__steps=10):

@@ -72,11 +72,13 @@ class ScoreTest(TestCase):
 class FaultTest(TestCase):
     def test_each_failure_is_named_and_a_translation_is_not(self):
         sources, good = (toy.lines("dev", language) for language in toy.LANGUAGES)
-        self.assertIsNone(find_fault(sources, good))
+        words = [set(toy.dictionary(language).values()) for language in toy.LANGUAGES]
+        self.assertIsNone(find_fault(sources, good, *words))
         for outputs, name in [
             (sources, "copies"),
+            (sources[::-1], "wrong language"),
             ([""] * len(good), "empty"),
             (good[:1] * len(good), "one output"),
             ([f"{line.split()[2]} " * 8 for line in good], "repeats"),
         ]:
-            self.assertIn(name, find_fault(sources, outputs))
+            self.assertIn(name, find_fault(sources, outputs, *words))

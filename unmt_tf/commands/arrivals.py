@@ -6,11 +6,13 @@ import threading
 from collections.abc import Iterable, Iterator
 
 _PATIENCE = 0.05  # seconds
+_MOST_CHARACTERS = 500_000  # Long lines make a list end early, which bounds memory.
+_READ_AHEAD = 32  # lines
 
 
 def arrivals(lines: Iterable[str], most: int) -> Iterator[list[str]]:
     """Lists of up to `most` lines. A list ends early when the next line keeps it waiting."""
-    waiting: queue.Queue[str | Exception | None] = queue.Queue(most)
+    waiting: queue.Queue[str | Exception | None] = queue.Queue(_READ_AHEAD)
 
     def read() -> None:
         try:
@@ -22,9 +24,11 @@ def arrivals(lines: Iterable[str], most: int) -> Iterator[list[str]]:
 
     threading.Thread(target=read, daemon=True).start()
     while True:
-        items = [waiting.get()]
+        items, size = [waiting.get()], 0
         with contextlib.suppress(queue.Empty):
-            while isinstance(items[-1], str) and len(items) < most:
+            while isinstance(last := items[-1], str) and len(items) < most:
+                if (size := size + len(last)) > _MOST_CHARACTERS:
+                    break
                 items.append(waiting.get(timeout=_PATIENCE))
         yield [item for item in items if isinstance(item, str)]
         if isinstance(items[-1], Exception):

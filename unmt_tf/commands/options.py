@@ -1,12 +1,14 @@
 """The flags that several commands take."""
 
+from typing import Any
+
 from absl import flags
 
 from data_prep.corpora import BUILT_IN
 from unmt_tf.config.compose import SIZES, choices, compose
 from unmt_tf.config.schema import Config
 
-_DATA_FLAGS = ("corpus", "mirror", "mono", "dev", "test", "encoding", "encoding_errors")
+_DATA_FLAGS = ("corpus", "mirror", "mono", "dev", "test", "vectors", "encoding", "encoding_errors")
 
 
 def define_model_flag(values: flags.FlagValues) -> None:
@@ -28,12 +30,14 @@ def define_config_flags(values: flags.FlagValues) -> None:
         ("size", "small", f"{' or '.join(SIZES)}. Default: small."),
         ("corpus", None, f"{' or '.join(BUILT_IN)}. Default: demo."),
         ("mirror", None, "A folder or URL that holds a copy of Multi30k."),
+        ("init", None, "A run or model folder to carry on from, with its vocabulary and shape."),
     ]:
         flags.DEFINE_string(name, default, text, values)
     for name, text in [
         ("mono", "LANGUAGE=FILE: your own monolingual text, in place of --corpus"),
         ("dev", "LANGUAGE=FILE: parallel text to validate on; optional"),
         ("test", "LANGUAGE=FILE: parallel text for the final scores; optional"),
+        ("vectors", "LANGUAGE=FILE: a .vec file that starts the embeddings; optional"),
         ("set", "KEY=VALUE: overrides a config key, as in train.steps=100"),
     ]:
         flags.DEFINE_multi_string(name, [], text, values)
@@ -43,7 +47,8 @@ def define_config_flags(values: flags.FlagValues) -> None:
     define_encoding_flags(values)
 
 
-def config_from(values: flags.FlagValues) -> Config:
-    keys = {"pair": "pair", "seed": "seed"} | {name: f"data.{name}" for name in _DATA_FLAGS}
+def config_from(values: flags.FlagValues, inherited: dict[str, Any] | None = None) -> Config:
+    keys = {"pair": "pair", "seed": "seed", "init": "train.init"}
+    keys |= {name: f"data.{name}" for name in _DATA_FLAGS}
     given = {key: values[name].value for name, key in keys.items() if values[name].present}
-    return compose(values.recipe, values.size, values.reg, given, values.set)
+    return compose(values.recipe, values.size, values.reg, (inherited or {}) | given, values.set)

@@ -13,6 +13,7 @@ from data_prep.errors import UserError
 from unmt_tf.config.schema import Config
 
 SIZES = ("small", "paper")
+_LARGEST_RECIPE, _MOST_NESTING = 100_000, 16
 _PACKAGE = Path(__file__).parents[1]
 # Inside the package once it is installed; beside it in a checkout.
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
@@ -83,14 +84,16 @@ def compose(
     if reg is not None:
         _require_choice("regularizer", reg, choices("reg"))
         flat |= _read(CONFIGS / "reg" / f"{reg}.yaml")
-    flat |= values or {}
+    given = dict(values or {})
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not equals:
             raise UserError(f"--set {assignment}: write key=value, as in train.steps=100")
         is_text = isinstance(to_flat(Config()).get(key, 0), str | None)
-        flat |= flatten({key: text if is_text else _parse(text, f"--set {assignment}")})
-    config = from_flat(flat)
+        given |= flatten({key: text if is_text else _parse(text, f"--set {assignment}")})
+    if "train.steps" in given:  # Whoever names a length gets that length.
+        given.setdefault("train.most_passes", 0)
+    config = from_flat(flat | given)
     _require_choice("regularizer", config.reg.name, choices("reg"))
     return config
 
@@ -98,6 +101,8 @@ def compose(
 def _read(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise UserError(f"the recipe file {path} does not exist: check the path")
+    if path.stat().st_size > _LARGEST_RECIPE:
+        raise UserError(f"{path} is over {_LARGEST_RECIPE:,} bytes: is it a recipe?")
     content = _parse(path.read_bytes(), str(path)) or {}
     if not isinstance(content, Mapping):
         raise UserError(f"{path} must hold config keys with their values")
@@ -106,9 +111,24 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _parse(text: str | bytes, source: str) -> Any:
     try:
+        _require_small(text, source)
         return yaml.safe_load(text)
     except (yaml.YAMLError, ValueError) as error:
         raise UserError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def _require_small(text: str | bytes, source: str) -> None:
+    """A few lines of nested aliases can stand for gigabytes, or for a mapping without end."""
+    aliases, within = 0, []
+    for event in yaml.parse(text, yaml.SafeLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            within.append(event.anchor)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            within.pop()
+        elif isinstance(event, yaml.AliasEvent):
+            aliases += 1 + _MOST_NESTING * (event.anchor in within)
+        if max(aliases, len(within)) > _MOST_NESTING:
+            raise UserError(f"{source} has over {_MOST_NESTING} aliases or levels: write it out")
 
 
 def _require_choice(kind: str, name: str, valid: Sequence[str]) -> None:

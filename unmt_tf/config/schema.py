@@ -81,6 +81,8 @@ class OptimizerConfig:
 @dataclass(frozen=True)
 class TrainConfig:
     steps: Positive = 300_000
+    most_passes: Weight = 0.0  # over the longer text; shortens the run unless 0
+    init: str | None = None  # a run or a model to carry on from
     label_smoothing: Rate = 0.1
     buckets: Annotated[int, Meta(ge=1, le=32)] = 3  # XLA compiles the step once for each
     accumulation: Annotated[int, Meta(ge=1, le=256)] = 1  # parts that a device takes in turn
@@ -115,6 +117,8 @@ class Config:
     def __post_init__(self) -> None:
         if not regex.fullmatch(r"\w{1,40}-\w{1,40}", self.pair) or len(set(self.languages)) < 2:
             raise UserError(f"the pair {self.pair!r} must be two different labels, as in de-en")
+        if self.train.init is not None and self.data.vectors:
+            raise UserError("--init and --vectors both start the embeddings: give one or the other")
         for key in SCHEDULES:
             schedule = self.schedule(key)
             shares = [share for share, _ in schedule] if isinstance(schedule, tuple) else []

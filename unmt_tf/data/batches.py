@@ -45,17 +45,17 @@ class Batches:
         self._real, self._word_by_word, self._seed = real, word_by_word, seed
         lengths = [sentences.lengths() + 1 for sentences in real]
         self._members = [_by_length(each, buckets) for each in lengths]
-        self._shapes = []
+        self.shapes = []  # rows and length of each bucket
         for first, second in zip(*self._members, strict=True):
             own = [lengths[0][first], lengths[1][second]]
             rows = max(1, round(2 * tokens / (own[0].mean() + own[1].mean())))
-            self._shapes.append((rows, int(max(own[0].max(), own[1].max()))))
+            self.shapes.append((rows, int(max(own[0].max(), own[1].max()))))
         self._orders: dict[tuple[int, int], tuple[int, Ints]] = {}
 
     def __call__(self, step: int, part: int = 0, parts: int = 1) -> Batch:
         """Reads one of `parts` equal shares of a step's rows. Rows of PAD make up the last."""
-        turn, bucket = divmod(step, len(self._shapes))
-        rows, length = self._shapes[bucket]
+        turn, bucket = divmod(step, len(self.shapes))
+        rows, length = self.shapes[bucket]
         share = math.ceil(rows / parts)
         own = slice(part * share, (part + 1) * share)
         places = range(turn * rows, (turn + 1) * rows)[own]

@@ -1,28 +1,17 @@
 """A model folder: all that translation needs, with no pickle and no path."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
 from data_prep.errors import UserError
-from data_prep.files import read_json, write_json, written_aside
+from data_prep.files import write_json, written_aside
 from data_prep.text.pipeline import TextPipeline
-from unmt_tf.config.schema import ModelConfig, SearchConfig
+from unmt_tf.config.schema import ModelConfig
 from unmt_tf.models.transformer import Transformer
-from unmt_tf.runs.folder import MODEL_CARD
+from unmt_tf.runs.models import CARD, Card, read_card
 
-FORMAT = 1
 _WEIGHTS = "model.weights.h5"
-
-
-@dataclass(frozen=True)
-class Card:
-    model: ModelConfig
-    search: SearchConfig
-    step: int
-    chosen_by: str
-    format: int = FORMAT
 
 
 def new_model(config: ModelConfig, pipeline: TextPipeline) -> Transformer:
@@ -34,12 +23,12 @@ def save_model(folder: Path, model: Transformer, pipeline: TextPipeline, card: C
         aside.mkdir()
         pipeline.save(aside)
         model.save_weights(aside / _WEIGHTS)
-        write_json(aside / MODEL_CARD, msgspec.to_builtins(card))
+        write_json(aside / CARD, msgspec.to_builtins(card))
 
 
 def load_model(folder: Path) -> tuple[Transformer, TextPipeline, Card]:
     try:
-        card = msgspec.convert(read_json(folder / MODEL_CARD, FORMAT), Card)
+        card = read_card(folder)
         pipeline = TextPipeline.load(folder)
         model = new_model(card.model, pipeline)
         model.load_weights(folder / _WEIGHTS)

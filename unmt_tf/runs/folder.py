@@ -1,4 +1,4 @@
-"""A run folder: its record, its lock, and the way from a run to its model."""
+"""A run folder: its record, its lock and its result."""
 
 import contextlib
 import importlib.metadata
@@ -13,14 +13,14 @@ from typing import Any
 import filelock
 
 from data_prep.errors import UserError
-from data_prep.files import read_json, sha256, write_json
+from data_prep.files import read_json, sha256, write_json, written_aside
 from data_prep.stages import Prepared
 from unmt_tf.config.compose import from_flat, to_flat
 from unmt_tf.config.schema import Config
 
 FORMAT = 1
-RECORD, MODEL_CARD = "run.json", "model.json"
-BEST, LAST, CHECKPOINTS = "best", "last", "checkpoints"
+RECORD, _RESULT = "run.json", "result.json"
+BEST, LAST, INIT, CHECKPOINTS = "best", "last", "init", "checkpoints"
 RUNS = Path("runs")
 _LATEST = RUNS / ".latest"
 _PACKAGES = ("tensorflow", "tensorflow-text", "keras", "numpy", "fasttext", "sacrebleu")
@@ -28,6 +28,7 @@ _PACKAGES = ("tensorflow", "tensorflow-text", "keras", "numpy", "fasttext", "sac
 _MAY_CHANGE = (
     "data.",
     "train.steps",
+    "train.most_passes",
     "train.accumulation",
     "train.precision",
     "train.log_every",
@@ -40,6 +41,7 @@ log = logging.getLogger(__name__)
 def settings(config: Config) -> dict[str, Any]:
     """The keys that make a run what it is."""
     flat = to_flat(config) | {"pair": "-".join(config.languages)}
+    flat["given vectors"] = bool(config.data.vectors)
     return {key: value for key, value in flat.items() if not key.startswith(_MAY_CHANGE)}
 
 
@@ -59,8 +61,13 @@ def check_run(folder: Path, config: Config) -> None:
 
 
 @contextlib.contextmanager
-def open_run(folder: Path, config: Config, data: Prepared) -> Iterator[None]:
-    """Holds the folder for this process, records the run, and makes it the latest."""
+def open_run(
+    folder: Path, config: Config, data: Prepared, first: Path | None = None
+) -> Iterator[None]:
+    """Holds the folder for this process, records the run, and makes it the latest.
+
+    `first` is the model that the run carries on from.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     holder = folder / ".holder"
     try:
@@ -71,7 +78,9 @@ def open_run(folder: Path, config: Config, data: Prepared) -> Iterator[None]:
         holder.write_text(f"process {os.getpid()} on {platform.node()}")
         check_run(folder, config)
         _record(folder, config, data)
-        RUNS.mkdir(exist_ok=True)
+        if first and not (folder / INIT).exists():
+            with written_aside(folder / INIT) as aside:
+                shutil.copytree(first, aside)
         write_json(_LATEST, os.path.relpath(folder))
         yield
 
@@ -101,23 +110,25 @@ def _record(folder: Path, config: Config, data: Prepared) -> None:
     }
     write_json(folder / RECORD, record)
     for path in data.corpus.glob("test.*"):  # The run can then be scored without the cache.
-        shutil.copyfile(path, folder / path.name)
+        with written_aside(folder / path.name) as aside:
+            shutil.copyfile(path, aside)
 
 
-def find_model(folder: str | os.PathLike[str] | None) -> Path:
-    """The model folder that `--model` means."""
-    if folder is None:
-        if not _LATEST.exists():
-            raise UserError("no run was started from this folder: train one, or give --model")
-        folder = read_json(_LATEST)
-    path = Path(folder)
-    for candidate in (path, path / BEST):
-        if (candidate / MODEL_CARD).is_file():
-            return candidate
-    if (path / LAST / MODEL_CARD).is_file():
-        log.warning("%s has no best model, so its last weights are used", path)
-        return path / LAST
-    if (path / RECORD).is_file():
-        raise UserError(f"the run in {path} has saved no weights yet: let it train")
-    problem = "is not a run or a model folder" if path.exists() else "does not exist"
-    raise UserError(f"{path} {problem}: check --model")
+def store_result(folder: Path, config: Config, text: str) -> None:
+    write_json(folder / _RESULT, {"length": _length(config), "text": text})
+
+
+def stored_result(folder: Path, config: Config) -> str | None:
+    """What the run printed at its end, if it got there when given the same length."""
+    result = read_json(folder / _RESULT) if (folder / _RESULT).exists() else None
+    return result["text"] if result and result["length"] == _length(config) else None
+
+
+def _length(config: Config) -> list[float]:
+    return [config.train.steps, config.train.most_passes]
+
+
+def latest_run() -> Path:
+    if not _LATEST.exists():
+        raise UserError("no run was started from this folder: train one, or give --model")
+    return Path(read_json(_LATEST))

@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -22,6 +22,10 @@ class Progress:
     step: int = 0
     best_score: float | None = None
     skipped: int = 0  # updates with a gradient that was not finite
+    unlogged: list[dict[str, float]] = field(default_factory=list)  # figures of each step
+    recent_loss: float | None = None  # a moving average
+    lowest_loss: float | None = None  # of those averages
+    faults: list[str] = field(default_factory=list)  # of the last validation
 
 
 def _newest_first(folder: Path) -> list[Path]:
@@ -36,7 +40,8 @@ def save_checkpoint(folder: Path, state: State, progress: Progress) -> None:
         content = dataclasses.asdict(progress) | {"sha256": sha256(aside / _WEIGHTS)}
         write_json(aside / _PROGRESS, content)
     # A later step can only be a damaged checkpoint, and must not push out a whole one.
-    for old in [each for each in _newest_first(folder) if each <= checkpoint][_KEPT:]:
+    earlier = [each for each in _newest_first(folder) if each <= checkpoint]
+    for old in [*earlier[_KEPT:], *folder.glob(".*.step-*")]:  # A kill leaves the hidden ones.
         shutil.rmtree(old)
 
 
@@ -46,7 +51,7 @@ def restore_checkpoint(folder: Path, state: State) -> Progress:
         try:
             content = read_json(checkpoint / _PROGRESS)
             is_whole = content["sha256"] == sha256(checkpoint / _WEIGHTS)
-        except (OSError, UserError):
+        except (OSError, UserError, KeyError, TypeError):
             is_whole = False
         if is_whole:
             state.load_weights(checkpoint / _WEIGHTS)

@@ -1,8 +1,10 @@
 """A run's figures over time, in `metrics.jsonl` and for TensorBoard."""
 
+import contextlib
 import itertools
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import tensorflow as tf
@@ -18,12 +20,22 @@ class Journal:
             lambda line: line.endswith(b"\n") and json.loads(line)["step"] <= step, lines
         )
         os.truncate(self._path, sum(map(len, kept)))
-        self._board = tf.summary.create_file_writer(str(run / "tensorboard"))
+        self._folder = run / "tensorboard"
+        with self._as_os_error():
+            self._board = tf.summary.create_file_writer(str(self._folder))
 
     def write(self, step: int, figures: dict[str, float]) -> None:
         with self._path.open("a", encoding="utf-8") as file:
             file.write(json.dumps({"step": step, **figures}) + "\n")
-        with self._board.as_default(step):
+        with self._as_os_error(), self._board.as_default(step):
             for name, value in figures.items():
                 tf.summary.scalar(name, value)
-        self._board.flush()
+            self._board.flush()
+
+    @contextlib.contextmanager
+    def _as_os_error(self) -> Iterator[None]:
+        """TensorFlow reports a full disk with the error that also means no memory."""
+        try:
+            yield
+        except tf.errors.OpError as error:
+            raise OSError(f"{self._folder} cannot be written: is the disk full?") from error

@@ -16,6 +16,7 @@ from data_prep.errors import UserError
 from data_prep.stages import Prepared
 from unmt_tf.config.schema import Config
 from unmt_tf.runs.folder import CHECKPOINTS, settings
+from unmt_tf.runs.plan import first_model
 from unmt_tf.training.checkpoints import restore_checkpoint
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.learner import Learner
@@ -48,7 +49,8 @@ class Loop:
         shared = json.dumps([settings(config), config.train.steps, config.train.accumulation])
         cluster.require_same(zlib.crc32(shared.encode()), "config")
         cluster.require_same(zlib.crc32(data.embeddings().tobytes()), "prepared data")
-        self._learner = Learner(config, data, cluster.strategy)
+        first = first_model(config, run)
+        self._learner = Learner(config, data, cluster.strategy, first)
         state = self._learner.state
         self._progress = restore_checkpoint(run / CHECKPOINTS, state)
         cluster.require_same(self._progress.step, "last checkpoint")
@@ -63,6 +65,8 @@ class Loop:
         if done >= steps:
             log.info("The run has already taken its %d steps", done)
             return
+        shapes = ", ".join(f"{rows} x {length}" for rows, length in self._learner.shapes)
+        log.info("Batches of each language, as sentences x tokens: %s", shapes)
         start = f"Resuming after step {done}" if done else "Starting"
         precision, buckets = self._learner.step.precision, self._train.buckets
         log.info("%s, in %s; XLA compiles each of the first %d steps", start, precision, buckets)

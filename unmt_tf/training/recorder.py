@@ -1,20 +1,26 @@
 """All that the chief does beside the steps: figures, validation, models and checkpoints."""
 
 import logging
+import math
 import statistics
 from pathlib import Path
 
 from data_prep.stages import Prepared
 from unmt_tf.config.schema import Config
-from unmt_tf.models.folder import Card, save_model
+from unmt_tf.metrics.faults import divergence
+from unmt_tf.models.folder import save_model
 from unmt_tf.runs.folder import BEST, CHECKPOINTS, LAST
+from unmt_tf.runs.models import Card, read_card
+from unmt_tf.runs.plan import first_model
 from unmt_tf.training.checkpoints import Progress, save_checkpoint
 from unmt_tf.training.journal import Journal
-from unmt_tf.training.schedules import scheduled_values
+from unmt_tf.training.schedules import is_always_zero, scheduled_values
 from unmt_tf.training.step import Report, State
 from unmt_tf.training.validation import CRITERIA, validate
 from unmt_tf.translator import Translator
 
+_TRANSLATION = ("loss/denoising/", "loss/back_translation/")
+_SMOOTHED_STEPS = 30
 log = logging.getLogger(__name__)
 
 
@@ -26,7 +32,15 @@ class Recorder:
         self._state, self._progress = state, progress
         self._translator = Translator(state.model, data.pipeline, config.search)
         self._journal = Journal(run, progress.step)
-        self._unlogged: list[dict[str, float]] = []
+        self._caveats = list(data.caveats)
+        self._translates = not is_always_zero(config.back_translation.weight)
+        if first := first_model(config, run):
+            card = read_card(first)
+            self._caveats += [
+                *card.caveats,
+                f"it carries on from a model chosen by {card.chosen_by}",
+            ]
+            self._translates |= card.translates
         self.summary = ""  # for the progress bar
 
     def after_step(self, report: Report | None, stops: bool) -> None:
@@ -34,7 +48,8 @@ class Recorder:
         train, step = self._config.train, self._progress.step
         if report:
             losses = {f"loss/{name}": float(value) for name, value in report.losses.items()}
-            self._unlogged.append(losses | {"gradient_norm": float(report.gradient_norm)})
+            self._progress.unlogged.append(losses | {"gradient_norm": float(report.gradient_norm)})
+            self._follow(sum(v for name, v in losses.items() if name.startswith(_TRANSLATION)))
         is_last = step == train.steps
         if step % train.log_every == 0 or is_last:
             self._log(step)
@@ -42,12 +57,18 @@ class Recorder:
         if validates:
             self._validate(step)
         if step % train.checkpoint_every == 0 or validates or stops:
-            self._save(LAST, "nothing: these are the last weights")
+            self._save(LAST, "nothing (the last weights)")
             save_checkpoint(self._run / CHECKPOINTS, self._state, self._progress)
+
+    def _follow(self, loss: float) -> None:
+        progress = self._progress
+        earlier = loss if progress.recent_loss is None else progress.recent_loss
+        progress.recent_loss = earlier + (loss - earlier) / _SMOOTHED_STEPS
+        progress.lowest_loss = min(progress.recent_loss, progress.lowest_loss or math.inf)
 
     def _log(self, step: int) -> None:
         """Records the means since the last record."""
-        steps, self._unlogged = self._unlogged, []
+        steps, self._progress.unlogged = self._progress.unlogged, []
         names = steps[0] if steps else {}
         means = {name: statistics.fmean(each[name] for each in steps) for name in names}
         schedules = {f"schedule/{k}": v for k, v in scheduled_values(self._config, step).items()}
@@ -58,16 +79,21 @@ class Recorder:
     def _validate(self, step: int) -> None:
         result = validate(self._translator, self._data, self._run / "validation" / f"step-{step}")
         self._journal.write(step, result.figures())
-        criterion = self._config.train.select
-        best, score = self._progress.best_score, result.score(criterion)
-        is_best = not result.faults and (best is None or score >= best)
+        criterion, progress = self._config.train.select, self._progress
+        progress.faults = [*result.faults, *divergence(progress.recent_loss, progress.lowest_loss)]
+        best, score = progress.best_score, result.score(criterion)
+        is_best = not progress.faults and (best is None or score >= best)
         log.info("Step %d: %s%s", step, result, is_best * " (best)")
-        if result.faults:
-            log.warning("the model fails at step %d: %s", step, "; ".join(result.faults))
+        if progress.faults:
+            log.warning("the model fails at step %d: %s", step, "; ".join(progress.faults))
         if is_best:
             self._save(BEST, CRITERIA[criterion])
-            self._progress.best_score = score
+            progress.best_score = score
 
     def _save(self, name: str, chosen_by: str) -> None:
-        card = Card(self._config.model, self._config.search, self._progress.step, chosen_by)
+        config, progress = self._config, self._progress
+        caveats = (*self._caveats, *(f"the model fails: {each}" for each in progress.faults))
+        card = Card(
+            config.model, config.search, progress.step, chosen_by, caveats, self._translates
+        )
         save_model(self._run / name, self._state.model, self._data.pipeline, card)

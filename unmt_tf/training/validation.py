@@ -56,6 +56,7 @@ def validate(translator: Translator, data: Prepared, outputs: Path) -> Validatio
         bleu.setdefault("round_trip", {})[f"{direction}-{origin}"] = round_trip
         if dev:
             bleu.setdefault("dev", {})[direction] = lower_cased_bleu(there, dev[1 - index])
-        if fault := find_fault(sources, there):
+        known = [data.pipeline.codecs[each].spelling for each in (index, 1 - index)]
+        if fault := find_fault(sources, there, *known):
             faults.append(f"in {direction} {fault}")
     return Validation(bleu, faults)

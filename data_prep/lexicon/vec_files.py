@@ -1,0 +1,68 @@
+"""Word vectors in the text format of fastText and word2vec: a word and its numbers on each line."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import regex
+
+from data_prep.errors import UserError
+from data_prep.lexicon.similarity import normalise
+from data_prep.store import Floats
+from data_prep.text import tokens
+from data_prep.text.lines import Encoding, raw_lines
+
+_FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
+_HEADER = regex.compile(r"\ufeff?\d+ (\d+)\s*")
+_NUMBERS = regex.compile(r"(?r)( [-+]?\d*\.?\d+([eE][-+]?\d+)?)+\Z")
+
+
+def rows(path: Path, encoding: Encoding) -> Iterator[tuple[int, str, list[str]]]:
+    """Each line's number, word and fields. The last fields are the vector, whatever the word."""
+    with path.open("rb") as file:
+        if file.read(4) == _FASTTEXT_MAGIC:
+            raise UserError(f"{path} is a binary fastText model: give its .vec file of text")
+    width = 0
+    for number, line in enumerate(raw_lines(path, encoding), 1):
+        line = line.rstrip("\r\n ")
+        if number == 1 and (header := _HEADER.fullmatch(line)):
+            width = int(header[1])
+        elif line:
+            width = width or max(1, ((_NUMBERS.search(line) or [""])[0]).count(" "))
+            word, *fields = line.rsplit(" ", width)
+            if len(fields) < width:
+                raise UserError(f"{path}, line {number} has {len(fields)} numbers, not {width}")
+            yield number, word, fields
+
+
+def read_vectors(path: Path, encoding: Encoding, forms: Sequence[str]) -> Floats:
+    """A row for each lower-case form: its first vector in any casing, or else zeros."""
+    wanted = {form.strip(tokens.GLUE) for form in forms}
+    found: dict[str, Floats] = {}
+    for number, word, fields in rows(path, encoding):
+        if (form := tokens.normalise(word).lower()) in wanted and form not in found:
+            try:
+                found[form] = np.asarray_chkfinite(fields, np.float32)
+            except ValueError:
+                raise UserError(f"{path}, line {number} is not a word and its numbers") from None
+    if not found:
+        raise UserError(f"{path} has no word of the text: check its language")
+    missing = np.zeros_like(next(iter(found.values())))
+    return np.array([found.get(form.strip(tokens.GLUE), missing) for form in forms])
+
+
+def at_width(vectors: Floats, width: int) -> Floats:
+    """Unit vectors along the `width` main directions, or padded to it. Zero rows stay zero."""
+    present = vectors.any(axis=1)
+    own = normalise(vectors[present])
+    directions = np.linalg.eigh(own.T @ own)[1][:, ::-1][:, :width]
+    result = np.zeros((len(vectors), width), np.float32)
+    result[present, : directions.shape[1]] = normalise(own @ directions)
+    return result
+
+
+def check(path: Path, encoding: Encoding) -> None:
+    """Refuses, from its first lines, a file that holds no vectors."""
+    if not list(itertools.islice(rows(path, encoding), 100)):
+        raise UserError(f"{path} holds no vectors")

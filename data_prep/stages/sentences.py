@@ -1,0 +1,59 @@
+"""The sentences that training reads, cut from a file of tokenized lines."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from data_prep.errors import UserError
+from data_prep.stages.cache import Notices
+from data_prep.store import write_sentences
+from data_prep.text.codec import Codec
+from data_prep.text.lines import stored_lines
+from data_prep.text.segments import segments
+
+_SAMPLE = 20_000  # lines
+_KEPT = 0.9  # share of sentences
+_HIGHEST = 200  # tokens
+
+
+def fitting_max_tokens(files: Sequence[Path], asked: int) -> int:
+    """Rises where clauses are long, as in scripts that give a token for each character."""
+    needed = [asked]
+    for tokens in files:
+        lines = itertools.islice(stored_lines(tokens), _SAMPLE)
+        lengths = [len(each) for line in lines for each in segments(line.split(), asked)]
+        needed.append(min(int(np.quantile(lengths, _KEPT, method="lower")), _HIGHEST))
+    return max(needed)
+
+
+def kept_sentences(tokens: Path, max_tokens: int) -> Iterator[list[str]]:
+    return (each for each in _sentences(tokens, max_tokens) if len(each) <= max_tokens)
+
+
+def write_real(
+    folder: Path, tokens: Path, language: str, codec: Codec, max_tokens: int, notices: Notices
+) -> None:
+    kept = dropped = 0
+
+    def ids() -> Iterator[list[int]]:
+        nonlocal kept, dropped
+        for sentence in _sentences(tokens, max_tokens):
+            if len(sentence) <= max_tokens:
+                yield codec.encode(sentence, first_slot=kept)[0]
+                kept += 1
+            else:
+                dropped += 1
+
+    write_sentences(folder / f"real.{language}", ids())
+    if not kept:
+        raise UserError(f"every {language} sentence is too long: raise text.max_tokens")
+    notices.choices.append(
+        f"{language}: {kept:,} sentences; {dropped:,} over {max_tokens} tokens dropped"
+    )
+
+
+def _sentences(tokens: Path, max_tokens: int) -> Iterator[list[str]]:
+    for line in stored_lines(tokens):
+        yield from segments(line.split(), max_tokens)
