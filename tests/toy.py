@@ -101,6 +101,16 @@ def folder():
     return path
 
 
+def unrelated_lines(seed):
+    """Text in which each of 600 words prefers company that no other seed shares."""
+    rng = np.random.default_rng(seed)
+    forms = ["".join(rng.choice(list("".join(_LETTERS[LANGUAGES[seed]])), 5)) for _ in range(600)]
+    company, texts = rng.integers(600, size=(600, 5)), [rng.integers(600, size=2000)]
+    for _ in range(9):
+        texts.append(company[texts[-1], rng.integers(5, size=2000)])
+    return [" ".join(forms[word] for word in line) for line in np.transpose(texts)]
+
+
 def files(name):
     return [f"{language}={folder() / f'{name}.{language}'}" for language in LANGUAGES]
 

@@ -16,8 +16,11 @@ _SLOW_OPENING = [100] * 6 + [200] * 6
 _FIRST_ROUNDS = [500] * 12 + [1000] * 8
 _LAST_ROUNDS = [2000] * 4 + [None] * 3
 _FEWEST_SEEDS = 5
-_SCORED = 500  # commonest stems
-LEAST_CLARITY = 0.05  # docs/own-languages.md lists the corpora on either side of it
+_COMMON = 500  # stems
+# Ignoring word order adds about this much clarity even to unrelated texts. A start that heeds the
+# order and works gets twice the lead, since order is what tells word classes apart.
+_ORDERED_LEAD, _WORKING_CLARITY = 0.025, 0.05
+LEAST_STABILITY = 0.5  # docs/own-languages.md lists corpora on either side of it
 
 Pairs = tuple[Ints, Ints]
 
@@ -25,7 +28,7 @@ Pairs = tuple[Ints, Ints]
 class Matching(NamedTuple):
     scores: Floats  # CSLS of the first language's stems (rows) against the second's
     start: str
-    clarity: float  # A common stem's mean best CSLS, by contexts alone. It needs no dictionary.
+    stability: float
 
 
 def count_following(words: Words, stems: Stems, window: int) -> Floats:
@@ -41,15 +44,16 @@ def count_following(words: Words, stems: Stems, window: int) -> Floats:
     return counts.reshape(size, size)[:-1, :-1].astype(np.float32)
 
 
-def _contexts(following: Floats) -> list[Floats]:
-    """Each stem's right and left neighbours. Keeping the sides apart tells word classes apart."""
-    sides = [normalise(np.sqrt(side, order="C")) for side in (following, following.T)]
+def _contexts(following: Floats, in_order: bool) -> list[Floats]:
+    """Each stem's neighbours. Right and left tell word classes apart, if word order is alike."""
+    counts = [following, following.T] if in_order else [following + following.T]
+    sides = [normalise(np.sqrt(side, order="C")) for side in counts]
     return [np.clip(side, *np.percentile(side, [1, 99]).astype(np.float32)) for side in sides]
 
 
 def _seeds(x: list[Floats], z: list[Floats], spelling: Floats) -> dict[str, Pairs]:
     """First guesses at pairs of stems. Each kind fails on some languages."""
-    n = min(_SCORED, *spelling.shape)
+    n = min(_COMMON, *spelling.shape)
     first, second = (normalise(np.hstack([np.sort(s[:n, :n]) for s in each])) for each in (x, z))
     seeds = {"context profiles": mutual_pairs(csls(first @ second.T))}
     seeds["frequency ranks"] = np.arange(min(n, 50)), np.arange(min(n, 50))
@@ -62,24 +66,43 @@ def _seeds(x: list[Floats], z: list[Floats], spelling: Floats) -> dict[str, Pair
     return seeds
 
 
-def match(words: list[Words], stems: list[Stems], window: int, spelling_weight: float) -> Matching:
-    """Tries several starts, and carries on with the one whose pairs stand out most."""
-    x, z = (_contexts(count_following(*side, window)) for side in zip(words, stems, strict=True))
-    spelling = spelling_similarity(stems[0].names, stems[1].names)
+class _Matcher:
+    def __init__(
+        self, following: list[Floats], spelling: Floats, weight: float, in_order: bool
+    ) -> None:
+        self.x, self.z = (_contexts(counts, in_order) for counts in following)
+        self._bonus = weight * spelling
 
-    def refine(start: str, pairs: Pairs, rounds: Sequence[int | None]) -> Matching:
+    def refine(self, pairs: Pairs, rounds: Sequence[int | None]) -> tuple[Floats, float]:
+        """The scores, and their clarity: a common stem's mean best CSLS by contexts alone."""
         for n in rounds:
-            first = normalise(np.hstack([side[:n].take(pairs[0], axis=1) for side in x]))
-            second = normalise(np.hstack([side[:n].take(pairs[1], axis=1) for side in z]))
+            first = normalise(np.hstack([side[:n].take(pairs[0], axis=1) for side in self.x]))
+            second = normalise(np.hstack([side[:n].take(pairs[1], axis=1) for side in self.z]))
             cosine = first @ second.T
-            scores = csls(cosine + spelling_weight * spelling[:n, :n])
+            scores = csls(cosine + self._bonus[:n, :n])
             pairs = mutual_pairs(scores)
-        return Matching(scores, start, float(csls(cosine)[:_SCORED].max(axis=1).mean()))
+        return scores, float(csls(cosine)[:_COMMON].max(axis=1).mean())
 
-    tried = [
-        refine(start, pairs, rounds)
-        for start, pairs in _seeds(x, z, spelling * (spelling_weight > 0)).items()
-        for rounds in (_FIRST_ROUNDS, _SLOW_OPENING + _FIRST_ROUNDS)
-    ]
-    best = max(tried, key=lambda each: each.clarity)
-    return best._replace(scores=refine(best.start, mutual_pairs(best.scores), _LAST_ROUNDS).scores)
+    def stability(self, pairs: Pairs) -> float:
+        """The share of common pairs that grow back from a tenth of them. Chance pairs do not."""
+        common = np.stack(pairs)[:, np.max(pairs, axis=0) < _COMMON]
+        scores, _ = self.refine((common[0, ::10], common[1, ::10]), _FIRST_ROUNDS)
+        again = set(zip(*mutual_pairs(scores), strict=True))
+        return sum(pair in again for pair in zip(*common, strict=True)) / max(1, common.shape[1])
+
+
+def match(words: list[Words], stems: list[Stems], window: int, spelling_weight: float) -> Matching:
+    """Tries several starts, and carries on with the clearest."""
+    following = [count_following(*side, window) for side in zip(words, stems, strict=True)]
+    spelling = spelling_similarity(stems[0].names, stems[1].names) * (spelling_weight > 0)
+    tried = []
+    for in_order in (True, False):
+        matcher = _Matcher(following, spelling, spelling_weight, in_order)
+        for seeds, pairs in _seeds(matcher.x, matcher.z, spelling).items():
+            for rounds in (_FIRST_ROUNDS, _SLOW_OPENING + _FIRST_ROUNDS):
+                scores, clarity = matcher.refine(pairs, rounds)
+                lead = _ORDERED_LEAD * in_order * (1 + (clarity >= _WORKING_CLARITY))
+                start = seeds + ("" if in_order else ", ignoring word order")
+                tried.append((clarity + lead, start, matcher, mutual_pairs(scores)))
+    _, start, matcher, pairs = max(tried, key=lambda each: each[0])
+    return Matching(matcher.refine(pairs, _LAST_ROUNDS)[0], start, matcher.stability(pairs))

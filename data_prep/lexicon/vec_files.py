@@ -8,7 +8,7 @@ import numpy as np
 import regex
 
 from data_prep.errors import UserError
-from data_prep.lexicon.similarity import normalise
+from data_prep.lexicon.similarity import normalise, unit
 from data_prep.store import Floats
 from data_prep.text import tokens
 from data_prep.text.lines import Encoding, raw_lines
@@ -58,7 +58,7 @@ def at_width(vectors: Floats, width: int) -> Floats:
     own = normalise(vectors[present])
     directions = np.linalg.eigh(own.T @ own)[1][:, ::-1][:, :width]
     result = np.zeros((len(vectors), width), np.float32)
-    result[present, : directions.shape[1]] = normalise(own @ directions)
+    result[present, : directions.shape[1]] = unit(own @ directions)
     return result
 
 

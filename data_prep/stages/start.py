@@ -39,13 +39,13 @@ def write_start(
     codecs = [Codec.load(text, language) for language in languages]
     richer = richer_language(*words)
     stems = [Stems(words[i], options.stem * (i == richer), options.size) for i in (0, 1)]
-    scores, seeds, clarity = cooccurrence.match(words, stems, options.window, options.spelling)
-    notices.choices.append(f"The best lexicon starts from {seeds}, with a clarity of {clarity:.3f}")
-    if clarity < cooccurrence.LEAST_CLARITY:
+    matching = cooccurrence.match(words, stems, options.window, options.spelling)
+    scores, stability = matching.scores, f"{matching.stability:.0%} of its pairs are stable"
+    notices.choices.append(f"The clearest lexicon starts from {matching.start}; {stability}")
+    if matching.stability < cooccurrence.LEAST_STABILITY:
         notices.caveats.append(
-            f"the start looks failed (clarity {clarity:.3f}, under {cooccurrence.LEAST_CLARITY}), "
-            "so expect wrong words: give more text, on the same topics in both languages, "
-            "or try another lexicon.stem"
+            f"the start looks failed (only {stability}), so expect wrong words: give more text, "
+            "on the same topics in both languages, or try another lexicon.stem"
         )
 
     x, z = (np.load(vectors / f"vectors.{language}.npy") for language in languages)

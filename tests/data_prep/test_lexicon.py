@@ -55,11 +55,12 @@ class LexiconTest(TestCase):
         translations = map(glossary.translate, ["Haus", "markem", "Markel", "42"])
         self.assertEqual(list(translations), ["house", "brand", "Markel", "42"])
 
-    def test_most_of_the_toy_dictionary_is_found_without_spelling_or_parallel_text(self):
+    def test_the_toy_dictionary_is_found_despite_another_script_and_word_order(self):
         source, target = map(toy.dictionary, toy.LANGUAGES)
         glossary = toy.prepared().pipeline.glossaries[0]
         right = [glossary.translate(source[concept]) == target[concept] for concept in source]
-        self.assertGreater(np.mean(right), 0.75)
+        self.assertGreater(np.mean(right), 0.95)
+        self.assertEmpty(toy.prepared().caveats)
 
     def test_the_embeddings_start_close_to_their_translations(self):
         data = toy.prepared()

@@ -1,15 +1,18 @@
 from unittest import mock
 
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
 from data_prep import store
 from data_prep.corpora import open_corpus
 from data_prep.files import read_json, write_json, written_aside
+from data_prep.lexicon.vec_files import at_width
 from data_prep.options import DataOptions, LexiconOptions, TextOptions
 from data_prep.stages import prepare
 from data_prep.stages.cache import stage
 from data_prep.text.lines import stored_lines
+from data_prep.text.tokens import GLUE
 from tests import toy
 from tests.base import TestCase
 
@@ -87,3 +90,47 @@ class PrepareTest(TestCase):
         self.assertRegex("".join(logs.output), r"aa: \d+ sentences; 1 over")
         self.assertLess(data.real()[0].lengths().max(), 40)
         self.assertEqual(len(data.real()[0]), len(data.word_by_word()[0]))
+
+    def share_found(self, data, spelled=str):
+        source, target = map(toy.dictionary, toy.LANGUAGES)
+        translate = data.pipeline.glossaries[0].translate
+        return np.mean([translate(source[c]).strip(GLUE) == spelled(target[c]) for c in source])
+
+    def test_one_text_may_be_ten_times_the_other(self):
+        first, second = (toy.lines("mono", language) for language in toy.LANGUAGES)
+        self.assertGreater(self.share_found(self.prepare(first, second[:300])), 0.7)
+
+    def test_a_language_without_spaces_gets_its_lexicon(self):
+        signs = {word: chr(0x4E00 + i) for i, word in enumerate(toy.dictionary("bb").values())}
+        words = (line.lower().rstrip(".").split() for line in toy.lines("mono", "bb"))
+        unspaced = ["".join(map(signs.get, each)) + "。" for each in words]
+        data = self.prepare(toy.lines("mono", "aa"), unspaced)
+        self.assertGreater(self.share_found(data, signs.get), 0.9)
+
+    def test_the_cut_off_rises_where_sentences_are_long(self):
+        long = [line.replace(".", " ") * 8 for line in toy.lines("mono", "bb")[:100]]
+        data = self.prepare(toy.lines("mono", "aa")[:100], long)
+        self.assertBetween(data.pipeline.max_tokens, 60, 100)
+        self.assertGreater(len(data.real()[1]), 80)
+
+    def test_unrelated_texts_get_a_warning_each_time(self):
+        texts = [toy.unrelated_lines(seed) for seed in (0, 1)]
+        for _ in range(2):
+            with self.assertLogs("data_prep", "WARNING") as logs:
+                data = self.prepare(*texts)
+            self.assertRegex(logs.output[0], "start looks failed.*more text")
+        self.assertIn("start looks failed", data.caveats[0])
+
+    def test_given_vectors_start_the_embeddings_and_are_declared(self):
+        rows = np.random.default_rng(0).normal(size=(len(toy.dictionary("aa")), 12)).round(3)
+        flags = []
+        for language in toy.LANGUAGES:
+            pairs = zip(toy.dictionary(language).values(), rows.astype(str), strict=True)
+            text = "".join(f"{word} {' '.join(row)}\n" for word, row in pairs)
+            flags.append(f"{language}={self.file(f'{language}.vec', text)}")
+        texts = [toy.lines("mono", language) for language in toy.LANGUAGES]
+        data = self.prepare(*texts, vectors=tuple(flags))
+        spelling = data.pipeline.codecs[1].spelling
+        found = data.embeddings()[[spelling[word][0] for word in toy.dictionary("bb").values()]]
+        self.assertAllClose(found, at_width(rows, 8), atol=0.05)
+        self.assertIn("outside text", data.caveats[0])

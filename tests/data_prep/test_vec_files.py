@@ -38,5 +38,5 @@ class VecFilesTest(TestCase):
         rng = np.random.default_rng(0)
         vectors = rng.normal(size=(20, 3)) @ rng.normal(size=(3, 8))
         fitted, unit = at_width(np.r_[vectors, np.zeros((1, 8))], width), normalise(vectors)
-        self.assertAllClose(fitted[:-1] @ fitted[:-1].T, unit @ unit.T, atol=0.1)
+        self.assertAllClose(fitted[:-1] @ fitted[:-1].T, unit @ unit.T, atol=1e-5)
         self.assertAllEqual(fitted[-1], np.zeros(width))
