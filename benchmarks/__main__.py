@@ -23,12 +23,13 @@ _USUAL = [
     speed.translation,
     commands.startup,
 ]
-_PARTS = {part.__name__: part for part in [*_USUAL, commands.preparation, commands.largest]}
+_ON_REQUEST = [commands.preparation, commands.largest, commands.long_use]
+_PARTS = {part.__name__: part for part in [*_USUAL, *_ON_REQUEST]}
 log = logging.getLogger("unmt_tf")
 
 
 def _define(values: flags.FlagValues) -> None:
-    text = f"Some of {', '.join(_PARTS)}. Default: all but the last two."
+    text = f"Some of {', '.join(_PARTS)}. Default: all but the last three."
     flags.DEFINE_list("parts", [part.__name__ for part in _USUAL], text, values)
 
 

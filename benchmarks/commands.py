@@ -90,6 +90,27 @@ def preparation(figures: Figures) -> None:
         figures.add(f"preparation_gb.{lines}", "  its memory", memory, _GIGABYTES)
 
 
+def long_use(figures: Figures) -> None:
+    """Ten times as many validations, and then ten times as many lines to translate."""
+    with tempfile.TemporaryDirectory() as folder:
+        for language in ("de", "en"):
+            write_lines(Path(folder, language), _invented_lines(language, 200))
+        keys = ["data.cache=cache", "train.validate_every=1", "train.buckets=1", "model.layers=1"]
+        train = ["--mono=de=de", "--mono=en=en", *(f"--set={key}" for key in keys)]
+        for count in (20, 200):
+            flags = [*train, f"--set=train.steps={count}", f"--run={count}"]
+            memory = _measure(folder, "-m", "unmt_tf.train", *flags)[1]
+            figures.add(f"validations_gb.{count}", f"{count} validations", memory, _GIGABYTES)
+        for count in (5_000, 50_000):
+            write_lines(Path(folder, "input"), _invented_lines("de", count))
+            flags = ["--to=en", "--input=input", "--beam=1"]
+            seconds, memory = _measure(folder, "-m", "unmt_tf.translate", *flags)
+            figures.add(
+                f"stream_seconds.{count}", f"Translating {count:,} lines", seconds, _SECONDS
+            )
+            figures.add(f"stream_gb.{count}", "  its memory", memory, _GIGABYTES)
+
+
 def largest(figures: Figures) -> None:
     """Two steps of the paper's largest model with each regularizer."""
     for reg in choices("reg"):

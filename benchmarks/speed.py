@@ -65,7 +65,7 @@ def regularizers(figures: Figures) -> None:
 
 
 def regularizers_large(figures: Figures) -> None:
-    _regularizers(figures, LARGE, "reg_overhead", rounds=15)
+    _regularizers(figures, LARGE, "reg_overhead", rounds=25)
 
 
 def _regularizers(figures: Figures, size: Size, key: str, rounds: int) -> None:
