@@ -1,6 +1,7 @@
 """Writing that is whole or absent, and files that carry a format number."""
 
 import contextlib
+import errno
 import hashlib
 import json
 import os
@@ -29,6 +30,11 @@ def written_aside(target: Path) -> Iterator[Path]:
             _remove(old)
         else:
             os.replace(aside, target)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        advice = "make room, and give the same command"
+        raise UserError(f"{target} cannot be written ({error.strerror}): {advice}") from error
     finally:
         _remove(aside)
 

@@ -9,11 +9,12 @@ from tests import shell, toy
 from tests.base import TestCase
 
 KEYS = [
-    "train.steps=300",
-    "train.validate_every=70",
-    "train.checkpoint_every=15",
+    "train.steps=250",
+    "train.validate_every=50",
+    "train.checkpoint_every=25",
     "optimizer.warmup=40",
-    "reg.refresh=110",
+    "reg.refresh=60",
+    "train.log_every=20",
     "reg.weight=[[0, 0], [1, 1]]",
     "data.cache=cache",
 ]
@@ -26,7 +27,7 @@ def contents(folder):
 class ResumeTest(TestCase):
     def setUp(self):
         super().setUp()
-        self.flags = [*shell.toy_flags(*KEYS, sets=["mono"]), "--reg=gan"]
+        self.flags = [*shell.toy_flags(*KEYS, sets=["mono"]), "--reg=naive"]
         self.random = random.Random(0)
 
     def start(self, run="broken"):
@@ -62,23 +63,22 @@ class ResumeTest(TestCase):
         broken, whole = self.folder / "broken", self.folder / "whole"
         self.reach("cache/prepared/.vectors-*.lock", process := self.start())
         self.kill_soon(process, within=0.5)
-        self.reach("broken/validation/step-70", process := self.start())
-        self.kill_soon(process, within=0.5)
+        self.reach("broken/run.json", process := self.start())
         unbroken = self.start("whole")
+        self.reach("broken/validation/step-50", process)
+        self.kill_soon(process, within=1)  # in validation, in saving, or in the steps after
 
-        self.reach("broken/checkpoints/step-*105", process := self.start())
-        self.reach("broken/checkpoints/.partial.*", process)
-        self.kill_soon(process, within=0.01)
-
-        self.reach("broken/checkpoints/step-*150", process := self.start())
-        size = (broken / "best" / "model.weights.h5").stat().st_size  # A checkpoint is larger.
+        saved = max((int(path.name[5:]) for path in broken.glob("checkpoints/step-*")), default=0)
+        self.reach(f"broken/checkpoints/step-{saved + 25:010d}", process := self.start())
+        # For this process the disk is now full: a model still fits, but no checkpoint.
+        size = (broken / "last" / "model.weights.h5").stat().st_size
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (size + 9999, size + 9999))
         messages = process.communicate()[1]
         self.assertEqual(process.returncode, 1, messages)
         self.assertRegex(messages, r"\nerror: .*checkpoints.*\n\Z")
         self.assertNotIn("Traceback", messages)
 
-        self.reach("broken/checkpoints/step-*225", process := self.start())
+        self.reach(f"broken/checkpoints/step-{saved + 50:010d}", process := self.start())
         process.send_signal(signal.SIGTERM)
         self.assertRegex(process.communicate()[1], "Stopped after step")
         newest = max(broken.glob("checkpoints/step-*")) / "state.weights.h5"

@@ -1,9 +1,11 @@
 """One real run on the toy pair, and what each command makes of it."""
 
+import gc
 import json
 import shutil
 import subprocess
 
+import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -120,6 +122,17 @@ class TrainedTest(TestCase):
                 self.assertEqual(output.count("▁"), line.count("▁"))
 
         check()
+
+    def test_translating_again_and_again_builds_no_more_graphs(self):
+        """Each validation does this, and a graph for each new shape would fill the memory."""
+        translator, lines = Translator.load(self.run_folder), toy.lines("dev", "aa")
+        counts = []
+        for sizes in ([1], range(2, 30)):
+            for size in sizes:
+                translator.translate(lines[:size], "bb")
+            gc.collect()
+            counts.append(sum(issubclass(type(each), tf.Graph) for each in gc.get_objects()))
+        self.assertLessEqual(counts[1], counts[0])
 
     def test_a_newer_or_damaged_model_is_named(self):
         model = shutil.copytree(self.run_folder / "best", self.folder / "model")

@@ -91,9 +91,12 @@ class OwnFilesTest(TestCase):
     def test_unusable_files_are_named(self):
         good = self.file("good", "text\n")
         blank = [self.file("empty", ""), self.file("blank", " \n\n")]
+        same = self.file("same.gz", gzip.compress(b"text\r\n"))
         for bad in [*blank, self.folder, self.folder / "absent", good]:
             with self.assertRefused(bad):
                 self.open(f"formal={good}", f"pt_BR={bad}")
+        with self.assertRefused(good, "both languages"):
+            self.open(f"formal={good}", f"pt_BR={same}")
 
     def test_wrong_requests_name_the_fix(self):
         a, b = self.file("a", "one\n"), self.file("b", "one\ntwo\n")

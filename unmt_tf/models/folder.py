@@ -1,7 +1,9 @@
 """A model folder: all that translation needs, with no pickle and no path."""
 
+import io
 from pathlib import Path
 
+import keras
 import msgspec
 
 from data_prep.errors import UserError
@@ -14,6 +16,17 @@ from unmt_tf.runs.models import CARD, Card, read_card
 _WEIGHTS = "model.weights.h5"
 
 
+class _WeightsInMemory(io.BytesIO):
+    def __str__(self) -> str:
+        return _WEIGHTS  # Keras checks the name.
+
+
+def write_weights(model: keras.Model, path: Path) -> None:
+    """Through memory: on a full disk, HDF5 prints a traceback for each array that it drops."""
+    model.save_weights(buffer := _WeightsInMemory())
+    path.write_bytes(buffer.getbuffer())
+
+
 def new_model(config: ModelConfig, pipeline: TextPipeline) -> Transformer:
     return Transformer(config, [codec.ids for codec in pipeline.codecs])
 
@@ -22,7 +35,7 @@ def save_model(folder: Path, model: Transformer, pipeline: TextPipeline, card: C
     with written_aside(folder) as aside:
         aside.mkdir()
         pipeline.save(aside)
-        model.save_weights(aside / _WEIGHTS)
+        write_weights(model, aside / _WEIGHTS)
         write_json(aside / CARD, msgspec.to_builtins(card))
 
 

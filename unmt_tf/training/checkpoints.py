@@ -10,6 +10,7 @@ import msgspec
 
 from data_prep.errors import UserError
 from data_prep.files import read_json, sha256, write_json, written_aside
+from unmt_tf.models.folder import write_weights
 from unmt_tf.training.step import State
 
 _KEPT = 2
@@ -36,7 +37,7 @@ def save_checkpoint(folder: Path, state: State, progress: Progress) -> None:
     checkpoint = folder / f"step-{progress.step:010d}"
     with written_aside(checkpoint) as aside:
         aside.mkdir()
-        state.save_weights(aside / _WEIGHTS)
+        write_weights(state, aside / _WEIGHTS)
         content = dataclasses.asdict(progress) | {"sha256": sha256(aside / _WEIGHTS)}
         write_json(aside / _PROGRESS, content)
     # A later step can only be a damaged checkpoint, and must not push out a whole one.
