@@ -43,4 +43,4 @@ class LexiconOptions:
     window: Annotated[int, Meta(ge=1, le=100)] = 10
     vector_epochs: Positive = 5  # of fastText; fewer on a corpus of millions of tokens
     temperature: Annotated[float, Meta(ge=0.01, le=10)] = 0.025  # of sampled translations
-    unmatched: Annotated[float, Meta(gt=0, le=0.9)] = 0.1  # share of words left out of them
+    unmatched: Annotated[float, Meta(gt=0, le=0.9)] = 0.1  # most words left out of them

@@ -13,6 +13,7 @@ DROPPED = -2  # a word with no counterpart, as "the" into Russian
 _CANDIDATES = 20_000
 _BLOCK = 1000
 _CLOSE_SPELLING = 0.4
+_CERTAIN = 0.5  # a score above which two stems stay matched, however few are then left out
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,11 @@ def transport_plan(
     """How often each two stems translate each other, given their scores and their counts.
 
     Sinkhorn's algorithm shares each stem's frequency out among well-scoring partners, so that
-    "the" becomes der, die and das in their real proportions. One more row and column take the
-    share `unmatched` of each language's text.
+    "the" becomes der, die and das in their real proportions. One more row and column take up to
+    the share `unmatched` of each language's text.
     """
     kernel = np.pad(np.exp(scores / temperature, dtype=np.float64), (0, 1), constant_values=1)
-    kernel[-1, -1] = 0
+    kernel[-1, -1] = np.exp(-_CERTAIN / temperature)
     rows, columns = (np.r_[c / c.sum(), unmatched] for c in (first, second))
     v = np.ones(len(columns))
     for _ in range(100):

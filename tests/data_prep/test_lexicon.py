@@ -50,6 +50,17 @@ class LexiconTest(TestCase):
         plan = transport_plan(np.ones((1, 2)), np.array([8]), np.array([6, 2]), 0.2, 0.1)
         self.assertAllClose(plan[0, :2] / plan[0, :2].sum(), [0.75, 0.25], atol=1e-3)
 
+    def test_only_doubtful_matches_are_left_out(self):
+        counts = np.array([45, 45, 10])
+
+        def left_out(weakest):
+            scores = np.diag([2, 2, weakest + 1]) - 1.0
+            plan = transport_plan(scores, counts, counts, 0.025, 0.1)
+            return plan[:3, -1] / plan[:3].sum(axis=1)
+
+        self.assertAllClose(left_out(0.1), [0, 0, 1], atol=0.1)
+        self.assertAllClose(left_out(0.8), [0, 0, 0], atol=0.1)
+
     def test_unseen_forms_go_by_their_stem_unless_they_may_be_names(self):
         glossary = Glossary({"haus": "house"}, {"marke": "brand"}, 5)
         translations = map(glossary.translate, ["Haus", "markem", "Markel", "42"])

@@ -74,6 +74,9 @@ def _without_stderr() -> Iterator[None]:
 
 def start_tensorflow() -> None:
     """Imports TensorFlow without its start-up log. TF_CPP_MIN_LOG_LEVEL=0 brings that back."""
+    # A pool keeps a step's buffers. With plain malloc, every step faults all their pages in again.
+    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+    os.environ.setdefault("TF_CPU_BFC_MEM_LIMIT_IN_MB", str(2**24))  # or it would stop at 64 GB
     if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3":
         with _without_stderr():  # Some lines come before TensorFlow reads that variable.
             import tensorflow as tf
