@@ -11,7 +11,6 @@ from data_prep.text.symbols import END, PAD
 from unmt_tf.config.schema import Config
 from unmt_tf.models import decoding
 from unmt_tf.models.transformer import Transformer
-from unmt_tf.objectives import back_translation
 from unmt_tf.regularizers import REGULARIZERS
 from unmt_tf.regularizers.naive import Naive
 from unmt_tf.training.cluster import Cluster
@@ -21,16 +20,15 @@ from unmt_tf.training.step import State, Step
 Timed = Callable[[], object]
 
 
-def _source_lengths(source: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_sum(tf.cast(source != PAD, tf.int32), axis=1)
+class _AsLongAsItsSource(Transformer):
+    """Untrained models stop anywhere, so every contender writes as many tokens as it reads."""
 
-
-# Untrained models stop anywhere, so every contender writes as many tokens as its source has.
-back_translation.length_limits = decoding.length_limits = _source_lengths
+    def length_limits(self, source: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
+        return tf.reduce_sum(tf.cast(source != PAD, tf.int32), axis=1)
 
 
 def _model(size: Size) -> Transformer:
-    model = Transformer(size.config().model, size.pieces)
+    model = _AsLongAsItsSource(size.config().model, size.pieces)
     model.embeddings.bias.assign(tf.one_hot(END, size.tokens) * -50)
     return model
 

@@ -38,7 +38,7 @@ def _define(values: flags.FlagValues) -> None:
 def _score_files(hyp: Sequence[str], ref: Sequence[str], encoding: Encoding) -> dict[str, Scores]:
     if not (hyp and ref):
         raise UserError("--hyp and --ref go together: give both")
-    texts = read_parallel([Path(name) for name in (*ref, *hyp)], encoding)
+    texts = read_parallel([Path(name).expanduser() for name in (*ref, *hyp)], encoding)
     references, systems = texts[: len(ref)], dict(zip(hyp, texts[len(ref) :], strict=True))
     results = {name: score(lines, references) for name, lines in systems.items()}
     if len(systems) > 1:

@@ -43,8 +43,11 @@ def _check_files(source: Path | None, target: Path | None) -> None:
 
 
 def _translate(values: flags.FlagValues) -> None:
-    source, target = (Path(name) if name else None for name in (values.input, values.output))
+    names = values.input, values.output
+    source, target = (Path(name).expanduser() if name else None for name in names)
     _check_files(source, target)
+    if target and target.exists() and target.samefile("/dev/stdout"):
+        target = None  # The shell may have opened it to append.
     lines = read_lines(source, Encoding(values.encoding, values.encoding_errors))
     model = find_translator(values.model)
     if values.to not in (languages := saved_languages(model)):

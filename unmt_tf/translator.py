@@ -10,6 +10,7 @@ from data_prep.errors import UserError
 from data_prep.text.pipeline import TextPipeline
 from unmt_tf.config.schema import MOST_BEAMS, SearchConfig
 from unmt_tf.data.graph_text import GraphCodec
+from unmt_tf.metrics.faults import Stretch
 from unmt_tf.models.decoding import Decoding
 from unmt_tf.models.folder import load_model
 from unmt_tf.models.transformer import Transformer
@@ -46,17 +47,25 @@ class Translator:
         beam = self._search.beam if beam is None else beam
         if not 1 <= beam <= MOST_BEAMS:
             raise UserError(f"the beam must be from 1 to {MOST_BEAMS}, not {beam}")
-        pipeline, language = self._pipeline, self.languages.index(to)
+        return self.translate_in_detail(lines, self.languages.index(to), beam)[0]
+
+    def translate_in_detail(
+        self, lines: Iterable[str], language: int, beam: int
+    ) -> tuple[list[str], list[Stretch]]:
+        """For validation, and not public: the lines, and all that the model read and wrote."""
+        pipeline = self._pipeline
         sources = [pipeline.split(line) for line in lines]
         decoded = [each for own in sources for each in own if pipeline.needs_model(each, language)]
-        outputs = iter(self._translate_tokens(decoded, language, beam))
+        written = self._translate_tokens(decoded, language, beam)
+        outputs = iter(written)
 
         def output(source: list[str]) -> list[str]:
             if pipeline.needs_model(source, language):
                 return next(outputs)
             return pipeline.without_model(source, language)
 
-        return [pipeline.join(list(map(output, own)), own, language) for own in sources]
+        joined = [pipeline.join(list(map(output, own)), own, language) for own in sources]
+        return joined, list(zip(decoded, written, strict=True))
 
     def _translate_tokens(
         self, sources: Sequence[list[str]], to: int, beam: int

@@ -1,5 +1,6 @@
 """Multi30k: image descriptions (Elliott et al. 2016, 2017), for non-commercial research."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,7 @@ def _skeleton(line: str) -> str:
 
 class Multi30k:
     def __init__(self, languages: Sequence[str], mirror: str | None, cache: Path) -> None:
+        mirror = mirror and os.path.expanduser(mirror)
         if mirror and "://" not in mirror and not Path(mirror, "data").is_dir():
             raise UserError(
                 f"--mirror {mirror} has no data folder: give a copy of multi30k/dataset"

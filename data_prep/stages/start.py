@@ -16,7 +16,7 @@ from data_prep.options import LexiconOptions
 from data_prep.stages.cache import Notices
 from data_prep.stages.sentences import fitting_max_tokens, kept_sentences, write_real
 from data_prep.stages.text import load_words
-from data_prep.store import Ints, write_sentences
+from data_prep.store import Ints, Sentences, write_sentences
 from data_prep.text.codec import Codec
 from data_prep.text.pipeline import TextPipeline
 from data_prep.text.symbols import FIRST_PIECE, FIRST_SLOT, SLOTS
@@ -53,7 +53,6 @@ def write_start(
     x = x @ procrustes(x[stems[0].commonest_word[rows]], z[stems[1].commonest_word[columns]])
     sides = [Side(words[0], stems[0], x), Side(words[1], stems[1], z)]
     lexicons = [WordByWord(sides[0], sides[1], scores), WordByWord(sides[1], sides[0], scores.T)]
-    TextPipeline(languages, codecs, [each.glossary() for each in lexicons], max_tokens).save(folder)
 
     embeddings = [np.zeros((FIRST_PIECE, x.shape[1]), np.float32)]
     plan = transport_plan(
@@ -70,7 +69,16 @@ def write_start(
         start = _word_by_word_ids(kept, codecs[i], codecs[1 - i], sample)
         write_sentences(folder / f"start.{language}", start)
     np.save(folder / "embeddings.npy", np.concatenate(embeddings))
+    glossaries = [each.glossary() for each in lexicons]
+    expansion = _expansion(*(Sentences(folder / f"real.{language}") for language in languages))
+    TextPipeline(languages, codecs, glossaries, max_tokens, expansion).save(folder)
     return notices
+
+
+def _expansion(first: Sentences, second: Sentences) -> list[int]:
+    """More than 1 into a script with a token for each character, such as Thai."""
+    ratio = float(first.lengths().mean() / second.lengths().mean())
+    return [max(1, round(each)) for each in (ratio, 1 / ratio)]
 
 
 def _word_by_word_ids(

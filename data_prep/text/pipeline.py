@@ -31,6 +31,7 @@ class TextPipeline:
     codecs: Sequence[Codec]
     glossaries: Sequence[Glossary]  # out of each language
     max_tokens: int
+    expansion: Sequence[int]  # into each language: about how many ids a source id becomes
 
     def split(self, line: str) -> list[list[str]]:
         """The tokens of each stretch of a raw line that is translated on its own."""
@@ -76,6 +77,7 @@ class TextPipeline:
             "format": FORMAT,
             "languages": list(self.languages),
             "max_tokens": self.max_tokens,
+            "expansion": list(self.expansion),
         }
         write_json(folder / _SETTINGS, content)
         for index, language in enumerate(self.languages):
@@ -93,4 +95,4 @@ class TextPipeline:
         languages = content["languages"]
         codecs = [Codec.load(folder, language) for language in languages]
         glossaries = [Glossary.load(folder, language) for language in languages]
-        return cls(languages, codecs, glossaries, content["max_tokens"])
+        return cls(languages, codecs, glossaries, content["max_tokens"], content["expansion"])

@@ -6,7 +6,8 @@ import regex
 
 from data_prep.text.tokens import GLUE
 
-_SENTENCE_END = regex.compile(r"[.;:?!…。；？！؟।]")
+SENTENCE_END = r"[\p{Sentence_Terminal};:…；]"
+_SENTENCE_END = regex.compile(SENTENCE_END)
 _CLAUSE_END = regex.compile(r"[,，、،–—]")
 _SHORTEST = 3  # tokens; anything shorter stays with what follows
 # A stop after these ends no sentence: initials, ordinals, and words with no vowel such as "Mr".

@@ -14,7 +14,12 @@ GLUE = "\ufdd0"  # On the side of a token that touched its neighbour: `"Hi!` is 
 _CUT = "\ufdd1"
 
 _JOINERS = "\u200c\u200d"
-_INVISIBLE = "\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufdd0-\ufdef\ufeff"
+_INVISIBLE = (
+    "\xad\u034f\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\u3164\ufdd0-\ufdef\ufeff"
+    "\uffa0\ufff9-\ufffc"
+)
+_SELECTORS = "\u180e\ufe00-\ufe0f\U000e0000-\U000e01ef"  # They shape emoji, Han and Mongolian.
+_PLAIN = " \\p{Latin}\\p{Cyrillic}\\p{Greek}\u0300-\u036f"  # Nothing shapes or joins these.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[^\P{{L}}{UNSPACED}]"
 _ALPHANUMERIC = rf"(?:{_LETTER}|[\p{{M}}\p{{N}}])"
@@ -35,7 +40,8 @@ Rules = list[tuple[str, str]]
 NORMALISE_RULES: Rules = [
     (f"[{_INVISIBLE}]", ""),
     (r"[\p{Z}\p{Cc}]", " "),
-    (rf"(^|[ \p{{Latin}}\p{{Cyrillic}}\p{{Greek}}\p{{P}}0-9])[{_JOINERS}]+", r"\1"),
+    (f"(^|[{_PLAIN}])[{_JOINERS}{_SELECTORS}]+", r"\1"),
+    (rf"([\p{{P}}0-9])[{_JOINERS}]+", r"\1"),
     ("  +", " "),
     ("^ | $", ""),
 ]

@@ -29,10 +29,10 @@ class WithoutTensorFlowTest(TestCase):
         no_first_model=("train --init absent", "absent does not exist"),
         vectors=("train --vectors de=absent --vectors en=four", "absent does not exist"),
         mirror=("prepare --corpus multi30k --mirror absent", "absent"),
-        hyp_counts=("evaluate --hyp three --ref four", "four has 4 lines but three has 3"),
+        hyp_counts=("evaluate --hyp=~/three --ref four", "four has 4 lines but .*three has 3"),
         no_run=("evaluate", "no run"),
         no_model=("translate --model absent --to en", "absent does not exist"),
-        overwrite=("translate --to en --input three --output ./three", "would be lost"),
+        overwrite=("translate --to en --input=~/three --output=~/three", "would be lost"),
     )
     def test_a_mistake_gets_one_line_and_changes_nothing(self, case):
         before = {path: path.read_bytes() for path in self.folder.iterdir()}

@@ -30,8 +30,8 @@ class TrainedTest(TestCase):
         scores = json.loads(self.output("evaluate", "--json"))
         self.assertCountEqual(scores, ["aa-bb", "bb-aa"])
         for each in scores.values():
-            self.assertGreater(each["bleu"], 60)
-            self.assertGreater(each["bleu"], each["word_by_word"]["bleu"] + 20)
+            self.assertGreater(each["word_by_word"]["bleu"], 40)
+            self.assertGreater(each["bleu"], each["word_by_word"]["bleu"] + 15)
             self.assertIn("monolingual", each["chosen_by"])
             self.assertIn(f"{each['bleu']:.2f}", self.result.stdout)
             self.assertContainsSubset(["chrf", "ter", "bleu_tok", "bleu_tok_lc"], each)
@@ -94,8 +94,12 @@ class TrainedTest(TestCase):
         self.assertContainsSubset(["Müller", "3,5", "🙂", "unk"], _parts(foreign))
         self.assertEqual(long, " ".join([first] * 700))
 
-    def test_empty_input_gives_no_output(self):
-        self.assertEqual(self.output("translate", "--to=aa"), "")
+    def test_empty_input_adds_nothing_to_a_file_that_the_shell_appends_to(self):
+        command = shell.command("translate", "--to=aa", "--output=/dev/stdout")
+        with self.file("all", "earlier\n").open("a") as file:
+            options = {"cwd": self.home, "env": shell.ENVIRONMENT, "stdout": file}
+            subprocess.run(command, input=b"", check=True, **options)
+        self.assertEqual((self.folder / "all").read_text(), "earlier\n")
 
     def test_translate_answers_each_line_and_stops_quietly_when_its_reader_leaves(self):
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)

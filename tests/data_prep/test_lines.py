@@ -22,7 +22,8 @@ class ReadLinesTest(TestCase):
         bom="\ufeff" + CLEAN,
         decomposed=unicodedata.normalize("NFD", CLEAN),
         unusual_spaces=CLEAN.replace(" ", "\xa0\u2009"),
-        invisible=CLEAN.replace("r", "r\u200b\xad"),
+        invisible=CLEAN.replace("r", "r\u200b\xad\ufffc\u034f\u3164"),
+        selectors=CLEAN.replace("r", "r\ufe0f\u200d\u180e\U000e0041"),
     )
     def test_a_file_as_people_save_it_gives_the_clean_lines(self, text):
         self.assertEqual(list(read_lines(self.file("a", text))), CLEAN.splitlines())
@@ -40,7 +41,7 @@ class ReadLinesTest(TestCase):
         self.assertLen(list(read_lines(path)), len(lines))
 
     def test_joiners_that_carry_meaning_stay(self):
-        text = "می\u200cروم 👩\u200d🔬"
+        text = "می\u200cروم 👩\u200d🔬 ❤\ufe0f 1\ufe0f\u20e3"
         self.assertEqual(list(read_lines(self.file("a", text))), [text])
 
     @TestCase.cases(latin_1=("latin-1", 2), utf_16=("utf-16", 1), no_bom=("utf-16-be", 1))

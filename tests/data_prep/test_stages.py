@@ -78,6 +78,21 @@ class PrepareTest(TestCase):
         data = self.prepare(*texts, dev=tuple(toy.files("dev")), test=tuple(toy.files("test")))
         self.assertEqual(list(stored_lines(data.corpus / "train.aa")), texts[0][:50])
 
+    def test_a_commonplace_line_bars_only_itself_and_the_loss_is_counted(self):
+        first, second = (toy.lines("mono", language)[:50] for language in toy.LANGUAGES)
+        first = [f"Yes. {line}" for line in first]
+        dev = f"aa={self.file('dev.aa', 'Yes.')}", f"bb={self.file('dev.bb', 'Да.')}"
+        with self.assertLogs("data_prep", "INFO") as logs:
+            data = self.prepare([*first, "Yes."], second, dev=dev)
+        self.assertEqual(list(stored_lines(data.corpus / "train.aa")), first)
+        self.assertIn("aa: 1 lines dropped", "".join(logs.output))
+
+    def test_a_text_on_one_line_holds_out_sentences(self):
+        first, second = (toy.lines("mono", language)[:50] for language in toy.LANGUAGES)
+        data = self.prepare([" ".join(first)], second)
+        self.assertEqual(data.lines("held_out")[0], first[::20])
+        self.assertLen(data.real()[0], 47)
+
     def test_a_changed_corpus_is_prepared_again(self):
         first, second = (toy.lines("mono", language)[:50] for language in toy.LANGUAGES)
         self.assertNotIn("neu", self.prepare(first, second).pipeline.codecs[0].words)
@@ -112,6 +127,7 @@ class PrepareTest(TestCase):
         data = self.prepare(toy.lines("mono", "aa")[:100], long)
         self.assertBetween(data.pipeline.max_tokens, 60, 100)
         self.assertGreater(len(data.real()[1]), 80)
+        self.assertEqual(data.pipeline.expansion, [1, 7])
 
     def test_unrelated_texts_get_a_warning_each_time(self):
         texts = [toy.unrelated_lines(seed) for seed in (0, 1)]

@@ -50,6 +50,10 @@ class SegmentsTest(TestCase):
             ['Dr. No said "go."', "one two three, four five six,", "seven"],
         )
 
+    @TestCase.cases(urdu="۔", amharic="።", armenian="։", hindi="।", burmese="။")
+    def test_other_scripts_end_sentences_too(self, stop):
+        self.assertLen(list(segments(tokenize(f"one two three{stop} " * 3), 30)), 3)
+
     def test_abbreviations_and_ordinals_end_no_sentence(self):
         sentences = ["We met with Mr. Smith in the U.S. Army.", "Wir sahen ihn am 3. Oktober."]
         found = segments(tokenize(" ".join(sentences)), 30)

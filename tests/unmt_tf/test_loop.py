@@ -3,9 +3,12 @@
 import contextlib
 import dataclasses
 import shutil
+import signal
 from unittest import mock
 
 from data_prep.files import read_json, sha256
+from data_prep.text.codec import Codec
+from data_prep.text.symbols import END
 from tests import toy
 from tests.base import TestCase
 from unmt_tf.runs.folder import open_run
@@ -19,10 +22,16 @@ from unmt_tf.training.validation import Validation, validate
 from unmt_tf.translator import Translator
 
 
+def either_language(ids, decode=Codec.decode):
+    """A real model has only its output language's ids, and would copy by those."""
+    return [token for codec in toy.prepared().pipeline.codecs for token in decode(codec, ids)]
+
+
 class LoopTest(TestCase):
     def train(self, norms, validations=validate, losses=None, **overrides):
-        config = toy.config(train__steps=len(norms), **{"train__validate_every": 2} | overrides)
-        losses = [{"denoising/aa": loss} for loss in losses or [1.0] * len(norms)]
+        steps = overrides.pop("train__steps", None) or len(norms)
+        config = toy.config(train__steps=steps, **{"train__validate_every": 2} | overrides)
+        losses = [{"denoising/aa": loss} for loss in losses or [1.0] * steps]
         with (
             mock.patch.object(Learner, "learn", side_effect=map(Report, losses, norms)),
             mock.patch("unmt_tf.training.recorder.validate", side_effect=validations),
@@ -30,12 +39,13 @@ class LoopTest(TestCase):
             Loop(self.folder, config, toy.prepared(), Cluster()).train()
 
     @TestCase.cases(
-        copier=(lambda lines, to: lines, "copies its input"),
-        silent=(lambda lines, to: [""] * len(lines), "empty"),
+        copier=(lambda sources: sources, "copies its input"),
+        silent=(lambda sources: [[END]] * len(sources), "empty"),
     )
     def test_a_failing_model_is_named_and_trains_on_but_is_never_the_best(self, case):
         with (
-            mock.patch.object(Translator, "translate", side_effect=case[0]),
+            mock.patch("unmt_tf.translator.Decoding", return_value=case[0]),
+            mock.patch.object(Codec, "decode", lambda _, ids: either_language(ids)),
             self.assertLogs("unmt_tf", "WARNING") as logs,
         ):
             self.train([1.0] * 4)
@@ -74,6 +84,19 @@ class LoopTest(TestCase):
         )
         self.assertLen(list(self.folder.glob("checkpoints/*")), 2)
 
+    @TestCase.cases(ctrl_c=signal.SIGINT, terminate=signal.SIGTERM)
+    def test_a_signal_saves_before_it_stops(self, number):
+        def norms():
+            yield 1.0
+            signal.raise_signal(number)
+            yield from [1.0] * 8
+
+        with self.assertRaises(SystemExit) as stop:
+            self.train(norms(), train__steps=9, train__validate_every=9)
+        self.assertEqual(stop.exception.code, 128 + number)
+        self.assertEqual(read_card(self.folder / "last").step, 2)
+        self.assertLen(list(self.folder.glob("checkpoints/step-*2")), 1)
+
     def test_many_bad_gradients_in_a_row_stop_the_run_with_its_checkpoint_whole(self):
         validations = [Validation({"round_trip": {"x": 1}}, [])] * 99
         with self.assertRefused("20 gradients"):
@@ -102,6 +125,14 @@ class RunFolderTest(TestCase):
         with self.open():
             pass
         with self.assertRefused(*hashes), open_run(self.folder / "run", toy.config(), other):
+            pass
+
+    def test_other_vectors_are_refused(self):
+        flags = [f"{name}={self.file(name, 'word 1 2')}" for name in toy.LANGUAGES]
+        with self.open(data__vectors=flags):
+            pass
+        changed = self.file("bb", "word 3 4")
+        with self.assertRefused("vectors.bb", sha256(changed)), self.open(data__vectors=flags):
             pass
 
     def test_the_length_follows_the_text_up_to_the_recipes(self):

@@ -3,6 +3,7 @@ from collections import Counter
 
 import numpy as np
 
+from data_prep.text.tokens import tokenize
 from tests import toy
 from tests.base import TestCase
 from unmt_tf.metrics.faults import find_fault
@@ -69,16 +70,29 @@ class ScoreTest(TestCase):
         self.assertGreater(min(p["alike"].values()), 0.05)
 
 
+def fault(sources, outputs, *rest):
+    return find_fault(zip(map(tokenize, sources), map(tokenize, outputs), strict=True), *rest)
+
+
 class FaultTest(TestCase):
     def test_each_failure_is_named_and_a_translation_is_not(self):
         sources, good = (toy.lines("dev", language) for language in toy.LANGUAGES)
         words = [set(toy.dictionary(language).values()) for language in toy.LANGUAGES]
-        self.assertIsNone(find_fault(sources, good, *words))
+        self.assertIsNone(fault(sources, good, *words))
         for outputs, name in [
             (sources, "copies"),
+            ([f"{line} {good[0].split()[0]} {good[0].split()[1]}" for line in sources], "copies"),
             (sources[::-1], "wrong language"),
             ([""] * len(good), "empty"),
             (good[:1] * len(good), "one output"),
             ([f"{line.split()[2]} " * 8 for line in good], "repeats"),
+            ([" ".join(line.split()[1:3] * 6) for line in good], "repeats"),
         ]:
-            self.assertIn(name, find_fault(sources, outputs, *words))
+            self.assertIn(name, fault(sources, outputs, *words))
+
+    def test_a_script_with_a_token_for_each_letter_is_no_failure_either_way(self):
+        spaced, other = (toy.lines("dev", language) for language in toy.LANGUAGES)
+        thai = str.maketrans("прстфхоуы", "กขคงจฉชซญ", " ")
+        unspaced = [line.lower().translate(thai) for line in other]
+        self.assertIsNone(fault(spaced, unspaced, (), ()))
+        self.assertIsNone(fault(unspaced, spaced, (), (), 4))

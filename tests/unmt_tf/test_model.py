@@ -6,7 +6,7 @@ from data_prep.text.symbols import END, FIRST_PIECE, FIRST_SLOT, FIRST_START, PA
 from tests.base import TestCase
 from unmt_tf.config.schema import ModelConfig
 from unmt_tf.data.batches import pad
-from unmt_tf.models.transformer import Transformer, length_limits
+from unmt_tf.models.transformer import Transformer
 from unmt_tf.objectives.base import cross_entropy
 
 PIECES = [range(FIRST_PIECE, 30), range(30, 55)]
@@ -27,7 +27,7 @@ class ModelTest(TestCase):
         return np.stack([layer.logits(row) for layer, row in zip(layers, states, strict=True)])
 
     def generate(self, source, languages, beam):
-        limits = length_limits(tf.constant(source))
+        limits = self.model.length_limits(tf.constant(source), languages)
         return self.model.generate(tf.constant(source), languages, limits, 12, beam).numpy()
 
     @TestCase.cases(fixed=6, growing=np.int32(6))
@@ -40,6 +40,11 @@ class ModelTest(TestCase):
             logits, cache = step(last, tf.constant(position), cache)
             self.assertAllClose(logits, expected[:, position], atol=1e-5)
             last = model.embeddings.to_columns(TARGET[:, position])
+
+    def test_a_translation_may_be_longer_where_its_script_takes_more_ids(self):
+        model = Transformer(ModelConfig(16, layers=1, heads=2, feed_forward=8), PIECES, (1, 4))
+        source = tf.constant([[31, END], [PAD, PAD]] * 2)
+        self.assertAllEqual(model.length_limits(source, (0, 1)), [8, 0, 17, 0])
 
     def test_padding_changes_no_logit(self):
         padded = self.logits(np.pad(SOURCE, [(0, 0), (0, 3)]), np.pad(TARGET, [(0, 0), (0, 2)]))

@@ -78,7 +78,7 @@ def compose(
     if not Path(recipe).suffix:
         _require_choice("recipe", recipe, choices("recipe"))
         recipe = str(CONFIGS / "recipe" / f"{recipe}.yaml")
-    layer = _read(Path(recipe))
+    layer = _read(Path(recipe).expanduser())
     flat = {key: value for key, value in layer.items() if key.partition(".")[0] not in SIZES}
     flat |= {k.removeprefix(f"{size}."): v for k, v in layer.items() if k.startswith(f"{size}.")}
     if reg is not None:

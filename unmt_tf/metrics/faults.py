@@ -1,31 +1,41 @@
 """Ways in which a translator fails that a score can hide: a copier's round trip is perfect."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
-import regex
+from data_prep.text.tokens import GLUE
 
-from unmt_tf.metrics.scores import Lines
+Stretch = tuple[list[str], list[str]]  # the tokens that a model read, and those that it wrote
 
-_MOST_COPIED = 0.9  # share of output words; close languages rightly share many
+_MOST_COPIED = 0.75  # share of output words; close languages rightly share many
 _MOST_RISE = 1.5  # of the loss over its lowest
-_FEWEST_LINES = 5  # for telling one repeated output from chance
+_FEWEST_STRETCHES = 5  # for telling one repeated output from chance
 
 
-def _words(line: str) -> list[str]:
-    return regex.findall(r"\p{L}+", line.lower())
+def _words(tokens: list[str]) -> tuple[str, ...]:
+    return tuple(token.lower() for token in tokens if token.strip(GLUE)[:1].isalpha())
+
+
+def _distinct_triples(words: tuple[str, ...]) -> int:
+    """Single tokens rightly repeat where they are characters."""
+    return len({words[start : start + 3] for start in range(len(words))})
 
 
 def find_fault(
-    sources: Lines, outputs: Lines, source_words: Container[str], target_words: Container[str]
+    stretches: Iterable[Stretch],
+    source_words: Container[str],
+    target_words: Container[str],
+    shrinks: int = 1,
 ) -> str | None:
-    """What is wrong with the translations as a whole, given the words known in each language."""
-    pairs = {tuple(_words(s)): _words(o) for s, o in zip(sources, outputs, strict=True)}
-    pairs.pop((), None)
+    """What is wrong with the translations as a whole, given the words known in each language.
+
+    A right translation is about `shrinks` times shorter than its source.
+    """
+    pairs = {_words(source): _words(output) for source, output in stretches}
     written = sum(map(len, pairs.values()))
     if not pairs:
         return None
-    if 4 * written < sum(map(len, pairs)):
+    if 4 * shrinks * written < sum(map(len, pairs)):
         return "its output is empty or nearly so"
     copied = sum((Counter(source) & Counter(output)).total() for source, output in pairs.items())
     if copied > _MOST_COPIED * written:
@@ -33,10 +43,9 @@ def find_fault(
     words = [word for output in pairs.values() for word in output]
     if 2 * sum(word in source_words and word not in target_words for word in words) > written:
         return "it answers in the wrong language"
-    commonest = max(Counter(map(tuple, pairs.values())).values())
-    if len(pairs) >= _FEWEST_LINES and 2 * commonest > len(pairs):
+    if len(pairs) >= _FEWEST_STRETCHES and 2 * max(Counter(pairs.values()).values()) > len(pairs):
         return "it gives one output for most inputs"
-    if 2 * sum(len(set(output)) for output in pairs.values()) < written:
+    if 2 * sum(map(_distinct_triples, pairs.values())) < written:
         return "it repeats words"
     return None
 

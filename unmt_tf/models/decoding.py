@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import tensorflow as tf
 
 from unmt_tf.data.batches import pad
-from unmt_tf.models.transformer import Transformer, length_limits
+from unmt_tf.models.transformer import Transformer
 
 _ROWS = 256  # hypotheses decoded together
 _THREADS = 2  # A batch's ops are too small to keep more than a core busy.
@@ -16,7 +16,7 @@ _THREADS = 2  # A batch's ops are too small to keep more than a core busy.
 class Decoding:
     def __init__(self, model: Transformer, to: int, beam: int, length_penalty: float) -> None:
         def search(source: tf.Tensor) -> tf.Tensor:
-            limits = length_limits(source)
+            limits = model.length_limits(source, (to,))
             return model.generate(
                 source, (to,), limits, tf.reduce_max(limits), beam, length_penalty
             )

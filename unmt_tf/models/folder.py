@@ -28,7 +28,7 @@ def write_weights(model: keras.Model, path: Path) -> None:
 
 
 def new_model(config: ModelConfig, pipeline: TextPipeline) -> Transformer:
-    return Transformer(config, [codec.ids for codec in pipeline.codecs])
+    return Transformer(config, [codec.ids for codec in pipeline.codecs], pipeline.expansion)
 
 
 def save_model(folder: Path, model: Transformer, pipeline: TextPipeline, card: Card) -> None:

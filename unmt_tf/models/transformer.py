@@ -29,12 +29,6 @@ class Memory(NamedTuple):
     visible: tf.Tensor  # [rows, 1, 1, source length]
 
 
-def length_limits(source: tf.Tensor) -> tf.Tensor:
-    """[rows]: the most tokens that each translation may have; 0 for a row of padding."""
-    lengths = tf.reduce_sum(tf.cast(source != PAD, tf.int32), axis=1)
-    return tf.where(lengths > 0, 3 * lengths // 2 + 5, 0)
-
-
 def _visible(ids: tf.Tensor) -> tf.Tensor:
     return (ids != PAD)[:, None, None, :]
 
@@ -98,9 +92,12 @@ class Decoder(keras.Model):
 
 
 class Transformer(keras.Model):
-    def __init__(self, config: ModelConfig, pieces: Sequence[range]) -> None:
-        """`pieces` holds the ids of each language."""
+    def __init__(
+        self, config: ModelConfig, pieces: Sequence[range], expansion: Sequence[int] = (1, 1)
+    ) -> None:
+        """For each language: its ids, and about how many of them a source id becomes."""
         super().__init__()
+        self._expansion = tuple(expansion)
         self.embeddings = Embeddings(pieces, config.width)
         self.encoder = Encoder(config, self.embeddings)
         self.decoder = Decoder(config, self.embeddings)
@@ -118,6 +115,13 @@ class Transformer(keras.Model):
         start = _start_tokens(tf.shape(target)[0], languages)
         shifted = tf.ensure_shape(tf.concat([start[:, None], target[:, :-1]], 1), target.shape)
         return self.decoder(shifted, tf.range(tf.shape(target)[1]), memory, random=random)[0]
+
+    def length_limits(self, source: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
+        """[rows]: the most tokens that each translation may have; 0 for a row of padding."""
+        lengths = tf.reduce_sum(tf.cast(source != PAD, tf.int32), axis=1)
+        factors = [self._expansion[language] for language in languages]
+        lengths *= tf.repeat(factors, shape_of(source)[0] // len(languages))
+        return tf.where(lengths > 0, 3 * lengths // 2 + 5, 0)
 
     def generate(
         self,

@@ -8,7 +8,7 @@ from unmt_tf.config.schema import Config
 from unmt_tf.data.batches import Batch
 from unmt_tf.data.noise import corrupt
 from unmt_tf.data.randomness import Randomness
-from unmt_tf.models.transformer import Transformer, length_limits
+from unmt_tf.models.transformer import Transformer
 from unmt_tf.objectives import base
 from unmt_tf.objectives.base import Example, Losses, Scheduled
 from unmt_tf.regularizers.base import Loss, Pair, Regularizer, Side
@@ -29,7 +29,8 @@ class BackTranslation:
         from_lexicon = draw < scheduled["back_translation.word_by_word"]
         length = word_by_word.shape[1]
         # A limit of 0 skips a row, so generation takes no steps while the lexicon gives all.
-        limits = tf.where(from_lexicon, 0, tf.minimum(length_limits(real), length))
+        limits = tf.minimum(self._model.length_limits(real, (1, 0)), length)
+        limits = tf.where(from_lexicon, 0, limits)
         generated = tf.stop_gradient(self._model.generate(real, (1, 0), limits, length))
         synthetic = tf.where(from_lexicon[:, None], word_by_word, generated)
         noise = self._config.back_translation.noise

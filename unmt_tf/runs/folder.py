@@ -15,6 +15,7 @@ import filelock
 from data_prep.errors import UserError
 from data_prep.files import read_json, sha256, write_json, written_aside
 from data_prep.stages import Prepared
+from data_prep.stages.vectors import vector_files
 from unmt_tf.config.compose import from_flat, to_flat
 from unmt_tf.config.schema import Config
 
@@ -87,12 +88,14 @@ def open_run(
 
 def _record(folder: Path, config: Config, data: Prepared) -> None:
     hashes = {path.name: sha256(path) for path in data.text_files()}
+    for language, path in vector_files(config.languages, config.data).items():
+        hashes[f"vectors.{language}"] = sha256(path)
     old = read_json(folder / RECORD) if (folder / RECORD).exists() else None
     earlier = old["data"] if old else hashes
     for name in sorted(hashes.keys() | earlier.keys(), reverse=True):
         if earlier.get(name) != hashes.get(name):
             raise UserError(
-                f"the {name} text of {folder} had sha256 {earlier.get(name)}, and now has "
+                f"the {name} of {folder} had sha256 {earlier.get(name)}, and now has "
                 f"{hashes.get(name)}: {_ELSEWHERE}"
             )
     if old and old["config"]["train.steps"] < config.train.steps:

@@ -67,7 +67,7 @@ class Cluster:
         except (tf.errors.ResourceExhaustedError, MemoryError) as error:
             raise UserError(
                 "out of memory: raise train.accumulation, or lower back_translation.batch_tokens, "
-                "denoising.batch_tokens, text.max_tokens or model.width"
+                "denoising.batch_tokens or model.width"
             ) from error
         except _LOST as error:
             if self.workers == 1:

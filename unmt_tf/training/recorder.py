@@ -77,7 +77,8 @@ class Recorder:
         self.summary = f"loss {total:.2f}"
 
     def _validate(self, step: int) -> None:
-        result = validate(self._translator, self._data, self._run / "validation" / f"step-{step}")
+        outputs = self._run / "validation" / f"step-{step}"
+        result = validate(self._translator, self._data, self._config.search.beam, outputs)
         self._journal.write(step, result.figures())
         criterion, progress = self._config.train.select, self._progress
         progress.faults = [*result.faults, *divergence(progress.recent_loss, progress.lowest_loss)]

@@ -40,7 +40,7 @@ class Validation:
         }
 
 
-def validate(translator: Translator, data: Prepared, outputs: Path) -> Validation:
+def validate(translator: Translator, data: Prepared, beam: int, outputs: Path) -> Validation:
     """Writes the translations that it scores to the folder `outputs`."""
     dev = data.lines("dev")
     bleu: dict[str, dict[str, float]] = {}
@@ -49,7 +49,7 @@ def validate(translator: Translator, data: Prepared, outputs: Path) -> Validatio
     for index, sources in enumerate(dev or data.lines("held_out")):
         origin, target = data.languages[index], data.languages[1 - index]
         direction = f"{origin}-{target}"
-        there = translator.translate(sources, target)
+        there, stretches = translator.translate_in_detail(sources, 1 - index, beam)
         write_lines(outputs / f"{direction}.txt", there)
         back = translator.translate(there[:_ROUND_TRIP_LINES], origin)
         round_trip = lower_cased_bleu(back, sources[:_ROUND_TRIP_LINES])
@@ -57,6 +57,7 @@ def validate(translator: Translator, data: Prepared, outputs: Path) -> Validatio
         if dev:
             bleu.setdefault("dev", {})[direction] = lower_cased_bleu(there, dev[1 - index])
         known = [data.pipeline.codecs[each].spelling for each in (index, 1 - index)]
-        if fault := find_fault(sources, there, *known):
+        shrinks = data.pipeline.expansion[index]
+        if fault := find_fault(stretches, known[0], known[1], shrinks):
             faults.append(f"in {direction} {fault}")
     return Validation(bleu, faults)
