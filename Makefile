@@ -3,6 +3,7 @@
 # make bench [ARGS="--parts=..."]
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
 flag = $(if $(2),--$(1) '$(subst ','\'',$(2))')
 
 .PHONY: train test check bench
@@ -13,7 +14,7 @@ train: .venv/installed
 		$(call flag,run,$(RUN)) $(call flag,seed,$(SEED)) $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
 
 check: .venv/installed-dev
 	$(BIN)/ruff check
@@ -26,9 +27,9 @@ bench: .venv/installed-bench
 .venv/installed: requirements.txt
 	@echo "Installing into .venv; this takes a few minutes" >&2
 	@$(PYTHON) -m venv .venv
-	@$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements.txt >&2
+	@$(INSTALL) -r requirements.txt >&2
 	@touch $@
 
 .venv/installed-%: requirements-%.txt .venv/installed
-	@$(BIN)/python -m pip install --quiet --disable-pip-version-check -r $< >&2
+	@$(INSTALL) -r $< >&2
 	@touch $@
