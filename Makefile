@@ -3,7 +3,7 @@
 # make bench [ARGS="--parts=..."]
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 flag = $(if $(2),--$(1) '$(subst ','\'',$(2))')
 
 .PHONY: train test check bench
