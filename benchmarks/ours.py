@@ -20,7 +20,7 @@ from unmt_tf.training.step import State, Step
 Timed = Callable[[], object]
 
 
-class _AsLongAsItsSource(Transformer):
+class AsLongAsItsSource(Transformer):
     """Untrained models stop anywhere, so every contender writes as many tokens as it reads."""
 
     def length_limits(self, source: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
@@ -28,7 +28,7 @@ class _AsLongAsItsSource(Transformer):
 
 
 def _model(size: Size) -> Transformer:
-    model = _AsLongAsItsSource(size.config().model, size.pieces)
+    model = AsLongAsItsSource(size.config().model, size.pieces)
     model.embeddings.bias.assign(tf.one_hot(END, size.tokens) * -50)
     return model
 
