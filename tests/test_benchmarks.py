@@ -2,7 +2,7 @@
 
 from unittest import mock
 
-from benchmarks import workload
+from benchmarks import ours, workload
 from tests import toy
 from tests.base import TestCase
 
@@ -17,3 +17,9 @@ class WorkloadTest(TestCase):
         for language, pieces in enumerate(size.pieces):
             ids = batches[1].ids[language]
             self.assertAllInSet(ids[ids >= size.pieces[0].start], pieces)
+
+    def test_our_contender_writes_as_many_tokens_as_it_reads(self):
+        sentences = [[20, 21, 22], [23]]
+        with mock.patch.object(workload, "sentences", return_value=sentences):
+            outputs = ours.translate(workload.Size(16, 1, 60), beam=1)()
+        self.assertEqual([sum(map(bool, each)) for each in outputs], [4, 2])
