@@ -17,6 +17,7 @@ from unmt_tf.config.compose import choices
 
 _ROOT = Path(__file__).parents[1]
 _SECONDS, _GIGABYTES = "{:.2f} s", "{:.2f} GB"
+_AS_A_COMMAND = "from unmt_tf.commands.shell import start_tensorflow; start_tensorflow()"
 
 
 def _start(folder: str, *arguments: object) -> subprocess.Popen:
@@ -115,5 +116,5 @@ def largest(figures: Figures) -> None:
     """Two steps of the paper's largest model with each regularizer."""
     for reg in choices("reg"):
         code = f"from benchmarks import ours; ours.two_largest_steps({reg!r})"
-        memory = _measure(str(_ROOT), "-c", code)[1]
+        memory = _measure(str(_ROOT), "-c", f"{_AS_A_COMMAND}; {code}")[1]
         figures.add(f"largest_gb.{reg}", f"Width 1024: memory with {reg}", memory, _GIGABYTES)
