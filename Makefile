@@ -1,12 +1,13 @@
 # make train PAIR=de-en REG=bow [RECIPE=quick] [SIZE=small] [CORPUS=demo] [RUN=dir] [SEED=1] [ARGS="..."]
 # make test
+# make test-full
 # make bench [ARGS="--parts=..."]
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 flag = $(if $(2),--$(1) '$(subst ','\'',$(2))')
 
-.PHONY: train test check bench
+.PHONY: train test test-full check bench
 
 train: .venv/installed
 	@$(BIN)/python -m unmt_tf.train $(call flag,pair,$(PAIR)) $(call flag,reg,$(REG)) \
@@ -15,6 +16,9 @@ train: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
+
+test-full: .venv/installed-dev .venv/installed-bench
+	$(BIN)/python -m pytest -m '' $(ARGS)
 
 check: .venv/installed-dev
 	$(BIN)/ruff check

@@ -11,7 +11,7 @@ from data_prep.text.symbols import END, PAD
 from unmt_tf.config.schema import Config
 from unmt_tf.models import decoding
 from unmt_tf.models.transformer import Transformer
-from unmt_tf.regularizers import REGULARIZERS
+from unmt_tf.objectives import build_objectives
 from unmt_tf.regularizers.naive import Naive
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.schedules import scheduled_values
@@ -35,12 +35,13 @@ def _model(size: Size) -> Transformer:
 
 @functools.cache
 def _step(size: Size, config: Config) -> tuple[Step, State]:
-    strategy, make = Cluster().strategy, REGULARIZERS[config.reg.name]
+    strategy = Cluster().strategy
     with strategy.scope():
-        state = State(config, _model(size), make(config.reg, size.tokens, size.width))
-    if state.regularizer:
-        state.regularizer.refresh(tf.convert_to_tensor(state.model.embeddings.table))
-    return Step(config, strategy, state), state
+        model = _model(size)
+        objectives = build_objectives(config, model, workload.demo())
+        state = State(config, model, objectives)
+    objectives["back_translation"].before_step(1)
+    return Step(config, strategy, state, objectives), state
 
 
 def train(size: Size, steps: Sequence[int], reg: str, *assignments: str) -> Timed:
@@ -56,7 +57,9 @@ def generation(size: Size, steps: Sequence[int]) -> Timed:
     step = _step(size, config)[0]
     scheduled = {k: tf.constant(v, tf.float32) for k, v in scheduled_values(config, 1).items()}
     batches = tf.nest.map_structure(tf.constant, [workload.batches(size, config, s) for s in steps])
-    return lambda: [step.examples(each, scheduled)[1].source.numpy() for each in batches]
+    return lambda: [
+        step.examples(each, scheduled)["back_translation"].source.numpy() for each in batches
+    ]
 
 
 def refresh(size: Size) -> Timed:

@@ -13,7 +13,7 @@ from data_prep.stages import Prepared
 from data_prep.text.symbols import FIRST_PIECE, PAD
 from unmt_tf.config.compose import compose
 from unmt_tf.config.schema import Config
-from unmt_tf.data.batches import Batch, Batches, objective_batches
+from unmt_tf.data.batches import Batch, Batches, sentence_batches
 from unmt_tf.prepare import prepare_data
 
 
@@ -57,25 +57,29 @@ def _renumbered(ids: np.ndarray, size: Size) -> np.ndarray:
 
 
 @functools.cache
-def _readers(config: Config) -> list[Batches]:
-    return objective_batches(config, demo())
+def _readers(config: Config) -> dict[str, Batches]:
+    return {n: sentence_batches(config, demo(), n) for n in ("denoising", "back_translation")}
 
 
-def batches(size: Size, config: Config, step: int, part: int = 0, parts: int = 1) -> list[Batch]:
+def batches(
+    size: Size, config: Config, step: int, part: int = 0, parts: int = 1
+) -> dict[str, Batch]:
     """The denoising batch and the back-translation batch of a step on the demo corpus."""
-    own = [read(step, part, parts) for read in _readers(config)]
-    return [batch._replace(ids=_renumbered(batch.ids, size)) for batch in own]
+    own = {name: read(step, part, parts) for name, read in _readers(config).items()}
+    return {name: each._replace(ids=_renumbered(each.ids, size)) for name, each in own.items()}
 
 
 def tokens(config: Config, steps: Sequence[int]) -> tuple[int, int]:
     """The real tokens of some steps, padding left out: those denoised and those back-translated."""
-    first, second = (sum((read(s).ids != PAD).sum() for s in steps) for read in _readers(config))
+    first, second = (
+        sum((read(s).ids != PAD).sum() for s in steps) for read in _readers(config).values()
+    )
     return int(first), int(second)
 
 
 def padding(config: Config, steps: Sequence[int]) -> float:
     """The share of target positions that hold no token."""
-    positions = sum(read(step).ids.size for step in steps for read in _readers(config))
+    positions = sum(read(step).ids.size for step in steps for read in _readers(config).values())
     return 1 - sum(tokens(config, steps)) / positions
 
 

@@ -19,6 +19,9 @@ class DataOptions:
     dev: tuple[str, ...] = ()
     test: tuple[str, ...] = ()
     vectors: tuple[str, ...] = ()  # LANGUAGE=FILE: a .vec file in place of our fastText vectors
+    pretrained: str | None = None  # public weights: a .pth file, a folder or a Hugging Face name
+    years: tuple[Annotated[int, Meta(ge=2007, le=2017)], ...] = ()  # wmt: of News Crawl; () is all
+    sentences: Count = 10_000_000  # wmt: the most of each language; 0 takes all
     encoding: str = "utf-8"
     encoding_errors: Literal["strict", "replace"] = "strict"
     cache: str = "~/.cache/unmt_tf"
@@ -30,14 +33,18 @@ class DataOptions:
 
 @dataclass(frozen=True)
 class TextOptions:
-    pieces: Annotated[int, Meta(ge=1, le=250_000)] = 4000  # SentencePiece's, for each language
-    min_count: Positive = 4  # rarer words are carried over
+    tokenizer: Literal["plain", "moses"] = "plain"
+    # Lower-case pieces for each language, or the papers' one cased vocabulary for both.
+    vocabulary: Literal["pieces", "joint_bpe", "words"] = "pieces"
+    pieces: Annotated[int, Meta(ge=1, le=250_000)] = 4000  # the most in a vocabulary
+    min_count: Positive = 4  # rarer words are carried over, unless a joint vocabulary has them
     max_tokens: Annotated[int, Meta(ge=4, le=1000)] = 30  # longer sentences are cut at clause ends
 
 
 @dataclass(frozen=True)
 class LexiconOptions:
-    size: Annotated[int, Meta(ge=10, le=20_000)] = 3000  # stems matched by co-occurrence
+    method: Literal["cooccurrence", "vecmap", "vecmap_identical"] = "cooccurrence"
+    size: Annotated[int, Meta(ge=10, le=20_000)] = 3000  # stems or words that are matched
     stem: Count = 5  # letters; 0 matches whole words
     spelling: Share = 0.2  # weight of spelling similarity
     window: Annotated[int, Meta(ge=1, le=100)] = 10

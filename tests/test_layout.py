@@ -7,7 +7,7 @@ from tests.base import ROOT, TestCase
 RANKS = [
     ["data_prep.errors", "data_prep.files", "data_prep.options", "data_prep.store"],
     ["data_prep.text"],
-    ["data_prep.corpora", "data_prep.lexicon"],
+    ["data_prep.corpora", "data_prep.lexicon", "data_prep.pretrained"],
     ["data_prep.stages"],
     ["unmt_tf.config", "unmt_tf.metrics"],
     ["unmt_tf.runs", "unmt_tf.commands"],
@@ -17,7 +17,13 @@ RANKS = [
     ["unmt_tf.translator", "unmt_tf.evaluation", "unmt_tf.regularizers"],
     ["unmt_tf.objectives"],
     ["unmt_tf.training"],
-    ["unmt_tf.prepare", "unmt_tf.train", "unmt_tf.evaluate", "unmt_tf.translate"],
+    [
+        "unmt_tf.prepare",
+        "unmt_tf.train",
+        "unmt_tf.evaluate",
+        "unmt_tf.translate",
+        "unmt_tf.lexicon",
+    ],
 ]
 RANK = {name: rank for rank, names in enumerate(RANKS) for name in names}
 ALLOWED = {("unmt_tf.commands", "tensorflow")}  # inside `start_tensorflow`

@@ -123,13 +123,15 @@ def settings():
     return SMALL_MODEL | {"data.cache": str(folder() / "cache")}
 
 
-def config(reg="none", **overrides):
+def config(reg="none", recipe="quick", **overrides):
     """Write a key's dots as double underscores."""
     data = {f"data.{name}": files(name) for name in ("mono", "dev", "test")}
     changes = {key.replace("__", "."): value for key, value in overrides.items()}
-    return compose(reg=reg, values={"pair": "aa-bb"} | data | settings() | changes)
+    return compose(recipe, reg=reg, values={"pair": "aa-bb"} | data | settings() | changes)
 
 
 @functools.cache
-def prepared():
-    return prepare_data(config(), open_corpus(LANGUAGES, config().data))
+def prepared(own=None):
+    """For the config `own`, or else the default one."""
+    own = own or config()
+    return prepare_data(own, open_corpus(LANGUAGES, own.data))

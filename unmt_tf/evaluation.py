@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from unmt_tf.metrics.scores import Lines, Scores, score
+from unmt_tf.metrics.scores import Lines, Scores, multi_bleu, score
 from unmt_tf.metrics.table import table
 from unmt_tf.models.folder import load_model
 from unmt_tf.translator import Translator
@@ -40,6 +40,11 @@ def evaluate_model(folder: Path, texts: Sequence[Lines], parallel: bool = True) 
                 "chosen_by": card.chosen_by,
                 "caveats": list(card.caveats),
             }
+            if pipeline.tokenizer == "moses":
+                tokenize = pipeline.tokenizers[to].tokenize
+                scores[f"{origin}-{target}"]["bleu_paper"] = multi_bleu(
+                    outputs, texts[to], tokenize
+                )
             rows["reference"] = texts[to]
         for line in range(min(_SAMPLES, len(sources))):
             samples.append("\n".join(f"{name:>9}  {each[line]}" for name, each in rows.items()))

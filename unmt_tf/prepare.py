@@ -10,24 +10,26 @@ from absl import flags
 from data_prep.corpora import open_corpus
 from data_prep.corpora.base import Corpus
 from data_prep.stages import Prepared, prepare, prepare_for_model
-from unmt_tf.commands.options import config_from, define_config_flags
+from unmt_tf.commands.options import config_from, define_config_flags, inheriting_config
 from unmt_tf.commands.shell import run_command
 from unmt_tf.config.schema import Config
 from unmt_tf.runs.plan import first_model
+
+_LEXICON_WIDTH = 128  # of vectors that start no table
 
 
 def prepare_data(config: Config, corpus: Corpus, first: Path | None = None) -> Prepared:
     """`first` is the model that training carries on from."""
     if first:
         return prepare_for_model(corpus, first, config.data.cache_folder)
-    width = config.model.width
+    width = config.model.width if config.model.table_start == "vectors" else _LEXICON_WIDTH
     return prepare(corpus, config.languages, config.data, config.text, config.lexicon, width)
 
 
 def _prepare(values: flags.FlagValues) -> None:
     config = config_from(values)
-    corpus = open_corpus(config.languages, config.data)
-    print(prepare_data(config, corpus, first_model(config)).folder)
+    corpus, first = open_corpus(config.languages, config.data), first_model(config)
+    print(prepare_data(inheriting_config(values, first), corpus, first).folder)
 
 
 if __name__ == "__main__":

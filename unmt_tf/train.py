@@ -15,7 +15,7 @@ from data_prep.corpora import open_corpus
 from data_prep.errors import UserError
 from data_prep.stages import Prepared
 from data_prep.stages.vectors import vector_files
-from unmt_tf.commands.options import config_from, define_config_flags
+from unmt_tf.commands.options import config_from, define_config_flags, inheriting_config, size_from
 from unmt_tf.commands.shell import run_command, start_tensorflow
 from unmt_tf.config.schema import Config
 from unmt_tf.prepare import prepare_data
@@ -35,7 +35,8 @@ def _define(values: flags.FlagValues) -> None:
 def _default_run(config: Config, recipe: str, size: str) -> Path:
     corpus = "own" if config.data.mono else config.data.corpus or "demo"
     parts = [corpus, *config.languages, Path(recipe).stem, size, config.reg.name, str(config.seed)]
-    return folder.RUNS / "-".join(parts + ["continued"] * (config.train.init is not None))
+    parts += ["continued"] * (config.train.init is not None)
+    return folder.RUNS / "-".join(parts + ["pretrained"] * (config.data.pretrained is not None))
 
 
 def _check(config: Config) -> None:
@@ -51,11 +52,9 @@ def _check(config: Config) -> None:
 
 def _train(values: flags.FlagValues) -> None:
     config = config_from(values)
-    run = Path(values.run or _default_run(config, values.recipe, values.size)).expanduser()
-    if first := plan.first_model(config, run):
-        config = config_from(values, plan.inherited_values(first))
-        plan.require_shape(config, first)
-    corpus = open_corpus(config.languages, config.data)
+    run = Path(values.run or _default_run(config, values.recipe, size_from(values))).expanduser()
+    corpus, first = open_corpus(config.languages, config.data), plan.first_model(config, run)
+    config = inheriting_config(values, first)
     folder.check_run(run, config)
     _check(config)
 
@@ -79,7 +78,7 @@ def _take_steps(
     start_tensorflow()
     from unmt_tf.evaluation import evaluate_model
     from unmt_tf.training.cluster import Cluster
-    from unmt_tf.training.loop import Loop
+    from unmt_tf.training.phases import train
 
     cluster = Cluster()
     with cluster.named_failures():
@@ -88,7 +87,7 @@ def _take_steps(
             with folder.open_run(run, config, data, first):
                 log.info("The run is in %s", run)
                 cluster.wait()
-                Loop(run, config, data, cluster).train()
+                train(run, config, data, cluster)
                 test = data.lines("test")
                 log.info("Translating the test set" if test else "Without --test, no scores follow")
                 texts = test or data.lines("dev") or data.lines("held_out")
@@ -97,7 +96,7 @@ def _take_steps(
                 print(result)
         else:
             cluster.wait()  # until the chief has prepared the data
-            Loop(run, *prepare(), cluster).train()
+            train(run, *prepare(), cluster)
         cluster.wait()  # A worker that leaves early counts as lost.
 
 

@@ -15,7 +15,7 @@ from data_prep.files import written_aside
 from data_prep.text.lines import Encoding, read_lines, require_file, write_lines
 from data_prep.text.pipeline import saved_languages
 from unmt_tf.commands.arrivals import arrivals
-from unmt_tf.commands.options import define_encoding_flags, define_model_flag
+from unmt_tf.commands.options import define_encoding_flags, define_model_flag, path_of
 from unmt_tf.commands.shell import run_command, start_tensorflow
 from unmt_tf.config.schema import MOST_BEAMS
 from unmt_tf.runs.models import find_translator
@@ -43,8 +43,7 @@ def _check_files(source: Path | None, target: Path | None) -> None:
 
 
 def _translate(values: flags.FlagValues) -> None:
-    names = values.input, values.output
-    source, target = (Path(name).expanduser() if name else None for name in names)
+    source, target = path_of(values.input), path_of(values.output)
     _check_files(source, target)
     if target and target.exists() and target.samefile("/dev/stdout"):
         target = None  # The shell may have opened it to append.

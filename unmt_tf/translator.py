@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 import tensorflow as tf
 
 from data_prep.errors import UserError
+from data_prep.text.own_pieces import OwnPieces
 from data_prep.text.pipeline import TextPipeline
 from unmt_tf.config.schema import MOST_BEAMS, SearchConfig
 from unmt_tf.data.graph_text import GraphCodec
@@ -25,7 +26,9 @@ class Translator:
 
     def __init__(self, model: Transformer, pipeline: TextPipeline, search: SearchConfig) -> None:
         self._model, self._pipeline, self._search = model, pipeline, search
-        self._codecs = [GraphCodec(codec) for codec in pipeline.codecs]
+        self._graphs = [
+            GraphCodec(c) if isinstance(c, OwnPieces) else None for c in pipeline.codecs
+        ]
         self._decodings: dict[tuple[int, int], Decoding] = {}
 
     @classmethod
@@ -44,19 +47,18 @@ class Translator:
             raise TypeError("give a list of lines, not one string")
         if to not in self.languages:
             raise UserError(f"the model translates to {' or '.join(self.languages)}, not to {to!r}")
-        beam = self._search.beam if beam is None else beam
-        if not 1 <= beam <= MOST_BEAMS:
+        if beam is not None and not 1 <= beam <= MOST_BEAMS:
             raise UserError(f"the beam must be from 1 to {MOST_BEAMS}, not {beam}")
         return self.translate_in_detail(lines, self.languages.index(to), beam)[0]
 
     def translate_in_detail(
-        self, lines: Iterable[str], language: int, beam: int
+        self, lines: Iterable[str], language: int, beam: int | None = None
     ) -> tuple[list[str], list[Stretch]]:
         """For validation, and not public: the lines, and all that the model read and wrote."""
         pipeline = self._pipeline
-        sources = [pipeline.split(line) for line in lines]
+        sources = [pipeline.split(line, 1 - language) for line in lines]
         decoded = [each for own in sources for each in own if pipeline.needs_model(each, language)]
-        written = self._translate_tokens(decoded, language, beam)
+        written = self._translate_tokens(decoded, language, beam or self._search.beam)
         outputs = iter(written)
 
         def output(source: list[str]) -> list[str]:
@@ -72,13 +74,21 @@ class Translator:
     ) -> list[list[str]]:
         if not sources:
             return []
+        ids, carried = self._encode(sources, 1 - to)
+        if (to, beam) not in self._decodings:
+            self._decodings[to, beam] = Decoding(self._model, to, beam, self._search.length_penalty)
+        outputs = self._decodings[to, beam](ids)
+        return [self._pipeline.restore(*own, to) for own in zip(outputs, ids, carried, strict=True)]
+
+    def _encode(
+        self, sources: Sequence[list[str]], language: int
+    ) -> tuple[list[list[int]], list[list[str]]]:
+        """The ids of each source, and its tokens to carry over."""
+        if (graph := self._graphs[language]) is None:
+            encoded = list(map(self._pipeline.codecs[language].encode, sources))
+            return [ids for ids, _ in encoded], [carried for _, carried in encoded]
         tokens = tf.RaggedTensor.from_row_lengths(
             list(itertools.chain(*sources)), [len(source) for source in sources]
         )
-        ids, carried = (each.to_list() for each in self._codecs[1 - to].encode(tokens))
-        if (to, beam) not in self._decodings:
-            self._decodings[to, beam] = Decoding(self._model, to, beam, self._search.length_penalty)
-        return [
-            self._pipeline.restore(output, own, [token.decode() for token in words], to)
-            for output, own, words in zip(self._decodings[to, beam](ids), ids, carried, strict=True)
-        ]
+        ids, carried = (each.to_list() for each in graph.encode(tokens))
+        return ids, [[token.decode() for token in own] for own in carried]

@@ -1,43 +1,90 @@
 """Downloads, each checked against its hash before it enters the cache."""
 
-import http.client
+import gzip
+import io
 import logging
 import shutil
 import subprocess
 import sys
 import tempfile
-import urllib.request
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
 
+from data_prep.corpora.transfer import download
 from data_prep.errors import UserError
-from data_prep.files import sha256, written_aside
+from data_prep.files import read_json, sha256, write_json, written_aside
 from data_prep.text.lines import require_file
 
+_GZIP = b"\x1f\x8b"
 log = logging.getLogger(__name__)
+
+
+def mirror_of(given: str | None) -> str | None:
+    """A URL, or a folder that exists."""
+    if not given or "://" in given:
+        return given and given.rstrip("/")
+    if not (folder := Path(given).expanduser()).is_dir():
+        raise UserError(f"--mirror {given} is no folder or URL: check the path")
+    return str(folder.resolve())
 
 
 def fetch(mirror: str, name: str, digest: str, cache: Path) -> Path:
     """The file `name` below `mirror`, which is a URL or a folder."""
-    source = f"{mirror.rstrip('/')}/{name}"
+    source = f"{mirror}/{name}"
 
     def copy(target: Path) -> None:
-        if "://" not in source:
+        if "://" in source:
+            download(source, target)
+        else:
             require_file(Path(source))
             shutil.copyfile(source, target)
-            return
-        log.info("Downloading %s", source)
-        try:
-            with urllib.request.urlopen(source, timeout=60) as reply, target.open("wb") as file:
-                shutil.copyfileobj(reply, file)
-        except (OSError, http.client.HTTPException) as error:
-            raise UserError(
-                f"cannot download {source} ({error}): try again, or give a copy with --mirror"
-            ) from error
 
     return _verified(cache / "downloads" / f"{digest[:12]}-{Path(name).name}", digest, source, copy)
+
+
+def fetch_unhashed(source: str, target: Path) -> Path:
+    """A gzip file whose hash nobody has published: it is recorded at first, and checked after.
+
+    A URL is downloaded to `target`. A local file is read where it lies.
+    """
+    target.parent.mkdir(parents=True, exist_ok=True)
+    record = target.with_name(f"{target.name}.sha256.json")
+
+    def check(path: Path) -> None:
+        with path.open("rb") as file:
+            if file.read(2) != _GZIP:
+                raise UserError(f"{source} is not a gzip file: check the address or the mirror")
+        if not record.exists():
+            _require_whole(path, source)
+            write_json(record, sha256(path))
+        elif (found := sha256(path)) != (first := read_json(record)):
+            raise UserError(
+                f"{source} has sha256 {found}, and had {first} when it was first used: "
+                "get an unchanged copy, or take another data.cache"
+            )
+
+    with FileLock(f"{target}.lock"):
+        if "://" not in source:
+            require_file(Path(source))
+            check(Path(source))
+            return Path(source)
+        if not (target.exists() and record.exists() and sha256(target) == read_json(record)):
+            with written_aside(target) as aside:
+                download(source, aside)
+                check(aside)
+    return target
+
+
+def _require_whole(path: Path, source: str) -> None:
+    """The hash of half a file would bar the whole one for good."""
+    try:
+        with gzip.open(path) as file:
+            file.seek(0, io.SEEK_END)
+    except (OSError, EOFError, zlib.error) as error:
+        raise UserError(f"{source} is damaged ({error}): get another copy") from error
 
 
 def fetch_wheel(requirement: str, digest: str, cache: Path) -> Path:

@@ -1,13 +1,12 @@
 """Multi30k: image descriptions (Elliott et al. 2016, 2017), for non-commercial research."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import regex
 
-from data_prep.corpora.download import fetch
+from data_prep.corpora.download import fetch, mirror_of
 from data_prep.errors import UserError
 from data_prep.text.lines import read_lines
 
@@ -45,7 +44,7 @@ def _skeleton(line: str) -> str:
 
 class Multi30k:
     def __init__(self, languages: Sequence[str], mirror: str | None, cache: Path) -> None:
-        mirror = mirror and os.path.expanduser(mirror)
+        mirror = mirror_of(mirror)
         if mirror and "://" not in mirror and not Path(mirror, "data").is_dir():
             raise UserError(
                 f"--mirror {mirror} has no data folder: give a copy of multi30k/dataset"

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_prep.lexicon.similarity import csls, mutual_pairs, normalise
+from data_prep.lexicon.similarity import Pairs, csls, mutual_pairs, normalise
 from data_prep.lexicon.spelling import spelling_similarity
 from data_prep.lexicon.words import Stems, Words
-from data_prep.store import Floats, Ints
+from data_prep.store import Floats
 
 # Rounds over the n commonest stems: frequent ones are matched first, and anchor the rest.
 _SLOW_OPENING = [100] * 6 + [200] * 6
@@ -21,8 +21,6 @@ _COMMON = 500  # stems
 # order and works gets twice the lead, since order is what tells word classes apart.
 _ORDERED_LEAD, _WORKING_CLARITY = 0.025, 0.05
 LEAST_STABILITY = 0.5  # docs/own-languages.md lists corpora on either side of it
-
-Pairs = tuple[Ints, Ints]
 
 
 class Matching(NamedTuple):

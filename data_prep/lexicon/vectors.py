@@ -5,9 +5,10 @@ from pathlib import Path
 import fasttext
 import numpy as np
 
-from data_prep.lexicon.similarity import normalise, unit
+from data_prep.lexicon.similarity import normalise
 from data_prep.lexicon.words import Words
 from data_prep.store import Floats
+from data_prep.text.casing import capitalised
 from data_prep.text.codec import Codec
 
 
@@ -33,10 +34,9 @@ def procrustes(source: Floats, target: Floats) -> Floats:
 
 
 def piece_vectors(codec: Codec, words: Words, vectors: Floats) -> Floats:
-    """Each piece points to the mean of the words that use it; unused pieces stay zero."""
+    """For each of the language's ids, the sum over the text of the words that use it."""
     pieces = np.zeros((len(codec.ids), vectors.shape[1]), np.float32)
-    for number, form in enumerate(codec.words):
-        pieces[np.subtract(codec.spelling[form], codec.first_id)] += (
-            words.counts[number] * vectors[number]
-        )
-    return unit(pieces)
+    for word, count, vector in zip(codec.words, words.counts, vectors, strict=False):
+        spellings = codec.spelling[word], codec.spell(word), codec.spell(capitalised(word))
+        pieces[[each - codec.ids.start for each in set().union(*spellings)]] += count * vector
+    return pieces

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +12,14 @@ import numpy as np
 from data_prep.corpora.base import SPLITS, Corpus
 from data_prep.files import sha256
 from data_prep.options import DataOptions, LexiconOptions, TextOptions
+from data_prep.pretrained import open_checkpoint
 from data_prep.stages.cache import notices, stage
 from data_prep.stages.corpus import write_corpus
 from data_prep.stages.inherited import write_inherited
 from data_prep.stages.start import write_start
 from data_prep.stages.text import write_text
 from data_prep.stages.vectors import vector_files, write_given_vectors, write_vectors
+from data_prep.stages.vocabulary import write_joint, write_own_pieces
 from data_prep.store import Floats, Sentences
 from data_prep.text.lines import Encoding, stored_lines
 from data_prep.text.pipeline import TextPipeline
@@ -31,6 +33,7 @@ class Prepared:
     corpus: Path
     folder: Path
     caveats: Sequence[str]  # what a reader of the model's scores should know
+    outside: dict[str, str] = field(default_factory=dict)  # hashes of given vectors and weights
 
     @functools.cached_property
     def pipeline(self) -> TextPipeline:
@@ -72,16 +75,36 @@ def prepare(
     text = stage(
         cache,
         "text",
-        [lines.name, text_options.pieces, text_options.min_count],
-        "learning the vocabulary",
+        [lines.name, text_options.tokenizer, text_options.min_count],
+        "tokenizing and counting",
         lambda folder: write_text(folder, lines, languages, text_options),
     )
+    checkpoint = open_checkpoint(data.pretrained, languages) if data.pretrained else None
+    outside = {"pretrained": checkpoint.digest} if checkpoint else {}
+    imported = checkpoint and [
+        outside,
+        checkpoint.name,
+        checkpoint.rows,
+        checkpoint.splitter.model.hex(),
+    ]
+    vocabulary = stage(
+        cache,
+        "vocabulary",
+        [text.name, text_options.vocabulary, text_options.pieces, imported],
+        "making the vocabulary",
+        lambda folder: (
+            write_joint(folder, text, languages, text_options, checkpoint)
+            if checkpoint or text_options.vocabulary != "pieces"
+            else write_own_pieces(folder, text, languages, text_options.pieces)
+        ),
+    )
+    outside |= {f"vectors.{language}": sha256(path) for language, path in files.items()}
     if files:
         encoding = Encoding(data.encoding, data.encoding_errors)
         vectors = stage(
             cache,
             "vectors",
-            [text.name, width, list(map(sha256, files.values())), dataclasses.astuple(encoding)],
+            [text.name, width, outside, dataclasses.astuple(encoding)],
             "reading the vectors",
             lambda folder: write_given_vectors(folder, text, files, width, encoding),
         )
@@ -93,15 +116,17 @@ def prepare(
             "training fastText vectors",
             lambda folder: write_vectors(folder, text, languages, width, lexicon.vector_epochs),
         )
-    longest = text_options.max_tokens
     start = stage(
         cache,
         "start",
-        [vectors.name, dataclasses.asdict(lexicon), longest],
+        [vocabulary.name, vectors.name, dataclasses.asdict(lexicon), text_options.max_tokens],
         "inducing a lexicon and translating word by word",
-        lambda folder: write_start(folder, text, vectors, languages, lexicon, longest),
+        lambda folder: write_start(
+            folder, text, vocabulary, vectors, languages, lexicon, text_options
+        ),
     )
-    return Prepared(languages, lines, start, notices(vectors).caveats + notices(start).caveats)
+    caveats = [each for own in (text, vocabulary, vectors, start) for each in notices(own).caveats]
+    return Prepared(languages, lines, start, caveats, outside)
 
 
 def prepare_for_model(corpus: Corpus, model: Path, cache: Path) -> Prepared:

@@ -26,12 +26,19 @@ class Notices:
     caveats: list[str] = field(default_factory=list)  # These also stay with the model.
 
 
+def short_hash(inputs: Any) -> str:
+    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def shrunk(chosen: int, asked: int) -> str:
+    return f" (the text is too small for {asked:,})" if chosen < asked else ""
+
+
 def stage(
     cache: Path, name: str, inputs: Any, task: str, build: Callable[[Path], Notices | None]
 ) -> Path:
     """The folder that `build` fills, built now unless it is cached."""
-    digest = hashlib.sha256(json.dumps([FORMAT, inputs], sort_keys=True).encode()).hexdigest()
-    folder = cache / "prepared" / f"{name}-{digest[:16]}"
+    folder = cache / "prepared" / f"{name}-{short_hash([FORMAT, inputs])}"
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_name(f".{folder.name}.lock")):
         if not folder.exists():

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,35 +12,43 @@ from data_prep.stages.cache import Notices
 from data_prep.store import write_sentences
 from data_prep.text.codec import Codec
 from data_prep.text.lines import stored_lines
-from data_prep.text.segments import segments
+from data_prep.text.tokenizers import Tokenizer
 
 _SAMPLE = 20_000  # lines
 _KEPT = 0.9  # share of sentences
 _HIGHEST = 200  # tokens
 
 
-def fitting_max_tokens(files: Sequence[Path], asked: int) -> int:
+@dataclass(frozen=True)
+class Tokenized:
+    path: Path
+    tokenizer: Tokenizer
+
+    def sentences(self, max_tokens: int, lines: int | None = None) -> Iterator[list[str]]:
+        for line in itertools.islice(stored_lines(self.path), lines):
+            yield from self.tokenizer.segments(line.split(), max_tokens)
+
+    def kept_sentences(self, max_tokens: int) -> Iterator[list[str]]:
+        return (each for each in self.sentences(max_tokens) if len(each) <= max_tokens)
+
+
+def fitting_max_tokens(texts: Sequence[Tokenized], asked: int) -> int:
     """Rises where clauses are long, as in scripts that give a token for each character."""
     needed = [asked]
-    for tokens in files:
-        lines = itertools.islice(stored_lines(tokens), _SAMPLE)
-        lengths = [len(each) for line in lines for each in segments(line.split(), asked)]
+    for text in texts:
+        lengths = list(map(len, text.sentences(asked, _SAMPLE)))
         needed.append(min(int(np.quantile(lengths, _KEPT, method="lower")), _HIGHEST))
     return max(needed)
 
 
-def kept_sentences(tokens: Path, max_tokens: int) -> Iterator[list[str]]:
-    return (each for each in _sentences(tokens, max_tokens) if len(each) <= max_tokens)
-
-
 def write_real(
-    folder: Path, tokens: Path, language: str, codec: Codec, max_tokens: int, notices: Notices
+    folder: Path, text: Tokenized, language: str, codec: Codec, max_tokens: int, notices: Notices
 ) -> None:
     kept = dropped = 0
 
     def ids() -> Iterator[list[int]]:
         nonlocal kept, dropped
-        for sentence in _sentences(tokens, max_tokens):
+        for sentence in text.sentences(max_tokens):
             if len(sentence) <= max_tokens:
                 yield codec.encode(sentence, first_slot=kept)[0]
                 kept += 1
@@ -52,8 +61,3 @@ def write_real(
     notices.choices.append(
         f"{language}: {kept:,} sentences; {dropped:,} over {max_tokens} tokens dropped"
     )
-
-
-def _sentences(tokens: Path, max_tokens: int) -> Iterator[list[str]]:
-    for line in stored_lines(tokens):
-        yield from segments(line.split(), max_tokens)

@@ -1,4 +1,4 @@
-"""Stage 4: the lexicon, the starting embeddings and the training ids."""
+"""Stage 5: the lexicon, the starting embeddings and the training ids."""
 
 import functools
 import itertools
@@ -7,19 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
-from data_prep.lexicon import cooccurrence
-from data_prep.lexicon.similarity import mutual_pairs, unit
-from data_prep.lexicon.vectors import piece_vectors, procrustes
-from data_prep.lexicon.word_by_word import DROPPED, Side, WordByWord, transport_plan
-from data_prep.lexicon.words import Stems, richer_language
-from data_prep.options import LexiconOptions
+from data_prep.lexicon.similarity import unit
+from data_prep.lexicon.vectors import piece_vectors
+from data_prep.lexicon.word_by_word import DROPPED, WordByWord, transport_plan
+from data_prep.options import LexiconOptions, TextOptions
 from data_prep.stages.cache import Notices
-from data_prep.stages.sentences import fitting_max_tokens, kept_sentences, write_real
+from data_prep.stages.lexicon import by_cooccurrence, by_vecmap
+from data_prep.stages.sentences import Tokenized, fitting_max_tokens, write_real
 from data_prep.stages.text import load_words
 from data_prep.store import Ints, Sentences, write_sentences
+from data_prep.text.casing import capitalised
 from data_prep.text.codec import Codec
-from data_prep.text.pipeline import TextPipeline
-from data_prep.text.symbols import FIRST_PIECE, FIRST_SLOT, SLOTS
+from data_prep.text.pipeline import TextPipeline, load_codecs
+from data_prep.text.symbols import FIRST_SLOT, SLOTS
+from data_prep.text.tokenizers import TOKENIZERS
 
 _BLOCK = 50_000
 _PULL = 0.7  # of a word's vector towards its translation's, which the rotation alone leaves far off
@@ -28,50 +29,41 @@ _PULL = 0.7  # of a word's vector towards its translation's, which the rotation 
 def write_start(
     folder: Path,
     text: Path,
+    vocabulary: Path,
     vectors: Path,
     languages: Sequence[str],
     options: LexiconOptions,
-    max_tokens: int,
+    text_options: TextOptions,
 ) -> Notices:
-    notices, tokens = Notices(), [text / f"tokens.{language}" for language in languages]
-    max_tokens = fitting_max_tokens(tokens, max_tokens)
-    words = [load_words(text, language) for language in languages]
-    codecs = [Codec.load(text, language) for language in languages]
-    richer = richer_language(*words)
-    stems = [Stems(words[i], options.stem * (i == richer), options.size) for i in (0, 1)]
-    matching = cooccurrence.match(words, stems, options.window, options.spelling)
-    scores, stability = matching.scores, f"{matching.stability:.0%} of its pairs are stable"
-    notices.choices.append(f"The clearest lexicon starts from {matching.start}; {stability}")
-    if matching.stability < cooccurrence.LEAST_STABILITY:
-        notices.caveats.append(
-            f"the start looks failed (only {stability}), so expect wrong words: give more text, "
-            "on the same topics in both languages, or try another lexicon.stem"
-        )
-
-    x, z = (np.load(vectors / f"vectors.{language}.npy") for language in languages)
-    rows, columns = mutual_pairs(scores)
-    x = x @ procrustes(x[stems[0].commonest_word[rows]], z[stems[1].commonest_word[columns]])
-    sides = [Side(words[0], stems[0], x), Side(words[1], stems[1], z)]
+    notices, tokenizer = Notices(), text_options.tokenizer
+    texts = [Tokenized(text / f"cased.{each}", TOKENIZERS[tokenizer](each)) for each in languages]
+    max_tokens = fitting_max_tokens(texts, text_options.max_tokens)
+    words, codecs = (
+        [load_words(text, each) for each in languages],
+        load_codecs(vocabulary, languages),
+    )
+    induce, pull = (by_cooccurrence, _PULL) if options.method == "cooccurrence" else (by_vecmap, 0)
+    unmapped = [np.load(vectors / f"vectors.{language}.npy") for language in languages]
+    sides, scores = induce(words, unmapped, options, notices)
     lexicons = [WordByWord(sides[0], sides[1], scores), WordByWord(sides[1], sides[0], scores.T)]
 
-    embeddings = [np.zeros((FIRST_PIECE, x.shape[1]), np.float32)]
-    plan = transport_plan(
-        scores, stems[0].counts, stems[1].counts, options.temperature, options.unmatched
-    )
+    embeddings = np.zeros((codecs[-1].ids.stop, unmapped[0].shape[1]), np.float32)
+    counts = sides[0].stems.counts, sides[1].stems.counts
+    plan = transport_plan(scores, *counts, options.temperature, options.unmatched)
     for i, language in enumerate(languages):
         best = lexicons[i].best
-        pulled = unit(sides[i].vectors + _PULL * (best >= 0)[:, None] * sides[1 - i].vectors[best])
-        embeddings.append(piece_vectors(codecs[i], words[i], pulled))
+        pulled = unit(sides[i].vectors + pull * (best >= 0)[:, None] * sides[1 - i].vectors[best])
+        embeddings[codecs[i].ids] += piece_vectors(codecs[i], words[i], pulled)
         rng = np.random.default_rng(i)
         sample = functools.partial(lexicons[i].sample, plan=plan.T if i else plan, rng=rng)
-        write_real(folder, tokens[i], language, codecs[i], max_tokens, notices)
-        kept = kept_sentences(tokens[i], max_tokens)
+        write_real(folder, texts[i], language, codecs[i], max_tokens, notices)
+        kept = texts[i].kept_sentences(max_tokens)
         start = _word_by_word_ids(kept, codecs[i], codecs[1 - i], sample)
         write_sentences(folder / f"start.{language}", start)
-    np.save(folder / "embeddings.npy", np.concatenate(embeddings))
+    np.save(folder / "embeddings.npy", unit(embeddings))
     glossaries = [each.glossary() for each in lexicons]
     expansion = _expansion(*(Sentences(folder / f"real.{language}") for language in languages))
-    TextPipeline(languages, codecs, glossaries, max_tokens, expansion).save(folder)
+    TextPipeline(languages, codecs, glossaries, max_tokens, expansion, tokenizer).save(folder)
     return notices
 
 
@@ -84,16 +76,25 @@ def _expansion(first: Sentences, second: Sentences) -> list[int]:
 def _word_by_word_ids(
     sentences: Iterator[list[str]], source: Codec, target: Codec, sample: Callable[[Ints], Ints]
 ) -> Iterator[list[int]]:
-    """Sampled translations of `sentences`. Carried words keep the slots of the real sentence."""
+    """Sampled translations of `sentences`. Other words keep the ids of the real sentence."""
     number_of = {word: number for number, word in enumerate(source.words)}
-    spelling: dict[int, list[int]] = dict(enumerate(target.spelling.values())) | {DROPPED: []}
+    inside = dict(enumerate(target.spelling.values())) | {DROPPED: ()}
+    openers = (capitalised(target.casing.forms.get(word, word)) for word in target.words)
+    opening = inside | {n: ids for n, ids in enumerate(map(target.spell, openers)) if ids}
     numbered = enumerate(sentences)
     while block := list(itertools.islice(numbered, _BLOCK)):
-        known = [number_of[token] for _, tokens in block for token in tokens if token in number_of]
-        translations = iter(sample(np.array(known, np.int64)).tolist())
+        numbers = [number_of.get(token.lower(), -1) for _, tokens in block for token in tokens]
+        known = np.array([number for number in numbers if number >= 0], np.int64)
+        translations, own_numbers = iter(sample(known).tolist()), iter(numbers)
         for first_slot, tokens in block:
             slots = (FIRST_SLOT + slot % SLOTS for slot in itertools.count(first_slot))
             ids: list[int] = []
             for token in tokens:
-                ids += spelling[next(translations)] if token in number_of else [next(slots)]
+                translation = next(translations) if next(own_numbers) >= 0 else None
+                if not (real := source.spell(token)):
+                    ids.append(next(slots))
+                elif translation is None:
+                    ids += real
+                else:
+                    ids += (inside if ids or tokens[0].islower() else opening)[translation]
             yield ids

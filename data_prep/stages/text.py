@@ -1,5 +1,6 @@
-"""Stage 2: each language's tokens, words, casing and pieces."""
+"""Stage 2: each language's tokens, words and casing."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,42 +12,47 @@ from data_prep.errors import UserError
 from data_prep.files import read_json, write_json
 from data_prep.lexicon.words import UNLISTED, Words
 from data_prep.options import TextOptions
-from data_prep.stages.cache import Notices
+from data_prep.stages.cache import Notices, shrunk
 from data_prep.store import Sentences, write_sentences
-from data_prep.text.casing import CasingCounter
-from data_prep.text.codec import WORD_START, Codec
+from data_prep.text.casing import Casing, CasingCounter
 from data_prep.text.lines import stored_lines, write_lines
-from data_prep.text.symbols import FIRST_PIECE
-from data_prep.text.tokens import tokenize
+from data_prep.text.splitters import LONGEST_WORD, WORD_START
+from data_prep.text.tokenizers import TOKENIZERS, Tokenizer
 
 MOST_WORDS = 100_000
 _MOST_CARRIED = 0.2  # share of the text
-# Numerals and URLs must come out as they went in; SentencePiece reserves two characters.
-_ALWAYS_CARRIED = regex.compile(rf"\p{{N}}|\p{{L}}[.:].|[{WORD_START}▅]|.{{41}}")
+UNLEARNABLE = regex.compile(rf"[{WORD_START}▅]|.{{{LONGEST_WORD + 1}}}")  # by SentencePiece
+_NUMERAL_OR_URL = regex.compile(r"\p{N}|\p{L}[.:].")  # must come out as it went in
 
 
 def write_text(
     folder: Path, corpus: Path, languages: Sequence[str], options: TextOptions
 ) -> Notices:
-    first_id, notices = FIRST_PIECE, Notices()
+    """Writes each line's tokens to `cased.L`, and in lower case to `tokens.L`."""
+    notices = Notices()
     for language in languages:
-        tokens, counts, casing = folder / f"tokens.{language}", Counter[str](), CasingCounter()
-        write_lines(tokens, _lower_tokens(corpus / f"train.{language}", counts, casing))
-        listed = [item for item in counts.most_common() if not _ALWAYS_CARRIED.search(item[0])]
+        cased, tokens = folder / f"cased.{language}", folder / f"tokens.{language}"
+        tokenizer, casing = TOKENIZERS[options.tokenizer](language), CasingCounter()
+        write_lines(cased, _tokenized(corpus / f"train.{language}", tokenizer, casing))
+        write_lines(tokens, map(str.lower, stored_lines(cased)))
+        listed = [item for item in count_tokens(tokens).most_common() if _is_word(item[0])]
         words = dict(listed[:MOST_WORDS])
         if len(words) < 2:
             raise UserError(f"the {language} text has fewer than two distinct words: give more")
         min_count = _fitting_min_count(words, options.min_count)
-        known = {word: count for word, count in words.items() if count >= min_count}
-        codec = Codec.learn(known, options.pieces, casing.casing(set(words)), first_id)
+        known = sum(count >= min_count for count in words.values())
         notices.choices.append(
-            f"{language}: {len(codec.ids):,} pieces{_shrunk(len(codec.ids), options.pieces)} "
-            f"for the {len(known):,} words with a count of at least "
-            f"{min_count}{_shrunk(min_count, options.min_count)}"
+            f"{language}: {known:,} words have a count of at least "
+            f"{min_count}{shrunk(min_count, options.min_count)}"
         )
-        codec.save(folder, language)
-        first_id = codec.ids.stop
-        write_json(folder / f"counts.{language}.json", {"known": len(known), "counts": words})
+        if tokenizer.drops_diacritics:
+            notices.caveats.append(
+                f"as in the papers, the model writes {language} without diacritics"
+            )
+        write_json(folder / f"counts.{language}.json", {"known": known, "counts": words})
+        write_json(
+            folder / f"casing.{language}.json", dataclasses.asdict(casing.casing(set(words)))
+        )
         number = {word: index for index, word in enumerate(words)}
         lines = ([number.get(t, UNLISTED) for t in line.split()] for line in stored_lines(tokens))
         write_sentences(folder / f"words.{language}", lines)
@@ -59,13 +65,25 @@ def load_words(folder: Path, language: str) -> Words:
     return Words(forms, counts, content["known"], Sentences(folder / f"words.{language}"))
 
 
-def _lower_tokens(path: Path, counts: Counter[str], casing: CasingCounter) -> Iterator[str]:
+def load_casing(folder: Path, language: str) -> Casing:
+    return Casing(**read_json(folder / f"casing.{language}.json"))
+
+
+def count_tokens(path: Path) -> Counter[str]:
+    counts = Counter[str]()
     for line in stored_lines(path):
-        tokens = tokenize(line)
+        counts.update(line.split())
+    return counts
+
+
+def _is_word(token: str) -> bool:
+    return not (_NUMERAL_OR_URL.search(token) or UNLEARNABLE.search(token))
+
+
+def _tokenized(path: Path, tokenizer: Tokenizer, casing: CasingCounter) -> Iterator[str]:
+    for tokens in map(tokenizer.tokenize, stored_lines(path)):
         casing.add(tokens)
-        lower = [token.lower() for token in tokens]
-        counts.update(lower)
-        yield " ".join(lower)
+        yield " ".join(tokens)
 
 
 def _fitting_min_count(words: dict[str, int], asked: int) -> int:
@@ -73,7 +91,3 @@ def _fitting_min_count(words: dict[str, int], asked: int) -> int:
     counts = np.array(list(words.values()))
     needed = np.searchsorted(counts.cumsum(), (1 - _MOST_CARRIED) * counts.sum())
     return min(asked, int(counts[needed]))
-
-
-def _shrunk(chosen: int, asked: int) -> str:
-    return f" (the text is too small for {asked:,})" if chosen < asked else ""

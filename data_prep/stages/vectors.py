@@ -1,4 +1,4 @@
-"""Stage 3: a vector for each word, learned from the text or read from the user's files."""
+"""Stage 4: a vector for each word, learned from the text or read from the user's files."""
 
 from collections.abc import Sequence
 from pathlib import Path

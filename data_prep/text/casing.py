@@ -12,6 +12,10 @@ def _has_case(token: str) -> bool:
     return token.lower() != token.upper()
 
 
+def capitalised(word: str) -> str:
+    return word[0].title() + word[1:]
+
+
 @dataclass(frozen=True)
 class Casing:
     forms: dict[str, str]  # lower case -> commonest form inside a sentence, where they differ
@@ -24,7 +28,7 @@ class Casing:
             form = self.forms.get(token, token)
             if token.strip(GLUE)[:1].isalnum():
                 if capital and form.islower() and "." not in form:  # URLs keep their case.
-                    form = form[0].title() + form[1:]
+                    form = capitalised(form)
                 capital = False
             elif token in self.openers:
                 capital = True
@@ -41,7 +45,7 @@ class CasingCounter:
 
     def add(self, tokens: list[str]) -> None:
         for previous, token in zip(tokens, tokens[1:], strict=False):
-            if previous[0].isalnum() or previous == f"{GLUE},":
+            if previous[0].isalnum() or previous.removeprefix(GLUE) == ",":
                 self._inside[token] += 1
             elif token[0].isalpha():
                 self._after_symbol[previous, token] += 1

@@ -21,7 +21,7 @@ def ends_sentence(token: str) -> bool:
 def segments(tokens: list[str], longest: int) -> Iterator[list[str]]:
     """Cuts at sentence ends, and stretches over `longest` tokens at clause ends too.
 
-    A stretch with no such end comes out whole, however long: see `chunks`.
+    A stretch with no such end comes out whole, however long: see `equal_parts`.
     """
     for sentence in _cut_after(tokens, _SENTENCE_END):
         if len(sentence) <= longest:
@@ -36,12 +36,11 @@ def segments(tokens: list[str], longest: int) -> Iterator[list[str]]:
         yield joined
 
 
-def chunks(tokens: list[str], longest: int) -> Iterator[list[str]]:
-    """As `segments`, but cuts anywhere as a last resort, so that none is over `longest`."""
-    for segment in segments(tokens, longest):
-        parts = -(-len(segment) // longest)
-        for part in range(parts):
-            yield segment[part * len(segment) // parts : (part + 1) * len(segment) // parts]
+def equal_parts(segment: list[str], longest: int) -> Iterator[list[str]]:
+    """The last resort: cuts anywhere, so that no part is over `longest`."""
+    parts = -(-len(segment) // longest)
+    for part in range(parts):
+        yield segment[part * len(segment) // parts : (part + 1) * len(segment) // parts]
 
 
 def _cut_after(tokens: list[str], mark: regex.Pattern[str]) -> Iterator[list[str]]:

@@ -29,10 +29,16 @@ class WithoutTensorFlowTest(TestCase):
         no_first_model=("train --init absent", "absent does not exist"),
         vectors=("train --vectors de=absent --vectors en=four", "absent does not exist"),
         mirror=("prepare --corpus multi30k --mirror absent", "absent"),
-        hyp_counts=("evaluate --hyp=~/three --ref four", "four has 4 lines but .*three has 3"),
+        hyp_counts=("evaluate --hyp three --ref four", "four has 4 lines but three has 3"),
+        hyp_at_home=("evaluate --hyp=~/three --ref four", "four has 4 lines but .*three has 3"),
         no_run=("evaluate", "no run"),
         no_model=("translate --model absent --to en", "absent does not exist"),
-        overwrite=("translate --to en --input=~/three --output=~/three", "would be lost"),
+        overwrite=("translate --to en --input three --output ./three", "would be lost"),
+        overwrite_at_home=("translate --to en --input=~/three --output=~/three", "would be lost"),
+        no_weights=("train --recipe xlm --pretrained absent.pth", "absent.pth does not exist"),
+        no_year=("train --corpus wmt --pair ro-en --set data.years=[2017]", "no year of the ro"),
+        no_dictionary=("lexicon --to en --dictionary three", "three, line 1 is not a word"),
+        overwrite_dictionary=("lexicon --dictionary three --output ./three", "is the dictionary"),
     )
     def test_a_mistake_gets_one_line_and_changes_nothing(self, case):
         before = {path: path.read_bytes() for path in self.folder.iterdir()}
@@ -41,7 +47,9 @@ class WithoutTensorFlowTest(TestCase):
         self.assertRegex(result.stderr, rf"\Aerror: .*{case[1]}.*\n\Z")
         self.assertEqual({path: path.read_bytes() for path in self.folder.iterdir()}, before)
 
-    @TestCase.cases(train="train", prepare="prepare", evaluate="evaluate", translate="translate")
+    @TestCase.cases(
+        **{name: name for name in ("train", "prepare", "evaluate", "translate", "lexicon")}
+    )
     def test_help(self, name):
         self.assertIn("--encoding", shell.run(name, "--help", cwd=self.folder).stdout)
 

@@ -5,6 +5,8 @@ import resource
 import signal
 import time
 
+import pytest
+
 from tests import shell, toy
 from tests.base import TestCase
 
@@ -27,7 +29,7 @@ def contents(folder):
 class ResumeTest(TestCase):
     def setUp(self):
         super().setUp()
-        self.flags = [*shell.toy_flags(*KEYS, sets=["mono"]), "--reg=naive"]
+        self.flags = [*shell.toy_flags(*KEYS, sets=["mono"]), "--reg=gan"]
         self.random = random.Random(0)
 
     def start(self, run="broken"):
@@ -50,7 +52,7 @@ class ResumeTest(TestCase):
 
     def test_a_preparation_killed_in_each_stage_ends_whole(self):
         flags = shell.toy_flags("data.cache=cache")
-        for stage in ("corpus", "text", "vectors", "start"):
+        for stage in ("corpus", "text", "vocabulary", "vectors", "start"):
             with shell.start("prepare", *flags, cwd=self.folder) as process:
                 self.reach(f"cache/prepared/.{stage}-*.lock", process)
                 self.kill_soon(process, within=0.03)
@@ -59,6 +61,7 @@ class ResumeTest(TestCase):
             self.assertEqual(contents(folder)[name], contents(toy.prepared().folder)[name])
         self.assertEmpty(list(self.folder.glob("cache/prepared/.partial*")))
 
+    @pytest.mark.full
     def test_a_run_that_meets_every_mishap_ends_as_an_unbroken_one(self):
         broken, whole = self.folder / "broken", self.folder / "whole"
         self.reach("cache/prepared/.vectors-*.lock", process := self.start())
@@ -67,6 +70,9 @@ class ResumeTest(TestCase):
         unbroken = self.start("whole")
         self.reach("broken/validation/step-50", process)
         self.kill_soon(process, within=1)  # in validation, in saving, or in the steps after
+
+        self.reach("broken/checkpoints/.partial*", process := self.start())
+        self.kill_soon(process, within=0.02)
 
         saved = max((int(path.name[5:]) for path in broken.glob("checkpoints/step-*")), default=0)
         self.reach(f"broken/checkpoints/step-{saved + 25:010d}", process := self.start())

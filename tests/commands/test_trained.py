@@ -30,8 +30,7 @@ class TrainedTest(TestCase):
         scores = json.loads(self.output("evaluate", "--json"))
         self.assertCountEqual(scores, ["aa-bb", "bb-aa"])
         for each in scores.values():
-            self.assertGreater(each["word_by_word"]["bleu"], 40)
-            self.assertGreater(each["bleu"], each["word_by_word"]["bleu"] + 15)
+            self.assertGreater(each["bleu"], max(60, each["word_by_word"]["bleu"] + 20))
             self.assertIn("monolingual", each["chosen_by"])
             self.assertIn(f"{each['bleu']:.2f}", self.result.stdout)
             self.assertContainsSubset(["chrf", "ter", "bleu_tok", "bleu_tok_lc"], each)
@@ -98,7 +97,8 @@ class TrainedTest(TestCase):
         command = shell.command("translate", "--to=aa", "--output=/dev/stdout")
         with self.file("all", "earlier\n").open("a") as file:
             options = {"cwd": self.home, "env": shell.ENVIRONMENT, "stdout": file}
-            subprocess.run(command, input=b"", check=True, **options)
+            result = subprocess.run(command, input=b"", stderr=subprocess.PIPE, **options)
+        self.assertEqual((result.returncode, result.stderr), (0, b""))
         self.assertEqual((self.folder / "all").read_text(), "earlier\n")
 
     def test_translate_answers_each_line_and_stops_quietly_when_its_reader_leaves(self):

@@ -3,6 +3,8 @@
 import json
 import socket
 
+import pytest
+
 from tests import shell, toy
 from tests.base import TestCase
 
@@ -12,6 +14,7 @@ def free_addresses():
         return [f"127.0.0.1:{each.getsockname()[1]}" for each in (a, b)]
 
 
+@pytest.mark.full
 class WorkersTest(TestCase):
     def start(self, run, **environment):
         keys = [f"{key}={value}" for key, value in toy.COMPARABLE.items()]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from data_prep import store
 from data_prep.corpora import open_corpus
-from data_prep.files import read_json, write_json, written_aside
+from data_prep.files import read_json, sha256, write_json, written_aside
 from data_prep.lexicon.vec_files import at_width
 from data_prep.options import DataOptions, LexiconOptions, TextOptions
 from data_prep.stages import prepare
@@ -65,7 +65,7 @@ class PrepareTest(TestCase):
         texts = [toy.lines("mono", language)[:50] for language in toy.LANGUAGES]
         with self.assertLogs("data_prep", "INFO") as logs:
             data = self.prepare(*texts, TextOptions(pieces=32_000, min_count=100))
-        self.assertRegex("".join(logs.output), "too small for 32,000.*too small for 100")
+        self.assertRegex("".join(logs.output), "too small for 100.*too small for 32,000")
         self.assertLess(len(data.embeddings()), 500)
 
     def test_dev_and_test_lines_never_reach_training(self):
@@ -150,3 +150,4 @@ class PrepareTest(TestCase):
         found = data.embeddings()[[spelling[word][0] for word in toy.dictionary("bb").values()]]
         self.assertAllClose(found, at_width(rows, 8), atol=0.05)
         self.assertIn("outside text", data.caveats[0])
+        self.assertEqual(data.outside["vectors.bb"], sha256(self.folder / "bb.vec"))

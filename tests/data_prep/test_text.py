@@ -6,15 +6,15 @@ from hypothesis import strategies as st
 
 from data_prep.text.carry import fill_slots
 from data_prep.text.casing import Casing, CasingCounter
-from data_prep.text.codec import Codec
-from data_prep.text.segments import chunks, segments
+from data_prep.text.own_pieces import OwnPieces
+from data_prep.text.segments import equal_parts, segments
 from data_prep.text.symbols import FIRST_PIECE, FIRST_SLOT, SLOTS
 from data_prep.text.tokens import GLUE, detokenize, normalise, tokenize
 from tests import strategies
 from tests.base import TestCase
 
 WORDS = ["haus", "hausboot", "boot", "für", "straße", "der", f"{GLUE}."]
-CODEC = Codec.learn(dict.fromkeys(WORDS, 5), 24, Casing({}, []), FIRST_PIECE)
+CODEC = OwnPieces.learn(dict.fromkeys(WORDS, 5), 24, Casing({}, []), FIRST_PIECE)
 
 
 def shown(tokens):
@@ -62,7 +62,7 @@ class SegmentsTest(TestCase):
     @given(strategies.lines(WORDS), st.integers(1, 8))
     def test_chunks_are_short_and_lose_nothing(self, line, longest):
         tokens = tokenize(normalise(line))
-        parts = list(chunks(tokens, longest))
+        parts = [part for each in segments(tokens, longest) for part in equal_parts(each, longest)]
         self.assertEqual(list(itertools.chain(*parts)), tokens)
         self.assertTrue(all(1 <= len(part) <= longest for part in parts))
 

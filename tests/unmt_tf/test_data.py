@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from data_prep.store import Sentences, write_sentences
 from data_prep.text.casing import Casing
-from data_prep.text.codec import Codec
+from data_prep.text.own_pieces import OwnPieces
 from data_prep.text.symbols import BLANK, END, FIRST_PIECE, PAD
 from data_prep.text.tokens import GLUE, normalise, tokenize
 from tests import strategies
@@ -19,6 +19,8 @@ from unmt_tf.data.noise import corrupt
 from unmt_tf.data.randomness import Randomness, dropout
 
 WORDS = ["haus", "Hausboot", "für", "Straße", "İstanbul", "ΟΔΟΣ", "Привет", "中", f"{GLUE}."]
+
+EDGES = np.array([(id_ < 20 or id_ % 2 == 0, id_ < 20) for id_ in range(40)])  # two ids a word
 
 
 def randomness(rows):
@@ -50,19 +52,31 @@ class NoiseTest(TestCase):
             kept = [i for i in places if drop[i] >= 0.3] or [max(places, key=drop.__getitem__)]
             order = sorted(kept, key=(np.arange(12) + 3 * shift).__getitem__)
             expected.append([BLANK if blank[i] < 0.2 else sentence[i] for i in order])
-        noised = corrupt(tf.constant(ids), NoiseConfig(3, 0.3, 0.2), randomness(60))
+        noised = corrupt(tf.constant(ids), NoiseConfig(3, 0.3, 0.2), randomness(60), EDGES)
         self.assertAllEqual(noised, pad(expected, 12))
 
     def test_a_token_moves_less_far_than_the_shuffle_distance(self):
         ids = tf.constant(pad([np.arange(20, 40)] * 200, 21))
-        moves = corrupt(ids, NoiseConfig(3, 0, 0), randomness(200)) - ids
+        moves = corrupt(ids, NoiseConfig(3, 0, 0), randomness(200), EDGES) - ids
         self.assertEqual(np.abs(moves).max(), 2)
+
+    def test_a_word_moves_drops_and_blanks_as_one(self):
+        ids = tf.constant(pad([np.arange(20, 40)] * 200, 21))
+        noised = corrupt(ids, NoiseConfig(3, 0.2, 0.3, "word"), randomness(200), EDGES).numpy()
+        words = noised[noised > END].reshape(-1, 2)
+        blanked = (words == BLANK).all(axis=1)
+        self.assertAllEqual(
+            words[~blanked] - words[~blanked, :1] // 2 * 2, [[0, 1]] * sum(~blanked)
+        )
+        self.assertAllClose([len(words) / 2000, blanked.mean()], [0.8, 0.3], atol=0.03)
+        moves = corrupt(ids, NoiseConfig(3, 0, 0, "word"), randomness(200), EDGES) - ids
+        self.assertEqual(np.abs(moves).max(), 4)
 
     def test_padding_changes_no_noise(self):
         ids = pad([np.arange(20, 28)] * 5, 9)
         padded = np.pad(ids, [(0, 2), (0, 4)])
-        plain = corrupt(tf.constant(ids), NoiseConfig(), randomness(5))
-        noised = corrupt(tf.constant(padded), NoiseConfig(), randomness(7))
+        plain = corrupt(tf.constant(ids), NoiseConfig(), randomness(5), EDGES)
+        noised = corrupt(tf.constant(padded), NoiseConfig(), randomness(7), EDGES)
         self.assertAllEqual(noised, np.pad(plain, [(0, 2), (0, 4)]))
 
 
@@ -94,7 +108,7 @@ class BatchesTest(TestCase):
 
 @functools.cache
 def codecs():
-    codec = Codec.learn({word.lower(): 5 for word in WORDS}, 45, Casing({}, []), FIRST_PIECE)
+    codec = OwnPieces.learn({word.lower(): 5 for word in WORDS}, 45, Casing({}, []), FIRST_PIECE)
     return codec, GraphCodec(codec)
 
 

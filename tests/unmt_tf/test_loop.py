@@ -128,11 +128,10 @@ class RunFolderTest(TestCase):
             pass
 
     def test_other_vectors_are_refused(self):
-        flags = [f"{name}={self.file(name, 'word 1 2')}" for name in toy.LANGUAGES]
-        with self.open(data__vectors=flags):
+        old, new = (dataclasses.replace(toy.prepared(), outside={"vectors.bb": n}) for n in "12")
+        with open_run(self.folder / "run", toy.config(), old):
             pass
-        changed = self.file("bb", "word 3 4")
-        with self.assertRefused("vectors.bb", sha256(changed)), self.open(data__vectors=flags):
+        with self.assertRefused("vectors.bb"), open_run(self.folder / "run", toy.config(), new):
             pass
 
     def test_the_length_follows_the_text_up_to_the_recipes(self):

@@ -1,13 +1,17 @@
+import dataclasses
+
 import keras
 import numpy as np
 import tensorflow as tf
 
-from data_prep.text.symbols import END, FIRST_PIECE, FIRST_SLOT, FIRST_START, PAD
+from data_prep.text.symbols import END, FIRST_PIECE, FIRST_SLOT, PAD
 from tests.base import TestCase
+from unmt_tf.config.compose import compose
 from unmt_tf.config.schema import ModelConfig
 from unmt_tf.data.batches import pad
+from unmt_tf.layers.private import Private, copy_for
 from unmt_tf.models.transformer import Transformer
-from unmt_tf.objectives.base import cross_entropy
+from unmt_tf.objectives.likelihood import cross_entropy
 
 PIECES = [range(FIRST_PIECE, 30), range(30, 55)]
 SOURCE = pad([[31, 40, 54, 33], [35], [14, 20, 29], [15, 16]], 5)
@@ -15,14 +19,19 @@ TARGET = pad([[14, 15, 16], [29, 5], [30, 54, 40, 41, 42], [33]], 6)
 
 
 class ModelTest(TestCase):
+    STYLE = {}
+
     def setUp(self):
         super().setUp()
         keras.utils.set_random_seed(0)
-        self.model = Transformer(ModelConfig(16, layers=2, heads=2, feed_forward=24), PIECES)
+        self.model = Transformer(
+            ModelConfig(16, layers=2, heads=2, feed_forward=24, **self.STYLE), PIECES
+        )
         self.model.embeddings.bias.assign(np.random.default_rng(0).normal(size=55))
 
     def logits(self, source, target):
-        states = self.model(tf.constant(source), tf.constant(target), languages=(0, 1))
+        encoded = self.model.encode(tf.constant(source), (1, 0))
+        states = self.model(encoded, tf.constant(target), languages=(0, 1))
         layers = [self.model.embeddings.output_layer(row // 2) for row in range(4)]
         return np.stack([layer.logits(row) for layer, row in zip(layers, states, strict=True)])
 
@@ -33,13 +42,15 @@ class ModelTest(TestCase):
     @TestCase.cases(fixed=6, growing=np.int32(6))
     def test_cached_decoding_equals_uncached(self, length):
         model, source = self.model, tf.constant(SOURCE)
-        step = model.next_token(model.decoder.remember(source, model.encoder(source)), (0, 1))
-        last, cache = FIRST_START + tf.constant([0, 0, 1, 1]), model.decoder.empty_cache(4, length)
+        step = model.next_token(
+            model.decoder.remember(model.encode(source, (1, 0)), (0, 1)), (0, 1)
+        )
+        last, cache = model.opened(source, (0, 1))[:, 0], model.decoder.empty_cache(4, length)
         expected = self.logits(SOURCE, TARGET)
         for position in range(6):
             logits, cache = step(last, tf.constant(position), cache)
             self.assertAllClose(logits, expected[:, position], atol=1e-5)
-            last = model.embeddings.to_columns(TARGET[:, position])
+            last = model.embeddings.to_columns(TARGET[:, position], (0, 1))
 
     def test_a_translation_may_be_longer_where_its_script_takes_more_ids(self):
         model = Transformer(ModelConfig(16, layers=1, heads=2, feed_forward=8), PIECES, (1, 4))
@@ -68,9 +79,82 @@ class ModelTest(TestCase):
         states = np.random.default_rng(0).normal(size=(3, 16)).astype(np.float32)
         embeddings, targets = self.model.embeddings, [END, 14, 29]
         ids = [END, *range(FIRST_SLOT, 30)]
-        logits = states @ embeddings.table.numpy()[ids].T + embeddings.bias.numpy()[ids]
+        logits = states @ embeddings.output_table.numpy()[ids].T + embeddings.bias.numpy()[ids]
         log_p = logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
         wanted = 0.9 * np.equal.outer(targets, ids) + 0.1 / len(ids)
-        columns, output = embeddings.to_columns(targets), embeddings.output_layer(0)
+        columns, output = embeddings.to_columns(targets, (0,)), embeddings.output_layer(0)
         found = cross_entropy(states, columns, output, 0.1)
         self.assertAllClose(found, -(wanted * log_p).sum(axis=1), atol=1e-5)
+
+
+class PrivateModelTest(ModelTest):
+    """All of the above again, with every other choice that the papers make."""
+
+    STYLE = {
+        "norm": "post",
+        "activation": "gelu",
+        "positions": "learned",
+        "scale_embeddings": False,
+        "embedding_norm": True,
+        "language": "embedding",
+        "tables": "untied",
+        "private_layers": 1,
+        "private_attention_output": True,
+    }
+
+    def test_a_span_is_decoded_at_its_own_positions_from_its_own_tokens(self):
+        encoded, target = self.model.encode(tf.constant(SOURCE), (1, 0)), np.full((4, 6), 20)
+
+        def span(start, ids=target):
+            positions = tf.constant([[start, start + 1]] * 4)
+            return self.model(encoded, tf.constant(ids), languages=(0, 1), positions=positions)
+
+        self.assertAllClose(
+            span(0), self.model(encoded, target, languages=(0, 1))[:, :2], atol=1e-5
+        )
+        self.assertNotAllClose(span(2), span(3), atol=0.01)
+        self.assertAllEqual(span(3), span(3, np.where([0, 0, 1, 1, 0, 0], target, 21)))
+
+
+class SharingTest(TestCase):
+    def reached(self, recipe, source, target):
+        """For each block of both stacks, the copies that a translation uses."""
+        config = dataclasses.replace(compose(recipe, "paper").model, width=16, feed_forward=8)
+        self.model = model = Transformer(config, PIECES)
+        with tf.GradientTape(persistent=True) as tape:
+            states = model(
+                model.encode(tf.constant(SOURCE), (source,)), TARGET, languages=(target,)
+            )
+            loss = tf.reduce_sum(states * tf.range(16.0))
+
+        def used(layer):
+            if not isinstance(layer, Private):
+                return "shared"
+            found = [tape.gradient(loss, each.trainable_variables[0]) for each in layer.copies]
+            return [language for language in (0, 1) if found[language] is not None]
+
+        merges = [copy_for(target, block).cross_attention.merge for block in model.decoder.blocks]
+        return [
+            list(map(used, own)) for own in (model.encoder.blocks, model.decoder.blocks, merges)
+        ]
+
+    def tables(self):
+        own = self.model.embeddings
+        return len(set(map(id, [own.table, own.decoder_table, own.output_table])))
+
+    def test_ubwe_keeps_the_lowest_encoder_layer_and_the_highest_decoder_layer_apart(self):
+        shared = ["shared"] * 3
+        self.assertEqual(self.reached("ubwe", 0, 1)[:2], [[[0], *shared], [*shared, [1]]])
+        self.assertEqual(self.reached("ubwe", 1, 0)[:2], [[[1], *shared], [*shared, [0]]])
+        self.assertEqual(self.tables(), 3)
+
+    @TestCase.cases(xlm="xlm", mass="mass", mbart="mbart", random="random")
+    def test_table_2_shares_six_layers_and_one_table(self, recipe):
+        merges = [[1] if recipe == "mass" else "shared"] * 6
+        self.assertEqual(self.reached(recipe, 0, 1), [["shared"] * 6, ["shared"] * 6, merges])
+        self.assertEqual(self.tables(), 1)
+
+    def test_the_random_recipe_starts_as_xavier_does(self):
+        self.reached("random", 0, 1)
+        table = self.model.embeddings.table.numpy()
+        self.assertNear(np.abs(table).max(), (6 / sum(table.shape)) ** 0.5, 0.005)

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from data_prep.text.symbols import END, FIRST_PIECE, FIRST_SLOT
 from tests.base import TestCase
-from unmt_tf.config.schema import RegularizerConfig
+from unmt_tf.config.schema import ModelConfig, RegularizerConfig
 from unmt_tf.data.batches import pad
 from unmt_tf.data.randomness import Randomness
 from unmt_tf.layers.embeddings import Embeddings
@@ -54,14 +54,14 @@ class RegularizerTest(TestCase):
         super().setUp()
         keras.utils.set_random_seed(0)
         self.rng = np.random.default_rng(0)
-        self.embeddings = Embeddings([range(FIRST_PIECE, 30), range(30, SIZE)], WIDTH)
+        self.embeddings = Embeddings(ModelConfig(WIDTH), [range(FIRST_PIECE, 30), range(30, SIZE)])
         self.embeddings.bias.assign(self.rng.normal(size=SIZE) / 4)
         self.table = self.embeddings.table.numpy()
 
     def pair(self, length=7):
         table = tf.constant(self.table)
         sides = (Side.look_up(tf.constant(pad(each, length)), table) for each in (SYNTHETIC, REAL))
-        return Pair(*sides, 1, table, self.embeddings.output_layer(1), None)
+        return Pair(*sides, 1, self.embeddings.output_layer(1), None)
 
     def make(self, name):
         regularizer = REGULARIZERS[name](RegularizerConfig(csls_k=K), SIZE, WIDTH)

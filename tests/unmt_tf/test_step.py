@@ -8,7 +8,7 @@ from tests import toy
 from tests.base import TestCase
 from unmt_tf.data.batches import Batch, Batches
 from unmt_tf.layers.precision import precision, product
-from unmt_tf.objectives.base import translation_losses
+from unmt_tf.objectives.likelihood import translate_together
 from unmt_tf.training.learner import Learner
 
 TABLE = {"embeddings"}
@@ -37,14 +37,17 @@ def gradients_of(tape, loss, variables):
 
 
 class ObjectivesTest(TestCase):
-    def build(self, reg):
-        own = learner(toy.config(reg, train__precision="float32"))
-        self.state, self.step, self.back_translation = own.state, own.step, own.step.objectives[1]
+    def build(self, reg, **overrides):
+        own = learner(toy.config(reg, train__precision="float32", **overrides))
+        self.state, self.step = own.state, own.step
+        self.back_translation = own.step.objectives["back_translation"]
         if self.state.regularizer:
             self.state.regularizer.refresh(tf.convert_to_tensor(own.state.model.embeddings.table))
 
     def examples(self, batch, word_by_word):
-        return [each.example(batch, share(word_by_word)) for each in self.step.objectives]
+        return {
+            n: each.example(batch, share(word_by_word)) for n, each in self.step.objectives.items()
+        }
 
     def losses(self, batch, word_by_word):
         return {
@@ -105,10 +108,20 @@ class ObjectivesTest(TestCase):
         self.assertAllClose(found, expected, atol=1e-5)
 
     def test_sharing_a_pass_changes_no_objectives_loss(self):
-        self.build("none")
-        examples = [self.examples(batch(), 1)[0], self.examples(batch(more_rows=1), 1)[1]]
-        alone = [translation_losses(self.state.model, [each], 0.1)[0] for each in examples]
-        self.assertAllClose(translation_losses(self.state.model, examples, 0.1), alone, rtol=1e-5)
+        self.build("none", model__private_layers=1, model__language="embedding", model__dropout=0)
+        model, sides = self.state.model, [(0, 1), (1, 0)]
+        examples = [
+            self.examples(batch(), 1)["denoising"],
+            self.examples(batch(1), 1)["back_translation"],
+        ]
+        alone = [
+            translate_together(model, [e], [s], 0.1)[0]
+            for e, s in zip(examples, sides, strict=True)
+        ]
+        together = translate_together(model, examples, sides, 0.1)
+        self.assertAllClose(
+            *([each.losses for each in own] for own in (alone, together)), rtol=1e-5
+        )
 
     def test_synthetic_sources_come_from_the_model_or_the_lexicon(self):
         self.build("none")

@@ -1,5 +1,6 @@
 """The flags that several commands take."""
 
+from pathlib import Path
 from typing import Any
 
 from absl import flags
@@ -7,8 +8,23 @@ from absl import flags
 from data_prep.corpora import BUILT_IN
 from unmt_tf.config.compose import SIZES, choices, compose
 from unmt_tf.config.schema import Config
+from unmt_tf.runs.plan import inheritance
 
-_DATA_FLAGS = ("corpus", "mirror", "mono", "dev", "test", "vectors", "encoding", "encoding_errors")
+_DATA_FLAGS = (
+    "corpus",
+    "mirror",
+    "mono",
+    "dev",
+    "test",
+    "vectors",
+    "pretrained",
+    "encoding",
+    "encoding_errors",
+)
+
+
+def path_of(flag: str | None) -> Path | None:
+    return Path(flag).expanduser() if flag else None
 
 
 def define_model_flag(values: flags.FlagValues) -> None:
@@ -27,10 +43,11 @@ def define_config_flags(values: flags.FlagValues) -> None:
         ("pair", None, "Two language labels, in either order. Default: de-en."),
         ("reg", None, f"The regularizer: {', '.join(choices('reg'))}. Default: bow."),
         ("recipe", "quick", f"{', '.join(choices('recipe'))}, or a YAML file. Default: quick."),
-        ("size", "small", f"{' or '.join(SIZES)}. Default: small."),
-        ("corpus", None, f"{' or '.join(BUILT_IN)}. Default: demo."),
-        ("mirror", None, "A folder or URL that holds a copy of Multi30k."),
+        ("size", None, f"{' or '.join(SIZES)}. Default: small, or paper with --corpus wmt."),
+        ("corpus", None, f"{', '.join(BUILT_IN)}. Default: demo."),
+        ("mirror", None, "A folder or URL that holds a copy of Multi30k or WMT."),
         ("init", None, "A run or model folder to carry on from, with its vocabulary and shape."),
+        ("pretrained", None, "XLM, MASS or XLM-R weights: a .pth file, a folder or a Hub name."),
     ]:
         flags.DEFINE_string(name, default, text, values)
     for name, text in [
@@ -47,8 +64,22 @@ def define_config_flags(values: flags.FlagValues) -> None:
     define_encoding_flags(values)
 
 
+def size_from(values: flags.FlagValues) -> str:
+    return values.size or ("paper" if values.corpus == "wmt" else "small")
+
+
+def inheriting_config(values: flags.FlagValues, first: Path | None) -> Config:
+    """The config in the shape of the weights that it starts from. `first` is those of `--init`."""
+    inherited = inheritance(config_from(values), first)
+    config = config_from(values, inherited.suggested | inherited.required)
+    inherited.check(config)
+    return config
+
+
 def config_from(values: flags.FlagValues, inherited: dict[str, Any] | None = None) -> Config:
     keys = {"pair": "pair", "seed": "seed", "init": "train.init"}
     keys |= {name: f"data.{name}" for name in _DATA_FLAGS}
     given = {key: values[name].value for name, key in keys.items() if values[name].present}
-    return compose(values.recipe, values.size, values.reg, (inherited or {}) | given, values.set)
+    return compose(
+        values.recipe, size_from(values), values.reg, (inherited or {}) | given, values.set
+    )

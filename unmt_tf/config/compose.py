@@ -75,12 +75,7 @@ def compose(
 ) -> Config:
     """`recipe` is a name or a YAML file; `assignments` are `key=value`, the value in YAML."""
     _require_choice("size", size, SIZES)
-    if not Path(recipe).suffix:
-        _require_choice("recipe", recipe, choices("recipe"))
-        recipe = str(CONFIGS / "recipe" / f"{recipe}.yaml")
-    layer = _read(Path(recipe).expanduser())
-    flat = {key: value for key, value in layer.items() if key.partition(".")[0] not in SIZES}
-    flat |= {k.removeprefix(f"{size}."): v for k, v in layer.items() if k.startswith(f"{size}.")}
+    flat = _recipe(Path(recipe).expanduser() if Path(recipe).suffix else _built_in(recipe), size)
     if reg is not None:
         _require_choice("regularizer", reg, choices("reg"))
         flat |= _read(CONFIGS / "reg" / f"{reg}.yaml")
@@ -96,6 +91,20 @@ def compose(
     config = from_flat(flat | given)
     _require_choice("regularizer", config.reg.name, choices("reg"))
     return config
+
+
+def _built_in(recipe: str) -> Path:
+    _require_choice("recipe", recipe, choices("recipe"))
+    return CONFIGS / "recipe" / f"{recipe}.yaml"
+
+
+def _recipe(path: Path, size: str) -> dict[str, Any]:
+    """A file's keys at that size, over those of the built-in recipe that its `base` names."""
+    layer = _read(path)
+    flat = _recipe(_built_in(layer.pop("base")), size) if "base" in layer else {}
+    flat |= {key: value for key, value in layer.items() if key.partition(".")[0] not in SIZES}
+    own = {k.removeprefix(f"{size}."): v for k, v in layer.items() if k.startswith(f"{size}.")}
+    return flat | own
 
 
 def _read(path: Path) -> dict[str, Any]:

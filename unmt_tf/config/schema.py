@@ -19,8 +19,15 @@ SCHEDULES = (
     "back_translation.weight",
     "back_translation.word_by_word",
     "reg.weight",
+    "pretraining.weight",
+    "adversarial.weight",
+    "agreement.weight",
 )
 MOST_BEAMS = 64
+
+
+def is_always_zero(schedule: Schedule) -> bool:
+    return not any(value for _, value in schedule) if isinstance(schedule, tuple) else not schedule
 
 
 @dataclass(frozen=True)
@@ -30,10 +37,29 @@ class ModelConfig:
     heads: Positive = 4
     feed_forward: Annotated[int, Meta(ge=1, le=65536)] = 512
     dropout: Rate = 0.1
+    attention_dropout: Rate = 0.0
+    norm: Literal["pre", "post"] = "pre"
+    norm_epsilon: Annotated[float, Meta(gt=0, le=1)] = 1e-5
+    activation: Literal["relu", "gelu"] = "relu"
+    positions: Literal["sinusoids", "learned"] = "sinusoids"
+    scale_embeddings: bool = True  # by √width
+    embedding_norm: bool = False
+    # What names the language: a token that opens the target, one that opens the source too, or
+    # an embedding added at every position, with END opening both.
+    language: Literal["target_token", "tokens", "embedding"] = "target_token"
+    tables: Literal["shared", "untied"] = "shared"  # of the encoder, the decoder and the output
+    table_start: Literal["vectors", "normal", "xavier"] = "vectors"
+    private_layers: Count = 0  # a language's own: the encoder's lowest, the decoder's highest
+    private_attention_output: bool = False  # cross-attention's last matrix, as in MASS
 
     def __post_init__(self) -> None:
         if self.width % self.heads:
             raise UserError(f"model.heads ({self.heads}) must divide model.width ({self.width})")
+        if self.private_layers > self.layers:
+            raise UserError(
+                f"model.private_layers ({self.private_layers}) cannot exceed "
+                f"model.layers ({self.layers})"
+            )
 
 
 @dataclass(frozen=True)
@@ -41,6 +67,7 @@ class NoiseConfig:
     shuffle: Weight = 3.0  # a token moves fewer places than this
     drop: Rate = 0.1
     blank: Rate = 0.1
+    unit: Literal["piece", "word"] = "piece"  # what moves, drops or blanks as one
 
 
 @dataclass(frozen=True)
@@ -68,6 +95,27 @@ class RegularizerConfig:
 
 
 @dataclass(frozen=True)
+class AdversarialConfig:
+    """+AL: a discriminator tells the language from the encoder's states."""
+
+    weight: Schedule = 0.0
+    hidden: Annotated[int, Meta(ge=1, le=8192)] = 256
+    layers: Annotated[int, Meta(ge=1, le=8)] = 2
+    smoothing: Annotated[float, Meta(ge=0, lt=0.5)] = 0.1
+
+
+@dataclass(frozen=True)
+class AgreementConfig:
+    """+UBWE agreement between one language's encoder table and the other's decoder table."""
+
+    weight: Schedule = 0.0
+    form: Literal["adversarial", "regularization"] = "adversarial"
+    pairs: Annotated[int, Meta(ge=1, le=20_000)] = 3000  # regularization: in each direction
+    refresh: Positive = 3500  # regularization: steps between searches for the pairs
+    hidden: Annotated[int, Meta(ge=1, le=8192)] = 2048  # adversarial: width of D's two layers
+
+
+@dataclass(frozen=True)
 class OptimizerConfig:
     scale: Weight = 1.0  # of Vaswani's learning rate
     warmup: Positive = 5000
@@ -76,6 +124,18 @@ class OptimizerConfig:
     beta2: Rate = 0.98
     epsilon: Annotated[float, Meta(gt=0, le=1)] = 1e-9
     clip_norm: Annotated[float, Meta(gt=0, le=1e9)] = 5.0
+
+
+@dataclass(frozen=True)
+class PretrainingConfig:
+    objective: Literal["mlm", "mass", "mbart"] = "mlm"
+    steps: Count = 0  # before translation training; 0 leaves the phase out
+    rate: Annotated[float, Meta(gt=0, le=1)] = 0.15  # share of the text that is masked
+    span: Annotated[float, Meta(ge=1, le=100)] = 3.5  # mbart: mean words of a masked span
+    window: Annotated[int, Meta(ge=4, le=510)] = 256  # mlm, mbart: tokens of an example
+    batch_tokens: Positive = 2000  # of each language
+    weight: Schedule = 0.0  # of the objective afterwards, beside Eq. 6
+    optimizer: OptimizerConfig = field(default_factory=OptimizerConfig)
 
 
 @dataclass(frozen=True)
@@ -107,9 +167,12 @@ class Config:
     text: TextOptions = field(default_factory=TextOptions)
     lexicon: LexiconOptions = field(default_factory=LexiconOptions)
     model: ModelConfig = field(default_factory=ModelConfig)
+    pretraining: PretrainingConfig = field(default_factory=PretrainingConfig)
     denoising: DenoisingConfig = field(default_factory=DenoisingConfig)
     back_translation: BackTranslationConfig = field(default_factory=BackTranslationConfig)
     reg: RegularizerConfig = field(default_factory=RegularizerConfig)
+    adversarial: AdversarialConfig = field(default_factory=AdversarialConfig)
+    agreement: AgreementConfig = field(default_factory=AgreementConfig)
     optimizer: OptimizerConfig = field(default_factory=OptimizerConfig)
     train: TrainConfig = field(default_factory=TrainConfig)
     search: SearchConfig = field(default_factory=SearchConfig)
@@ -117,8 +180,19 @@ class Config:
     def __post_init__(self) -> None:
         if not regex.fullmatch(r"\w{1,40}-\w{1,40}", self.pair) or len(set(self.languages)) < 2:
             raise UserError(f"the pair {self.pair!r} must be two different labels, as in de-en")
-        if self.train.init is not None and self.data.vectors:
-            raise UserError("--init and --vectors both start the embeddings: give one or the other")
+        starts = {"init": self.train.init, "pretrained": self.data.pretrained}
+        given = [f"--{flag}" for flag, value in starts.items() if value is not None]
+        if len(given := given + ["--vectors"] * bool(self.data.vectors)) > 1:
+            raise UserError(f"{' and '.join(given)} each start the embeddings: give only one")
+        if self.data.vectors and self.model.table_start != "vectors":
+            raise UserError(
+                f"model.table_start={self.model.table_start} would leave --vectors out of the "
+                "model: set it to vectors"
+            )
+        if not any(
+            self.uses(f"{n}.weight") for n in ("denoising", "back_translation", "pretraining")
+        ):
+            raise UserError("denoising.weight and back_translation.weight are both 0: raise one")
         for key in SCHEDULES:
             schedule = self.schedule(key)
             shares = [share for share, _ in schedule] if isinstance(schedule, tuple) else []
@@ -127,6 +201,10 @@ class Config:
 
     def schedule(self, key: str) -> Schedule:
         return operator.attrgetter(key)(self)
+
+    def uses(self, key: str) -> bool:
+        """Whether that schedule ever leaves 0."""
+        return not is_always_zero(self.schedule(key))
 
     @property
     def languages(self) -> list[str]:

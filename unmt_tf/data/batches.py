@@ -2,16 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from data_prep.stages import Prepared
-from data_prep.store import Ints, Sentences
+from data_prep.store import Ints
 from data_prep.text.symbols import END, PAD
 from unmt_tf.config.schema import Config
 
 _KEPT = 0.995  # The few longest sentences would pad every row of the last bucket.
+STREAMS = ("denoising", "back_translation", "pretraining", "agreement")  # of random draws
+
+
+class Rows(Protocol):
+    def __getitem__(self, index: int) -> Ints: ...
+
+    def lengths(self) -> Ints: ...
 
 
 class Batch(NamedTuple):
@@ -36,8 +43,8 @@ class Batches:
 
     def __init__(
         self,
-        real: Sequence[Sentences],
-        word_by_word: Sequence[Sentences],
+        real: Sequence[Rows],
+        word_by_word: Sequence[Rows] | None,
         tokens: int,
         buckets: int,
         seed: Sequence[int],
@@ -63,7 +70,9 @@ class Batches:
         for language in (0, 1):
             chosen = [self._sentence(language, bucket, place) for place in places]
             ids.append(pad([self._real[language][i] for i in chosen], length))
-            translations = [self._word_by_word[language][i] for i in chosen]
+            translations: list[Any] = [
+                self._word_by_word[language][i] if self._word_by_word else [] for i in chosen
+            ]
             word_by_word.append(pad(translations, length + length // 8 + 2))
         keys = np.random.default_rng([*self._seed, step]).integers(2**32, size=(2, rows))
         arrays = np.stack(ids), keys[:, own].astype(np.uint32), np.stack(word_by_word)
@@ -80,12 +89,9 @@ class Batches:
         return int(self._orders[language, bucket][1][index])
 
 
-def objective_batches(config: Config, data: Prepared) -> list[Batches]:
-    sizes = config.denoising.batch_tokens, config.back_translation.batch_tokens
-    return [
-        Batches(data.real(), data.word_by_word(), size, config.train.buckets, [config.seed, index])
-        for index, size in enumerate(sizes)
-    ]
+def sentence_batches(config: Config, data: Prepared, objective: str) -> Batches:
+    tokens, seed = getattr(config, objective).batch_tokens, [config.seed, STREAMS.index(objective)]
+    return Batches(data.real(), data.word_by_word(), tokens, config.train.buckets, seed)
 
 
 def _by_length(lengths: Ints, buckets: int) -> list[Ints]:

@@ -3,7 +3,7 @@
 import tensorflow as tf
 import tensorflow_text as text
 
-from data_prep.text.codec import Codec
+from data_prep.text.own_pieces import OwnPieces
 from data_prep.text.symbols import FIRST_SLOT, SLOTS
 from data_prep.text.tokens import NORMALISE_RULES, TOKENIZE_RULES, Rules
 
@@ -17,7 +17,7 @@ def _rewrite(lines: tf.Tensor, rules: Rules) -> tf.Tensor:
 class GraphCodec(tf.Module):
     """Gives what `normalise`, `tokenize` and `Codec.encode` give in Python."""
 
-    def __init__(self, codec: Codec) -> None:
+    def __init__(self, codec: OwnPieces) -> None:
         super().__init__()
         self._offset = codec.first_id - 1
         self._pieces = text.SentencepieceTokenizer(codec.model)

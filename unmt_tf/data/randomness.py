@@ -1,5 +1,6 @@
 """Random draws that depend on a row's key alone, and not on its batch, padding or device."""
 
+import copy
 import itertools
 
 import tensorflow as tf
@@ -16,12 +17,18 @@ class Randomness:
     """Each draw is independent of the earlier ones, and so is each `stream` of the others."""
 
     def __init__(self, keys: tf.Tensor, stream: int = 0) -> None:
-        self._keys = tf.reshape(keys, [-1, 1])  # uint32, one a row
+        self.keys = tf.reshape(keys, [-1, 1])  # uint32, one a row
         self._draws = itertools.count(1 + (stream << 16))
+
+    def with_keys(self, keys: tf.Tensor) -> "Randomness":
+        """The same stream for other rows, such as a part of these."""
+        other = copy.copy(self)
+        other.keys = keys
+        return other
 
     def uniform(self, shape: tf.TensorShape) -> tf.Tensor:
         """Draws from [0, 1), for a static shape whose first axis is the rows."""
-        draw = _mix(self._keys ^ _mix(tf.constant(next(self._draws), tf.uint32)))
+        draw = _mix(self.keys ^ _mix(tf.constant(next(self._draws), tf.uint32)))
         place = tf.cast(tf.range(tf.TensorShape(shape[1:]).num_elements()), tf.uint32)
         bits = _mix(draw + place * tf.constant(0x9E3779B9, tf.uint32))
         top = tf.cast(tf.bitwise.right_shift(bits, 8), tf.int32)

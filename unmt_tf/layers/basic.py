@@ -3,6 +3,7 @@
 import keras
 import tensorflow as tf
 
+from unmt_tf.config.schema import ModelConfig
 from unmt_tf.layers.precision import product
 
 
@@ -27,27 +28,34 @@ def shape_of(x: tf.Tensor) -> list[int | tf.Tensor]:
     return [tf.shape(x)[axis] if size is None else size for axis, size in enumerate(x.shape)]
 
 
-def layer_norm(width: int) -> keras.layers.LayerNormalization:
-    layer = keras.layers.LayerNormalization(epsilon=1e-5)
-    layer.build((None, None, width))
+def layer_norm(config: ModelConfig) -> keras.layers.LayerNormalization:
+    layer = keras.layers.LayerNormalization(epsilon=config.norm_epsilon)
+    layer.build((None, None, config.width))
     return layer
 
 
+def add_table(layer: keras.Layer, config: ModelConfig, rows: int) -> keras.Variable:
+    normal = keras.initializers.RandomNormal(stddev=config.width**-0.5)
+    start = "glorot_uniform" if config.table_start == "xavier" else normal
+    return layer.add_weight((rows, config.width), start)
+
+
 def sinusoids(positions: tf.Tensor, width: int) -> tf.Tensor:
-    """[positions, width]: Vaswani's position encoding, the sines first and then the cosines."""
+    """[..., width]: Vaswani's position encoding, the sines first and then the cosines."""
     rates = 10_000.0 ** (-tf.range(0, width, 2, dtype=tf.float32) / width)
-    angles = tf.cast(positions, tf.float32)[:, None] * rates
-    return tf.concat([tf.sin(angles), tf.cos(angles)], axis=1)
+    angles = tf.cast(positions, tf.float32)[..., None] * rates
+    return tf.concat([tf.sin(angles), tf.cos(angles)], axis=-1)
 
 
 class FeedForward(keras.layers.Layer):
     """Vaswani's position-wise network of two layers."""
 
-    def __init__(self, inputs: int, hidden: int, outputs: int) -> None:
+    def __init__(self, inputs: int, hidden: int, outputs: int, activation: str = "relu") -> None:
         super().__init__()
+        self._activation = {"relu": tf.nn.relu, "gelu": tf.nn.gelu}[activation]
         self.expand = Linear(inputs, hidden)
         self.contract = Linear(hidden, outputs)
         self.built = True
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
-        return self.contract(tf.nn.relu(self.expand(x)))
+        return self.contract(self._activation(self.expand(x)))

@@ -1,4 +1,6 @@
-"""Pre-norm Transformer blocks."""
+"""Transformer blocks, with a norm before each part (pre-norm) or after its sum (post-norm)."""
+
+from collections.abc import Sequence
 
 import keras
 import tensorflow as tf
@@ -9,31 +11,41 @@ from unmt_tf.layers.attention import Attention, KeysValues
 from unmt_tf.layers.basic import FeedForward, layer_norm
 
 
-class EncoderBlock(keras.layers.Layer):
-    def __init__(self, config: ModelConfig) -> None:
+class _Block(keras.layers.Layer):
+    def __init__(self, config: ModelConfig, cross_attention: Attention | None) -> None:
         super().__init__()
-        self.rate = config.dropout
-        self.attention = Attention(config.width, config.heads)
-        self.feed_forward = FeedForward(config.width, config.feed_forward, config.width)
-        self.norms = [layer_norm(config.width) for _ in range(2)]
+        self.rate, self.is_pre_norm = config.dropout, config.norm == "pre"
+        self.attention = Attention(config)
+        self.cross_attention = cross_attention
+        sizes = config.width, config.feed_forward, config.width
+        self.feed_forward = FeedForward(*sizes, config.activation)
+        self.norms = [layer_norm(config) for _ in range(2 if cross_attention is None else 3)]
         self.built = True
+
+    def _into(self, part: int, x: tf.Tensor) -> tf.Tensor:
+        return self.norms[part](x) if self.is_pre_norm else x
+
+    def _add(self, part: int, x: tf.Tensor, y: tf.Tensor, random: Randomness | None) -> tf.Tensor:
+        x += dropout(y, self.rate, random)
+        return x if self.is_pre_norm else self.norms[part](x)
+
+
+class EncoderBlock(_Block):
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__(config, None)
 
     def call(self, x: tf.Tensor, visible: tf.Tensor, random: Randomness | None) -> tf.Tensor:
-        normed = self.norms[0](x)
-        attended = self.attention(normed, self.attention.keys_values(normed), visible)
-        x += dropout(attended, self.rate, random)
-        return x + dropout(self.feed_forward(self.norms[1](x)), self.rate, random)
+        y = self._into(0, x)
+        y = self.attention(y, self.attention.keys_values(y), visible, random=random)
+        x = self._add(0, x, y, random)
+        return self._add(1, x, self.feed_forward(self._into(1, x)), random)
 
 
-class DecoderBlock(keras.layers.Layer):
-    def __init__(self, config: ModelConfig) -> None:
-        super().__init__()
-        self.rate = config.dropout
-        self.attention = Attention(config.width, config.heads)
-        self.cross_attention = Attention(config.width, config.heads)
-        self.feed_forward = FeedForward(config.width, config.feed_forward, config.width)
-        self.norms = [layer_norm(config.width) for _ in range(3)]
-        self.built = True
+class DecoderBlock(_Block):
+    cross_attention: Attention
+
+    def __init__(self, config: ModelConfig, private_output: bool) -> None:
+        super().__init__(config, Attention(config, private_output))
 
     def call(
         self,
@@ -42,15 +54,17 @@ class DecoderBlock(keras.layers.Layer):
         source: KeysValues,
         source_visible: tf.Tensor,
         cache: KeysValues | None,
+        languages: Sequence[int],
         random: Randomness | None,
     ) -> tuple[tf.Tensor, KeysValues]:
         """A whole target without `cache`, or one position with it. Also gives the new cache."""
-        normed = self.norms[0](x)
-        own = self.attention.keys_values(normed)
+        y = self._into(0, x)
+        own = self.attention.keys_values(y)
         if cache is not None:
             own = cache.write(positions[0], own)
         earlier = tf.range(tf.shape(own.keys)[2]) <= positions[:, None]
-        x += dropout(self.attention(normed, own, earlier), self.rate, random)
-        attended = self.cross_attention(self.norms[1](x), source, source_visible)
-        x += dropout(attended, self.rate, random)
-        return x + dropout(self.feed_forward(self.norms[2](x)), self.rate, random), own
+        x = self._add(0, x, self.attention(y, own, earlier, random=random), random)
+        y = self._into(1, x)
+        y = self.cross_attention(y, source, source_visible, random=random, languages=languages)
+        x = self._add(1, x, y, random)
+        return self._add(2, x, self.feed_forward(self._into(2, x)), random), own

@@ -1,4 +1,4 @@
-"""The one table that the encoder, the decoder and the output layer share."""
+"""The token tables of the encoder, the decoder and the output layer: one, or three."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,7 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 from data_prep.text.symbols import END, FIRST_PIECE, FIRST_SLOT
-from unmt_tf.layers.basic import sinusoids
+from unmt_tf.config.schema import ModelConfig
+from unmt_tf.layers.basic import add_table
 from unmt_tf.layers.precision import product
 
 
@@ -29,24 +30,28 @@ class OutputLayer(NamedTuple):
 
 
 class Embeddings(keras.layers.Layer):
-    def __init__(self, pieces: Sequence[range], width: int) -> None:
-        """`pieces` holds the ids of each language."""
+    def __init__(self, config: ModelConfig, pieces: Sequence[range]) -> None:
+        """`pieces` holds the ids of each language. They overlap in a joint vocabulary."""
         super().__init__()
         self._pieces = pieces
-        self.width, size = width, max(each.stop for each in pieces)
-        start = keras.initializers.RandomNormal(stddev=width**-0.5)
-        self.table = self.add_weight((size, width), start, name="table")
+        size = max(each.stop for each in pieces)
+        self.table = add_table(self, config, size)  # the encoder's
         self.bias = self.add_weight((size,), "zeros", name="bias")
+        is_untied = config.tables == "untied"
+        self.decoder_table = add_table(self, config, size) if is_untied else self.table
+        self.output_table = add_table(self, config, size) if is_untied else self.table
         # Both languages get as many columns, so that they can share a batch in search.
         self._ids = np.zeros((len(pieces), FIRST_PIECE + max(map(len, pieces))), np.int32)
-        self._columns = np.zeros(size, np.int32)
-        for ids, own in zip(self._ids, pieces, strict=True):
+        self._columns = np.zeros((len(pieces), size), np.int32)
+        for ids, columns, own in zip(self._ids, self._columns, pieces, strict=True):
             used = np.r_[:FIRST_PIECE, own]
-            ids[: len(used)], self._columns[used] = used, np.arange(len(used))
+            ids[: len(used)], columns[used] = used, np.arange(len(used))
         self.built = True
 
-    def call(self, ids: tf.Tensor, positions: tf.Tensor) -> tf.Tensor:
-        return tf.gather(self.table, ids) * self.width**0.5 + sinusoids(positions, self.width)
+    def start_from(self, vectors: np.ndarray) -> None:
+        """A row of zeros leaves that id as it is."""
+        for table in (self.table, self.decoder_table, self.output_table):
+            table.assign(np.where(vectors.any(axis=1, keepdims=True), vectors, table.numpy()))
 
     def output_layer(self, language: int) -> OutputLayer:
         ids = self._ids[language]
@@ -58,13 +63,17 @@ class Embeddings(keras.layers.Layer):
             spare = tf.zeros([len(ids) - FIRST_PIECE - len(own), *rows.shape[1:]])
             return tf.concat([rows[:FIRST_PIECE], rows[own.start : own.stop], spare], axis=0)
 
-        return OutputLayer(columns(self.table.value), columns(self.bias.value), allowed)
+        return OutputLayer(columns(self.output_table.value), columns(self.bias.value), allowed)
 
-    def to_columns(self, ids: tf.Tensor) -> tf.Tensor:
-        return tf.gather(self._columns, ids)
+    def to_columns(self, ids: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
+        return _look_up(self._columns, ids, languages)
 
     def to_ids(self, columns: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
-        """The rows of `columns` form equal groups, one for each of `languages`."""
-        grouped = tf.reshape(columns, [len(languages), -1])
-        ids = tf.gather(self._ids[list(languages)], grouped, batch_dims=1)
-        return tf.reshape(ids, tf.shape(columns))
+        return _look_up(self._ids, columns, languages)
+
+
+def _look_up(tables: np.ndarray, indices: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
+    """The rows of `indices` form equal groups, one for each of `languages`."""
+    grouped = tf.reshape(indices, [len(languages), -1])
+    found = tf.gather(tables[list(languages)], grouped, batch_dims=1)
+    return tf.reshape(found, tf.shape(indices))

@@ -1,7 +1,7 @@
 """BLEU, chrF and TER by sacreBLEU, and the BLEU of `multi-bleu.perl` that the papers report."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import regex
@@ -49,6 +49,17 @@ def lower_cased_bleu(hypotheses: Lines, reference: Lines) -> float:
     return metric.corpus_score(hypotheses, [reference]).score
 
 
+def _multi_bleu(lower: bool) -> BLEU:
+    return BLEU(lowercase=lower, tokenize="none", smooth_method="none", force=True)
+
+
+def multi_bleu(hypotheses: Lines, reference: Lines, tokenize: Callable[[str], list[str]]) -> float:
+    first, second = (
+        [" ".join(tokenize(line)) for line in each] for each in (hypotheses, reference)
+    )
+    return _multi_bleu(lower=False).corpus_score(first, [second]).score
+
+
 def score(hypotheses: Lines, references: Sequence[Lines], moses: str | None = None) -> Scores:
     """`moses` is the language by whose rules to tokenize for `bleu_tok`; None takes text as is."""
     for reference in references:
@@ -59,9 +70,7 @@ def score(hypotheses: Lines, references: Sequence[Lines], moses: str | None = No
     texts = [hypotheses, *references]
     tokens: list[Lines] = [_moses(lines, moses) for lines in texts] if moses else texts
     jobs = [(name, metric, texts) for name, metric in _metrics(references[0]).items()]
-    for name, lower in (("bleu_tok", False), ("bleu_tok_lc", True)):
-        multi_bleu = BLEU(lowercase=lower, tokenize="none", smooth_method="none", force=True)
-        jobs.append((name, multi_bleu, tokens))
+    jobs += [("bleu_tok", _multi_bleu(False), tokens), ("bleu_tok_lc", _multi_bleu(True), tokens)]
     scores = {name: metric.corpus_score(text[0], text[1:]).score for name, metric, text in jobs}
     signatures = {name: str(metric.get_signature()) for name, metric, _ in jobs}
     return {**scores, "signatures": signatures}

@@ -16,6 +16,9 @@ def table(results: dict[str, Scores]) -> str:
     rows = [["", *_COLUMNS.values()]]
     for name, scores in results.items():
         rows.append([name, *(f"{scores[key]:.2f}" for key in _COLUMNS)])
+        if (paper := scores.get("bleu_paper")) is not None:
+            cells = (f"{paper:.2f}" if key == "bleu_tok" else "" for key in _COLUMNS)
+            rows.append(["  as the papers score", *cells])
         if baseline := scores.get("word_by_word"):
             rows.append(["  word by word", *(f"{baseline[key]:.2f}" for key in _COLUMNS)])
         if p := scores.get("p_values"):

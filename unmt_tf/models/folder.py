@@ -11,14 +11,12 @@ from data_prep.files import write_json, written_aside
 from data_prep.text.pipeline import TextPipeline
 from unmt_tf.config.schema import ModelConfig
 from unmt_tf.models.transformer import Transformer
-from unmt_tf.runs.models import CARD, Card, read_card
-
-_WEIGHTS = "model.weights.h5"
+from unmt_tf.runs.models import CARD, WEIGHTS, Card, read_card
 
 
 class _WeightsInMemory(io.BytesIO):
     def __str__(self) -> str:
-        return _WEIGHTS  # Keras checks the name.
+        return WEIGHTS  # Keras checks the name.
 
 
 def write_weights(model: keras.Model, path: Path) -> None:
@@ -35,7 +33,7 @@ def save_model(folder: Path, model: Transformer, pipeline: TextPipeline, card: C
     with written_aside(folder) as aside:
         aside.mkdir()
         pipeline.save(aside)
-        write_weights(model, aside / _WEIGHTS)
+        write_weights(model, aside / WEIGHTS)
         write_json(aside / CARD, msgspec.to_builtins(card))
 
 
@@ -44,7 +42,7 @@ def load_model(folder: Path) -> tuple[Transformer, TextPipeline, Card]:
         card = read_card(folder)
         pipeline = TextPipeline.load(folder)
         model = new_model(card.model, pipeline)
-        model.load_weights(folder / _WEIGHTS)
+        model.load_weights(folder / WEIGHTS)
     except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
         reason = str(error).partition("\n")[0]
         raise UserError(f"the model in {folder} is damaged: {reason}") from error

@@ -1,26 +1,38 @@
 """On-the-fly back-translation, and the regularization of its synthetic pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import tensorflow as tf
 
+from data_prep.stages import Prepared
 from unmt_tf.config.schema import Config
-from unmt_tf.data.batches import Batch
+from unmt_tf.data.batches import Batch, sentence_batches
 from unmt_tf.data.noise import corrupt
 from unmt_tf.data.randomness import Randomness
 from unmt_tf.models.transformer import Transformer
 from unmt_tf.objectives import base
-from unmt_tf.objectives.base import Example, Losses, Scheduled
+from unmt_tf.objectives.base import Example, Losses, Objective, Scheduled, Translated
+from unmt_tf.regularizers import REGULARIZERS
 from unmt_tf.regularizers.base import Loss, Pair, Regularizer, Side
 
 
-class BackTranslation:
+class BackTranslation(Objective):
     """Eq. 2: −log P(X | Ỹ) and −log P(Y | X̃). Eq. 5: L_F of both those pairs."""
 
-    def __init__(self, config: Config, model: Transformer, regularizer: Regularizer | None) -> None:
-        self._config, self._model, self._regularizer = config, model, regularizer
+    head: Regularizer | None
+    source_languages = (1, 0)
+
+    def __init__(self, config: Config, model: Transformer, data: Prepared) -> None:
+        super().__init__(config, model, data)
+        self.batches = sentence_batches(config, data, "back_translation")
+        self.head = REGULARIZERS[config.reg.name](config.reg, *model.embeddings.table.shape)
+        self._edges = data.pipeline.word_edges()
         first, second = config.languages
         self._directions = [f"{second}-{first}", f"{first}-{second}"]  # synthetic to real
+
+    def before_step(self, step: int) -> None:
+        if self.head is not None and (step - 1) % self._config.reg.refresh == 0:
+            self.head.refresh(tf.convert_to_tensor(self._model.embeddings.table))
 
     def example(self, batch: Batch, scheduled: Scheduled) -> Example:
         """Each synthetic source is the lexicon's translation or the model's greedy one."""
@@ -33,12 +45,11 @@ class BackTranslation:
         limits = tf.where(from_lexicon, 0, limits)
         generated = tf.stop_gradient(self._model.generate(real, (1, 0), limits, length))
         synthetic = tf.where(from_lexicon[:, None], word_by_word, generated)
-        noise = self._config.back_translation.noise
-        return Example(
-            corrupt(synthetic, noise, Randomness(keys, base.NOISE)), real, keys, synthetic
-        )
+        noise, random = self._config.back_translation.noise, Randomness(keys, base.NOISE)
+        return Example(corrupt(synthetic, noise, random, self._edges), real, keys, synthetic)
 
-    def losses(self, example: Example, translation: Sequence[Loss]) -> Losses:
+    def losses(self, example: Example, translated: Mapping[str, Translated]) -> Losses:
+        translation = translated["back_translation"].losses
         names = [f"back_translation/{direction}" for direction in self._directions]
         return {
             "back_translation.weight": dict(zip(names, translation, strict=True)),
@@ -46,18 +57,16 @@ class BackTranslation:
         }
 
     def _regularization(self, example: Example) -> dict[str, Loss]:
-        if self._regularizer is None:
+        if self.head is None:
             return {}
         embeddings, losses = self._model.embeddings, {}
-        table = tf.convert_to_tensor(embeddings.table)
+        tables = [tf.convert_to_tensor(t) for t in (embeddings.table, embeddings.decoder_table)]
         halves = [
             tf.split(each, 2) for each in (example.clean_source, example.target, example.keys)
         ]
         for direction, (synthetic, real, keys) in enumerate(zip(*halves, strict=True)):
-            sides = Side.look_up(synthetic, table), Side.look_up(real, table)
+            sides = Side.look_up(synthetic, tables[0]), Side.look_up(real, tables[1])
             voc, random = embeddings.output_layer(direction), Randomness(keys, base.HEAD)
-            for name, loss in self._regularizer(
-                Pair(*sides, direction, table, voc, random)
-            ).items():
+            for name, loss in self.head(Pair(*sides, direction, voc, random)).items():
                 losses[f"{name}/{self._directions[direction]}"] = loss
         return losses

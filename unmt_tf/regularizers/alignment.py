@@ -61,11 +61,11 @@ class WordWise(Regularizer):
     def aligned(self, pair: Pair) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """x̃_k and y_k, both [rows, n, width], and the mask of the positions that count."""
         index = align(pair.synthetic, pair.real, self.csls_k)
-        x = self._with_neighbours(pair.synthetic, pair.table)
-        y = tf.gather(self._with_neighbours(pair.real, pair.table), index, batch_dims=1)
+        x = self._with_neighbours(pair.synthetic)
+        y = tf.gather(self._with_neighbours(pair.real), index, batch_dims=1)
         return x, y, pair.synthetic.mask * pair.mask[:, None]
 
-    def _with_neighbours(self, side: Side, table: tf.Tensor) -> tf.Tensor:
+    def _with_neighbours(self, side: Side) -> tf.Tensor:
         """The trick: a word stands for the mean of itself and its k nearest neighbours."""
-        neighbours = tf.gather(table, tf.gather(self.neighbours, side.ids))
+        neighbours = tf.gather(side.table, tf.gather(self.neighbours, side.ids))
         return (side.embeddings + tf.reduce_sum(neighbours, axis=2)) / (1 + neighbours.shape[2])

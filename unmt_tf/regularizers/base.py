@@ -28,10 +28,11 @@ class Side:
     ids: tf.Tensor  # [rows, length]
     embeddings: tf.Tensor  # [rows, length, width]
     mask: tf.Tensor  # [rows, length]: 1 for words; 0 for padding and special symbols
+    table: tf.Tensor  # the encoder's for a synthetic sentence, the decoder's for a real one
 
     @classmethod
     def look_up(cls, ids: tf.Tensor, table: tf.Tensor) -> "Side":
-        return cls(ids, tf.gather(table, ids), tf.cast(ids >= FIRST_PIECE, tf.float32))
+        return cls(ids, tf.gather(table, ids), tf.cast(ids >= FIRST_PIECE, tf.float32), table)
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,6 @@ class Pair:
     synthetic: Side
     real: Side
     direction: int  # 0 or 1: the language of `real`
-    table: tf.Tensor  # all embeddings
     voc: OutputLayer  # of the language of `real`
     random: Randomness | None
 
@@ -51,18 +51,22 @@ class Pair:
         return tf.reduce_max(self.synthetic.mask, axis=1) * tf.reduce_max(self.real.mask, axis=1)
 
 
-class Regularizer(keras.Model):
-    """L_F of Eq. 5. Its weights are a head that training alone uses."""
+class Head(keras.Model):
+    """Variables that training alone uses."""
+
+    @property
+    def adversary_variables(self) -> list[keras.Variable]:
+        return []
+
+
+class Regularizer(Head):
+    """L_F of Eq. 5."""
 
     def call(self, pair: Pair) -> dict[str, Loss]:
         raise NotImplementedError
 
     def __call__(self, pair: Pair) -> dict[str, Loss]:
         return super().__call__(pair=pair)  # Keras takes only tensors by position.
-
-    @property
-    def adversary_variables(self) -> list[keras.Variable]:
-        return []
 
     def refresh(self, table: tf.Tensor) -> None:
         """Recomputes what it keeps about the embeddings. Called every `reg.refresh` steps."""

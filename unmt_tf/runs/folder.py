@@ -15,7 +15,6 @@ import filelock
 from data_prep.errors import UserError
 from data_prep.files import read_json, sha256, write_json, written_aside
 from data_prep.stages import Prepared
-from data_prep.stages.vectors import vector_files
 from unmt_tf.config.compose import from_flat, to_flat
 from unmt_tf.config.schema import Config
 
@@ -42,7 +41,8 @@ log = logging.getLogger(__name__)
 def settings(config: Config) -> dict[str, Any]:
     """The keys that make a run what it is."""
     flat = to_flat(config) | {"pair": "-".join(config.languages)}
-    flat["given vectors"] = bool(config.data.vectors)
+    # A run of other weights differs in its hashes too, but this refuses it before any work.
+    flat["given vectors or weights"] = bool(config.data.vectors or config.data.pretrained)
     return {key: value for key, value in flat.items() if not key.startswith(_MAY_CHANGE)}
 
 
@@ -87,9 +87,7 @@ def open_run(
 
 
 def _record(folder: Path, config: Config, data: Prepared) -> None:
-    hashes = {path.name: sha256(path) for path in data.text_files()}
-    for language, path in vector_files(config.languages, config.data).items():
-        hashes[f"vectors.{language}"] = sha256(path)
+    hashes = {path.name: sha256(path) for path in data.text_files()} | data.outside
     old = read_json(folder / RECORD) if (folder / RECORD).exists() else None
     earlier = old["data"] if old else hashes
     for name in sorted(hashes.keys() | earlier.keys(), reverse=True):

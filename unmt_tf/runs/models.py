@@ -13,7 +13,7 @@ from unmt_tf.config.schema import ModelConfig, SearchConfig
 from unmt_tf.runs.folder import BEST, LAST, RECORD, latest_run
 
 FORMAT = 1
-CARD = "model.json"
+CARD, WEIGHTS = "model.json", "model.weights.h5"
 log = logging.getLogger(__name__)
 
 

@@ -1,4 +1,4 @@
-"""The parts of a config that follow from the text, or from the model that a run carries on from."""
+"""The parts of a config that follow from the text, or from the weights that a run starts from."""
 
 import dataclasses
 import logging
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from data_prep.errors import UserError
+from data_prep.pretrained import open_checkpoint
 from data_prep.stages import Prepared
 from data_prep.text.pipeline import saved_languages
 from unmt_tf.config.compose import to_flat
@@ -15,7 +16,7 @@ from unmt_tf.runs.folder import INIT
 from unmt_tf.runs.models import find_model, read_card
 
 _FEWEST_STEPS = 300
-_SHAPE = ("width", "layers", "heads", "feed_forward")
+_FREE = ("dropout", "attention_dropout", "table_start")  # of the keys of a trained model
 log = logging.getLogger(__name__)
 
 
@@ -29,17 +30,43 @@ def first_model(config: Config, run: Path | None = None) -> Path | None:
     return model
 
 
-def inherited_values(model: Path) -> dict[str, Any]:
-    """The model's shape. One that translates already needs no word-by-word start."""
-    card = read_card(model)
-    values = {f"model.{name}": getattr(card.model, name) for name in _SHAPE}
-    return values | ({"back_translation.word_by_word": 0} if card.translates else {})
+@dataclasses.dataclass(frozen=True)
+class Inheritance:
+    """The config keys that follow from the weights of `--init` or `--pretrained`."""
+
+    origin: str
+    required: dict[str, Any]
+    suggested: dict[str, Any]
+
+    def check(self, config: Config) -> None:
+        flat = to_flat(config)
+        for key, value in self.required.items():
+            if flat[key] != value:
+                raise UserError(
+                    f"{self.origin} has {key}={value}, and training on cannot change that"
+                )
 
 
-def require_shape(config: Config, model: Path) -> None:
-    for key, value in inherited_values(model).items():
-        if key.startswith("model.") and to_flat(config)[key] != value:
-            raise UserError(f"{model} has {key}={value}, and training on cannot change that")
+def inheritance(config: Config, first: Path | None) -> Inheritance:
+    if first:
+        card = read_card(first)
+        shape = {
+            f"model.{k}": v for k, v in dataclasses.asdict(card.model).items() if k not in _FREE
+        }
+        # One that translates already needs no word-by-word start.
+        start = {"back_translation.word_by_word": 0} if card.translates else {}
+        return Inheritance(str(first), shape, {"pretraining.steps": 0} | start)
+    if not config.data.pretrained:
+        return Inheritance("", {}, {})
+    checkpoint = open_checkpoint(config.data.pretrained, config.languages)
+    if config.model.layers > checkpoint.layers:
+        raise UserError(f"{checkpoint.name} has {checkpoint.layers} layers: lower model.layers")
+    log.info(
+        "Taking %d of the %d layers of %s", config.model.layers, checkpoint.layers, checkpoint.name
+    )
+    required = {f"model.{key}": value for key, value in checkpoint.model_settings.items()}
+    required |= {"text.tokenizer": "moses", "text.vocabulary": "joint_bpe"}
+    return Inheritance(checkpoint.name, required, {"pretraining.steps": 0})
 
 
 def fit_length(config: Config, data: Prepared) -> Config:

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 import keras
-import numpy as np
 import tensorflow as tf
 
+from data_prep.pretrained import forget_checkpoints, open_checkpoint
 from data_prep.stages import Prepared
 from unmt_tf.config.schema import Config
-from unmt_tf.data.batches import objective_batches
 from unmt_tf.models.folder import load_model, new_model
-from unmt_tf.regularizers import REGULARIZERS
+from unmt_tf.models.imported import import_weights
+from unmt_tf.objectives import build_objectives
 from unmt_tf.training.schedules import scheduled_values
 from unmt_tf.training.step import Report, State, Step
 
@@ -28,22 +28,30 @@ class Learner:
         keras.utils.set_random_seed(config.seed)
         with strategy.scope():
             model = new_model(config.model, data.pipeline)
-            table, vectors = model.embeddings.table, data.embeddings()
-            table.assign(np.where(vectors.any(axis=1, keepdims=True), vectors, table.numpy()))
             if first:
                 model.set_weights(load_model(first)[0].get_weights())
-            regularizer = REGULARIZERS[config.reg.name](config.reg, *table.shape)
-            self.state = State(config, model, regularizer)
-        self.step = Step(config, strategy, self.state)
-        self._batches = objective_batches(config, data)
-        self.shapes = self._batches[-1].shapes
+            elif config.data.pretrained:
+                checkpoint = open_checkpoint(config.data.pretrained, config.languages)
+                import_weights(model, checkpoint, data.pipeline.codecs[0].pieces)
+            elif config.model.table_start == "vectors":
+                model.embeddings.start_from(data.embeddings())
+            forget_checkpoints()
+            self._objectives = build_objectives(config, model, data)
+            self.state = State(config, model, self._objectives)
+        self.step = Step(config, strategy, self.state, self._objectives)
+        self.shapes = [each.batches for each in self._objectives.values() if each.batches][
+            -1
+        ].shapes
 
     def learn(self, step: int) -> Report:
         """Takes the step of that number, counted from 1."""
-        regularizer = self.state.regularizer
-        if regularizer is not None and (step - 1) % self._config.reg.refresh == 0:
-            regularizer.refresh(tf.convert_to_tensor(self.state.model.embeddings.table))
-        return self.step(
-            lambda part, parts: [batches(step - 1, part, parts) for batches in self._batches],
+        objectives = self._objectives
+        for objective in objectives.values():
+            objective.before_step(step)
+        report = self.step(
+            lambda *part: {name: each.read(step - 1, *part) for name, each in objectives.items()},
             scheduled_values(self._config, step),
         )
+        for objective in objectives.values():
+            objective.after_step(step)
+        return report

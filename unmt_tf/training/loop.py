@@ -16,7 +16,6 @@ from data_prep.errors import UserError
 from data_prep.stages import Prepared
 from unmt_tf.config.schema import Config
 from unmt_tf.runs.folder import CHECKPOINTS, settings
-from unmt_tf.runs.plan import first_model
 from unmt_tf.training.checkpoints import restore_checkpoint
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.learner import Learner
@@ -44,18 +43,28 @@ def _deferred_signals() -> Iterator[list[int]]:
 
 
 class Loop:
-    def __init__(self, run: Path, config: Config, data: Prepared, cluster: Cluster) -> None:
+    def __init__(
+        self,
+        run: Path,
+        config: Config,
+        data: Prepared,
+        cluster: Cluster,
+        first: Path | None = None,
+        validates: bool = True,
+    ) -> None:
+        """`first` is the folder of a model to start from."""
         self._train, self._cluster = config.train, cluster
         shared = json.dumps([settings(config), config.train.steps, config.train.accumulation])
         cluster.require_same(zlib.crc32(shared.encode()), "config")
         cluster.require_same(zlib.crc32(data.embeddings().tobytes()), "prepared data")
-        first = first_model(config, run)
         self._learner = Learner(config, data, cluster.strategy, first)
         state = self._learner.state
         self._progress = restore_checkpoint(run / CHECKPOINTS, state)
         cluster.require_same(self._progress.step, "last checkpoint")
         self._recorder = (
-            Recorder(run, config, data, state, self._progress) if cluster.is_chief else None
+            Recorder(run, config, data, state, self._progress, validates)
+            if cluster.is_chief
+            else None
         )
         self._skipped_in_a_row = 0
 
@@ -66,6 +75,7 @@ class Loop:
             log.info("The run has already taken its %d steps", done)
             return
         shapes = ", ".join(f"{rows} x {length}" for rows, length in self._learner.shapes)
+        log.info("The model has %s weights", f"{self._learner.state.model.count_params():,}")
         log.info("Batches of each language, as sentences x tokens: %s", shapes)
         start = f"Resuming after step {done}" if done else "Starting"
         precision, buckets = self._learner.step.precision, self._train.buckets

@@ -14,7 +14,7 @@ from unmt_tf.runs.models import Card, read_card
 from unmt_tf.runs.plan import first_model
 from unmt_tf.training.checkpoints import Progress, save_checkpoint
 from unmt_tf.training.journal import Journal
-from unmt_tf.training.schedules import is_always_zero, scheduled_values
+from unmt_tf.training.schedules import scheduled_values
 from unmt_tf.training.step import Report, State
 from unmt_tf.training.validation import CRITERIA, validate
 from unmt_tf.translator import Translator
@@ -26,14 +26,20 @@ log = logging.getLogger(__name__)
 
 class Recorder:
     def __init__(
-        self, run: Path, config: Config, data: Prepared, state: State, progress: Progress
+        self,
+        run: Path,
+        config: Config,
+        data: Prepared,
+        state: State,
+        progress: Progress,
+        validates: bool,
     ) -> None:
         self._run, self._config, self._data = run, config, data
-        self._state, self._progress = state, progress
+        self._state, self._progress, self._validates = state, progress, validates
         self._translator = Translator(state.model, data.pipeline, config.search)
         self._journal = Journal(run, progress.step)
         self._caveats = list(data.caveats)
-        self._translates = not is_always_zero(config.back_translation.weight)
+        self._translates = config.uses("back_translation.weight")
         if first := first_model(config, run):
             card = read_card(first)
             self._caveats += [
@@ -53,10 +59,10 @@ class Recorder:
         is_last = step == train.steps
         if step % train.log_every == 0 or is_last:
             self._log(step)
-        validates = step % train.validate_every == 0 or is_last
+        validates = self._validates and (step % train.validate_every == 0 or is_last)
         if validates:
             self._validate(step)
-        if step % train.checkpoint_every == 0 or validates or stops:
+        if step % train.checkpoint_every == 0 or validates or is_last or stops:
             self._save(LAST, "nothing (the last weights)")
             save_checkpoint(self._run / CHECKPOINTS, self._state, self._progress)
 
@@ -78,7 +84,7 @@ class Recorder:
 
     def _validate(self, step: int) -> None:
         outputs = self._run / "validation" / f"step-{step}"
-        result = validate(self._translator, self._data, self._config.search.beam, outputs)
+        result = validate(self._translator, self._data, outputs)
         self._journal.write(step, result.figures())
         criterion, progress = self._config.train.select, self._progress
         progress.faults = [*result.faults, *divergence(progress.recent_loss, progress.lowest_loss)]

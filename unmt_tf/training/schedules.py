@@ -15,10 +15,6 @@ def value_at(schedule: Schedule, step: int, steps: int) -> float:
     return float(np.interp((step - 1) / steps, shares, values))
 
 
-def is_always_zero(schedule: Schedule) -> bool:
-    return not any(value for _, value in schedule) if isinstance(schedule, tuple) else not schedule
-
-
 def learning_rate(config: Config, step: int) -> float:
     """Vaswani's d^-½ · min(step^-½, step · warmup^-1.5), scaled, with a linear cool-down.
 

@@ -1,6 +1,6 @@
 """The training step: the only code that holds a gradient tape or an optimizer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import keras
@@ -8,32 +8,36 @@ import numpy as np
 import tensorflow as tf
 
 from unmt_tf.config.schema import Config
-from unmt_tf.data.batches import Batch
 from unmt_tf.layers.precision import precision
 from unmt_tf.models.transformer import Transformer
-from unmt_tf.objectives.back_translation import BackTranslation
-from unmt_tf.objectives.base import Example, Objective, Scheduled, translation_losses
-from unmt_tf.objectives.denoising import Denoising
-from unmt_tf.regularizers.base import Loss, Regularizer
+from unmt_tf.objectives.base import Objective, Scheduled
+from unmt_tf.objectives.likelihood import translate_together
+from unmt_tf.regularizers.base import Loss
 from unmt_tf.training.adam import Adam
 from unmt_tf.training.devices import choose_precision
 
 Named = dict[str, tf.Tensor]
+ByObjective = dict[str, Any]  # batches or examples
 Gradients = list[list[tf.Tensor]]  # by group of variables
 
 
 class State(keras.Model):
     """Every variable that training changes, and so all that a checkpoint holds."""
 
-    def __init__(self, config: Config, model: Transformer, regularizer: Regularizer | None) -> None:
+    def __init__(
+        self, config: Config, model: Transformer, objectives: Mapping[str, Objective]
+    ) -> None:
         super().__init__()
-        self.model, self.regularizer = model, regularizer
+        heads = {name: each.head for name, each in objectives.items() if each.head is not None}
+        self.model, self.regularizer = model, heads.pop("back_translation", None)
+        self.rivals = list(heads.values())
         self.adam = Adam(config.optimizer, self.trainable_variables)
         self.built = True
 
     def group(self, adversary: bool) -> list[keras.Variable]:
         """The adversary's variables, or all the others."""
-        own = set(map(id, self.regularizer.adversary_variables if self.regularizer else []))
+        heads = [each for each in (self.regularizer, *self.rivals) if each is not None]
+        own = {id(variable) for head in heads for variable in head.adversary_variables}
         return [each for each in self.trainable_variables if (id(each) in own) == adversary]
 
 
@@ -45,17 +49,20 @@ class Report(NamedTuple):
 class Step:
     """Eq. 6: one update on the weighted sum of every objective's losses."""
 
-    def __init__(self, config: Config, strategy: tf.distribute.Strategy, state: State) -> None:
+    def __init__(
+        self,
+        config: Config,
+        strategy: tf.distribute.Strategy,
+        state: State,
+        objectives: Mapping[str, Objective],
+    ) -> None:
         self._config, self._strategy, self._state = config, strategy, state
+        self.objectives = objectives
         self.precision = choose_precision(config.train.precision)
         self._groups = {adversary: state.group(adversary) for adversary in (False, True)}
-        self.objectives: list[Objective] = [
-            Denoising(config),
-            BackTranslation(config, state.model, state.regularizer),
-        ]
 
     def __call__(
-        self, read: Callable[[int, int], list[Batch]], scheduled: dict[str, float]
+        self, read: Callable[[int, int], ByObjective], scheduled: dict[str, float]
     ) -> Report:
         """`read(part, parts)` gives that share of each objective's batch."""
         turns = self._config.train.accumulation
@@ -72,13 +79,13 @@ class Step:
         return self._distributed(parts, values)
 
     @tf.function(autograph=False)
-    def _distributed(self, parts: Sequence[Sequence[Batch]], scheduled: Scheduled) -> Report:
+    def _distributed(self, parts: Sequence[ByObjective], scheduled: Scheduled) -> Report:
         report = self._strategy.run(self._on_replica, (parts, scheduled))
         return self._strategy.experimental_local_results(report)[0]
 
-    def _on_replica(self, parts: Sequence[Sequence[Batch]], scheduled: Scheduled) -> Report:
+    def _on_replica(self, parts: Sequence[ByObjective], scheduled: Scheduled) -> Report:
         """XLA compiles each stage; what crosses replicas stays outside it."""
-        examples: list[list[Example]] = []
+        examples: list[ByObjective] = []
         for batches in parts:
             with tf.control_dependencies(tf.nest.flatten(examples[-1:])):
                 examples.append(self.examples(batches, scheduled))
@@ -92,30 +99,31 @@ class Step:
         return Report(losses, self.update(gradients, scheduled["learning_rate"]))
 
     @tf.function(jit_compile=True, autograph=False)
-    def examples(self, batches: Sequence[Batch], scheduled: Scheduled) -> list[Example]:
-        pairs = zip(self.objectives, batches, strict=True)
+    def examples(self, batches: ByObjective, scheduled: Scheduled) -> ByObjective:
         with precision(self.precision):
-            return [objective.example(batch, scheduled) for objective, batch in pairs]
+            return {n: each.example(batches[n], scheduled) for n, each in self.objectives.items()}
 
-    def losses(self, examples: Sequence[Example]) -> list[tuple[str, str, Loss]]:
+    def losses(self, examples: ByObjective) -> list[tuple[str, str, Loss]]:
         """Each loss, after the config key of its weight and its own name."""
-        smoothing = self._config.train.label_smoothing
-        translation = translation_losses(self._state.model, examples, smoothing)
+        sides = {n: e.source_languages for n, e in self.objectives.items() if e.source_languages}
+        shared, smoothing = [examples[name] for name in sides], self._config.train.label_smoothing
+        results = translate_together(self._state.model, shared, list(sides.values()), smoothing)
+        translated = dict(zip(sides, results, strict=True))
         return [
             (weight, name, loss)
-            for objective, example, own in zip(self.objectives, examples, translation, strict=True)
-            for weight, losses in objective.losses(example, own).items()
+            for key, objective in self.objectives.items()
+            for weight, losses in objective.losses(examples[key], translated).items()
             for name, loss in losses.items()
         ]
 
     @tf.function(jit_compile=True, autograph=False)
-    def _counts(self, examples: Sequence[Example]) -> Named:
+    def _counts(self, examples: ByObjective) -> Named:
         """Cheap: XLA drops all of the forward pass that the counts do not need."""
         return {name: loss.count for _, name, loss in self.losses(examples)}
 
     @tf.function(jit_compile=True, autograph=False)
     def gradients(
-        self, examples: Sequence[Example], scheduled: Scheduled, counts: Named | None
+        self, examples: ByObjective, scheduled: Scheduled, counts: Named | None
     ) -> tuple[Named, Gradients]:
         """This part's share of each mean loss and gradient. `counts` are the whole batch's."""
         means, totals = {}, {adversary: tf.constant(0.0) for adversary in self._groups}

@@ -40,7 +40,7 @@ class Validation:
         }
 
 
-def validate(translator: Translator, data: Prepared, beam: int, outputs: Path) -> Validation:
+def validate(translator: Translator, data: Prepared, outputs: Path) -> Validation:
     """Writes the translations that it scores to the folder `outputs`."""
     dev = data.lines("dev")
     bleu: dict[str, dict[str, float]] = {}
@@ -49,7 +49,7 @@ def validate(translator: Translator, data: Prepared, beam: int, outputs: Path) -
     for index, sources in enumerate(dev or data.lines("held_out")):
         origin, target = data.languages[index], data.languages[1 - index]
         direction = f"{origin}-{target}"
-        there, stretches = translator.translate_in_detail(sources, 1 - index, beam)
+        there, stretches = translator.translate_in_detail(sources, 1 - index)
         write_lines(outputs / f"{direction}.txt", there)
         back = translator.translate(there[:_ROUND_TRIP_LINES], origin)
         round_trip = lower_cased_bleu(back, sources[:_ROUND_TRIP_LINES])

@@ -1,0 +1,10 @@
+# Table 3 of Ai & Fang: XLM's model from a Xavier start. λ rises from 0 to 1 over the first
+# two thirds, which is 200,000 steps at the paper's size. reg.weight=1 gives the table's other rows.
+base: xlm
+model: {table_start: xavier}
+pretraining: {steps: 0}
+reg: {weight: [[0, 0], [0.666667, 1]]}
+
+small:
+  back_translation: {word_by_word: 0}
+  train: {steps: 2000}

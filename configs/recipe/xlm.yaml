@@ -1,0 +1,38 @@
+# Table 2 of Ai & Fang: XLM (Conneau & Lample 2019). A masked language model starts both stacks.
+text: {tokenizer: moses, vocabulary: joint_bpe, max_tokens: 100}
+model:
+  norm: post
+  norm_epsilon: 1.0e-12
+  activation: gelu
+  positions: learned
+  scale_embeddings: false
+  embedding_norm: true
+  language: embedding
+  attention_dropout: 0.1
+  table_start: normal
+pretraining: {objective: mlm, rate: 0.15}
+
+small:
+  text: {pieces: 6000, max_tokens: 30}
+  model: {width: 128, layers: 2, heads: 4, feed_forward: 512}
+  pretraining:
+    steps: 1500
+    window: 32
+    batch_tokens: 1000
+    optimizer: {scale: 0.4, warmup: 200, cooldown: 0.3}
+  denoising: {batch_tokens: 200}
+  back_translation: {batch_tokens: 600}
+  agreement: {pairs: 1000, refresh: 200, hidden: 256}
+  optimizer: {scale: 0.4, warmup: 200, cooldown: 0.5}
+  train: {steps: 1500, validate_every: 500, checkpoint_every: 250}
+
+paper:
+  text: {pieces: 60000}
+  lexicon: {size: 10000}
+  model: {width: 1024, layers: 6, heads: 8, feed_forward: 4096}
+  # Both peak at XLM's learning rate, 1e-4.
+  pretraining:
+    steps: 500000
+    optimizer: {scale: 0.226}
+  optimizer: {scale: 0.226}
+  train: {buckets: 8}

@@ -1,0 +1,91 @@
+"""WMT's News Crawl, and the dev and test sets of Ai & Fang."""
+
+import itertools
+import tarfile
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import regex
+
+from data_prep.corpora.download import fetch_unhashed, mirror_of
+from data_prep.errors import UserError
+from data_prep.options import DataOptions
+from data_prep.text.lines import Encoding, read_lines
+from data_prep.text.tokens import normalise
+
+LANGUAGES = ("de", "fr", "ro", "ru")
+_YEARS = {"ro": range(2015, 2016), "ru": range(2008, 2018)}
+_ALL_YEARS = range(2007, 2018)
+# By sacreBLEU's names, whose table says where each set lies.
+_SETS = {
+    "dev": {"de": "wmt13", "fr": "wmt13", "ro": "wmt16/dev", "ru": "wmt15"},
+    "test": {"de": "wmt16", "fr": "wmt14/full", "ro": "wmt16", "ru": "wmt16"},
+}
+_CRAWLED = Encoding(errors="replace")
+
+
+def news_crawl(language: str, year: int) -> str:
+    """The address that XLM's scripts use, or for Russian that of the later collection."""
+    name, old, new = f"news.{year}.{language}.shuffled", "www.statmt.org", "data.statmt.org"
+    if language == "ru":
+        return f"https://{new}/news-crawl/ru/{name}.deduped.gz"
+    if year <= 2013:
+        return f"https://{old}/wmt14/training-monolingual-news-crawl/{name}.gz"
+    if year == 2014:
+        return f"https://{old}/wmt15/training-monolingual-news-crawl-v2/{name}.v2.gz"
+    task = 17 if language == "fr" else year - 1999
+    return f"https://{new}/wmt{task}/translation-task/{name}{'.deduped' * (task == 18)}.gz"
+
+
+class Wmt:
+    def __init__(self, languages: Sequence[str], options: DataOptions) -> None:
+        self._other = next(language for language in languages if language != "en")
+        self._mirror, self._cache = mirror_of(options.mirror), options.cache_folder
+        self._cap, self._years = options.sentences or None, {}
+        for language in languages:
+            have = _YEARS.get(language, _ALL_YEARS)
+            self._years[language] = [y for y in dict.fromkeys(options.years or have) if y in have]
+            if not self._years[language]:
+                years = ", ".join(map(str, have))
+                raise UserError(f"data.years has no year of the {language} News Crawl: add {years}")
+        self._files: dict[str, Path] = {}
+
+    def identity(self) -> Any:
+        """Hashes are recorded for good, so the same files always have the same text."""
+        return ["wmt", self._mirror, self._years, self._cap, _SETS]
+
+    def monolingual(self, language: str) -> Iterator[str]:
+        """Year after year up to the cap. A year that is not needed is not downloaded."""
+        files = (self._fetch(news_crawl(language, year)) for year in self._years[language])
+        lines = (line for path in files for line in read_lines(path, _CRAWLED) if line)
+        return itertools.islice(lines, self._cap)
+
+    def parallel(self, split: str) -> dict[str, list[str]]:
+        from sacrebleu.dataset import DATASETS  # Slow to import.
+
+        dataset: Any = DATASETS[_SETS[split][self._other]]
+        path, names = self._fetch(dataset.data[0]), dataset.langpairs[f"{self._other}-en"]
+        try:
+            with tarfile.open(path) as archive:
+                first, second = (_segments(archive, name) for name in names)
+        except (tarfile.TarError, KeyError, EOFError, zlib.error) as error:
+            raise UserError(f"{path} is not WMT's archive: {error}") from error
+        if not first or len(first) != len(second):
+            raise UserError(f"the {split} set in {path} has {len(first)} and {len(second)} lines")
+        return {self._other: first, "en": second}
+
+    def _fetch(self, address: str) -> Path:
+        if address not in self._files:
+            name = urlsplit(address).path.lstrip("/")
+            source = f"{self._mirror}/{name}" if self._mirror else address
+            self._files[address] = fetch_unhashed(source, self._cache / "downloads" / "wmt" / name)
+        return self._files[address]
+
+
+def _segments(archive: tarfile.TarFile, name: str) -> list[str]:
+    file = archive.extractfile(name)
+    text = file.read().decode(errors="replace") if file else ""
+    return [normalise(each) for each in regex.findall(r"(?m)^<seg [^>]*>(.*)</seg>", text)]

@@ -1,0 +1,109 @@
+"""What every kind of public model comes to: arrays under XLM's names, pieces, and settings."""
+
+import functools
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from data_prep.errors import UserError
+from data_prep.files import sha256
+from data_prep.pretrained.weights import Array
+from data_prep.store import Floats
+from data_prep.text.splitters import Splitter
+
+ATTENTION = ("q_lin", "k_lin", "v_lin", "out_lin")
+
+
+class Symbols(NamedTuple):
+    """Rows of the token table."""
+
+    start: int
+    end: int
+    pad: int
+    unknown: int
+    mask: int
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str  # for messages and the model's card, so without a path
+    path: Path
+    arrays: dict[str, Array]  # each name begins with `encoder.` or `decoder.`
+    splitter: Splitter
+    rows: dict[str, int]  # of each piece in the token table
+    symbols: Symbols
+    languages: Sequence[int]  # the row of each in the language table; empty if there is none
+    width: int
+    heads: int
+    activation: str
+    norm_epsilon: float
+
+    def __post_init__(self) -> None:
+        for name, shape in self._expected_shapes():
+            if (found := self.arrays[name].shape[-len(shape) :]) != shape:
+                raise UserError(
+                    f"{self.name} has the wrong width: its {name} ends in {found}, and its "
+                    f"settings need {shape}"
+                )
+        rows = self.arrays["encoder.embeddings.weight"].shape[0]
+        if max(*self.rows.values(), *self.symbols) >= rows:
+            raise UserError(
+                f"{self.name} has only {rows:,} rows: its vocabulary is another model's"
+            )
+
+    def _expected_shapes(self) -> Iterator[tuple[str, tuple[int, ...]]]:
+        width, hidden = self.width, self.arrays["encoder.ffns.0.lin1.bias"].shape[0]
+        for stack in self.stacks:
+            tables = ["embeddings", "position_embeddings", "layer_norm_emb"]
+            for name in tables + ["lang_embeddings"] * bool(self.languages):
+                yield f"{stack}.{name}.weight", (width,)
+            for layer in range(self.layers):
+                for name in ATTENTION:
+                    yield f"{stack}.attentions.{layer}.{name}.weight", (width, width)
+                yield f"{stack}.ffns.{layer}.lin1.weight", (hidden, width)
+                yield f"{stack}.ffns.{layer}.lin2.weight", (width, hidden)
+
+    @property
+    def stacks(self) -> list[str]:
+        return ["encoder"] + ["decoder"] * ("decoder.embeddings.weight" in self.arrays)
+
+    @property
+    def layers(self) -> int:
+        def has(layer: int) -> bool:
+            return all(f"{each}.layer_norm2.{layer}.bias" in self.arrays for each in self.stacks)
+
+        return len(list(itertools.takewhile(has, itertools.count())))
+
+    @functools.cached_property
+    def digest(self) -> str:
+        return sha256(self.path)
+
+    @property
+    def model_settings(self) -> dict[str, Any]:
+        """The `model` keys that its weights need."""
+        settings = {
+            "width": self.width,
+            "heads": self.heads,
+            "feed_forward": self.arrays["encoder.ffns.0.lin1.bias"].shape[0],
+            "norm": "post",
+            "norm_epsilon": self.norm_epsilon,
+            "activation": self.activation,
+            "positions": "learned",
+            "scale_embeddings": False,
+            "embedding_norm": True,
+            "language": "embedding" if self.languages else "tokens",
+            "table_start": "normal",
+        }
+        if "decoder" not in self.stacks:
+            return settings
+        is_mass = "decoder.encoder_attn.0.out_lin.0.weight" in self.arrays
+        return settings | {"tables": "untied", "private_attention_output": is_mass}
+
+    def __getitem__(self, name: str) -> Floats:
+        if name not in self.arrays:
+            raise UserError(f"{self.name} is no whole model: it lacks {name}")
+        return self.arrays[name].read().astype(np.float32, copy=False)

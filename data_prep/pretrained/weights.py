@@ -1,0 +1,98 @@
+"""Finding files of weights, and reading their arrays."""
+
+import functools
+import pickle
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import regex
+import safetensors
+
+from data_prep.errors import UserError
+from data_prep.store import Floats
+
+
+class Array(NamedTuple):
+    shape: tuple[int, ...]
+    read: Callable[[], Floats]
+
+
+class Repository:
+    """A model in Hugging Face's layout: a folder, or a name on the Hub."""
+
+    def __init__(self, source: str) -> None:
+        self._source, self._folder = source, Path(source).expanduser()
+        self._is_local = self._folder.is_dir()
+        is_name = regex.fullmatch(r"\w[\w.-]*/\w[\w.-]*(?<!\.pth)", source)
+        if not self._is_local and (not is_name or self._folder.parent.exists()):
+            raise UserError(f"{source} does not exist: check the path")
+        self.name = self._folder.resolve().name if self._is_local else source
+
+    def file(self, *names: str) -> Path:
+        """The first of `names` that the model has."""
+        for name in names:
+            path = self._folder / name if self._is_local else self._download(name)
+            if path and path.is_file():
+                return path
+        raise UserError(f"{self._source} has no {' or '.join(names)}: is it a Hugging Face model?")
+
+    def _download(self, name: str) -> Path | None:
+        from huggingface_hub import errors, hf_hub_download  # Slow to import.
+
+        try:
+            return Path(hf_hub_download(self._source, name))
+        except errors.RemoteEntryNotFoundError:
+            return None
+        except (errors.HfHubHTTPError, errors.EntryNotFoundError) as error:
+            raise UserError(
+                f"cannot download {name} of {self._source} from Hugging Face: check the name and "
+                "the network, or give a folder that holds a copy"
+            ) from error
+
+    def weights(self) -> tuple[Path, dict[str, Array]]:
+        path = self.file("model.safetensors", "pytorch_model.bin")
+        return path, torch_arrays(load_torch(path)) if path.suffix == ".bin" else _safe_arrays(path)
+
+
+def _safe_arrays(path: Path) -> dict[str, Array]:
+    try:
+        file = safetensors.safe_open(path, "numpy")
+    except safetensors.SafetensorError as error:
+        raise UserError(f"{path} is damaged: {error}") from error
+    return {
+        name: Array(
+            tuple(file.get_slice(name).get_shape()), functools.partial(file.get_tensor, name)
+        )
+        for name in file.keys()  # noqa: SIM118
+    }
+
+
+def load_torch(path: Path) -> Any:
+    try:
+        import torch
+    except ImportError:
+        raise UserError(
+            f"{path} needs PyTorch: run {sys.executable} -m pip install torch"
+        ) from None
+    # XLM keeps NumPy arrays among its settings, under the names that NumPy 1 had.
+    rebuild = np.empty(0).__reduce__()[0]
+    kinds = [type(np.dtype(code)) for code in "?ilfd"]
+    harmless: list[Any] = [rebuild, (rebuild, "numpy.core.multiarray._reconstruct")]
+    try:
+        with torch.serialization.safe_globals([*harmless, np.ndarray, np.dtype, *kinds]):
+            return torch.load(path, "cpu", weights_only=True)
+    except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError, IndexError) as error:
+        raise UserError(
+            f"{path} is not a whole PyTorch checkpoint of plain data: give XLM's or MASS's .pth "
+            "file, or the folder of a Hugging Face model"
+        ) from error
+
+
+def torch_arrays(tensors: Mapping[str, Any]) -> dict[str, Array]:
+    def read(tensor: Any) -> Floats:
+        return tensor.detach().float().numpy()
+
+    return {name: Array(tuple(t.shape), functools.partial(read, t)) for name, t in tensors.items()}

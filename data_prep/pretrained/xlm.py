@@ -1,0 +1,76 @@
+"""XLM (Conneau & Lample 2019) and MASS (Song et al. 2019), as their authors and Hugging Face
+store them. All keep case and accents here, as in XLM's own translation pipeline."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from data_prep.errors import UserError
+from data_prep.files import read_json
+from data_prep.pretrained.checkpoint import Checkpoint, Symbols
+from data_prep.pretrained.weights import Array, Repository, load_torch, torch_arrays
+from data_prep.text.splitters import Merges
+
+_SYMBOLS = Symbols(start=1, end=1, pad=2, unknown=3, mask=5)
+_FIRST_WORD = 14
+
+
+def from_original(path: Path, languages: Sequence[str]) -> Checkpoint:
+    content = load_torch(path)
+    stacks = {"encoder": "model"} if "model" in content else {s: s for s in ("encoder", "decoder")}
+    arrays = {
+        f"{stack}.{name.removeprefix('module.')}": array
+        for stack, key in stacks.items()
+        for name, array in torch_arrays(content[key]).items()
+    }
+    rows = {
+        word.removesuffix("@@") if word.endswith("@@") else f"{word} ": row
+        for word, row in content["dico_word2id"].items()
+    }
+    codes = _codes_beside(path, languages)
+    return _checkpoint(path.name, path, arrays, codes, rows, content["params"], languages)
+
+
+def _codes_beside(path: Path, languages: Sequence[str]) -> Path:
+    names = [f"codes_{''.join(languages)}", f"codes_{''.join(languages[::-1])}", "codes"]
+    for name in names:
+        if path.with_name(name).is_file():
+            return path.with_name(name)
+    raise UserError(f"{path} needs its BPE codes beside it, named {' or '.join(names)}")
+
+
+def from_hugging_face(
+    repository: Repository, config: Mapping[str, Any], languages: Sequence[str]
+) -> Checkpoint:
+    vocabulary, codes = read_json(repository.file("vocab.json")), repository.file("merges.txt")
+    rows = {piece.replace("</w>", " "): row for piece, row in vocabulary.items()}
+    path, arrays = repository.weights()
+    arrays = {f"encoder.{name.removeprefix('transformer.')}": a for name, a in arrays.items()}
+    return _checkpoint(repository.name, path, arrays, codes, rows, config, languages)
+
+
+def _checkpoint(
+    name: str,
+    path: Path,
+    arrays: dict[str, Array],
+    codes: Path,
+    rows: dict[str, int],
+    settings: Mapping[str, Any],
+    languages: Sequence[str],
+) -> Checkpoint:
+    known = settings["lang2id"] if "encoder.lang_embeddings.weight" in arrays else {}
+    if known and not set(languages) <= known.keys():
+        raise UserError(f"{name} is for {', '.join(known)}, not for {'-'.join(languages)}")
+    return Checkpoint(
+        name,
+        path,
+        arrays,
+        Merges(codes.read_text("utf-8-sig").encode()),
+        {piece: row for piece, row in rows.items() if row >= _FIRST_WORD},
+        _SYMBOLS,
+        [known[language] for language in languages if known],
+        width=settings["emb_dim"],
+        heads=settings["n_heads"],
+        activation="gelu" if settings["gelu_activation"] else "relu",
+        norm_epsilon=settings.get("layer_norm_eps", 1e-12),
+    )

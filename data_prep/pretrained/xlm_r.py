@@ -1,0 +1,57 @@
+"""XLM-RoBERTa (Conneau et al. 2020) as Hugging Face stores it. Its blocks are XLM's."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import regex
+
+from data_prep.pretrained.checkpoint import Checkpoint, Symbols
+from data_prep.pretrained.weights import Array, Repository
+from data_prep.text.splitters import SentencePieces
+
+_XLM_NAMES = [
+    (r"^roberta\.", ""),
+    (r"^embeddings\.word_embeddings", "embeddings"),
+    (r"^embeddings\.LayerNorm", "layer_norm_emb"),
+    (r"^embeddings\.(\w+_embeddings)", r"\1"),
+    (r"^encoder\.layer\.(\d+)\.attention\.self\.(\w)\w+", r"attentions.\1.\2_lin"),
+    (r"^encoder\.layer\.(\d+)\.attention\.output\.dense", r"attentions.\1.out_lin"),
+    (r"^encoder\.layer\.(\d+)\.attention\.output\.LayerNorm", r"layer_norm1.\1"),
+    (r"^encoder\.layer\.(\d+)\.intermediate\.dense", r"ffns.\1.lin1"),
+    (r"^encoder\.layer\.(\d+)\.output\.dense", r"ffns.\1.lin2"),
+    (r"^encoder\.layer\.(\d+)\.output\.LayerNorm", r"layer_norm2.\1"),
+    (r"^lm_head\.bias", "pred_layer.proj.bias"),
+]
+_FIRST_POSITION = 2
+_CONTROL_PIECES = 3  # SentencePiece's. The table has four, so each piece is one row further on.
+
+
+def _xlm_name(name: str) -> str:
+    for pattern, replacement in _XLM_NAMES:
+        name = regex.sub(pattern, replacement, name)
+    return f"encoder.{name}"
+
+
+def from_hugging_face(
+    repository: Repository, config: Mapping[str, Any], languages: Sequence[str]
+) -> Checkpoint:
+    splitter = SentencePieces(repository.file("sentencepiece.bpe.model").read_bytes())
+    pieces, (path, arrays) = splitter.pieces, repository.weights()
+    arrays = {_xlm_name(name): array for name, array in arrays.items()}
+    places, kinds = (arrays[f"encoder.{n}_embeddings.weight"] for n in ("position", "token_type"))
+    arrays["encoder.position_embeddings.weight"] = Array(
+        places.shape, lambda: places.read()[_FIRST_POSITION:] + kinds.read()[0]
+    )
+    return Checkpoint(
+        repository.name,
+        path,
+        arrays,
+        splitter,
+        {piece: row for row, piece in enumerate(pieces[_CONTROL_PIECES:], _CONTROL_PIECES + 1)},
+        Symbols(start=0, pad=1, end=2, unknown=3, mask=len(pieces) + 1),
+        languages=[],
+        width=config["hidden_size"],
+        heads=config["num_attention_heads"],
+        activation=config["hidden_act"],
+        norm_epsilon=config["layer_norm_eps"],
+    )
