@@ -77,7 +77,7 @@ def train(size: Size, steps: Sequence[int], precision: str) -> Callable[[], obje
     def step(number: int) -> float:
         clean, real = (
             _trimmed(torch.from_numpy(batch.ids).long().flatten(0, 1))
-            for batch in workload.batches(size, config, number)
+            for batch in workload.batches(size, config, number).values()
         )
         autocast = torch.autocast("cpu", torch.bfloat16, enabled=precision == "bfloat16")
         with autocast:

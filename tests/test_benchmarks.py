@@ -13,9 +13,9 @@ class WorkloadTest(TestCase):
         with mock.patch.object(workload, "demo", toy.prepared):
             batches = workload.batches(size, size.config(), 1)
             tokens = workload.tokens(size.config(), [1])
-        self.assertEqual(tokens, tuple((batch.ids > 0).sum() for batch in batches))
+        self.assertEqual(tokens, tuple((batch.ids > 0).sum() for batch in batches.values()))
         for language, pieces in enumerate(size.pieces):
-            ids = batches[1].ids[language]
+            ids = batches["back_translation"].ids[language]
             self.assertAllInSet(ids[ids >= size.pieces[0].start], pieces)
 
     def test_our_contender_writes_as_many_tokens_as_it_reads(self):

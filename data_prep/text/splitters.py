@@ -66,7 +66,7 @@ class SentencePieces(Splitter):
         return [piece.replace(WORD_START, " ") for piece in pieces]
 
     def split(self, word: str) -> list[str]:
-        return [piece.replace(WORD_START, " ") for piece in self._processor.encode(word, str)]
+        return [piece.replace(WORD_START, " ") for piece in self._processor.encode_as_pieces(word)]
 
 
 class Merges(Splitter):

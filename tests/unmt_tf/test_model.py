@@ -103,7 +103,7 @@ class PrivateModelTest(ModelTest):
     }
 
     def test_a_span_is_decoded_at_its_own_positions_from_its_own_tokens(self):
-        encoded, target = self.model.encode(tf.constant(SOURCE), (1, 0)), np.full((4, 6), 20)
+        encoded, target = self.model.encode(tf.constant(SOURCE), (1, 0)), np.full((4, 6), 20, "i")
 
         def span(start, ids=target):
             positions = tf.constant([[start, start + 1]] * 4)
