@@ -72,7 +72,7 @@ class Wmt:
             with tarfile.open(path) as archive:
                 first, second = (_segments(archive, name) for name in names)
         except (tarfile.TarError, KeyError, EOFError, zlib.error) as error:
-            raise UserError(f"{path} is not WMT's archive: {error}") from error
+            raise UserError(f"{path} is not WMT's archive with {names[0]}") from error
         if not first or len(first) != len(second):
             raise UserError(f"the {split} set in {path} has {len(first)} and {len(second)} lines")
         return {self._other: first, "en": second}

@@ -49,6 +49,18 @@ class TrainedTest(TestCase):
             self.assertLess(last[f"loss/{name}"], first[f"loss/{name}"])
             self.assertIn(f"loss/{name}", board.Tags()["tensors"])
 
+    def test_the_lexicon_is_written_and_scored_at_the_start_and_after_training(self):
+        pairs = zip(*(toy.dictionary(each).values() for each in toy.LANGUAGES), strict=True)
+        lines = [f"{source}\t{target}" for source, target in pairs]
+        wrong = [f"{line[:4]} {lines[-1][5:]}" for line in lines[:13]]
+        dictionary, output = self.file("d", "\n".join(wrong + lines[13:])), self.folder / "out"
+        flags = ["--to=bb", "--dictionary", dictionary, "--json"]
+        for more in (["--start"], ["--output", output]):
+            score = json.loads(self.output("lexicon", *flags, *more))
+            self.assertEqual(score["words"], 39)
+            self.assertBetween(score["precision_at_1"], 0.55, 2 / 3)
+        self.assertGreater(len(set(output.read_text("utf-8").splitlines()) & set(lines)), 33)
+
     def test_a_finished_run_takes_no_more_steps(self):
         self.file("tensorflow.py", "raise SystemExit('TensorFlow was imported')")
         flags = [*shell.toy_flags(*shell.TRAINED_FLAGS), "--pair=bb-aa", "--run", self.run_folder]

@@ -1,14 +1,12 @@
-import functools
 import gzip
 import hashlib
-import http.server
-import threading
 from unittest import mock
 
 from data_prep.corpora import demo, multi30k, open_corpus
 from data_prep.corpora.download import fetch
 from data_prep.options import DataOptions
 from tests.base import TestCase
+from tests.server import serving
 
 
 def digest(content):
@@ -16,16 +14,9 @@ def digest(content):
 
 
 class DownloadTest(TestCase):
-    def serve(self):
-        handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=self.folder)
-        server = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), handler))
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        self.addCleanup(server.shutdown)
-        self.enterContext(mock.patch.dict("os.environ", no_proxy="127.0.0.1"))
-        return f"http://127.0.0.1:{server.server_port}"
-
     def test_a_download_is_checked_and_cached(self):
-        source, cache, url = self.file("a.txt", "text"), self.folder / "cache", self.serve()
+        source, cache = self.file("a.txt", "text"), self.folder / "cache"
+        url = self.enterContext(serving(self.folder)).url
         self.assertEqual(fetch(url, "a.txt", digest(b"text"), cache).read_text(), "text")
         source.unlink()
         self.assertEqual(fetch(url, "a.txt", digest(b"text"), cache).read_text(), "text")

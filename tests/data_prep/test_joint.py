@@ -1,0 +1,82 @@
+"""The papers' text: Moses rules, and one vocabulary of words or pieces for both languages."""
+
+from collections import Counter
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from data_prep.text.carry import fill_slots
+from data_prep.text.casing import Casing
+from data_prep.text.joint import JointCodec, Vocabulary
+from data_prep.text.splitters import Merges, SentencePieces, Splitter
+from data_prep.text.tokenizers import Moses
+from data_prep.text.tokens import normalise
+from tests import strategies
+from tests.base import TestCase
+
+COUNTS = [
+    Counter({"Haus": 9, "Hausboot": 5, "für": 7, "Hand": 4, ".": 20}),
+    Counter({"house": 9, "boot": 3, "for": 8, "hand": 4, ".": 20}),
+]
+WORDS = list(COUNTS[0] + COUNTS[1])
+MERGES = Merges(b"a u 9\nH au 8\nHau s</w> 7\no o 6\nb oo 5\nboo t</w> 4\nu s</w> 1\n")
+SPLITTERS = {
+    "words": Splitter(),
+    "learned": SentencePieces.learn(COUNTS[0] + COUNTS[1], 30),
+    "merges": MERGES,
+}
+
+
+def codecs(splitter, size=99, allowed=None):
+    vocabulary, ranges = Vocabulary.cut_to(COUNTS, splitter, size, allowed)
+    return [JointCodec([], Casing({}, []), vocabulary, ids) for ids in ranges]
+
+
+class MosesTest(TestCase):
+    @TestCase.cases(
+        en=("en", "“It’s Mr. Li’s…” & <b>", "\" It 's Mr. Li 's ... \" & < b >"),
+        de=("de", "„Am 3. Mai“ – so.", '" Am 3. Mai " - so .'),
+        fr=("fr", "L'eau, c'est ça ?", "L' eau , c' est ça ?"),
+        ro=("ro", "Şi Țara înşală, Âă!", "Si Tara insala , Aa !"),
+        ru=("ru", "Да, ёлка.", "Да , ёлка ."),
+    )
+    def test_tokens(self, case):
+        self.assertEqual(Moses(case[0]).tokenize(case[1]), case[2].split())
+
+    def test_tokens_become_a_line_again(self):
+        line, moses = 'He said: "It\'s 3.5% (or so) &amp; more."', Moses("en")
+        self.assertEqual(moses.detokenize(moses.tokenize(line)), line.replace("&amp;", "& amp;"))
+
+
+class VocabularyTest(TestCase):
+    def test_merges_apply_the_best_first_and_mark_the_end_of_the_word(self):
+        self.assertEqual(MERGES.split("Haus"), ["Haus "])
+        self.assertEqual(MERGES.split("Hausboot"), ["Hau", "s", "boot "])
+        self.assertEqual(MERGES.split("aus"), ["au", "s "])
+
+    def test_words_share_an_id_if_both_languages_have_them_and_rare_ones_are_carried(self):
+        first, second = codecs(Splitter(), size=5)
+        self.assertEqual(first.spell("."), second.spell("."))
+        self.assertEqual(first.encode(WORDS)[1], ["Hausboot", "Hand", *WORDS[5:]])
+        self.assertEqual(second.encode(WORDS)[1], [*WORDS[:4], "boot", "hand"])
+
+    def test_a_checkpoints_pieces_are_cut_to_the_text(self):
+        first, _ = codecs(MERGES, allowed={"Haus ", "boot ", "unused "})
+        self.assertEqual(first.pieces, ["Haus ", "boot "])
+
+    @TestCase.cases(**SPLITTERS)
+    def test_any_text_survives_its_ids_also_after_saving(self, splitter):
+        moses, saved = Moses("de"), codecs(splitter)[0]
+        saved.save(self.folder, "de")
+        codec = JointCodec.load(self.folder, "de")
+        self.assertEmpty(codec.encode(COUNTS[0])[1])
+
+        @given(strategies.lines(WORDS), st.lists(st.integers(0, 60)))
+        def check(line, any_ids):
+            tokens = moses.tokenize(normalise(line))
+            ids, carried = codec.encode(tokens)
+            self.assertEqual((ids, carried), saved.encode(tokens))
+            self.assertEqual(fill_slots(codec.decode(ids), ids, carried), tokens)
+            self.assertNotRegex(" ".join(fill_slots(codec.decode(any_ids), [], [])), "[▁<@]")
+
+        check()

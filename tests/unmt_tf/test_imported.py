@@ -1,0 +1,181 @@
+"""Public weights: the same outputs as their own models, and one line for a wrong file."""
+
+import os
+import pickle
+
+import pytest
+import tensorflow as tf
+from safetensors.numpy import load_file, save_file
+
+from data_prep.pretrained import open_checkpoint
+from data_prep.text.symbols import END
+from tests import public_weights, toy
+from tests.base import TestCase
+from tests.public_weights import PIECES, arrays, numpy_xlm, write_hugging_face, write_original
+from unmt_tf.runs.plan import inheritance
+from unmt_tf.training.learner import Learner
+
+XLM_R = "FacebookAI/xlm-roberta-base"
+
+
+def xlm_rows(line):
+    words = line.rstrip(".").split()
+    pieces = [piece for word in words for piece in (word[:2], f"{word[2:]}</w>")]
+    return [1, *map(PIECES.index, [*pieces, ".</w>"]), 1]
+
+
+class ImportingCase(TestCase):
+    def setUp(self):
+        super().setUp()
+        self.lines = [toy.lines("test", language)[0] for language in toy.LANGUAGES]
+
+    def load(self, source, layers=public_weights.LAYERS):
+        keys = {"data.pretrained": str(source), "model.layers": layers, "text.pieces": 8000}
+        inherited = inheritance(toy.config(recipe="xlm", **keys), None)
+        config = toy.config(recipe="xlm", **keys | inherited.required | inherited.suggested)
+        data = toy.prepared(config)
+        self.assertRegex("".join(data.caveats), "outside text")
+        self.model = Learner(config, data, tf.distribute.get_strategy()).state.model
+        self.pipeline = data.pipeline
+
+    def ids(self, language):
+        tokens = self.pipeline.tokenizers[language].tokenize(self.lines[language])
+        return tf.constant([[*self.pipeline.codecs[language].encode(tokens)[0], END]])
+
+    def encoded(self, language):
+        return self.model.encode(self.ids(language), (language,))
+
+    def own_logits(self, states, language):
+        """At each position, the logit of each of the sentence's own tokens."""
+        embeddings = self.model.embeddings
+        columns = embeddings.to_columns(self.ids(language), (language,))[0]
+        return embeddings.output_layer(language).logits(states).numpy()[:, columns]
+
+    def assertMatchesNumPy(self, own):
+        for index, language in enumerate(toy.LANGUAGES):
+            expected = numpy_xlm(own, xlm_rows(self.lines[index]), language)
+            self.assertAllClose(self.encoded(index).states[0], expected, atol=1e-4)
+
+
+class SafetensorsTest(ImportingCase):
+    def test_xlm_matches_numpy_starts_the_decoder_too_and_keeps_only_the_texts_pieces(self):
+        self.load(write_hugging_face(self.folder / "xlm"))
+        self.assertMatchesNumPy(arrays())
+        own, other = (stack.blocks[1] for stack in (self.model.encoder, self.model.decoder))
+        for part in ("attention", "feed_forward"):
+            self.assertAllClose(*(getattr(each, part).get_weights() for each in (own, other)))
+        self.assertNotIn("unused ", self.pipeline.codecs[0].pieces)
+
+
+@pytest.mark.full
+class ParityTest(ImportingCase):
+    def test_an_original_xlm_file_matches_numpy(self):
+        self.load(write_original(self.folder / "mlm.pth", model=arrays()))
+        self.assertMatchesNumPy(arrays())
+
+    def test_an_original_mass_file_matches_numpy_in_both_directions(self):
+        encoder, decoder = arrays(), arrays(1, is_mass_decoder=True)
+        self.load(write_original(self.folder / "mass.pth", encoder=encoder, decoder=decoder))
+        for to, language in enumerate(toy.LANGUAGES):
+            source = numpy_xlm(encoder, xlm_rows(self.lines[1 - to]), toy.LANGUAGES[1 - to])
+            rows = xlm_rows(self.lines[to])
+            states = numpy_xlm(decoder, rows[:-1], language, source)
+            logits = states @ decoder["embeddings.weight"].T + decoder["pred_layer.proj.bias"]
+            found = self.model(self.encoded(1 - to), self.ids(to), languages=(to,))[0]
+            self.assertAllClose(self.own_logits(found, to), logits[:, rows[1:]], atol=1e-4)
+
+    @TestCase.cases(safetensors=False, pytorch=True)
+    def test_a_random_xlm_matches_hugging_face(self, as_pickle):
+        import torch
+        import transformers
+
+        config = transformers.XLMConfig(vocab_size=len(PIECES), **public_weights.SETTINGS)
+        theirs, folder = transformers.XLMWithLMHeadModel(config).eval(), self.folder / "xlm"
+        torch.manual_seed(0)
+        for parameter in theirs.parameters():
+            parameter.data.normal_(0, 0.4)
+        theirs.save_pretrained(folder)
+        if as_pickle:
+            (folder / "model.safetensors").unlink()
+            torch.save(theirs.state_dict(), folder / "pytorch_model.bin")
+        public_weights.write_vocabulary(folder)
+        self.load(folder)
+        for index, language in enumerate(toy.LANGUAGES):
+            rows = torch.tensor([xlm_rows(self.lines[index])])
+            logits = theirs(rows, langs=torch.full_like(rows, config.lang2id[language])).logits
+            found = self.own_logits(self.encoded(index).states[0], index)
+            self.assertAllClose(found, logits[0][:, rows[0, 1:]].detach().numpy(), atol=1e-4)
+
+    @TestCase.cases(whole=12, fewer_layers=2)
+    def test_the_real_xlm_r_matches_hugging_face(self, layers):
+        import transformers
+
+        self.load(XLM_R, layers)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(XLM_R)
+        theirs = transformers.AutoModel.from_pretrained(XLM_R).eval()
+        for index, line in enumerate(self.lines):
+            tokens = tokenizer(line.replace(".", " ."), return_tensors="pt")
+            states = theirs(**tokens, output_hidden_states=True).hidden_states[layers]
+            self.assertAllClose(self.encoded(index).states, states.detach().numpy(), atol=1e-3)
+        self.assertLess(len(self.pipeline.codecs[0].pieces), 300)
+
+
+class _Payload:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return os.mkdir, (str(self.path),)
+
+
+class WrongFileTest(TestCase):
+    def assertNamed(self, source, *causes):
+        with self.assertRefused(source.name, *causes):
+            open_checkpoint(str(source), toy.LANGUAGES)
+
+    @TestCase.cases(
+        kind=({"model_type": "gpt2"}, "type gpt2"),
+        width=({"emb_dim": 32}, "wrong width"),
+        languages=({"lang2id": {"de": 0, "en": 1}}, "is for de, en"),
+        layout=({"model_type": "xlm-roberta"}, "no sentencepiece.bpe.model"),
+    )
+    def test_wrong_settings(self, case):
+        self.assertNamed(write_hugging_face(self.folder / "model", **case[0]), case[1])
+
+    def test_missing_or_damaged_weights(self):
+        folder = write_hugging_face(self.folder / "model")
+        weights = folder / "model.safetensors"
+        save_file({n: a for n, a in load_file(weights).items() if "1.q_lin" not in n}, weights)
+        self.assertNamed(folder, "lacks", "q_lin")
+        weights.write_bytes(weights.read_bytes()[:-99])
+        self.assertNamed(folder, "damaged")
+        weights.unlink()
+        self.assertNamed(folder, "no model.safetensors")
+
+    def test_more_layers_than_it_has(self):
+        folder = write_hugging_face(self.folder / "model")
+        with self.assertRefused("has 2 layers", "model.layers"):
+            inheritance(toy.config(data__pretrained=str(folder), model__layers=3), None)
+
+    def test_a_file_that_is_no_checkpoint_or_would_run_code(self):
+        """Without PyTorch the line says to install it."""
+        marker = self.folder / "ran"
+        for content in (b"2 3\nword 1 2 3\n", b"", pickle.dumps({"model": _Payload(marker)}, 2)):
+            self.assertNamed(self.file("model.pth", content), "PyTorch")
+        self.assertFalse(marker.exists())
+
+    @pytest.mark.full
+    def test_a_pytorch_file_of_another_kind_or_with_code(self):
+        import torch
+
+        marker, path = self.folder / "ran", self.folder / "model.pth"
+        for content, cause in [
+            ({"model": _Payload(marker)}, "plain data"),
+            ({"weight": torch.ones(2)}, "no XLM"),
+            (torch.ones(2), "damaged"),
+        ]:
+            torch.save(content, path)
+            self.assertNamed(path, cause)
+        self.assertFalse(marker.exists())
+        write_original(path, model=arrays()).with_name("codes_aabb").unlink()
+        self.assertNamed(path, "codes_aabb")

@@ -1,0 +1,147 @@
+"""Real compiled steps of the papers' systems, through the one loop."""
+
+import gc
+import itertools
+import json
+import math
+from unittest import mock
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from data_prep.stages import Prepared
+from data_prep.text.symbols import FIRST_PIECE
+from tests import shell, toy
+from tests.base import ROOT, TestCase
+from unmt_tf.config.compose import choices, compose, from_flat, to_flat
+from unmt_tf.models.transformer import Transformer
+from unmt_tf.training.cluster import Cluster
+from unmt_tf.training.learner import Learner
+from unmt_tf.training.phases import train
+from unmt_tf.translator import Translator
+
+RECIPES = [name for name in choices("recipe") if name != "xlm-r"]  # That one needs a download.
+TINY = {
+    "text.pieces": 200,
+    "train.steps": 3,
+    "train.precision": "float32",
+    "pretraining.batch_tokens": 100,
+    "agreement.hidden": 16,
+    "search.beam": 1,
+}
+# Between them: each recipe, each regularizer, and each further key of Tables 1 to 5.
+COVER = {
+    "ubwe": ("gan", {"adversarial.weight": 1, "agreement.weight": 1, "reg.weight": 5}),
+    "xlm": ("naive", {"text.vocabulary": "words"}),
+    "mass": ("bow", {"agreement.weight": 1, "agreement.form": "regularization"}),
+    "mbart": ("none", {}),
+    "random": ("autoencoder", {}),
+}
+
+
+def tiny(recipe, reg, keys):
+    steps = {"pretraining.steps": 3} if compose(recipe).pretraining.steps else {}
+    return toy.config(reg, recipe, **TINY | steps | keys)
+
+
+class StepsCase(TestCase):
+    def take_steps(self, recipe, reg, keys):
+        config = tiny(recipe, reg, keys)
+        train(self.folder, config, toy.prepared(config), Cluster())
+        figures = json.loads((self.folder / "metrics.jsonl").read_text().splitlines()[0])
+        self.assertEqual(figures["skipped"], 0)
+        self.assertGreater(figures["gradient_norm"], 0)
+        self.assertTrue(all(map(math.isfinite, figures.values())))
+        losses = " ".join(name for name in figures if name.startswith("loss/"))
+        for name in ("denoising", "back_translation", "adversarial", "agreement"):
+            self.assertEqual(name in losses, config.uses(f"{name}.weight"), name)
+        self.assertEqual(f"loss/{reg}" in losses, reg != "none")
+        line = f"{toy.lines('test', 'aa')[0][:-1]} Merkel 2018."
+        self.assertRegex(Translator.load(self.folder).translate([line], "bb")[0], "Merkel.*2018")
+
+
+class RecipeTest(StepsCase):
+    def test_the_cover_leaves_nothing_out(self):
+        self.assertCountEqual([*COVER, "quick"], RECIPES)  # The command tests train `quick`.
+        self.assertEqual({reg for reg, _ in COVER.values()}, set(choices("reg")))
+
+    @TestCase.cases(**{name: name for name in COVER})
+    def test_each_recipe(self, recipe):
+        self.take_steps(recipe, *COVER[recipe])
+
+
+@pytest.mark.full
+class GridTest(StepsCase):
+    @TestCase.cases(**{"_".join(c): c for c in itertools.product(RECIPES, choices("reg"))})
+    def test_the_grid(self, case):
+        self.take_steps(*case, {})
+
+
+class PretrainingTest(TestCase):
+    """With a stand-in for the step, which adds its number to one weight."""
+
+    def train(self, run, reg="none", stop_at=None, **keys):
+        taken = []
+
+        def learn(learner, step):
+            phase = "pretraining" in learner.step.objectives
+            if phase and step == stop_at:
+                raise KeyboardInterrupt
+            taken.append(f"{'p' if phase else 't'}{step}")
+            learner.state.model.embeddings.bias.assign_add(tf.fill(bias_shape, float(step)))
+            return mock.Mock(losses={}, gradient_norm=1.0)
+
+        keys = {
+            "data.cache": str(self.folder),
+            "train.checkpoint_every": 1,
+            "train.steps": 1,
+        } | keys
+        config, data = tiny("xlm", reg, keys), toy.prepared(tiny("xlm", "none", {}))
+        bias_shape = data.embeddings().shape[:1]
+        with (
+            mock.patch.object(Learner, "learn", learn),
+            mock.patch("unmt_tf.training.recorder.Recorder._validate"),
+        ):
+            (self.folder / run).mkdir(exist_ok=True)
+            train(self.folder / run, config, data, Cluster())
+        return taken
+
+    def test_it_resumes_and_is_reused_by_runs_that_would_pretrain_alike(self):
+        with self.assertRaises(KeyboardInterrupt):
+            self.train("first", stop_at=3)
+        self.assertEqual(self.train("first"), ["p3", "t1"])
+        self.assertEqual(self.train("second", "gan", denoising__weight=0.5), ["t1"])
+        first, second = (shell.weights(self.folder / n, "last/*.h5") for n in ("first", "second"))
+        self.assertAllEqual(first, second)
+        self.assertEqual(first.max(), 1 + 2 + 3 + 1)
+        self.assertEqual(self.train("third", pretraining__rate=0.3), ["p1", "p2", "p3", "t1"])
+        with self.assertRefused("only pre-trained"):
+            Translator.load(next(self.folder.glob("pretrained/mlm-*")))
+
+
+@pytest.mark.full
+class PaperSizeTest(TestCase):
+    def tearDown(self):
+        gc.collect()
+        super().tearDown()
+
+    @TestCase.cases(**{name: name for name in RECIPES})
+    def test_one_step_and_the_stated_number_of_weights(self, recipe):
+        """The toy text fills few rows of tables that have their full size."""
+        paper = compose(recipe, "paper")
+        keys = {k: v for k, v in to_flat(paper).items() if k.startswith("model.")}
+        keys |= {f"{n}.batch_tokens": 30 for n in ("denoising", "back_translation", "pretraining")}
+        keys |= {"pretraining.weight": int(paper.pretraining.steps > 0), "pretraining.window": 16}
+        small = tiny(recipe, "bow", {})
+        config, size = from_flat(to_flat(small) | keys), paper.text.pieces
+        second = FIRST_PIECE + size * (paper.text.vocabulary == "pieces")
+        pieces = [range(FIRST_PIECE, FIRST_PIECE + size), range(second, second + size)]
+        with (
+            mock.patch("unmt_tf.training.learner.new_model", lambda c, _: Transformer(c, pieces)),
+            mock.patch.object(Prepared, "embeddings", lambda _: np.zeros((1, 1))),
+        ):
+            learner = Learner(config, toy.prepared(small), Cluster().strategy)
+        self.assertBetween(float(learner.learn(1).gradient_norm), 1e-3, 1e6)
+        count, manual = learner.state.model.count_params(), ROOT / "docs" / "recipes.md"
+        self.assertRegex(manual.read_text("utf-8"), rf"\| `{recipe}` .*\| {count:,} \|")
