@@ -22,6 +22,8 @@ class DataOptions:
     pretrained: str | None = None  # public weights: a .pth file, a folder or a Hugging Face name
     years: tuple[Annotated[int, Meta(ge=2007, le=2017)], ...] = ()  # wmt: of News Crawl; () is all
     sentences: Count = 10_000_000  # wmt: the most of each language; 0 takes all
+    dev_set: str | None = None  # wmt: sacreBLEU's name for it, such as wmt15; or else Ai & Fang's
+    test_set: str | None = None
     encoding: str = "utf-8"
     encoding_errors: Literal["strict", "replace"] = "strict"
     cache: str = "~/.cache/unmt_tf"
@@ -34,11 +36,15 @@ class DataOptions:
 @dataclass(frozen=True)
 class TextOptions:
     tokenizer: Literal["plain", "moses"] = "plain"
-    # Lower-case pieces for each language, or the papers' one cased vocabulary for both.
-    vocabulary: Literal["pieces", "joint_bpe", "words"] = "pieces"
+    # Lower-case pieces for each language's known words, or one of the papers' vocabularies.
+    vocabulary: Literal["pieces", "joint_bpe", "words", "unshared_words"] = "pieces"
+    lower: bool = False  # The papers' vocabularies too are lower case, with frequent-casing after.
+    categories: bool = False  # All numbers share one id, all URLs one, and all unknown words one.
+    carry_names: bool = False  # A rare word with a capital is unknown, even if pieces spell it.
     pieces: Annotated[int, Meta(ge=1, le=250_000)] = 4000  # the most in a vocabulary
     min_count: Positive = 4  # rarer words are carried over, unless a joint vocabulary has them
     max_tokens: Annotated[int, Meta(ge=4, le=1000)] = 30  # longer sentences are cut at clause ends
+    most_lines: Count = 0  # of each language for the translator, while vectors see all; 0 takes all
 
 
 @dataclass(frozen=True)

@@ -51,8 +51,8 @@ def _from_embeddings(folder: Path, to: int) -> dict[str, str]:
     from unmt_tf.models.folder import load_model
 
     model, pipeline, _ = load_model(folder)
-    sources, x = _word_vectors(pipeline.codecs[1 - to], model.embeddings.table.numpy())
-    targets, z = _word_vectors(pipeline.codecs[to], model.embeddings.decoder_table.numpy())
+    sources, x = _word_vectors(pipeline.codecs[1 - to], model.embeddings.encoder_vectors().numpy())
+    targets, z = _word_vectors(pipeline.codecs[to], model.embeddings.decoder_vectors().numpy())
     return dict(zip(sources, (targets[best] for best in nearest_by_csls(x, z)[0]), strict=True))
 
 

@@ -22,7 +22,7 @@ def prepare_data(config: Config, corpus: Corpus, first: Path | None = None) -> P
     """`first` is the model that training carries on from."""
     if first:
         return prepare_for_model(corpus, first, config.data.cache_folder)
-    width = config.model.width if config.model.table_start == "vectors" else _LEXICON_WIDTH
+    width = config.model.width if config.model.starts_from_vectors else _LEXICON_WIDTH
     return prepare(corpus, config.languages, config.data, config.text, config.lexicon, width)
 
 

@@ -48,6 +48,11 @@ def _check(config: Config) -> None:
             "a model this wide often fails to learn from batches this small: raise "
             "back_translation.batch_tokens, and train.accumulation with it if memory is short"
         )
+    if config.model.frozen and not config.model.gate and config.reg.name != "none":
+        log.warning(
+            "a regularizer works through the embeddings, and model.frozen keeps them still: "
+            "expect next to no effect from it"
+        )
 
 
 def _train(values: flags.FlagValues) -> None:

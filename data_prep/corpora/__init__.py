@@ -14,8 +14,9 @@ BUILT_IN = {"demo": demo.LANGUAGES, "multi30k": multi30k.LANGUAGES, "wmt": wmt.L
 
 def open_corpus(languages: Sequence[str], options: DataOptions) -> Corpus:
     """The corpus that `options` ask for, or a `UserError` before any work."""
-    if options.corpus != "wmt" and (options.years or options.sentences != DataOptions.sentences):
-        raise UserError("data.years and data.sentences go with --corpus wmt")
+    for key in ("years", "sentences", "dev_set", "test_set"):
+        if options.corpus != "wmt" and getattr(options, key) != getattr(DataOptions, key):
+            raise UserError(f"data.{key} goes with --corpus wmt")
     if options.mono:
         if options.corpus or options.mirror:
             raise UserError("--mono replaces --corpus and --mirror: give one or the other")

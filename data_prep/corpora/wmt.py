@@ -1,6 +1,7 @@
-"""WMT's News Crawl, and the dev and test sets of Ai & Fang."""
+"""WMT's News Crawl, and its dev and test sets: by default those of Ai & Fang."""
 
 import itertools
+import sys
 import tarfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,7 @@ _SETS = {
     "dev": {"de": "wmt13", "fr": "wmt13", "ro": "wmt16/dev", "ru": "wmt15"},
     "test": {"de": "wmt16", "fr": "wmt14/full", "ro": "wmt16", "ru": "wmt16"},
 }
+_NEWS_SETS = ("wmt13", "wmt14/full", "wmt15", "wmt16/dev", "wmt16", "wmt17", "wmt18")
 _CRAWLED = Encoding(errors="replace")
 
 
@@ -44,7 +46,7 @@ class Wmt:
     def __init__(self, languages: Sequence[str], options: DataOptions) -> None:
         self._other = next(language for language in languages if language != "en")
         self._mirror, self._cache = mirror_of(options.mirror), options.cache_folder
-        self._cap, self._years = options.sentences or None, {}
+        self._cap, self._years = options.sentences, {}
         for language in languages:
             have = _YEARS.get(language, _ALL_YEARS)
             self._years[language] = [y for y in dict.fromkeys(options.years or have) if y in have]
@@ -52,21 +54,32 @@ class Wmt:
                 years = ", ".join(map(str, have))
                 raise UserError(f"data.years has no year of the {language} News Crawl: add {years}")
         self._files: dict[str, Path] = {}
+        self._is_spread = bool(options.years)
+        self._sets = {split: by_language[self._other] for split, by_language in _SETS.items()}
+        for split, name in (("dev", options.dev_set), ("test", options.test_set)):
+            if name and name not in (valid := self._datasets()):
+                raise UserError(
+                    f"{name} has no {self._other}-en: set data.{split}_set to one of "
+                    f"{', '.join(valid)}"
+                )
+            self._sets[split] = name or self._sets[split]
 
     def identity(self) -> Any:
         """Hashes are recorded for good, so the same files always have the same text."""
-        return ["wmt", self._mirror, self._years, self._cap, _SETS]
+        return ["wmt", self._mirror, self._years, self._cap, self._is_spread, self._sets]
 
     def monolingual(self, language: str) -> Iterator[str]:
-        """Year after year up to the cap. A year that is not needed is not downloaded."""
-        files = (self._fetch(news_crawl(language, year)) for year in self._years[language])
-        lines = (line for path in files for line in read_lines(path, _CRAWLED) if line)
-        return itertools.islice(lines, self._cap)
+        """Years that were named share the cap. Otherwise it is filled from the first year on."""
+        years, left = self._years[language], self._cap or sys.maxsize
+        for index, year in enumerate(years):
+            if share := left // (len(years) - index if self._is_spread else 1):
+                lines = read_lines(self._fetch(news_crawl(language, year)), _CRAWLED)
+                for line in itertools.islice(filter(None, lines), share):
+                    left -= 1
+                    yield line
 
     def parallel(self, split: str) -> dict[str, list[str]]:
-        from sacrebleu.dataset import DATASETS  # Slow to import.
-
-        dataset: Any = DATASETS[_SETS[split][self._other]]
+        dataset = self._datasets()[self._sets[split]]
         path, names = self._fetch(dataset.data[0]), dataset.langpairs[f"{self._other}-en"]
         try:
             with tarfile.open(path) as archive:
@@ -76,6 +89,13 @@ class Wmt:
         if not first or len(first) != len(second):
             raise UserError(f"the {split} set in {path} has {len(first)} and {len(second)} lines")
         return {self._other: first, "en": second}
+
+    def _datasets(self) -> dict[str, Any]:
+        """sacreBLEU's entries for this pair's news sets that come as SGML in a tar file."""
+        from sacrebleu.dataset import DATASETS  # Slow to import.
+
+        named = {name: DATASETS[name] for name in _NEWS_SETS}
+        return {name: own for name, own in named.items() if f"{self._other}-en" in own.langpairs}
 
     def _fetch(self, address: str) -> Path:
         if address not in self._files:

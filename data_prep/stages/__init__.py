@@ -19,7 +19,7 @@ from data_prep.stages.inherited import write_inherited
 from data_prep.stages.start import write_start
 from data_prep.stages.text import write_text
 from data_prep.stages.vectors import vector_files, write_given_vectors, write_vectors
-from data_prep.stages.vocabulary import write_joint, write_own_pieces
+from data_prep.stages.vocabulary import preprocessing, write_joint, write_own_pieces
 from data_prep.store import Floats, Sentences
 from data_prep.text.lines import Encoding, stored_lines
 from data_prep.text.pipeline import TextPipeline
@@ -46,9 +46,9 @@ class Prepared:
         """The word-by-word translation of each real sentence, into the other language."""
         return [Sentences(self.folder / f"start.{language}") for language in self.languages]
 
-    def embeddings(self) -> Floats:
+    def embeddings(self, mapped: bool = True) -> Floats:
         """A unit vector for each id, or zeros where the text gives none."""
-        return np.load(self.folder / "embeddings.npy")
+        return np.load(self.folder / ("embeddings.npy" if mapped else "monolingual.npy"))
 
     def text_files(self) -> list[Path]:
         """The normalised text that everything else is made from."""
@@ -87,10 +87,11 @@ def prepare(
         checkpoint.rows,
         checkpoint.splitter.model.hex(),
     ]
+    rules = dataclasses.asdict(preprocessing(text_options))
     vocabulary = stage(
         cache,
         "vocabulary",
-        [text.name, text_options.vocabulary, text_options.pieces, imported],
+        [text.name, text_options.vocabulary, text_options.pieces, rules, imported],
         "making the vocabulary",
         lambda folder: (
             write_joint(folder, text, languages, text_options, checkpoint)
@@ -116,10 +117,11 @@ def prepare(
             "training fastText vectors",
             lambda folder: write_vectors(folder, text, languages, width, lexicon.vector_epochs),
         )
+    limits = text_options.max_tokens, text_options.most_lines
     start = stage(
         cache,
         "start",
-        [vocabulary.name, vectors.name, dataclasses.asdict(lexicon), text_options.max_tokens],
+        [vocabulary.name, vectors.name, dataclasses.asdict(lexicon), limits],
         "inducing a lexicon and translating word by word",
         lambda folder: write_start(
             folder, text, vocabulary, vectors, languages, lexicon, text_options

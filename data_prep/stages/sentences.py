@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -23,9 +24,12 @@ _HIGHEST = 200  # tokens
 class Tokenized:
     path: Path
     tokenizer: Tokenizer
+    share: Fraction = Fraction(1)  # of the lines, spread evenly over the file
 
     def sentences(self, max_tokens: int, lines: int | None = None) -> Iterator[list[str]]:
-        for line in itertools.islice(stored_lines(self.path), lines):
+        kept, among = self.share.as_integer_ratio()
+        taken = (line for i, line in enumerate(stored_lines(self.path)) if i * kept % among < kept)
+        for line in itertools.islice(taken, lines):
             yield from self.tokenizer.segments(line.split(), max_tokens)
 
     def kept_sentences(self, max_tokens: int) -> Iterator[list[str]]:

@@ -3,6 +3,7 @@
 import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,6 @@ from data_prep.store import Ints, Sentences, write_sentences
 from data_prep.text.casing import capitalised
 from data_prep.text.codec import Codec
 from data_prep.text.pipeline import TextPipeline, load_codecs
-from data_prep.text.symbols import FIRST_SLOT, SLOTS
 from data_prep.text.tokenizers import TOKENIZERS
 
 _BLOCK = 50_000
@@ -36,24 +36,27 @@ def write_start(
     text_options: TextOptions,
 ) -> Notices:
     notices, tokenizer = Notices(), text_options.tokenizer
-    texts = [Tokenized(text / f"cased.{each}", TOKENIZERS[tokenizer](each)) for each in languages]
+    words = [load_words(text, each) for each in languages]
+    shares = [Fraction(text_options.most_lines or len(own.lines), len(own.lines)) for own in words]
+    texts = [
+        Tokenized(text / f"cased.{language}", TOKENIZERS[tokenizer](language), share)
+        for language, share in zip(languages, shares, strict=True)
+    ]
     max_tokens = fitting_max_tokens(texts, text_options.max_tokens)
-    words, codecs = (
-        [load_words(text, each) for each in languages],
-        load_codecs(vocabulary, languages),
-    )
+    codecs = load_codecs(vocabulary, languages)
     induce, pull = (by_cooccurrence, _PULL) if options.method == "cooccurrence" else (by_vecmap, 0)
     unmapped = [np.load(vectors / f"vectors.{language}.npy") for language in languages]
     sides, scores = induce(words, unmapped, options, notices)
     lexicons = [WordByWord(sides[0], sides[1], scores), WordByWord(sides[1], sides[0], scores.T)]
 
-    embeddings = np.zeros((codecs[-1].ids.stop, unmapped[0].shape[1]), np.float32)
+    embeddings, monolingual = np.zeros((2, codecs[-1].ids.stop, unmapped[0].shape[1]), np.float32)
     counts = sides[0].stems.counts, sides[1].stems.counts
     plan = transport_plan(scores, *counts, options.temperature, options.unmatched)
     for i, language in enumerate(languages):
         best = lexicons[i].best
         pulled = unit(sides[i].vectors + pull * (best >= 0)[:, None] * sides[1 - i].vectors[best])
         embeddings[codecs[i].ids] += piece_vectors(codecs[i], words[i], pulled)
+        monolingual[codecs[i].ids] += piece_vectors(codecs[i], words[i], unmapped[i])
         rng = np.random.default_rng(i)
         sample = functools.partial(lexicons[i].sample, plan=plan.T if i else plan, rng=rng)
         write_real(folder, texts[i], language, codecs[i], max_tokens, notices)
@@ -61,6 +64,7 @@ def write_start(
         start = _word_by_word_ids(kept, codecs[i], codecs[1 - i], sample)
         write_sentences(folder / f"start.{language}", start)
     np.save(folder / "embeddings.npy", unit(embeddings))
+    np.save(folder / "monolingual.npy", unit(monolingual))
     glossaries = [each.glossary() for each in lexicons]
     expansion = _expansion(*(Sentences(folder / f"real.{language}") for language in languages))
     TextPipeline(languages, codecs, glossaries, max_tokens, expansion, tokenizer).save(folder)
@@ -87,12 +91,12 @@ def _word_by_word_ids(
         known = np.array([number for number in numbers if number >= 0], np.int64)
         translations, own_numbers = iter(sample(known).tolist()), iter(numbers)
         for first_slot, tokens in block:
-            slots = (FIRST_SLOT + slot % SLOTS for slot in itertools.count(first_slot))
+            slots = itertools.count(first_slot)
             ids: list[int] = []
             for token in tokens:
                 translation = next(translations) if next(own_numbers) >= 0 else None
                 if not (real := source.spell(token)):
-                    ids.append(next(slots))
+                    ids.append(source.slot(token, next(slots)))
                 elif translation is None:
                     ids += real
                 else:

@@ -15,6 +15,7 @@ from data_prep.options import TextOptions
 from data_prep.stages.cache import Notices, shrunk
 from data_prep.store import Sentences, write_sentences
 from data_prep.text.casing import Casing, CasingCounter
+from data_prep.text.categories import UNKNOWN, category
 from data_prep.text.lines import stored_lines, write_lines
 from data_prep.text.splitters import LONGEST_WORD, WORD_START
 from data_prep.text.tokenizers import TOKENIZERS, Tokenizer
@@ -22,7 +23,6 @@ from data_prep.text.tokenizers import TOKENIZERS, Tokenizer
 MOST_WORDS = 100_000
 _MOST_CARRIED = 0.2  # share of the text
 UNLEARNABLE = regex.compile(rf"[{WORD_START}▅]|.{{{LONGEST_WORD + 1}}}")  # by SentencePiece
-_NUMERAL_OR_URL = regex.compile(r"\p{N}|\p{L}[.:].")  # must come out as it went in
 
 
 def write_text(
@@ -77,7 +77,7 @@ def count_tokens(path: Path) -> Counter[str]:
 
 
 def _is_word(token: str) -> bool:
-    return not (_NUMERAL_OR_URL.search(token) or UNLEARNABLE.search(token))
+    return category(token) == UNKNOWN and not UNLEARNABLE.search(token)
 
 
 def _tokenized(path: Path, tokenizer: Tokenizer, casing: CasingCounter) -> Iterator[str]:

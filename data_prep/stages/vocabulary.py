@@ -1,5 +1,6 @@
 """Stage 3: the pieces that a model reads and writes."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from data_prep.options import TextOptions
 from data_prep.pretrained.checkpoint import Checkpoint
 from data_prep.stages.cache import Notices, shrunk
 from data_prep.stages.text import UNLEARNABLE, count_tokens, load_casing, load_words
-from data_prep.text.joint import JointCodec, Vocabulary
+from data_prep.text.joint import JointCodec, Preprocessing, Vocabulary
 from data_prep.text.own_pieces import OwnPieces
 from data_prep.text.splitters import SentencePieces, Splitter
 from data_prep.text.symbols import FIRST_PIECE
@@ -26,6 +27,10 @@ def write_own_pieces(folder: Path, text: Path, languages: Sequence[str], size: i
     return notices
 
 
+def preprocessing(options: TextOptions) -> Preprocessing:
+    return Preprocessing(options.lower, options.categories, options.carry_names)
+
+
 def write_joint(
     folder: Path,
     text: Path,
@@ -33,22 +38,15 @@ def write_joint(
     options: TextOptions,
     checkpoint: Checkpoint | None,
 ) -> Notices:
-    """A checkpoint brings its own pieces, which are cut down to those that the two texts use."""
+    rules, notices = preprocessing(options), Notices()
+    known = [own.forms[: own.known] for own in (load_words(text, each) for each in languages)]
     counts = [count_tokens(text / f"cased.{language}") for language in languages]
-    notices, splitter = Notices(), Splitter()
+    forms = [_forms(tokens, rules, set(words)) for tokens, words in zip(counts, known, strict=True)]
+    vocabulary, ranges = _vocabulary(forms, options, checkpoint)
     if checkpoint:
-        splitter = checkpoint.splitter
         notices.caveats.append(f"the model starts from {checkpoint.name}, so outside text was used")
-    elif options.vocabulary == "joint_bpe":
-        both = {
-            t: count for t, count in (counts[0] + counts[1]).items() if not UNLEARNABLE.search(t)
-        }
-        splitter = SentencePieces.learn(both, options.pieces)
-    allowed = checkpoint.rows if checkpoint else None
-    vocabulary, ranges = Vocabulary.cut_to(counts, splitter, options.pieces, allowed)
-    for language, tokens, ids in zip(languages, counts, ranges, strict=True):
-        words = load_words(text, language)
-        codec = JointCodec(words.forms[: words.known], load_casing(text, language), vocabulary, ids)
+    for language, words, tokens, ids in zip(languages, known, counts, ranges, strict=True):
+        codec = JointCodec(words, load_casing(text, language), vocabulary, ids, rules)
         spelled = sum(count for token, count in tokens.items() if codec.spell(token))
         if 2 * spelled < tokens.total():
             raise UserError(
@@ -57,7 +55,30 @@ def write_joint(
             )
         codec.save(folder, language)
         notices.choices.append(
-            f"{language}: {len(ids):,} of {len(vocabulary.pieces):,} joint pieces spell "
+            f"{language}: {len(ids):,} of {len(vocabulary.pieces):,} pieces spell "
             f"{spelled / tokens.total():.1%} of the text; the rest is carried over"
         )
     return notices
+
+
+def _forms(tokens: Counter[str], rules: Preprocessing, known: set[str]) -> Counter[str]:
+    forms = Counter[str]()
+    for token, count in tokens.items():
+        if form := rules.form(token, known):
+            forms[form] += count
+    return forms
+
+
+def _vocabulary(
+    counts: Sequence[Counter[str]], options: TextOptions, checkpoint: Checkpoint | None
+) -> tuple[Vocabulary, list[range]]:
+    """A checkpoint brings its own pieces, which are cut down to those that the two texts use."""
+    size = options.pieces
+    if checkpoint:
+        return Vocabulary.cut_to(counts, checkpoint.splitter, size, checkpoint.rows)
+    if options.vocabulary == "unshared_words":
+        return Vocabulary.unshared(counts, size)
+    if options.vocabulary == "words":
+        return Vocabulary.cut_to(counts, Splitter(), size)
+    both = {t: count for t, count in (counts[0] + counts[1]).items() if not UNLEARNABLE.search(t)}
+    return Vocabulary.cut_to(counts, SentencePieces.learn(both, size), size)

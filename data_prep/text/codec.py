@@ -29,20 +29,24 @@ class Codec(abc.ABC):
     @abc.abstractmethod
     def save(self, folder: Path, language: str) -> None: ...
 
+    def slot(self, token: str, number: int) -> int:
+        """For the carried token of that number. The slots take turns."""
+        return FIRST_SLOT + number % SLOTS
+
     @functools.cached_property
     def spelling(self) -> dict[str, Sequence[int]]:
         """The ids of each known word, in its commonest casing."""
         return {word: self.spell(self.casing.forms.get(word, word)) for word in self.words}
 
     def encode(self, tokens: Iterable[str], first_slot: int = 0) -> tuple[list[int], list[str]]:
-        """The ids, and the tokens to carry over, which take the slots in turn."""
+        """The ids, and the tokens to carry over."""
         ids: list[int] = []
         carried: list[str] = []
         for token in tokens:
             if known := self.spell(token):
                 ids += known
             else:
-                ids.append(FIRST_SLOT + (first_slot + len(carried)) % SLOTS)
+                ids.append(self.slot(token, first_slot + len(carried)))
                 carried.append(token)
         return ids, carried
 

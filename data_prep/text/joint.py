@@ -1,4 +1,4 @@
-"""The papers' vocabularies: one list of cased pieces or words for both languages."""
+"""The papers' vocabularies: one list of pieces or words for both languages."""
 
 import dataclasses
 import functools
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from data_prep.files import read_json, write_json
 from data_prep.text.casing import Casing
+from data_prep.text.categories import UNKNOWN, category
 from data_prep.text.codec import Codec
 from data_prep.text.splitters import LONGEST_WORD, SPLITTERS, Splitter
 from data_prep.text.symbols import FIRST_PIECE
@@ -52,6 +53,16 @@ class Vocabulary:
         ids = [range(FIRST_PIECE, FIRST_PIECE + sizes[0]), range(stop - sizes[1], stop)]
         return cls(splitter, pieces), ids
 
+    @classmethod
+    def unshared(
+        cls, counts: Sequence[Mapping[str, int]], size: int
+    ) -> tuple["Vocabulary", list[range]]:
+        """Each language's commonest `size` words, with two ids for one that both have."""
+        first, second = (cls.cut_to([own, {}], Splitter(), size)[0].pieces for own in counts)
+        middle = FIRST_PIECE + len(first)
+        ids = [range(FIRST_PIECE, middle), range(middle, middle + len(second))]
+        return cls(Splitter(), first + second), ids
+
     def save(self, folder: Path) -> None:
         write_json(folder / _PIECES, {"splitter": self.splitter.kind, "pieces": self.pieces})
         (folder / _MODEL).write_bytes(self.splitter.model)
@@ -64,15 +75,37 @@ class Vocabulary:
         )
 
 
+@dataclass(frozen=True)
+class Preprocessing:
+    """The keys of the same names in the `text` section."""
+
+    lower: bool = False
+    categories: bool = False
+    carry_names: bool = False
+
+    def form(self, token: str, known: Container[str]) -> str | None:
+        """What pieces are to spell, or None for a token that is carried over."""
+        lower = token.lower()
+        if self.categories and category(token) != UNKNOWN:
+            return None
+        if self.carry_names and token != lower and lower not in known:
+            return None
+        return lower if self.lower else token
+
+
 class JointCodec(Codec):
     """Spells any token out of the pieces that this language's training text has."""
 
-    keeps_case = True
-
     def __init__(
-        self, words: Sequence[str], casing: Casing, vocabulary: Vocabulary, ids: range
+        self,
+        words: Sequence[str],
+        casing: Casing,
+        vocabulary: Vocabulary,
+        ids: range,
+        rules: Preprocessing,
     ) -> None:
         super().__init__(words, casing, vocabulary.pieces, FIRST_PIECE, ids)
+        self.keeps_case, self._rules, self._known = not rules.lower, rules, set(words)
         self._vocabulary, self._id_of = vocabulary, {self.pieces[i - FIRST_PIECE]: i for i in ids}
         self._remembered = functools.lru_cache(_REMEMBERED)(self._spell)
 
@@ -80,20 +113,27 @@ class JointCodec(Codec):
         return self._remembered(token)
 
     def _spell(self, token: str) -> Sequence[int]:
-        ids = [self._id_of.get(each, 0) for each in _pieces_of(token, self._vocabulary.splitter)]
+        if (form := self._rules.form(token, self._known)) is None:
+            return ()
+        ids = [self._id_of.get(each, 0) for each in _pieces_of(form, self._vocabulary.splitter)]
         return ids if all(ids) else ()
+
+    def slot(self, token: str, number: int) -> int:
+        return category(token) if self._rules.categories else super().slot(token, number)
 
     def save(self, folder: Path, language: str) -> None:
         self._vocabulary.save(folder)
         ids, casing = [self.ids.start, self.ids.stop], dataclasses.asdict(self.casing)
-        content = {"ids": ids, "words": self.words, "casing": casing}
+        rules = dataclasses.asdict(self._rules)
+        content = {"ids": ids, "rules": rules, "words": self.words, "casing": casing}
         write_json(folder / f"text.{language}.json", content)
 
     @classmethod
     def load(cls, folder: Path, language: str) -> "JointCodec":
         content = read_json(folder / f"text.{language}.json")
         casing, ids = Casing(**content["casing"]), range(*content["ids"])
-        return cls(content["words"], casing, Vocabulary.load(folder), ids)
+        rules = Preprocessing(**content["rules"])
+        return cls(content["words"], casing, Vocabulary.load(folder), ids, rules)
 
 
 def is_joint(folder: Path) -> bool:

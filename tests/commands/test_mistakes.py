@@ -36,6 +36,7 @@ class WithoutTensorFlowTest(TestCase):
         overwrite=("translate --to en --input three --output ./three", "would be lost"),
         overwrite_at_home=("translate --to en --input=~/three --output=~/three", "would be lost"),
         no_weights=("train --recipe xlm --pretrained absent.pth", "absent.pth does not exist"),
+        contradiction=("train --recipe random --set model.gate=true", "pre-trained vectors"),
         no_year=("train --corpus wmt --pair ro-en --set data.years=[2017]", "no year of the ro"),
         no_dictionary=("lexicon --to en --dictionary three", "three, line 1 is not a word"),
         overwrite_dictionary=("lexicon --dictionary three --output ./three", "is the dictionary"),

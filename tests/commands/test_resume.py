@@ -1,6 +1,7 @@
 """Runs that are short, stopped, killed or damaged, in real processes."""
 
 import random
+import re
 import resource
 import signal
 import time
@@ -60,6 +61,19 @@ class ResumeTest(TestCase):
         for name in ("real.aa.ids", "start.bb.ids", "text.aa.json"):
             self.assertEqual(contents(folder)[name], contents(toy.prepared().folder)[name])
         self.assertEmpty(list(self.folder.glob("cache/prepared/.partial*")))
+
+    @pytest.mark.full
+    def test_a_run_killed_during_retranslation_ends_as_an_unbroken_one(self):
+        self.flags += ["--recipe=rwth-batch", "--set=train.steps=60", "--set=train.epochs=2"]
+        self.flags += ["--set=back_translation.batch_sentences=100"]
+        self.reach("broken/synthetic/31-60/aa.0.npy", process := self.start())
+        self.kill_soon(process, within=0)
+        messages = self.start().communicate()[1]
+        left, total = map(int, re.search(r"step 31 on: (\d+) of (\d+) to go", messages).groups())
+        self.assertBetween(left, 1, total - 1)
+        self.start("whole").communicate()
+        runs = self.folder / "broken", self.folder / "whole"
+        self.assertAllEqual(*(shell.weights(run, "checkpoints/step-*60/*.h5") for run in runs))
 
     @pytest.mark.full
     def test_a_run_that_meets_every_mishap_ends_as_an_unbroken_one(self):

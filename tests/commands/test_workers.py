@@ -16,9 +16,11 @@ def free_addresses():
 
 @pytest.mark.full
 class WorkersTest(TestCase):
+    more_keys = ()
+
     def start(self, run, **environment):
         keys = [f"{key}={value}" for key, value in toy.COMPARABLE.items()]
-        flags = shell.toy_flags(*keys, "train.checkpoint_every=10", sets=["mono"])
+        flags = shell.toy_flags(*keys, *self.more_keys, "train.checkpoint_every=10", sets=["mono"])
         home = self.folder / f"home-{len(list(self.folder.glob('home-*')))}"
         home.mkdir()
         process = shell.start("train", *flags, "--run", self.folder / run, cwd=home, **environment)
@@ -46,3 +48,12 @@ class WorkersTest(TestCase):
         )
         self.assertIn("-> bb", samples)
         self.assertEqual((silence, list((self.folder / "home-4").iterdir())), ("", []))
+
+    def test_workers_share_retranslation_and_reach_the_weights_of_one_process(self):
+        self.more_keys = ["back_translation.mode=batch", "train.epochs=3", "train.steps=9"]
+        for processes in (self.start_workers(), [self.start("one")]):
+            messages = [each.communicate(timeout=600)[1] for each in processes]
+            self.assertEqual({each.returncode for each in processes}, {0}, messages)
+            self.assertEqual(messages[0].count("Retranslating"), 3)
+        runs = self.folder / "one", self.folder / "two"
+        self.assertAllClose(*map(shell.weights, runs), atol=1e-3)

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 from data_prep.text.carry import fill_slots
 from data_prep.text.casing import Casing
-from data_prep.text.joint import JointCodec, Vocabulary
+from data_prep.text.categories import NUMBER, UNKNOWN, URL
+from data_prep.text.joint import JointCodec, Preprocessing, Vocabulary
 from data_prep.text.splitters import Merges, SentencePieces, Splitter
 from data_prep.text.tokenizers import Moses
-from data_prep.text.tokens import normalise
+from data_prep.text.tokens import normalise, tokenize
 from tests import strategies
 from tests.base import TestCase
 
@@ -29,7 +30,7 @@ SPLITTERS = {
 
 def codecs(splitter, size=99, allowed=None):
     vocabulary, ranges = Vocabulary.cut_to(COUNTS, splitter, size, allowed)
-    return [JointCodec([], Casing({}, []), vocabulary, ids) for ids in ranges]
+    return [JointCodec([], Casing({}, []), vocabulary, ids, Preprocessing()) for ids in ranges]
 
 
 class MosesTest(TestCase):
@@ -60,6 +61,11 @@ class VocabularyTest(TestCase):
         self.assertEqual(first.encode(WORDS)[1], ["Hausboot", "Hand", *WORDS[5:]])
         self.assertEqual(second.encode(WORDS)[1], [*WORDS[:4], "boot", "hand"])
 
+    def test_unshared_words_have_an_id_in_each_language(self):
+        vocabulary, ranges = Vocabulary.unshared(COUNTS, 3)
+        self.assertEqual("|".join(vocabulary.pieces), " . | Haus | für | . | house | for ")
+        self.assertEqual(ranges, [range(13, 16), range(16, 19)])
+
     def test_a_checkpoints_pieces_are_cut_to_the_text(self):
         first, _ = codecs(MERGES, allowed={"Haus ", "boot ", "unused "})
         self.assertEqual(first.pieces, ["Haus ", "boot "])
@@ -80,3 +86,27 @@ class VocabularyTest(TestCase):
             self.assertNotRegex(" ".join(fill_slots(codec.decode(any_ids), [], [])), "[▁<@]")
 
         check()
+
+
+class CategoriesTest(TestCase):
+    def setUp(self):
+        super().setUp()
+        counts = [Counter(["haus", "kram", "er", "12", "21"])] * 2
+        vocabulary, ids = Vocabulary.cut_to(counts, Merges(b""), 30)
+        rules = Preprocessing(lower=True, categories=True, carry_names=True)
+        JointCodec(["haus"], Casing({}, []), vocabulary, ids[0], rules).save(self.folder, "de")
+        self.codec = JointCodec.load(self.folder, "de")
+
+    def test_each_kind_has_one_id_even_where_pieces_could_spell_it(self):
+        ids, carried = self.codec.encode(tokenize("Haus 12 Kramer www.a.de/1 kramer 21 ж"))
+        expected = ["haus", NUMBER, UNKNOWN, URL, "kramer", NUMBER, UNKNOWN]
+        self.assertEqual(self.codec.decode(ids), expected)
+        filled = fill_slots([URL, NUMBER, UNKNOWN, UNKNOWN, NUMBER], ids, carried)
+        self.assertEqual(filled, ["www.a.de/1", "12", "Kramer", "ж", "21"])
+
+    @given(strategies.lines(["Haus", "Kramer"]), st.lists(st.integers(0, 20), max_size=30))
+    def test_all_come_through_once_however_many_placeholders_the_model_writes(self, line, output):
+        ids, carried = self.codec.encode(tokenize(normalise(line)))
+        decoded = self.codec.decode(output)
+        words = [token for token in decoded if isinstance(token, str)]
+        self.assertCountEqual(fill_slots(decoded, ids, carried), words + carried)

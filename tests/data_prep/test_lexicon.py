@@ -73,10 +73,13 @@ class LexiconTest(TestCase):
         self.assertGreater(np.mean(right), 0.95)
         self.assertEmpty(toy.prepared().caveats)
 
-    def test_the_embeddings_start_close_to_their_translations(self):
-        data = toy.prepared()
+    @TestCase.cases(mapped=(True, 0.8, 1), monolingual=(False, 0, 0.7))
+    def test_only_mapped_embeddings_start_close_to_their_translations(self, case):
+        data, (mapped, least, most) = toy.prepared(), case
         x, y = (
-            data.embeddings()[[codec.spelling[w][0] for w in toy.dictionary(language).values()]]
+            data.embeddings(mapped)[
+                [codec.spelling[w][0] for w in toy.dictionary(language).values()]
+            ]
             for codec, language in zip(data.pipeline.codecs, toy.LANGUAGES, strict=True)
         )
-        self.assertGreater(np.mean((x @ y.T).argmax(axis=1) == np.arange(len(x))), 0.8)
+        self.assertBetween(np.mean((x @ y.T).argmax(axis=1) == np.arange(len(x))), least, most)

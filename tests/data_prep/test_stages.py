@@ -106,6 +106,16 @@ class PrepareTest(TestCase):
         self.assertLess(data.real()[0].lengths().max(), 40)
         self.assertEqual(len(data.real()[0]), len(data.word_by_word()[0]))
 
+    def test_vectors_and_words_may_come_from_more_text_than_the_translator_gets(self):
+        first, second = (toy.lines("mono", language)[:421] for language in toy.LANGUAGES)
+        first[-2] = "neu " * 9
+        data = self.prepare(first, second[:50], TextOptions(most_lines=100))
+        self.assertEqual([len(each) for each in data.real()], [100, 47])
+        self.assertEqual([len(each) for each in data.word_by_word()], [100, 47])
+        (word,) = data.pipeline.codecs[0].spelling["neu"]
+        self.assertNotIn(word, data.real()[0].ids)
+        self.assertTrue(data.embeddings()[word].any())
+
     def share_found(self, data, spelled=str):
         source, target = map(toy.dictionary, toy.LANGUAGES)
         translate = data.pipeline.glossaries[0].translate

@@ -13,6 +13,7 @@ from data_prep.files import sha256
 from data_prep.options import DataOptions
 from tests.base import TestCase
 from tests.server import serving
+from unmt_tf.config.compose import compose
 
 
 def crawled(year, count=300):
@@ -58,8 +59,29 @@ class WmtTest(TestCase):
         self.assertLen(self.server.sent, 2)
 
     def test_a_year_past_the_cap_is_not_downloaded(self):
-        self.assertEqual(self.lines(sentences=5), crawled(2013)[:5])
-        self.assertEqual(self.server.sent, [(self.first.name, 0)])
+        path = self.put_crawl(2007, crawled(2007))
+        self.assertEqual(self.lines(sentences=5, years=()), crawled(2007)[:5])
+        self.assertEqual(self.server.sent, [(path.name, 0)])
+
+    def test_years_that_are_named_share_the_cap(self):
+        self.assertEqual(self.lines(sentences=9), crawled(2013)[:4] + crawled(2014)[:5])
+        self.put_crawl(2015, crawled(2015, 2))
+        self.assertLen(self.lines(sentences=9, years=(2015, 2014)), 9)
+
+    def test_the_posters_years_and_sets_come_with_the_corpus(self):
+        self.assertEqual(compose("rwth-batch", "paper").data, DataOptions())
+        data = compose("rwth-batch", "paper", values={"data.corpus": "wmt"}).data
+        self.assertEqual(data.years, (2014, 2015, 2016, 2017))
+        for split, name, year in [
+            ("dev", data.dev_set, 2015),
+            ("test", data.test_set, 2018),
+            ("test", "wmt17", 2017),
+        ]:
+            self.put_set(name, "de-en")
+            lines = self.corpus(**{f"{split}_set": name}).parallel(split)
+            self.assertIn(f"newstest{year}-deen-src.de", lines["de"][0])
+        with self.assertRefused("wmt18 has no fr-en", "data.test_set", "wmt14/full"):
+            self.corpus("fr", test_set="wmt18")
 
     def test_a_download_that_breaks_off_carries_on_by_itself_or_with_the_next_command(self):
         self.server.bytes_a_reply, self.server.bytes_left = 200, 400

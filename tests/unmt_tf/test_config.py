@@ -1,3 +1,4 @@
+from data_prep.errors import UserError
 from tests.base import TestCase
 from unmt_tf.config.compose import SIZES, choices, compose, from_flat, to_flat
 from unmt_tf.regularizers import REGULARIZERS
@@ -41,6 +42,24 @@ class ConfigTest(TestCase):
     def test_a_mistake_names_its_cause(self, case):
         with self.assertRefused(case[1]):
             compose(assignments=[case[0]])
+
+    @TestCase.cases(
+        gate=("model.gate=true model.table_start=normal", "model.gate needs.*pre-trained vectors"),
+        frozen=("model.frozen=true model.table_start=xavier", "model.frozen needs"),
+        one_epoch=("train.epochs=1", "retranslates between epochs"),
+        late=("denoising.last_epoch=5", "no epoch follows"),
+        idle=("denoising.last_epoch=2 back_translation.weight=0", "nothing would train"),
+        categories=("text.vocabulary=pieces", "text.categories=false"),
+        two_starts=("train.init=a data.pretrained=b", "only one"),
+    )
+    def test_keys_that_contradict_each_other_get_the_reason(self, case):
+        with self.assertRaisesRegex(UserError, case[1]):
+            compose("rwth-batch", assignments=case[0].split())
+
+    def test_a_batch_that_is_given_in_tokens_is_not_counted_in_sentences(self):
+        config = compose("rwth-batch", assignments=["back_translation.batch_tokens=99"])
+        self.assertEqual(config.back_translation.batch_sentences, 0)
+        self.assertGreater(config.denoising.batch_sentences, 0)
 
     def test_a_length_that_is_given_is_not_fitted_to_the_text(self):
         self.assertGreater(compose().train.most_passes, 0)

@@ -81,12 +81,12 @@ class NoiseTest(TestCase):
 
 
 class BatchesTest(TestCase):
-    def batches(self, seed=1):
+    def batches(self, seed=1, sentences=0):
         """Sentence n repeats the id 100 + n, and its word-by-word translation 1000 + n."""
         for name, base in (("real", 100), ("start", 1000)):
             write_sentences(self.folder / name, ([base + n] * (3 + n % 9) for n in range(90)))
         real, start = ([Sentences(self.folder / name)] * 2 for name in ("real", "start"))
-        return Batches(real, start, tokens=48, buckets=3, seed=[seed])
+        return Batches(real, start, tokens=48, buckets=3, seed=[seed], sentences=sentences)
 
     def test_a_batch_depends_on_seed_and_step_alone(self):
         used = self.batches()
@@ -95,13 +95,17 @@ class BatchesTest(TestCase):
         self.assertAllClose(last, self.batches()(59))
         self.assertNotAllEqual(last.ids, self.batches(seed=2)(59).ids)
 
+    def test_batches_of_so_many_sentences_see_each_once_in_a_pass(self):
+        batches = list(map(self.batches(sentences=5), range(18)))
+        self.assertCountEqual([row[0] for each in batches for row in each.ids[1]], range(100, 190))
+
     def test_few_shapes_cover_every_sentence_whole_and_with_its_translation(self):
         batches = list(map(self.batches(), range(24)))
         self.assertLen({batch.ids.shape for batch in batches}, 3)
         self.assertLen({row[0] for batch in batches for row in batch.ids[0]}, 90)
         for batch in batches:
             first = batch.ids[..., 0]
-            self.assertAllEqual(batch.word_by_word[..., 0], first + 900)
+            self.assertAllEqual(batch.stored[..., 0], first + 900)
             self.assertAllEqual((batch.ids == END).argmax(axis=2), 3 + (first - 100) % 9)
             self.assertBetween((batch.ids != PAD).sum() / 2, 36, 60)
 

@@ -9,6 +9,7 @@ from tests.base import TestCase
 from unmt_tf.config.compose import compose
 from unmt_tf.config.schema import ModelConfig
 from unmt_tf.data.batches import pad
+from unmt_tf.layers.embeddings import Embeddings
 from unmt_tf.layers.private import Private, copy_for
 from unmt_tf.models.transformer import Transformer
 from unmt_tf.objectives.likelihood import cross_entropy
@@ -100,6 +101,8 @@ class PrivateModelTest(ModelTest):
         "tables": "untied",
         "private_layers": 1,
         "private_attention_output": True,
+        "gate": True,
+        "weight_norm": True,
     }
 
     def test_a_span_is_decoded_at_its_own_positions_from_its_own_tokens(self):
@@ -116,10 +119,29 @@ class PrivateModelTest(ModelTest):
         self.assertAllEqual(span(3), span(3, np.where([0, 0, 1, 1, 0, 0], target, 21)))
 
 
+class ReaderTest(TestCase):
+    @TestCase.cases(gate=(True, False), weight_norm=(False, True), both=(True, True))
+    def test_the_gate_and_weight_normalisation_match_numpy(self, case):
+        embeddings = Embeddings(ModelConfig(8, gate=case[0], weight_norm=case[1]), PIECES)
+        rng, (reader,) = np.random.default_rng(0), embeddings.readers
+        embeddings.set_weights([rng.normal(size=each.shape) for each in embeddings.weights])
+        expected = embeddings.table.numpy()
+        if case[0]:
+            learned, (w, b) = reader.learned.numpy(), reader.gate.get_weights()
+            g = 1 / (1 + np.exp(-b - np.hstack([expected, learned]) @ w))
+            expected = g * expected + (1 - g) * learned
+        if case[1]:
+            expected = reader.length.numpy() * expected / np.linalg.norm(expected, axis=1)[:, None]
+        self.assertAllClose(embeddings.encoder_vectors(), expected, atol=1e-5)
+        self.assertAllClose(embeddings.decoder_vectors(TARGET), expected[TARGET], atol=1e-5)
+        self.assertAllClose(embeddings.output_layer(0).kernel[:30], expected[:30], atol=1e-5)
+
+
 class SharingTest(TestCase):
-    def reached(self, recipe, source, target):
+    def reached(self, recipe, source, target, **keys):
         """For each block of both stacks, the copies that a translation uses."""
-        config = dataclasses.replace(compose(recipe, "paper").model, width=16, feed_forward=8)
+        keys |= {"width": 16, "heads": 2, "feed_forward": 8}
+        config = dataclasses.replace(compose(recipe, "paper").model, **keys)
         self.model = model = Transformer(config, PIECES)
         with tf.GradientTape(persistent=True) as tape:
             states = model(
@@ -153,6 +175,12 @@ class SharingTest(TestCase):
         merges = [[1] if recipe == "mass" else "shared"] * 6
         self.assertEqual(self.reached(recipe, 0, 1), [["shared"] * 6, ["shared"] * 6, merges])
         self.assertEqual(self.tables(), 1)
+
+    def test_the_poster_shares_everything_unless_the_decoder_is_private(self):
+        shared = ["shared"] * 4
+        self.assertEqual(self.reached("rwth-batch", 0, 1), [shared] * 3)
+        found = self.reached("rwth-batch", 0, 1, private_decoder=True)
+        self.assertEqual(found[:2], [shared, [[1]] * 4])
 
     def test_the_random_recipe_starts_as_xavier_does(self):
         self.reached("random", 0, 1)

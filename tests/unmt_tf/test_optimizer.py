@@ -3,9 +3,10 @@ import numpy as np
 import tensorflow as tf
 
 from tests.base import TestCase
+from unmt_tf.config.compose import compose
 from unmt_tf.config.schema import Config, OptimizerConfig, TrainConfig
 from unmt_tf.training.adam import Adam
-from unmt_tf.training.schedules import learning_rate, value_at
+from unmt_tf.training.schedules import learning_rate, round_of, scheduled_values, value_at
 
 
 def rates(steps, **optimizer):
@@ -33,6 +34,29 @@ class ScheduleTest(TestCase):
         self.assertAllClose(annealed, [0, 0.25, 0.5, 0.75, 1, 1, 1, 1])
         switched = [value_at(((0.5, 1), (0.5, 0)), step, 4) for step in range(1, 5)]
         self.assertAllClose(switched, [1, 1, 0, 0])
+
+    def test_the_posters_rate_is_constant(self):
+        config = compose("rwth-online", "paper")
+        self.assertEqual({learning_rate(config, step) for step in (1, 999, 500_000)}, {3e-4})
+
+    def test_rounds_are_ten_steps_or_an_epoch(self):
+        def rounds(recipe, steps):
+            config = compose(recipe, values={"train.steps": steps})
+            found = [round_of(config, step) for step in range(1, steps + 1)]
+            self.assertTrue(all(step in own for step, own in enumerate(found, 1)))
+            return [len(own) for own in dict.fromkeys(found)]
+
+        self.assertEqual(rounds("rwth-online", 25), [10, 10, 5])
+        self.assertEqual(rounds("rwth-batch", 800), [160] * 5)
+        self.assertEqual(rounds("rwth-batch", 12), [3, 2, 3, 2, 2])
+        self.assertEqual(rounds("rwth-batch", 2), [1, 1])
+
+    def test_the_first_epoch_is_word_by_word_and_noise_stops_after_the_one_named(self):
+        config = compose("rwth-batch", values={"train.steps": 12, "denoising.last_epoch": 4})
+        values = [scheduled_values(config, step) for step in range(1, 13)]
+        self.assertEqual([v["back_translation.word_by_word"] for v in values], [1] * 3 + [0] * 9)
+        for key in ("noise", "denoising.weight"):
+            self.assertEqual([each[key] for each in values], [1] * 10 + [0] * 2)
 
 
 class AdamTest(TestCase):

@@ -4,17 +4,21 @@ import gc
 import itertools
 import json
 import math
+import re
+import shlex
 from unittest import mock
 
 import numpy as np
 import pytest
 import tensorflow as tf
+import yaml
 
 from data_prep.stages import Prepared
 from data_prep.text.symbols import FIRST_PIECE
 from tests import shell, toy
 from tests.base import ROOT, TestCase
 from unmt_tf.config.compose import choices, compose, from_flat, to_flat
+from unmt_tf.models.folder import load_model
 from unmt_tf.models.transformer import Transformer
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.learner import Learner
@@ -30,13 +34,21 @@ TINY = {
     "agreement.hidden": 16,
     "search.beam": 1,
 }
-# Between them: each recipe, each regularizer, and each further key of Tables 1 to 5.
+# Between them: each recipe, each regularizer, and most further keys of the tables.
 COVER = {
     "ubwe": ("gan", {"adversarial.weight": 1, "agreement.weight": 1, "reg.weight": 5}),
     "xlm": ("naive", {"text.vocabulary": "words"}),
     "mass": ("bow", {"agreement.weight": 1, "agreement.form": "regularization"}),
     "mbart": ("none", {}),
     "random": ("autoencoder", {}),
+    "rwth-online": ("none", {"text.vocabulary": "unshared_words", "model.frozen": True}),
+    "rwth-batch": ("naive", {f"model.{key}": True for key in ("frozen", "gate", "weight_norm")}),
+}
+# The rows of the manual's tables, by their flags.
+ROWS = {
+    re.sub(r"\W+", "_", flags): flags
+    for page in ("recipes.md", "rwth.md")
+    for flags in re.findall(r"\| `--recipe ([^`]+)`", (ROOT / "docs" / page).read_text("utf-8"))
 }
 
 
@@ -57,6 +69,12 @@ class StepsCase(TestCase):
         for name in ("denoising", "back_translation", "adversarial", "agreement"):
             self.assertEqual(name in losses, config.uses(f"{name}.weight"), name)
         self.assertEqual(f"loss/{reg}" in losses, reg != "none")
+        if config.model.frozen:
+            start = Learner(config, toy.prepared(config), Cluster().strategy).state.model
+            before, after = start.embeddings, load_model(self.folder / "last")[0].embeddings
+            self.assertAllEqual(after.table.numpy(), before.table.numpy())
+            moved = np.any(after.encoder_vectors() != before.encoder_vectors())
+            self.assertEqual(moved, config.model.gate or config.model.weight_norm)
         line = f"{toy.lines('test', 'aa')[0][:-1]} Merkel 2018."
         self.assertRegex(Translator.load(self.folder).translate([line], "bb")[0], "Merkel.*2018")
 
@@ -76,6 +94,17 @@ class GridTest(StepsCase):
     @TestCase.cases(**{"_".join(c): c for c in itertools.product(RECIPES, choices("reg"))})
     def test_the_grid(self, case):
         self.take_steps(*case, {})
+
+
+@pytest.mark.full
+class RowTest(StepsCase):
+    @TestCase.cases(**ROWS)
+    def test_each_row_of_the_manual(self, flags):
+        recipe, *rest = shlex.split(flags)
+        given = list(zip(rest[::2], rest[1::2], strict=True))
+        keys = dict(value.split("=") for flag, value in given if flag == "--set")
+        keys = {key: yaml.safe_load(value) for key, value in keys.items()} | {"train.steps": 5}
+        self.take_steps(recipe, dict(given).get("--reg", "bow"), keys)
 
 
 class PretrainingTest(TestCase):
@@ -139,7 +168,7 @@ class PaperSizeTest(TestCase):
         pieces = [range(FIRST_PIECE, FIRST_PIECE + size), range(second, second + size)]
         with (
             mock.patch("unmt_tf.training.learner.new_model", lambda c, _: Transformer(c, pieces)),
-            mock.patch.object(Prepared, "embeddings", lambda _: np.zeros((1, 1))),
+            mock.patch.object(Prepared, "embeddings", lambda *_: np.zeros((1, 1))),
         ):
             learner = Learner(config, toy.prepared(small), Cluster().strategy)
         self.assertBetween(float(learner.learn(1).gradient_norm), 1e-3, 1e6)

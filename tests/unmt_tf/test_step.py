@@ -27,8 +27,8 @@ def batch(more_rows=0, more_columns=0):
     return Batch(*(tf.constant(np.pad(each, padding[: each.ndim])) for each in arrays))
 
 
-def share(word_by_word):
-    return {"back_translation.word_by_word": tf.constant(word_by_word, tf.float32)}
+def share(word_by_word, noise=1.0):
+    return {"back_translation.word_by_word": tf.constant(word_by_word, tf.float32), "noise": noise}
 
 
 def gradients_of(tape, loss, variables):
@@ -87,7 +87,7 @@ class ObjectivesTest(TestCase):
         """Ids have no gradient anyway, so this stand-in for search gives floats that do."""
         self.build("none")
         table, given = self.state.model.embeddings.table, batch()
-        given = given._replace(word_by_word=tf.cast(given.word_by_word, tf.float32))
+        given = given._replace(stored=tf.cast(given.stored, tf.float32))
         with (
             tf.GradientTape() as tape,
             mock.patch.object(type(self.state.model), "generate", return_value=table[20, 0]),
@@ -126,7 +126,7 @@ class ObjectivesTest(TestCase):
     def test_synthetic_sources_come_from_the_model_or_the_lexicon(self):
         self.build("none")
         given, pieces = batch(), [codec.ids for codec in toy.prepared().pipeline.codecs]
-        lexicon = np.concatenate(given.word_by_word)
+        lexicon = np.concatenate(given.stored)
         self.assertAllEqual(self.back_translation.example(given, share(1)).clean_source, lexicon)
         example = self.back_translation.example(given, share(0))
         self.assertNotAllEqual(example.clean_source, lexicon)
@@ -134,6 +134,13 @@ class ObjectivesTest(TestCase):
         for language, half in enumerate(np.split(example.clean_source.numpy(), 2)):
             self.assertFalse(np.isin(half, pieces[language]).any())
             self.assertTrue(np.isin(half, pieces[1 - language]).any())
+
+    def test_stored_sources_get_noise_until_it_stops_and_the_regularizer_gets_none(self):
+        self.build("none", back_translation__mode="online", back_translation__noise__drop=0.3)
+        stored = np.concatenate(batch().stored)
+        noisy, plain = (self.back_translation.example(batch(), share(0, n)) for n in (1.0, 0.0))
+        self.assertAllEqual([plain.source, noisy.clean_source], [stored, stored])
+        self.assertLess(np.count_nonzero(noisy.source), 0.9 * np.count_nonzero(stored))
 
     @TestCase.cases(**{name: name for name in HEADS})
     def test_padding_changes_no_loss_and_no_gradient(self, reg):
@@ -199,7 +206,7 @@ class StepTest(TestCase):
             before = [part.get_weights() for part in (head, model.encoder.norm)]
             keys = ["denoising.weight", "back_translation.weight", "reg.weight"]
             weights = {key: values.get(key.partition(".")[0], 0) for key in keys}
-            scheduled = weights | {"back_translation.word_by_word": 1, "learning_rate": 0.01}
+            scheduled = weights | share(1) | {"learning_rate": 0.01}
             with mock.patch("unmt_tf.training.learner.scheduled_values", return_value=scheduled):
                 norm = float(own.learn(1).gradient_norm)
             after = [part.get_weights() for part in (head, model.encoder.norm)]

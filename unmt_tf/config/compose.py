@@ -1,4 +1,4 @@
-"""Builds a config: defaults < recipe < its size section < regularizer < flags and `--set`."""
+"""Builds a config: defaults < recipe < its size and `wmt` sections < regularizer < flags."""
 
 import difflib
 import typing
@@ -10,9 +10,18 @@ import msgspec
 import yaml
 
 from data_prep.errors import UserError
+from unmt_tf.config.contradictions import contradictions
 from unmt_tf.config.schema import Config
 
 SIZES = ("small", "paper")
+_WMT = "wmt"  # a recipe's section for that corpus
+# Whoever names one of these gets it, so an earlier layer's other key goes back to 0.
+_OVERRULED_BY = {
+    "train.steps": "train.most_passes",
+    "denoising.batch_tokens": "denoising.batch_sentences",
+    "back_translation.batch_tokens": "back_translation.batch_sentences",
+    "optimizer.warmup": "optimizer.rate",
+}
 _LARGEST_RECIPE, _MOST_NESTING = 100_000, 16
 _PACKAGE = Path(__file__).parents[1]
 # Inside the package once it is installed; beside it in a checkout.
@@ -50,13 +59,16 @@ def from_flat(values: Mapping[str, Any]) -> Config:
             branch = branch.setdefault(section, {})
         branch[name] = value
     try:
-        return msgspec.convert(tree, Config, strict=False)  # YAML reads 1e-9 as a string.
+        config = msgspec.convert(tree, Config, strict=False)  # YAML reads 1e-9 as a string.
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at ")
         key = place.strip("`$.")
         if problem.startswith("Invalid enum"):
             problem = f"choose from {', '.join(_valid_values(key))}"
         raise UserError(f"bad value for {key}: {problem}") from error
+    if reason := next(contradictions(config), None):
+        raise UserError(reason)
+    return config
 
 
 def _valid_values(key: str) -> tuple[str, ...]:
@@ -75,7 +87,8 @@ def compose(
 ) -> Config:
     """`recipe` is a name or a YAML file; `assignments` are `key=value`, the value in YAML."""
     _require_choice("size", size, SIZES)
-    flat = _recipe(Path(recipe).expanduser() if Path(recipe).suffix else _built_in(recipe), size)
+    path = Path(recipe).expanduser() if Path(recipe).suffix else _built_in(recipe)
+    flat = _recipe(path, size)
     if reg is not None:
         _require_choice("regularizer", reg, choices("reg"))
         flat |= _read(CONFIGS / "reg" / f"{reg}.yaml")
@@ -86,9 +99,10 @@ def compose(
             raise UserError(f"--set {assignment}: write key=value, as in train.steps=100")
         is_text = isinstance(to_flat(Config()).get(key, 0), str | None)
         given |= flatten({key: text if is_text else _parse(text, f"--set {assignment}")})
-    if "train.steps" in given:  # Whoever names a length gets that length.
-        given.setdefault("train.most_passes", 0)
-    config = from_flat(flat | given)
+    if (flat | given).get("data.corpus") == "wmt":
+        flat |= _section(flat, _WMT)
+    flat = {key: value for key, value in flat.items() if not key.startswith(f"{_WMT}.")}
+    config = from_flat(_over(flat, given))
     _require_choice("regularizer", config.reg.name, choices("reg"))
     return config
 
@@ -102,9 +116,16 @@ def _recipe(path: Path, size: str) -> dict[str, Any]:
     """A file's keys at that size, over those of the built-in recipe that its `base` names."""
     layer = _read(path)
     flat = _recipe(_built_in(layer.pop("base")), size) if "base" in layer else {}
-    flat |= {key: value for key, value in layer.items() if key.partition(".")[0] not in SIZES}
-    own = {k.removeprefix(f"{size}."): v for k, v in layer.items() if k.startswith(f"{size}.")}
-    return flat | own
+    own = {key: value for key, value in layer.items() if key.partition(".")[0] not in SIZES}
+    return _over(flat, own | _section(layer, size))
+
+
+def _section(flat: Mapping[str, Any], name: str) -> dict[str, Any]:
+    return {k.removeprefix(f"{name}."): v for k, v in flat.items() if k.startswith(f"{name}.")}
+
+
+def _over(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    return earlier | {other: 0 for key, other in _OVERRULED_BY.items() if key in later} | later
 
 
 def _read(path: Path) -> dict[str, Any]:

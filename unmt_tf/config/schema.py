@@ -48,9 +48,18 @@ class ModelConfig:
     # an embedding added at every position, with END opening both.
     language: Literal["target_token", "tokens", "embedding"] = "target_token"
     tables: Literal["shared", "untied"] = "shared"  # of the encoder, the decoder and the output
-    table_start: Literal["vectors", "normal", "xavier"] = "vectors"
+    # `vectors` are cross-lingual. `monolingual` are the same before they are mapped.
+    table_start: Literal["vectors", "monolingual", "normal", "xavier"] = "vectors"
+    frozen: bool = False  # The encoder's and the decoder's table keep their start.
+    gate: bool = False  # mixes each of their rows with one of a learned table
+    weight_norm: bool = False  # gives all rows one learned length
     private_layers: Count = 0  # a language's own: the encoder's lowest, the decoder's highest
     private_attention_output: bool = False  # cross-attention's last matrix, as in MASS
+    private_decoder: bool = False  # all of its layers
+
+    @property
+    def starts_from_vectors(self) -> bool:
+        return self.table_start in ("vectors", "monolingual")
 
     def __post_init__(self) -> None:
         if self.width % self.heads:
@@ -74,13 +83,19 @@ class NoiseConfig:
 class DenoisingConfig:
     weight: Schedule = 1.0
     batch_tokens: Positive = 2000  # of each language
+    batch_sentences: Count = 0  # in place of batch_tokens, unless 0
     noise: NoiseConfig = field(default_factory=NoiseConfig)
+    last_epoch: Count = 0  # After it, denoising and the noise on synthetic sources stop; 0: never.
 
 
 @dataclass(frozen=True)
 class BackTranslationConfig:
     weight: Schedule = 1.0
     batch_tokens: Positive = 2000  # of each language
+    batch_sentences: Count = 0  # in place of batch_tokens, unless 0
+    # When sources are made: in each step, for the next `ahead` steps, or for the next epoch.
+    mode: Literal["live", "online", "batch"] = "live"
+    ahead: Positive = 10
     word_by_word: Schedule = 0.0  # share of synthetic sources that come from the lexicon
     noise: NoiseConfig = NoiseConfig(shuffle=0, drop=0, blank=0)  # on synthetic sources
 
@@ -117,7 +132,8 @@ class AgreementConfig:
 
 @dataclass(frozen=True)
 class OptimizerConfig:
-    scale: Weight = 1.0  # of Vaswani's learning rate
+    rate: Share = 0.0  # a constant learning rate in place of Vaswani's, unless 0
+    scale: Weight = 1.0  # of either
     warmup: Positive = 5000
     cooldown: Share = 0.0  # the last share of the run, in which the rate falls to zero
     beta1: Rate = 0.9
@@ -142,6 +158,7 @@ class PretrainingConfig:
 class TrainConfig:
     steps: Positive = 300_000
     most_passes: Weight = 0.0  # over the longer text; shortens the run unless 0
+    epochs: Positive = 1  # equal parts of the run
     init: str | None = None  # a run or a model to carry on from
     label_smoothing: Rate = 0.1
     buckets: Annotated[int, Meta(ge=1, le=32)] = 3  # XLA compiles the step once for each
@@ -180,19 +197,6 @@ class Config:
     def __post_init__(self) -> None:
         if not regex.fullmatch(r"\w{1,40}-\w{1,40}", self.pair) or len(set(self.languages)) < 2:
             raise UserError(f"the pair {self.pair!r} must be two different labels, as in de-en")
-        starts = {"init": self.train.init, "pretrained": self.data.pretrained}
-        given = [f"--{flag}" for flag, value in starts.items() if value is not None]
-        if len(given := given + ["--vectors"] * bool(self.data.vectors)) > 1:
-            raise UserError(f"{' and '.join(given)} each start the embeddings: give only one")
-        if self.data.vectors and self.model.table_start != "vectors":
-            raise UserError(
-                f"model.table_start={self.model.table_start} would leave --vectors out of the "
-                "model: set it to vectors"
-            )
-        if not any(
-            self.uses(f"{n}.weight") for n in ("denoising", "back_translation", "pretraining")
-        ):
-            raise UserError("denoising.weight and back_translation.weight are both 0: raise one")
         for key in SCHEDULES:
             schedule = self.schedule(key)
             shares = [share for share, _ in schedule] if isinstance(schedule, tuple) else []

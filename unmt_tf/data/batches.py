@@ -12,12 +12,15 @@ from data_prep.text.symbols import END, PAD
 from unmt_tf.config.schema import Config
 
 _KEPT = 0.995  # The few longest sentences would pad every row of the last bucket.
-STREAMS = ("denoising", "back_translation", "pretraining", "agreement")  # of random draws
+# Of random draws.
+STREAMS = ("denoising", "back_translation", "pretraining", "agreement", "retranslation")
 
 
-class Rows(Protocol):
+class Translations(Protocol):
     def __getitem__(self, index: int) -> Ints: ...
 
+
+class Rows(Translations, Protocol):
     def lengths(self) -> Ints: ...
 
 
@@ -26,7 +29,7 @@ class Batch(NamedTuple):
 
     ids: Any  # [2, rows, length]
     keys: Any  # [2, rows]: the seed of each row's noise and dropout
-    word_by_word: Any  # [2, rows, synthetic length]: the lexicon's translation of `ids`
+    stored: Any  # [2, rows, synthetic length]: the lexicon's or an earlier translation of `ids`
 
 
 def pad(sentences: Sequence[Ints | Sequence[int]], length: int) -> Ints:
@@ -39,45 +42,51 @@ def pad(sentences: Sequence[Ints | Sequence[int]], length: int) -> Ints:
 
 
 class Batches:
-    """Steps take the buckets in turn. Each bucket holds an equal share of a language's tokens."""
+    """Steps take the buckets in turn. Each bucket holds an equal share of a language's tokens.
+
+    With `sentences`, a batch has that many rows, and each bucket an equal share of the sentences.
+    """
 
     def __init__(
         self,
         real: Sequence[Rows],
-        word_by_word: Sequence[Rows] | None,
+        stored: Sequence[Translations] | None,
         tokens: int,
         buckets: int,
         seed: Sequence[int],
+        sentences: int = 0,
     ) -> None:
-        self._real, self._word_by_word, self._seed = real, word_by_word, seed
-        lengths = [sentences.lengths() + 1 for sentences in real]
-        self._members = [_by_length(each, buckets) for each in lengths]
+        self.real, self.stored, self._seed = real, stored, seed
+        lengths = [text.lengths() + 1 for text in real]
+        self._members = [_by_length(each, buckets, bool(sentences)) for each in lengths]
         self.shapes = []  # rows and length of each bucket
         for first, second in zip(*self._members, strict=True):
             own = [lengths[0][first], lengths[1][second]]
-            rows = max(1, round(2 * tokens / (own[0].mean() + own[1].mean())))
+            rows = sentences or max(1, round(2 * tokens / (own[0].mean() + own[1].mean())))
             self.shapes.append((rows, int(max(own[0].max(), own[1].max()))))
         self._orders: dict[tuple[int, int], tuple[int, Ints]] = {}
 
     def __call__(self, step: int, part: int = 0, parts: int = 1) -> Batch:
         """Reads one of `parts` equal shares of a step's rows. Rows of PAD make up the last."""
-        turn, bucket = divmod(step, len(self.shapes))
-        rows, length = self.shapes[bucket]
+        rows, length = self.shapes[step % len(self.shapes)]
         share = math.ceil(rows / parts)
         own = slice(part * share, (part + 1) * share)
-        places = range(turn * rows, (turn + 1) * rows)[own]
-        ids, word_by_word = [], []
+        ids, stored = [], []
         for language in (0, 1):
-            chosen = [self._sentence(language, bucket, place) for place in places]
-            ids.append(pad([self._real[language][i] for i in chosen], length))
-            translations: list[Any] = [
-                self._word_by_word[language][i] if self._word_by_word else [] for i in chosen
-            ]
-            word_by_word.append(pad(translations, length + length // 8 + 2))
+            chosen = self.sentences(step, language)[own]
+            ids.append(pad([self.real[language][i] for i in chosen], length))
+            sources: list[Any] = [self.stored[language][i] if self.stored else [] for i in chosen]
+            stored.append(pad(sources, length + length // 8 + 2))
         keys = np.random.default_rng([*self._seed, step]).integers(2**32, size=(2, rows))
-        arrays = np.stack(ids), keys[:, own].astype(np.uint32), np.stack(word_by_word)
-        missing = [(0, 0), (0, share - len(places)), (0, 0)]
+        arrays = np.stack(ids), keys[:, own].astype(np.uint32), np.stack(stored)
+        missing = [(0, 0), (0, share - len(chosen)), (0, 0)]
         return Batch(*(np.pad(array, missing[: array.ndim]) for array in arrays))
+
+    def sentences(self, step: int, language: int) -> list[int]:
+        """The numbers of those in a step's batch."""
+        turn, bucket = divmod(step, len(self.shapes))
+        rows = self.shapes[bucket][0]
+        return [self._sentence(language, bucket, turn * rows + row) for row in range(rows)]
 
     def _sentence(self, language: int, bucket: int, place: int) -> int:
         """The sentence at a place in an endless row of shuffled passes over a bucket."""
@@ -90,13 +99,14 @@ class Batches:
 
 
 def sentence_batches(config: Config, data: Prepared, objective: str) -> Batches:
-    tokens, seed = getattr(config, objective).batch_tokens, [config.seed, STREAMS.index(objective)]
-    return Batches(data.real(), data.word_by_word(), tokens, config.train.buckets, seed)
+    own, seed = getattr(config, objective), [config.seed, STREAMS.index(objective)]
+    texts = data.real(), data.word_by_word()
+    return Batches(*texts, own.batch_tokens, config.train.buckets, seed, own.batch_sentences)
 
 
-def _by_length(lengths: Ints, buckets: int) -> list[Ints]:
+def _by_length(lengths: Ints, buckets: int, counts_sentences: bool) -> list[Ints]:
     order = np.argsort(lengths, kind="stable")
     order = order[lengths[order] <= np.quantile(lengths, _KEPT, method="higher")]
-    tokens = lengths[order].cumsum()
-    cuts = np.searchsorted(tokens, tokens[-1] * np.arange(1, buckets) / buckets)
+    so_far = np.arange(len(order)) if counts_sentences else lengths[order].cumsum()
+    cuts = np.searchsorted(so_far, so_far[-1] * np.arange(1, buckets) / buckets)
     return [part if len(part) else order[:1] for part in np.split(order, cuts)]

@@ -11,6 +11,7 @@ from data_prep.text.symbols import END, FIRST_PIECE, FIRST_SLOT
 from unmt_tf.config.schema import ModelConfig
 from unmt_tf.layers.basic import add_table
 from unmt_tf.layers.precision import product
+from unmt_tf.layers.reader import Reader, rows_of
 
 
 class OutputLayer(NamedTuple):
@@ -40,6 +41,9 @@ class Embeddings(keras.layers.Layer):
         is_untied = config.tables == "untied"
         self.decoder_table = add_table(self, config, size) if is_untied else self.table
         self.output_table = add_table(self, config, size) if is_untied else self.table
+        self.table.trainable = self.decoder_table.trainable = not config.frozen
+        count = (1 + is_untied) * (config.gate or config.weight_norm)
+        self.readers = [Reader(config, size) for _ in range(count)]  # the encoder's, the decoder's
         # Both languages get as many columns, so that they can share a batch in search.
         self._ids = np.zeros((len(pieces), FIRST_PIECE + max(map(len, pieces))), np.int32)
         self._columns = np.zeros((len(pieces), size), np.int32)
@@ -53,6 +57,17 @@ class Embeddings(keras.layers.Layer):
         for table in (self.table, self.decoder_table, self.output_table):
             table.assign(np.where(vectors.any(axis=1, keepdims=True), vectors, table.numpy()))
 
+    def encoder_vectors(self, ids: tf.Tensor | None = None) -> tf.Tensor:
+        """Of those ids, or of all."""
+        return self._read(self.table, 0, ids)
+
+    def decoder_vectors(self, ids: tf.Tensor | None = None) -> tf.Tensor:
+        return self._read(self.decoder_table, -1, ids)
+
+    def _read(self, table: keras.Variable, reader: int, ids: tf.Tensor | None) -> tf.Tensor:
+        rows = rows_of(table, ids)
+        return self.readers[reader](rows, ids=ids) if self.readers else rows
+
     def output_layer(self, language: int) -> OutputLayer:
         ids = self._ids[language]
         allowed = tf.constant((ids == END) | (ids >= FIRST_SLOT), tf.float32)
@@ -63,7 +78,9 @@ class Embeddings(keras.layers.Layer):
             spare = tf.zeros([len(ids) - FIRST_PIECE - len(own), *rows.shape[1:]])
             return tf.concat([rows[:FIRST_PIECE], rows[own.start : own.stop], spare], axis=0)
 
-        return OutputLayer(columns(self.output_table.value), columns(self.bias.value), allowed)
+        is_tied = self.output_table is self.table
+        kernel = self.encoder_vectors() if is_tied else self.output_table.value
+        return OutputLayer(columns(kernel), columns(self.bias.value), allowed)
 
     def to_columns(self, ids: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
         return _look_up(self._columns, ids, languages)

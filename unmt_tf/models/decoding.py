@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import tensorflow as tf
 
+from data_prep.store import Ints
 from unmt_tf.data.batches import pad
 from unmt_tf.models.transformer import Transformer
 
@@ -25,7 +26,7 @@ class Decoding:
         graph = tf.function(search, [tf.TensorSpec([None, None], tf.int32)], autograph=False)
         self._search, self._size = graph.get_concrete_function(), max(1, _ROWS // beam)
 
-    def __call__(self, sources: Sequence[Sequence[int]]) -> list[list[int]]:
+    def __call__(self, sources: Sequence[Ints | Sequence[int]]) -> list[list[int]]:
         def decode(start: int) -> list[list[int]]:
             batch = [sources[row] for row in order[start : start + self._size]]
             return self._search(tf.constant(pad(batch, len(batch[0]) + 1))).numpy().tolist()

@@ -55,7 +55,7 @@ class Encoder(_Stack):
         def through(block: EncoderBlock, x: tf.Tensor, visible: tf.Tensor, own: Any) -> tf.Tensor:
             return block(x, visible[:, None, None], random=own)
 
-        x, positions = tf.gather(self.embeddings.table, ids), tf.range(tf.shape(ids)[1])
+        x, positions = self.embeddings.encoder_vectors(ids), tf.range(tf.shape(ids)[1])
         x, visible = self.entry(x, positions, languages=languages, random=random), ids != PAD
         for block in self.blocks:
             x = by_language(block, languages, through, x, visible, random)
@@ -68,7 +68,7 @@ class Decoder(_Stack):
             private_output = config.private_attention_output and not is_private
             return shared_or_private(lambda: DecoderBlock(config, private_output), is_private)
 
-        shared = config.layers - config.private_layers
+        shared = 0 if config.private_decoder else config.layers - config.private_layers
         super().__init__(config, embeddings, [block(i >= shared) for i in range(config.layers)])
         self._heads, self._depth = config.heads, config.width // config.heads
 
@@ -103,7 +103,7 @@ class Decoder(_Stack):
         def through(block: DecoderBlock, x: tf.Tensor, source: Any, kept: Any, own: Any) -> Any:
             return block(x, order, *source, cache=kept, languages=languages, random=own)
 
-        x = tf.gather(self.embeddings.decoder_table, ids)
+        x = self.embeddings.decoder_vectors(ids)
         x, new_cache = self.entry(x, positions, languages=languages, random=random), []
         for index, block in enumerate(self.blocks):
             source, kept = (memory.blocks[index], memory.visible), cache[index] if cache else None

@@ -3,6 +3,7 @@
 Wherever a method takes `languages`, the rows form that many equal groups, one for each.
 """
 
+import itertools
 from collections.abc import Sequence
 
 import keras
@@ -112,6 +113,7 @@ class Transformer(keras.Model):
         pairs: list[tuple[keras.Layer, keras.Layer]] = [
             (encoder.entry, decoder.entry),
             (encoder.norm, decoder.norm),
+            *itertools.pairwise(self.embeddings.readers),
         ]
         for language in (0, 1):
             for blocks in zip(encoder.blocks, decoder.blocks, strict=True):

@@ -64,7 +64,8 @@ class AgreementRegularization(_Agreement):
     def before_step(self, step: int) -> None:
         if (step - 1) % self._config.agreement.refresh:
             return
-        x, y = self._model.embeddings.table.numpy(), self._model.embeddings.decoder_table.numpy()
+        embeddings = self._model.embeddings
+        x, y = embeddings.encoder_vectors().numpy(), embeddings.decoder_vectors().numpy()
         for direction, pairs in enumerate(self.head.pairs):
             sources, targets = self._words[direction], self._words[1 - direction]
             best, scores = nearest_by_csls(x[sources], y[targets])
@@ -74,10 +75,7 @@ class AgreementRegularization(_Agreement):
     def losses(self, example: Any, translated: Mapping[str, Translated]) -> Losses:
         embeddings, losses = self._model.embeddings, {}
         for direction, pairs in zip(self._directions, self.head.pairs, strict=True):
-            x, y = (
-                tf.gather(embeddings.table, pairs[0]),
-                tf.gather(embeddings.decoder_table, pairs[1]),
-            )
+            x, y = embeddings.encoder_vectors(pairs[0]), embeddings.decoder_vectors(pairs[1])
             losses[f"agreement/{direction}"] = Loss.over(1 - cosine(x, y), tf.ones(x.shape[0]))
         return {"agreement.weight": losses}
 
@@ -115,8 +113,8 @@ class AdversarialAgreement(_Agreement):
         (ids, keys), embeddings, losses = example, self._model.embeddings, {}
         for source, direction in enumerate(self._directions):
             judge, random = self.head.discriminators[source], Randomness(keys[source], HEAD)
-            x = self.head.maps[source](tf.gather(embeddings.table, ids[source]))
-            y = tf.gather(embeddings.decoder_table, ids[1 - source])
+            x = self.head.maps[source](embeddings.encoder_vectors(ids[source]))
+            y = embeddings.decoder_vectors(ids[1 - source])
             fake = both_players(judge(dropout(x, _DROPOUT, random)), 0, _SMOOTHING)
             real = both_players(judge(dropout(y, _DROPOUT, random)), 1, _SMOOTHING)
             mask = tf.cast(ids[source] != PAD, tf.float32)

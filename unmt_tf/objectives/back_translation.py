@@ -1,4 +1,4 @@
-"""On-the-fly back-translation, and the regularization of its synthetic pairs."""
+"""Back-translation, and the regularization of its synthetic pairs."""
 
 from collections.abc import Mapping
 
@@ -32,21 +32,28 @@ class BackTranslation(Objective):
 
     def before_step(self, step: int) -> None:
         if self.head is not None and (step - 1) % self._config.reg.refresh == 0:
-            self.head.refresh(tf.convert_to_tensor(self._model.embeddings.table))
+            self.head.refresh(self._model.embeddings.encoder_vectors())
 
     def example(self, batch: Batch, scheduled: Scheduled) -> Example:
+        real, keys, synthetic = map(base.both_languages, batch)
+        own = self._config.back_translation
+        if own.mode == "live":
+            draw = Randomness(keys, base.CHOICE).uniform(keys.shape)
+            from_lexicon = draw < scheduled["back_translation.word_by_word"]
+            synthetic = self._generated(real, synthetic, from_lexicon)
+        noisy = corrupt(synthetic, own.noise, Randomness(keys, base.NOISE), self._edges)
+        return Example(tf.where(scheduled["noise"] > 0, noisy, synthetic), real, keys, synthetic)
+
+    def _generated(
+        self, real: tf.Tensor, word_by_word: tf.Tensor, from_lexicon: tf.Tensor
+    ) -> tf.Tensor:
         """Each synthetic source is the lexicon's translation or the model's greedy one."""
-        real, keys, word_by_word = map(base.both_languages, batch)
-        draw = Randomness(keys, base.CHOICE).uniform(keys.shape)
-        from_lexicon = draw < scheduled["back_translation.word_by_word"]
         length = word_by_word.shape[1]
         # A limit of 0 skips a row, so generation takes no steps while the lexicon gives all.
         limits = tf.minimum(self._model.length_limits(real, (1, 0)), length)
         limits = tf.where(from_lexicon, 0, limits)
         generated = tf.stop_gradient(self._model.generate(real, (1, 0), limits, length))
-        synthetic = tf.where(from_lexicon[:, None], word_by_word, generated)
-        noise, random = self._config.back_translation.noise, Randomness(keys, base.NOISE)
-        return Example(corrupt(synthetic, noise, random, self._edges), real, keys, synthetic)
+        return tf.where(from_lexicon[:, None], word_by_word, generated)
 
     def losses(self, example: Example, translated: Mapping[str, Translated]) -> Losses:
         translation = translated["back_translation"].losses
@@ -60,7 +67,7 @@ class BackTranslation(Objective):
         if self.head is None:
             return {}
         embeddings, losses = self._model.embeddings, {}
-        tables = [tf.convert_to_tensor(t) for t in (embeddings.table, embeddings.decoder_table)]
+        tables = embeddings.encoder_vectors(), embeddings.decoder_vectors()
         halves = [
             tf.split(each, 2) for each in (example.clean_source, example.target, example.keys)
         ]

@@ -20,7 +20,7 @@ from unmt_tf.config.schema import Config
 
 FORMAT = 1
 RECORD, _RESULT = "run.json", "result.json"
-BEST, LAST, INIT, CHECKPOINTS = "best", "last", "init", "checkpoints"
+BEST, LAST, INIT, CHECKPOINTS, SYNTHETIC = "best", "last", "init", "checkpoints", "synthetic"
 RUNS = Path("runs")
 _LATEST = RUNS / ".latest"
 _PACKAGES = ("tensorflow", "tensorflow-text", "keras", "numpy", "fasttext", "sacrebleu")

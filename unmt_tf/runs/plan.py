@@ -16,7 +16,7 @@ from unmt_tf.runs.folder import INIT
 from unmt_tf.runs.models import find_model, read_card
 
 _FEWEST_STEPS = 300
-_FREE = ("dropout", "attention_dropout", "table_start")  # of the keys of a trained model
+_FREE = ("dropout", "attention_dropout", "table_start", "frozen")  # of a trained model's keys
 log = logging.getLogger(__name__)
 
 
@@ -71,8 +71,11 @@ def inheritance(config: Config, first: Path | None) -> Inheritance:
 
 def fit_length(config: Config, data: Prepared) -> Config:
     """Shortens a run that would go over its text more than `train.most_passes` times."""
-    train, batch = config.train, config.back_translation.batch_tokens
-    steps_a_pass = [(len(text.ids) + len(text)) / batch for text in data.real()]
+    train, own = config.train, config.back_translation
+    if own.batch_sentences:
+        steps_a_pass = [len(text) / own.batch_sentences for text in data.real()]
+    else:
+        steps_a_pass = [(len(text.ids) + len(text)) / own.batch_tokens for text in data.real()]
     steps = train.steps
     if train.most_passes:
         steps = min(steps, max(_FEWEST_STEPS, math.ceil(train.most_passes * max(steps_a_pass))))

@@ -33,6 +33,11 @@ def _newest_first(folder: Path) -> list[Path]:
     return sorted(folder.glob("step-*"), reverse=True)
 
 
+def oldest_step(folder: Path) -> int:
+    """The furthest that a run can fall back."""
+    return min((int(each.name.removeprefix("step-")) for each in _newest_first(folder)), default=0)
+
+
 def save_checkpoint(folder: Path, state: State, progress: Progress) -> None:
     checkpoint = folder / f"step-{progress.step:010d}"
     with written_aside(checkpoint) as aside:

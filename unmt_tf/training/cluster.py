@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 class Cluster:
     def __init__(self) -> None:
         """Must precede every other use of TensorFlow. Says where training will run."""
-        resolver, self.workers = _read_tf_config()
+        resolver, self.workers, self.rank = _read_tf_config()
         devices = local_devices()
         place = f"Training on {', '.join(devices)}"
         if self.workers == 1:
@@ -81,10 +81,11 @@ def _task(resolver: tf.distribute.cluster_resolver.ClusterResolver) -> tuple[str
     return resolver.task_type, resolver.task_id
 
 
-def _read_tf_config() -> tuple[tf.distribute.cluster_resolver.ClusterResolver, int]:
+def _read_tf_config() -> tuple[tf.distribute.cluster_resolver.ClusterResolver, int, int]:
+    """Also the number of processes, and this one's place among them."""
     resolver = tf.distribute.cluster_resolver.TFConfigClusterResolver()
     if not os.environ.get("TF_CONFIG"):
-        return resolver, 1
+        return resolver, 1, 0
     try:
         if not isinstance(json.loads(os.environ["TF_CONFIG"]), dict):
             raise TypeError
@@ -98,4 +99,6 @@ def _read_tf_config() -> tuple[tf.distribute.cluster_resolver.ClusterResolver, i
             'TF_CONFIG must read {"cluster": {"worker": ["HOST:PORT", ...]}, '
             '"task": {"type": "worker", "index": N}}, with N counted from 0'
         )
-    return resolver, max(1, len(tasks))
+    return (
+        (resolver, len(tasks), sorted(tasks).index(_task(resolver))) if tasks else (resolver, 1, 0)
+    )

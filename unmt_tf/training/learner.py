@@ -33,15 +33,14 @@ class Learner:
             elif config.data.pretrained:
                 checkpoint = open_checkpoint(config.data.pretrained, config.languages)
                 import_weights(model, checkpoint, data.pipeline.codecs[0].pieces)
-            elif config.model.table_start == "vectors":
-                model.embeddings.start_from(data.embeddings())
+            elif config.model.starts_from_vectors:
+                model.embeddings.start_from(data.embeddings(config.model.table_start == "vectors"))
             forget_checkpoints()
             self._objectives = build_objectives(config, model, data)
             self.state = State(config, model, self._objectives)
         self.step = Step(config, strategy, self.state, self._objectives)
-        self.shapes = [each.batches for each in self._objectives.values() if each.batches][
-            -1
-        ].shapes
+        *_, last = (each.batches for each in self._objectives.values() if each.batches)
+        self.shapes = last.shapes
 
     def learn(self, step: int) -> Report:
         """Takes the step of that number, counted from 1."""

@@ -20,6 +20,7 @@ from unmt_tf.training.checkpoints import restore_checkpoint
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.learner import Learner
 from unmt_tf.training.recorder import Recorder
+from unmt_tf.training.retranslation import Retranslation
 from unmt_tf.training.step import Report
 
 _MOST_SKIPPED_IN_A_ROW = 20
@@ -67,6 +68,12 @@ class Loop:
             else None
         )
         self._skipped_in_a_row = 0
+        self._retranslation = None
+        objective = self._learner.step.objectives.get("back_translation")
+        if objective and objective.batches and config.back_translation.mode != "live":
+            self._retranslation = Retranslation(
+                run, config, state.model, objective.batches, cluster
+            )
 
     def train(self) -> None:
         """Carries on from the last checkpoint to the last step."""
@@ -84,20 +91,25 @@ class Loop:
         bar = tqdm(initial=done, total=steps, bar_format=_BAR, mininterval=pause, miniters=1)
         with bar, _deferred_signals() as received:
             for step in range(done + 1, steps + 1):
+                for _ in self._retranslation.before_step(step) if self._retranslation else ():
+                    self._stop_if_asked(received)
                 report = self._learn(step)
-                stop = max(self._cluster.gather(max(received, default=0)))
                 if step <= done + buckets:
                     bar.unpause()  # Compiling would spoil the estimate of the time left.
                 bar.update()
                 if self._recorder:
-                    self._recorder.after_step(report, bool(stop))
+                    self._recorder.after_step(report)
                     bar.set_postfix_str(self._recorder.summary, refresh=False)
-                if stop:
-                    self._cluster.wait()
-                    log.info("Stopped after step %d: the same command carries on", step)
-                    raise SystemExit(128 + stop)
-        if received:  # It came during the last validation.
-            raise SystemExit(128 + received[0])
+                self._stop_if_asked(received)
+
+    def _stop_if_asked(self, received: list[int]) -> None:
+        """A signal to any worker stops them all."""
+        if number := max(self._cluster.gather(max(received, default=0))):
+            if self._recorder:
+                self._recorder.checkpoint()
+            self._cluster.wait()
+            log.info("Stopped after step %d: the same command carries on", self._progress.step)
+            raise SystemExit(128 + number)
 
     def _learn(self, step: int) -> Report | None:
         report = self._learner.learn(step)

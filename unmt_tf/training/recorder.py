@@ -14,7 +14,7 @@ from unmt_tf.runs.models import Card, read_card
 from unmt_tf.runs.plan import first_model
 from unmt_tf.training.checkpoints import Progress, save_checkpoint
 from unmt_tf.training.journal import Journal
-from unmt_tf.training.schedules import scheduled_values
+from unmt_tf.training.schedules import epoch_of, scheduled_values
 from unmt_tf.training.step import Report, State
 from unmt_tf.training.validation import CRITERIA, validate
 from unmt_tf.translator import Translator
@@ -47,9 +47,10 @@ class Recorder:
                 f"it carries on from a model chosen by {card.chosen_by}",
             ]
             self._translates |= card.translates
+        self._saved_step = progress.step
         self.summary = ""  # for the progress bar
 
-    def after_step(self, report: Report | None, stops: bool) -> None:
+    def after_step(self, report: Report | None) -> None:
         """`report` is None for a skipped step."""
         train, step = self._config.train, self._progress.step
         if report:
@@ -62,9 +63,16 @@ class Recorder:
         validates = self._validates and (step % train.validate_every == 0 or is_last)
         if validates:
             self._validate(step)
-        if step % train.checkpoint_every == 0 or validates or is_last or stops:
+        # Retranslation can only resume from the weights that began it. The last step ends an epoch.
+        ends_epoch = epoch_of(self._config, step + 1) > epoch_of(self._config, step)
+        if step % train.checkpoint_every == 0 or validates or ends_epoch:
+            self.checkpoint()
+
+    def checkpoint(self) -> None:
+        if self._saved_step != self._progress.step:
             self._save(LAST, "nothing (the last weights)")
             save_checkpoint(self._run / CHECKPOINTS, self._state, self._progress)
+            self._saved_step = self._progress.step
 
     def _follow(self, loss: float) -> None:
         progress = self._progress

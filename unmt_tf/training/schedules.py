@@ -19,13 +19,35 @@ def learning_rate(config: Config, step: int) -> float:
     """Vaswani's d^-½ · min(step^-½, step · warmup^-1.5), scaled, with a linear cool-down.
 
     A run too short for its warm-up goes through the same curve faster, so the peak stays.
+    `optimizer.rate` puts a constant in the formula's place.
     """
     optimizer, steps = config.optimizer, config.train.steps
     time = step * max(1, optimizer.warmup / max(1, _LONGEST_WARMUP * steps))
     rate = config.model.width**-0.5 * min(time**-0.5, time * optimizer.warmup**-1.5)
+    rate = optimizer.rate or rate
     return optimizer.scale * rate * min(1, (steps + 1 - step) / max(1, optimizer.cooldown * steps))
 
 
+def epoch_of(config: Config, step: int) -> int:
+    """Counted from 1."""
+    return (step - 1) * config.train.epochs // config.train.steps + 1
+
+
+def round_of(config: Config, step: int) -> range:
+    """The steps whose synthetic sources are made at one time, before the first of them."""
+    own, train = config.back_translation, config.train
+    if own.mode == "batch":
+        epoch = epoch_of(config, step)
+        return range(*(-(-done * train.steps // train.epochs) + 1 for done in (epoch - 1, epoch)))
+    size = own.ahead if own.mode == "online" else 1
+    first = step - (step - 1) % size
+    return range(first, min(first + size, train.steps + 1))
+
+
 def scheduled_values(config: Config, step: int) -> dict[str, float]:
-    values = {key: value_at(config.schedule(key), step, config.train.steps) for key in SCHEDULES}
-    return values | {"learning_rate": learning_rate(config, step)}
+    times = dict.fromkeys(SCHEDULES, step)
+    times["back_translation.word_by_word"] = round_of(config, step).start
+    values = {k: value_at(config.schedule(k), at, config.train.steps) for k, at in times.items()}
+    noise = float(not 0 < config.denoising.last_epoch < epoch_of(config, step))
+    values["denoising.weight"] *= noise
+    return values | {"noise": noise, "learning_rate": learning_rate(config, step)}
