@@ -4,4 +4,4 @@ model: {private_attention_output: true}
 pretraining: {objective: mass, rate: 0.5}
 
 small:
-  pretraining: {steps: 1000, batch_tokens: 800}
+  pretraining: {steps: 600, batch_tokens: 800}

@@ -4,7 +4,7 @@ model: {norm: pre, norm_epsilon: 1.0e-5, language: tokens}
 pretraining: {objective: mbart, rate: 0.35, span: 3.5}
 
 small:
-  pretraining: {steps: 800, batch_tokens: 800}
+  pretraining: {steps: 600, batch_tokens: 800}
 
 paper:
   model: {heads: 16}

@@ -7,4 +7,3 @@ reg: {weight: [[0, 0], [0.666667, 1]]}
 
 small:
   back_translation: {word_by_word: 0}
-  train: {steps: 2000}

@@ -14,9 +14,10 @@ pretraining: {objective: mlm, rate: 0.15}
 
 small:
   text: {pieces: 6000, max_tokens: 30}
-  model: {width: 128, layers: 2, heads: 4, feed_forward: 512}
+  # A run this short is far from overfitting, and dropout only slows it.
+  model: {width: 128, layers: 2, heads: 4, feed_forward: 512, dropout: 0, attention_dropout: 0}
   pretraining:
-    steps: 1500
+    steps: 1000
     window: 32
     batch_tokens: 1000
     optimizer: {scale: 0.4, warmup: 200, cooldown: 0.3}

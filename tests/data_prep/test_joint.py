@@ -91,7 +91,7 @@ class VocabularyTest(TestCase):
 class CategoriesTest(TestCase):
     def setUp(self):
         super().setUp()
-        counts = [Counter(["haus", "kram", "er", "12", "21"])] * 2
+        counts = [Counter(["haus", "kramer", "12", "21"])] * 2
         vocabulary, ids = Vocabulary.cut_to(counts, Merges(b""), 30)
         rules = Preprocessing(lower=True, categories=True, carry_names=True)
         JointCodec(["haus"], Casing({}, []), vocabulary, ids[0], rules).save(self.folder, "de")
