@@ -15,7 +15,7 @@ train: .venv/installed
 		$(call flag,run,$(RUN)) $(call flag,seed,$(SEED)) $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadgroup $(ARGS)
 
 test-full: .venv/installed-dev .venv/installed-bench
 	$(BIN)/python -m pytest -m '' $(ARGS)

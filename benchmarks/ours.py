@@ -27,7 +27,7 @@ class AsLongAsItsSource(Transformer):
         return tf.reduce_sum(tf.cast(source != PAD, tf.int32), axis=1)
 
 
-def _model(size: Size) -> Transformer:
+def untrained(size: Size) -> Transformer:
     model = AsLongAsItsSource(size.config().model, size.pieces)
     model.embeddings.bias.assign(tf.one_hot(END, size.tokens) * -50)
     return model
@@ -37,7 +37,7 @@ def _model(size: Size) -> Transformer:
 def _step(size: Size, config: Config) -> tuple[Step, State]:
     strategy = Cluster().strategy
     with strategy.scope():
-        model = _model(size)
+        model = untrained(size)
         objectives = build_objectives(config, model, workload.demo())
         state = State(config, model, objectives)
     objectives["back_translation"].before_step(1)
@@ -63,7 +63,10 @@ def generation(size: Size, steps: Sequence[int]) -> Timed:
 
 
 def refresh(size: Size) -> Timed:
-    naive, table = Naive(size.config().reg, size.tokens, size.width), _model(size).embeddings.table
+    naive, table = (
+        Naive(size.config().reg, size.tokens, size.width),
+        untrained(size).embeddings.table,
+    )
     return lambda: naive.refresh(tf.convert_to_tensor(table))
 
 
@@ -73,7 +76,7 @@ def two_largest_steps(reg: str) -> None:
 
 
 def translate(size: Size, beam: int) -> Timed:
-    search, sentences = decoding.Decoding(_model(size), 1, beam, 1.0), workload.sentences()
+    search, sentences = decoding.Decoding(untrained(size), 1, beam, 1.0), workload.sentences()
     return lambda: search(sentences)
 
 

@@ -79,9 +79,12 @@ def _regularizers(figures: Figures, size: Size, key: str, rounds: int) -> None:
 
 
 def translation(figures: Figures) -> None:
-    systems = {"ours": "ours", "hugging_face": "Hugging Face", "ct2": "CTranslate2"}
+    systems = {"hugging_face": "Hugging Face", "ct2": "CTranslate2", "ct2_int8": "CTranslate2 int8"}
     for search, beam, rounds in (("greedy", 1, 7), ("beam_5", 5, 3)):
-        seconds = race({name: (f"{name}.translate", DEFAULT, beam) for name in systems}, rounds)
+        contenders = {n: (f"{n}.translate", DEFAULT, beam) for n in ("ours", "hugging_face")}
+        for name, quantization in (("ct2", "float32"), ("ct2_int8", "int8")):
+            contenders[name] = ("ct2.translate", DEFAULT, beam, quantization)
+        seconds = race(contenders, rounds)
         title, ours = f"Translation, {search.replace('_', ' ')}", seconds.pop("ours")
         rate = len(workload.sentences()) / ours
         figures.add(

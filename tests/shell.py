@@ -29,6 +29,18 @@ def run(name, *arguments, cwd, text=""):
     return subprocess.run(command(name, *arguments), input=text, timeout=600, **options)
 
 
+def python(code, cwd, without=("unmt_tf",)):
+    """Runs code in a process that cannot import the packages `without`."""
+    barred = f"import sys; sys.modules.update(dict.fromkeys({without!r}))\n"
+    environment = ENVIRONMENT | {"PYTHONIOENCODING": "utf-8"}
+    if "unmt_tf" in without:
+        del environment["PYTHONPATH"]
+    options = {"cwd": cwd, "env": environment, "encoding": "utf-8", "capture_output": True}
+    result = subprocess.run([sys.executable, "-"], input=barred + code, timeout=600, **options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
 def start(name, *arguments, cwd, **environment):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     env = ENVIRONMENT | environment

@@ -22,4 +22,4 @@ class WorkloadTest(TestCase):
         sentences = [[20, 21, 22], [23]]
         with mock.patch.object(workload, "sentences", return_value=sentences):
             outputs = ours.translate(workload.Size(16, 1, 60), beam=1)()
-        self.assertEqual([sum(map(bool, each)) for each in outputs], [4, 2])
+        self.assertEqual(list(map(len, outputs)), [3, 1])

@@ -2,11 +2,12 @@ import ast
 import re
 
 from tests.base import ROOT, TestCase
+from unmt_tf.__main__ import COMMANDS
 
 # A module imports only from its own rank or an earlier one.
 RANKS = [
     ["data_prep.errors", "data_prep.files", "data_prep.options", "data_prep.store"],
-    ["data_prep.text"],
+    ["data_prep.text", "data_prep.extras"],
     ["data_prep.corpora", "data_prep.lexicon", "data_prep.pretrained"],
     ["data_prep.stages"],
     ["unmt_tf.config", "unmt_tf.metrics"],
@@ -16,14 +17,9 @@ RANKS = [
     ["unmt_tf.models"],
     ["unmt_tf.translator", "unmt_tf.evaluation", "unmt_tf.regularizers"],
     ["unmt_tf.objectives"],
-    ["unmt_tf.training"],
-    [
-        "unmt_tf.prepare",
-        "unmt_tf.train",
-        "unmt_tf.evaluate",
-        "unmt_tf.translate",
-        "unmt_tf.lexicon",
-    ],
+    ["unmt_tf.training", "unmt_tf.deploy", "unmt_tf.reporting"],
+    [f"unmt_tf.{module}" for module, _ in COMMANDS.values()],
+    ["unmt_tf.api", "unmt_tf.__main__"],
 ]
 RANK = {name: rank for rank, names in enumerate(RANKS) for name in names}
 ALLOWED = {("unmt_tf.commands", "tensorflow")}  # inside `start_tensorflow`

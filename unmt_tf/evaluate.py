@@ -15,7 +15,7 @@ from data_prep.corpora.own import read_parallel_flag
 from data_prep.errors import UserError
 from data_prep.text.lines import Encoding, read_parallel
 from data_prep.text.pipeline import saved_languages
-from unmt_tf.commands.options import define_encoding_flags, define_model_flag
+from unmt_tf.commands.options import define_encoding_flags, define_model_flag, encoding_from
 from unmt_tf.commands.shell import run_command, start_tensorflow
 from unmt_tf.metrics.scores import Scores, p_values, score
 from unmt_tf.metrics.table import table
@@ -47,7 +47,8 @@ def _score_files(hyp: Sequence[str], ref: Sequence[str], encoding: Encoding) -> 
     return results
 
 
-def _test_set(model: Path, given: Sequence[str], encoding: Encoding) -> list[list[str]]:
+def parallel_text(model: Path, given: Sequence[str], encoding: Encoding) -> list[list[str]]:
+    """That of the `LANGUAGE=FILE` values, or else the test set of the model's run."""
     languages = saved_languages(model)
     if given:
         return list(read_parallel_flag("test", given, languages, encoding).values())
@@ -60,7 +61,7 @@ def _test_set(model: Path, given: Sequence[str], encoding: Encoding) -> list[lis
 
 
 def _evaluate(values: flags.FlagValues) -> None:
-    encoding = Encoding(values.encoding, values.encoding_errors)
+    encoding = encoding_from(values)
     if values.hyp or values.ref:
         if values.model or values.test:
             raise UserError("--hyp and --ref score files: leave out --model and --test")
@@ -68,7 +69,7 @@ def _evaluate(values: flags.FlagValues) -> None:
         text = table(scores)
     else:
         model = find_translator(values.model)
-        test = _test_set(model, values.test, encoding)
+        test = parallel_text(model, values.test, encoding)
         start_tensorflow()
         from unmt_tf.evaluation import evaluate_model
 

@@ -7,21 +7,16 @@ python -m unmt_tf.lexicon --to en --start --dictionary de-en.txt       # of its 
 import dataclasses
 import json
 import sys
-from pathlib import Path
 
-import numpy as np
 from absl import flags
 
 from data_prep.errors import UserError
 from data_prep.files import written_aside
 from data_prep.lexicon.precision import COMMON, precision_at_1, read_dictionary
-from data_prep.lexicon.similarity import nearest_by_csls
-from data_prep.store import Floats
-from data_prep.text.codec import Codec
-from data_prep.text.lines import Encoding, write_lines
+from data_prep.text.lines import write_lines
 from data_prep.text.pipeline import TextPipeline
 from data_prep.text.tokens import GLUE
-from unmt_tf.commands.options import define_encoding_flags, path_of
+from unmt_tf.commands.options import define_encoding_flags, encoding_from, path_of, target_of
 from unmt_tf.commands.shell import run_command, start_tensorflow
 from unmt_tf.runs.models import CARD, find_model
 
@@ -39,23 +34,6 @@ def _define(values: flags.FlagValues) -> None:
     define_encoding_flags(values)
 
 
-def _word_vectors(codec: Codec, table: Floats) -> tuple[list[str], Floats]:
-    """A word of several pieces has their mean."""
-    spelled = {word: list(ids) for word, ids in codec.spelling.items() if ids}
-    return list(spelled), np.array([table[ids].mean(axis=0) for ids in spelled.values()])
-
-
-def _from_embeddings(folder: Path, to: int) -> dict[str, str]:
-    """Each word's nearest by CSLS, from the encoder's table to the decoder's."""
-    start_tensorflow()
-    from unmt_tf.models.folder import load_model
-
-    model, pipeline, _ = load_model(folder)
-    sources, x = _word_vectors(pipeline.codecs[1 - to], model.embeddings.encoder_vectors().numpy())
-    targets, z = _word_vectors(pipeline.codecs[to], model.embeddings.decoder_vectors().numpy())
-    return dict(zip(sources, (targets[best] for best in nearest_by_csls(x, z)[0]), strict=True))
-
-
 def _plain(lexicon: dict[str, str]) -> dict[str, str]:
     """Without the marks of what touched its neighbour. The commonest form of a word decides."""
     plain: dict[str, str] = {}
@@ -70,21 +48,19 @@ def _lexicon(values: flags.FlagValues) -> None:
         raise UserError("--json prints scores: give --dictionary")
     if output and output.exists() and (not output.is_file() or source and output.samefile(source)):
         raise UserError(f"--output {output} is the dictionary, or no plain file: name another")
-    dictionary = source and read_dictionary(
-        source, Encoding(values.encoding, values.encoding_errors)
-    )
+    dictionary = source and read_dictionary(source, encoding_from(values))
     is_prepared = folder is not None and (folder / "embeddings.npy").is_file()
     folder = folder if folder and is_prepared else find_model(folder)
-    pipeline = TextPipeline.load(folder)
-    if values.to not in pipeline.languages:
-        raise UserError(f"{folder} needs --to {' or --to '.join(pipeline.languages)}")
-    to = pipeline.languages.index(values.to)
+    pipeline, to = TextPipeline.load(folder), target_of(values, folder)
     if values.start or not (folder / CARD).exists():
-        lexicon = {
-            w: pipeline.glossaries[1 - to].translate(w) for w in pipeline.codecs[1 - to].words
-        }
+        translate = pipeline.glossaries[1 - to].translate
+        lexicon = {word: translate(word) for word in pipeline.codecs[1 - to].words}
     else:
-        lexicon = _from_embeddings(folder, to)
+        start_tensorflow()
+        from unmt_tf.models.folder import load_model
+        from unmt_tf.models.lexicon import learned_lexicon
+
+        lexicon = learned_lexicon(load_model(folder)[0], pipeline, to)
     lexicon = _plain(lexicon)
     lines = [f"{word}\t{best}" for word, best in lexicon.items()]
     if output:

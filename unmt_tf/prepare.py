@@ -10,7 +10,7 @@ from absl import flags
 from data_prep.corpora import open_corpus
 from data_prep.corpora.base import Corpus
 from data_prep.stages import Prepared, prepare, prepare_for_model
-from unmt_tf.commands.options import config_from, define_config_flags, inheriting_config
+from unmt_tf.commands.options import define_config_flags, request_from
 from unmt_tf.commands.shell import run_command
 from unmt_tf.config.schema import Config
 from unmt_tf.runs.plan import first_model
@@ -27,9 +27,10 @@ def prepare_data(config: Config, corpus: Corpus, first: Path | None = None) -> P
 
 
 def _prepare(values: flags.FlagValues) -> None:
-    config = config_from(values)
+    request = request_from(values)
+    config = request.config()
     corpus, first = open_corpus(config.languages, config.data), first_model(config)
-    print(prepare_data(inheriting_config(values, first), corpus, first).folder)
+    print(prepare_data(request.inheriting_config(first), corpus, first).folder)
 
 
 if __name__ == "__main__":

@@ -15,12 +15,13 @@ from data_prep.corpora import open_corpus
 from data_prep.errors import UserError
 from data_prep.stages import Prepared
 from data_prep.stages.vectors import vector_files
-from unmt_tf.commands.options import config_from, define_config_flags, inheriting_config, size_from
+from unmt_tf.commands.options import define_config_flags, request_from
 from unmt_tf.commands.shell import run_command, start_tensorflow
 from unmt_tf.config.schema import Config
 from unmt_tf.prepare import prepare_data
 from unmt_tf.runs import folder, plan
 from unmt_tf.runs.models import find_model
+from unmt_tf.runs.request import Request
 
 _WIDE, _FEW_TOKENS = 512, 1000
 log = logging.getLogger("unmt_tf")
@@ -30,13 +31,6 @@ def _define(values: flags.FlagValues) -> None:
     define_config_flags(values)
     text = "The run's folder. Default: runs/CORPUS-PAIR-RECIPE-SIZE-REG-SEED."
     flags.DEFINE_string("run", None, text, values)
-
-
-def _default_run(config: Config, recipe: str, size: str) -> Path:
-    corpus = "own" if config.data.mono else config.data.corpus or "demo"
-    parts = [corpus, *config.languages, Path(recipe).stem, size, config.reg.name, str(config.seed)]
-    parts += ["continued"] * (config.train.init is not None)
-    return folder.RUNS / "-".join(parts + ["pretrained"] * (config.data.pretrained is not None))
 
 
 def _check(config: Config) -> None:
@@ -55,11 +49,11 @@ def _check(config: Config) -> None:
         )
 
 
-def _train(values: flags.FlagValues) -> None:
-    config = config_from(values)
-    run = Path(values.run or _default_run(config, values.recipe, size_from(values))).expanduser()
+def run_training(request: Request, place: str | os.PathLike[str] | None) -> tuple[Path, str]:
+    """The run's folder, and its samples and scores: none on a worker that is not the chief."""
+    config, run = request.config(), Path(place or request.default_run()).expanduser()
     corpus, first = open_corpus(config.languages, config.data), plan.first_model(config, run)
-    config = inheriting_config(values, first)
+    config = request.inheriting_config(first)
     folder.check_run(run, config)
     _check(config)
 
@@ -68,24 +62,23 @@ def _train(values: flags.FlagValues) -> None:
         return plan.fit_length(config, data), data
 
     # A finished run answers without TensorFlow, unless other workers wait for this one.
-    if folder.stored_result(run, config) and not os.environ.get("TF_CONFIG"):
+    if (result := folder.stored_result(run, config)) and not os.environ.get("TF_CONFIG"):
         fitted, data = prepare()
         with folder.open_run(run, fitted, data, first):
             log.info("The run has already taken its %d steps", fitted.train.steps)
-            print(folder.stored_result(run, config))
-    else:
-        _take_steps(run, first, prepare, config)
+        return run, result
+    return run, _take_steps(run, first, prepare, config)
 
 
 def _take_steps(
     run: Path, first: Path | None, prepare: Callable[[], tuple[Config, Prepared]], asked: Config
-) -> None:
+) -> str:
     start_tensorflow()
     from unmt_tf.evaluation import evaluate_model
     from unmt_tf.training.cluster import Cluster
     from unmt_tf.training.phases import train
 
-    cluster = Cluster()
+    cluster, result = Cluster(), ""
     with cluster.named_failures():
         if cluster.is_chief:
             config, data = prepare()
@@ -98,11 +91,16 @@ def _take_steps(
                 texts = test or data.lines("dev") or data.lines("held_out")
                 result = str(evaluate_model(find_model(run), texts, parallel=bool(test)))
                 folder.store_result(run, asked, result)
-                print(result)
         else:
             cluster.wait()  # until the chief has prepared the data
             train(run, *prepare(), cluster)
         cluster.wait()  # A worker that leaves early counts as lost.
+    return result
+
+
+def _train(values: flags.FlagValues) -> None:
+    if result := run_training(request_from(values), values.run)[1]:
+        print(result)
 
 
 if __name__ == "__main__":

@@ -12,25 +12,19 @@ from absl import flags
 
 from data_prep.errors import UserError
 from data_prep.files import written_aside
-from data_prep.text.lines import Encoding, read_lines, require_file, write_lines
-from data_prep.text.pipeline import saved_languages
+from data_prep.text.lines import read_lines, require_file, write_lines
 from unmt_tf.commands.arrivals import arrivals
-from unmt_tf.commands.options import define_encoding_flags, define_model_flag, path_of
+from unmt_tf.commands.options import define_translation_flags, encoding_from, path_of, target_of
 from unmt_tf.commands.shell import run_command, start_tensorflow
-from unmt_tf.config.schema import MOST_BEAMS
 from unmt_tf.runs.models import find_translator
 
 _WINDOW = 1000  # lines in memory at a time
 
 
 def _define(values: flags.FlagValues) -> None:
-    define_model_flag(values)
-    flags.DEFINE_string("to", None, "The language to translate into.", values)
+    define_translation_flags(values)
     flags.DEFINE_string("input", None, "A text file. Default: standard input.", values)
     flags.DEFINE_string("output", None, "Written as UTF-8. Default: standard output.", values)
-    text = "Hypotheses kept in search; 1 is greedy. Default: the model's search.beam."
-    flags.DEFINE_integer("beam", None, text, 1, MOST_BEAMS, values)
-    define_encoding_flags(values)
 
 
 def _check_files(source: Path | None, target: Path | None) -> None:
@@ -47,10 +41,9 @@ def _translate(values: flags.FlagValues) -> None:
     _check_files(source, target)
     if target and target.exists() and target.samefile("/dev/stdout"):
         target = None  # The shell may have opened it to append.
-    lines = read_lines(source, Encoding(values.encoding, values.encoding_errors))
+    lines = read_lines(source, encoding_from(values))
     model = find_translator(values.model)
-    if values.to not in (languages := saved_languages(model)):
-        raise UserError(f"{model} needs --to {languages[0]} or --to {languages[1]}")
+    target_of(values, model)
 
     start_tensorflow()
     from unmt_tf.translator import Translator

@@ -2,7 +2,6 @@
 
 import functools
 import pickle
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ import regex
 import safetensors
 
 from data_prep.errors import UserError
+from data_prep.extras import require_extra
 from data_prep.store import Floats
 
 
@@ -71,12 +71,9 @@ def _safe_arrays(path: Path) -> dict[str, Array]:
 
 
 def load_torch(path: Path) -> Any:
-    try:
-        import torch
-    except ImportError:
-        raise UserError(
-            f"{path} needs PyTorch: run {sys.executable} -m pip install torch"
-        ) from None
+    require_extra("pytorch", f"the PyTorch file {path}")
+    import torch
+
     # XLM keeps NumPy arrays among its settings, under the names that NumPy 1 had.
     rebuild = np.empty(0).__reduce__()[0]
     kinds = [type(np.dtype(code)) for code in "?ilfd"]

@@ -7,11 +7,11 @@ import regex
 from data_prep.text.tokens import GLUE
 
 SENTENCE_END = r"[\p{Sentence_Terminal};:…；]"
-_SENTENCE_END = regex.compile(SENTENCE_END)
-_CLAUSE_END = regex.compile(r"[,，、،–—]")
-_SHORTEST = 3  # tokens; anything shorter stays with what follows
+CLAUSE_END = r"[,，、،–—]"
+_SENTENCE_END, _CLAUSE_END = map(regex.compile, (SENTENCE_END, CLAUSE_END))
+SHORTEST = 3  # tokens; anything shorter stays with what follows
 # A stop after these ends no sentence: initials, ordinals, and words with no vowel such as "Mr".
-_ABBREVIATION = regex.compile(r"(?i)\p{LC}|\d\d?|[bcdfghjklmnpqrstvwxz]{2,4}")
+ABBREVIATION = regex.compile(r"(?i)[\p{Lu}\p{Ll}\p{Lt}]|\p{Nd}\p{Nd}?|[bcdfghjklmnpqrstvwxz]{2,4}")
 
 
 def ends_sentence(token: str) -> bool:
@@ -49,13 +49,13 @@ def _cut_after(tokens: list[str], mark: regex.Pattern[str]) -> Iterator[list[str
         is_word = token.strip(GLUE)[:1].isalnum()
         closes = not is_word and (token.startswith(GLUE) or token == "»")
         if due and not closes:
-            if index - start > _SHORTEST:
+            if index - start > SHORTEST:
                 yield tokens[start:index]
                 start = index
             due = False
         if not is_word and mark.fullmatch(token.strip(GLUE)):
             is_stop = index > 0 and token == f"{GLUE}."
-            due = not (is_stop and _ABBREVIATION.fullmatch(tokens[index - 1].strip(GLUE)))
+            due = not (is_stop and ABBREVIATION.fullmatch(tokens[index - 1].strip(GLUE)))
         if token.endswith(f".{GLUE}"):
             due = False  # As the stop in "example.org".
     if start < len(tokens):

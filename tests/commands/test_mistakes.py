@@ -6,6 +6,8 @@ from unittest import mock
 
 from tests import shell
 from tests.base import ROOT, TestCase
+from unmt_tf.__main__ import COMMANDS
+from unmt_tf.config.compose import compose
 
 
 class WithoutTensorFlowTest(TestCase):
@@ -37,6 +39,11 @@ class WithoutTensorFlowTest(TestCase):
         overwrite_at_home=("translate --to en --input=~/three --output=~/three", "would be lost"),
         no_weights=("train --recipe xlm --pretrained absent.pth", "absent.pth does not exist"),
         contradiction=("train --recipe random --set model.gate=true", "pre-trained vectors"),
+        subcommand=("__main__ trian", "choose from train, translate"),
+        report_on_nothing=("report --run absent", "absent is not a run"),
+        report_over_text=("report --output three", "must name an .html file"),
+        export_over_files=("export --output .", "new or empty folder"),
+        no_input=("synthesize --to en --input absent --output out", "absent does not exist"),
         no_year=("train --corpus wmt --pair ro-en --set data.years=[2017]", "no year of the ro"),
         no_dictionary=("lexicon --to en --dictionary three", "three, line 1 is not a word"),
         overwrite_dictionary=("lexicon --dictionary three --output ./three", "is the dictionary"),
@@ -48,11 +55,19 @@ class WithoutTensorFlowTest(TestCase):
         self.assertRegex(result.stderr, rf"\Aerror: .*{case[1]}.*\n\Z")
         self.assertEqual({path: path.read_bytes() for path in self.folder.iterdir()}, before)
 
-    @TestCase.cases(
-        **{name: name for name in ("train", "prepare", "evaluate", "translate", "lexicon")}
-    )
-    def test_help(self, name):
-        self.assertIn("--encoding", shell.run(name, "--help", cwd=self.folder).stdout)
+    def test_help_lists_the_recipes_and_each_subcommand_has_its_own(self):
+        self.assertRegex(shell.run("__main__", cwd=self.folder).stdout, "(?s)mbart.*autoencoder")
+        for name, (module, _) in COMMANDS.items():
+            text = shell.run("__main__", name, "--help", cwd=self.folder).stdout
+            self.assertRegex(text, rf"(?s)(unmt_tf.{module}|unmt-tf {name}).*\n  --\w+")
+
+    def test_the_resolved_config_is_a_recipe_that_gives_itself(self):
+        flags = ["--recipe=rwth-batch", "--corpus=wmt", "--reg=gan", "--set=reg.weight=[[0, 1]]"]
+        path = self.file(
+            "mine.yaml", shell.run("__main__", "config", *flags, cwd=self.folder).stdout
+        )
+        values = {"data.corpus": "wmt", "reg.weight": [[0, 1]]}
+        self.assertEqual(compose(str(path)), compose("rwth-batch", "paper", "gan", values))
 
     def test_small_batches_on_a_wide_model_get_a_warning(self):
         warning = "warning: .*train.accumulation"

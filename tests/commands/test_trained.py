@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 
+import pytest
 import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,6 +17,7 @@ from tests.base import TestCase
 from unmt_tf.translator import Translator
 
 
+@pytest.mark.xdist_group("trained")
 class TrainedTest(TestCase):
     def setUp(self):
         super().setUp()

@@ -13,6 +13,7 @@ from data_prep.text.tokens import GLUE, normalise, tokenize
 from tests import strategies
 from tests.base import TestCase
 from unmt_tf.config.schema import NoiseConfig
+from unmt_tf.data import graph_text
 from unmt_tf.data.batches import Batches, pad
 from unmt_tf.data.graph_text import GraphCodec
 from unmt_tf.data.noise import corrupt
@@ -120,7 +121,7 @@ class GraphTextTest(TestCase):
     @given(st.lists(strategies.lines(WORDS), min_size=1, max_size=4))
     def test_the_graph_gives_the_ids_of_python(self, lines):
         codec, graph = codecs()
-        ids, carried = (each.to_list() for each in graph.encode_lines(lines))
+        ids, carried = (each.to_list() for each in graph.encode(graph_text.tokenize(lines)))
         for line, own_ids, own_carried in zip(lines, ids, carried, strict=True):
             expected = codec.encode(tokenize(normalise(line)))
             self.assertEqual((own_ids, [token.decode() for token in own_carried]), expected)

@@ -84,16 +84,20 @@ class LoopTest(TestCase):
         )
         self.assertLen(list(self.folder.glob("checkpoints/*")), 2)
 
-    @TestCase.cases(ctrl_c=signal.SIGINT, terminate=signal.SIGTERM)
-    def test_a_signal_saves_before_it_stops(self, number):
+    @TestCase.cases(
+        ctrl_c=(signal.SIGINT, KeyboardInterrupt()), terminate=(signal.SIGTERM, SystemExit(143))
+    )
+    def test_a_signal_saves_before_it_stops(self, case):
+        number, expected = case
+
         def norms():
             yield 1.0
             signal.raise_signal(number)
             yield from [1.0] * 8
 
-        with self.assertRaises(SystemExit) as stop:
+        with self.assertRaises(type(expected)) as stop:
             self.train(norms(), train__steps=9, train__validate_every=9)
-        self.assertEqual(stop.exception.code, 128 + number)
+        self.assertEqual(stop.exception.args, expected.args)
         self.assertEqual(read_card(self.folder / "last").step, 2)
         self.assertLen(list(self.folder.glob("checkpoints/step-*2")), 1)
 

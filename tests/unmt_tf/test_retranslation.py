@@ -33,7 +33,7 @@ class RetranslationTest(TestCase):
         def translate(sentences):
             self.mishap()
             self.shards.append(age := int(model.embeddings.bias.numpy()[0]))
-            return [[FIRST_PIECE + age, each[0], END, 0] for each in sentences]
+            return [[FIRST_PIECE + age, each[0]] for each in sentences]
 
         return translate
 

@@ -2,6 +2,7 @@ import functools
 from unittest import mock
 
 import numpy as np
+import pytest
 import tensorflow as tf
 
 from tests import toy
@@ -168,6 +169,7 @@ def one_device():
     return updates(learner(comparable()))
 
 
+@pytest.mark.xdist_group("one_device")
 class StepTest(TestCase):
     def assertSameUpdates(self, other):
         (reports, weights), own = one_device(), updates(other)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable, Iterator
 
 _PATIENCE = 0.05  # seconds
-_MOST_CHARACTERS = 500_000  # Long lines make a list end early, which bounds memory.
+MOST_CHARACTERS = 500_000  # Long lines make a list end early, which bounds memory.
 _READ_AHEAD = 32  # lines
 
 
@@ -27,7 +27,7 @@ def arrivals(lines: Iterable[str], most: int) -> Iterator[list[str]]:
         items, size = [waiting.get()], 0
         with contextlib.suppress(queue.Empty):
             while isinstance(last := items[-1], str) and len(items) < most:
-                if (size := size + len(last)) > _MOST_CHARACTERS:
+                if (size := size + len(last)) > MOST_CHARACTERS:
                     break
                 items.append(waiting.get(timeout=_PATIENCE))
         yield [item for item in items if isinstance(item, str)]

@@ -1,14 +1,16 @@
 """The flags that several commands take."""
 
 from pathlib import Path
-from typing import Any
 
 from absl import flags
 
 from data_prep.corpora import BUILT_IN
-from unmt_tf.config.compose import SIZES, choices, compose
-from unmt_tf.config.schema import Config
-from unmt_tf.runs.plan import inheritance
+from data_prep.errors import UserError
+from data_prep.text.lines import Encoding
+from data_prep.text.pipeline import saved_languages
+from unmt_tf.config.compose import SIZES, choices
+from unmt_tf.config.schema import MOST_BEAMS
+from unmt_tf.runs.request import Request
 
 _DATA_FLAGS = (
     "corpus",
@@ -64,22 +66,27 @@ def define_config_flags(values: flags.FlagValues) -> None:
     define_encoding_flags(values)
 
 
-def size_from(values: flags.FlagValues) -> str:
-    return values.size or ("paper" if values.corpus == "wmt" else "small")
-
-
-def inheriting_config(values: flags.FlagValues, first: Path | None) -> Config:
-    """The config in the shape of the weights that it starts from. `first` is those of `--init`."""
-    inherited = inheritance(config_from(values), first)
-    config = config_from(values, inherited.suggested | inherited.required)
-    inherited.check(config)
-    return config
-
-
-def config_from(values: flags.FlagValues, inherited: dict[str, Any] | None = None) -> Config:
+def request_from(values: flags.FlagValues) -> Request:
     keys = {"pair": "pair", "seed": "seed", "init": "train.init"}
     keys |= {name: f"data.{name}" for name in _DATA_FLAGS}
     given = {key: values[name].value for name, key in keys.items() if values[name].present}
-    return compose(
-        values.recipe, size_from(values), values.reg, (inherited or {}) | given, values.set
-    )
+    return Request(values.recipe, values.size, values.reg, given, values.set)
+
+
+def define_translation_flags(values: flags.FlagValues) -> None:
+    define_model_flag(values)
+    flags.DEFINE_string("to", None, "The language to translate into.", values)
+    text = "Hypotheses kept in search; 1 is greedy. Default: the model's search.beam."
+    flags.DEFINE_integer("beam", None, text, 1, MOST_BEAMS, values)
+    define_encoding_flags(values)
+
+
+def encoding_from(values: flags.FlagValues) -> Encoding:
+    return Encoding(values.encoding, values.encoding_errors)
+
+
+def target_of(values: flags.FlagValues, model: Path) -> int:
+    """The index of the language of `--to`."""
+    if values.to not in (languages := saved_languages(model)):
+        raise UserError(f"{model} needs --to {' or --to '.join(languages)}")
+    return languages.index(values.to)

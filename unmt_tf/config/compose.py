@@ -14,6 +14,7 @@ from unmt_tf.config.contradictions import contradictions
 from unmt_tf.config.schema import Config
 
 SIZES = ("small", "paper")
+REGISTERED: set[str] = set()  # users' own regularizers
 _WMT = "wmt"  # a recipe's section for that corpus
 # Whoever names one of these gets it, so an earlier layer's other key goes back to 0.
 _OVERRULED_BY = {
@@ -31,6 +32,10 @@ CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 def choices(kind: str) -> list[str]:
     """The names of the built-in files of a kind: "recipe" or "reg"."""
     return sorted(path.stem for path in (CONFIGS / kind).glob("*.yaml"))
+
+
+def regularizer_names() -> list[str]:
+    return choices("reg") + sorted(REGISTERED)
 
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -90,8 +95,8 @@ def compose(
     path = Path(recipe).expanduser() if Path(recipe).suffix else _built_in(recipe)
     flat = _recipe(path, size)
     if reg is not None:
-        _require_choice("regularizer", reg, choices("reg"))
-        flat |= _read(CONFIGS / "reg" / f"{reg}.yaml")
+        _require_choice("regularizer", reg, regularizer_names())
+        flat |= {"reg.name": reg} if reg in REGISTERED else _read(CONFIGS / "reg" / f"{reg}.yaml")
     given = dict(values or {})
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
@@ -103,7 +108,7 @@ def compose(
         flat |= _section(flat, _WMT)
     flat = {key: value for key, value in flat.items() if not key.startswith(f"{_WMT}.")}
     config = from_flat(_over(flat, given))
-    _require_choice("regularizer", config.reg.name, choices("reg"))
+    _require_choice("regularizer", config.reg.name, regularizer_names())
     return config
 
 

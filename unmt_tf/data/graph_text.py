@@ -1,11 +1,14 @@
 """The default text pipeline as TensorFlow ops: raw strings in, ids out."""
 
+import itertools
+
 import tensorflow as tf
 import tensorflow_text as text
 
 from data_prep.text.own_pieces import OwnPieces
 from data_prep.text.symbols import FIRST_SLOT, SLOTS
 from data_prep.text.tokens import NORMALISE_RULES, TOKENIZE_RULES, Rules
+from data_prep.text.translation import Encoded
 
 
 def _rewrite(lines: tf.Tensor, rules: Rules) -> tf.Tensor:
@@ -14,8 +17,14 @@ def _rewrite(lines: tf.Tensor, rules: Rules) -> tf.Tensor:
     return lines
 
 
+def tokenize(lines: tf.Tensor) -> tf.RaggedTensor:
+    """`normalise` and then `tokenize`."""
+    lines = text.normalize_utf8(_rewrite(lines, NORMALISE_RULES), "NFC")
+    return text.WhitespaceTokenizer().tokenize(_rewrite(lines, TOKENIZE_RULES))
+
+
 class GraphCodec(tf.Module):
-    """Gives what `normalise`, `tokenize` and `Codec.encode` give in Python."""
+    """Gives what `Codec.encode` gives in Python."""
 
     def __init__(self, codec: OwnPieces) -> None:
         super().__init__()
@@ -25,15 +34,18 @@ class GraphCodec(tf.Module):
             tf.lookup.KeyValueTensorInitializer(codec.words, [1] * len(codec.words)), 0
         )
 
-    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)])
-    def encode_lines(self, lines: tf.Tensor) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
-        """The ids of each raw line, and its tokens to carry over."""
-        lines = text.normalize_utf8(_rewrite(lines, NORMALISE_RULES), "NFC")
-        return self.encode(text.WhitespaceTokenizer().tokenize(_rewrite(lines, TOKENIZE_RULES)))
+    def is_known(self, tokens: tf.Tensor) -> tf.Tensor:
+        return self._known.lookup(tf.strings.lower(tokens, encoding="utf-8")) == 1
+
+    def encode_lists(self, sources: list[list[str]]) -> list[Encoded]:
+        flat, lengths = list(itertools.chain(*sources)), list(map(len, sources))
+        ids, carried = self.encode(tf.RaggedTensor.from_row_lengths(flat, lengths))
+        tokens = ([token.decode() for token in own] for own in carried.to_list())
+        return list(zip(ids.to_list(), tokens, strict=True))
 
     @tf.function(input_signature=[tf.RaggedTensorSpec([None, None], tf.string)])
     def encode(self, tokens: tf.RaggedTensor) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
-        """The same for lines that are already tokens."""
+        """The ids of each row, and its tokens to carry over."""
         words = tf.strings.lower(tokens.values, encoding="utf-8")
         carried = 1 - self._known.lookup(words)
         before = tf.cumsum(tf.concat([[0], carried], axis=0))

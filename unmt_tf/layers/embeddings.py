@@ -34,7 +34,7 @@ class Embeddings(keras.layers.Layer):
     def __init__(self, config: ModelConfig, pieces: Sequence[range]) -> None:
         """`pieces` holds the ids of each language. They overlap in a joint vocabulary."""
         super().__init__()
-        self._pieces = pieces
+        self.pieces = pieces
         size = max(each.stop for each in pieces)
         self.table = add_table(self, config, size)  # the encoder's
         self.bias = self.add_weight((size,), "zeros", name="bias")
@@ -71,7 +71,7 @@ class Embeddings(keras.layers.Layer):
     def output_layer(self, language: int) -> OutputLayer:
         ids = self._ids[language]
         allowed = tf.constant((ids == END) | (ids >= FIRST_SLOT), tf.float32)
-        own = self._pieces[language]
+        own = self.pieces[language]
 
         def columns(rows: tf.Tensor) -> tf.Tensor:
             """Slices, since the gradient of a gather is a slow scatter."""

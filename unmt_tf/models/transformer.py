@@ -32,13 +32,13 @@ class Transformer(keras.Model):
         self.decoder = Decoder(config, self.embeddings)
         self.built = True
 
-    def _start_tokens(self, rows: int | tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
+    def start_tokens(self, rows: int | tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
         is_named = self._language != "embedding"
         return for_each_row([FIRST_START + each if is_named else END for each in languages], rows)
 
     def opened(self, ids: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
         """[rows, 1 + length]: the ids after their start token. A row of padding stays one."""
-        start = self._start_tokens(shape_of(ids)[0], languages)[:, None]
+        start = self.start_tokens(shape_of(ids)[0], languages)[:, None]
         return tf.concat([tf.where(ids[:, :1] == PAD, PAD, start), ids], axis=1)
 
     def encode(
@@ -85,7 +85,7 @@ class Transformer(keras.Model):
     ) -> tf.Tensor:
         """[rows, length] ids of translations, with dropout off. No limit may exceed `length`."""
         rows, encoded = shape_of(source)[0], self.encode(source, [1 - each for each in languages])
-        start = self._start_tokens(rows, languages)
+        start = self.start_tokens(rows, languages)
         cache = self.decoder.empty_cache(rows * beam, length)
         next_token = self.next_token(self.decoder.remember(encoded, languages), languages)
         if beam == 1:

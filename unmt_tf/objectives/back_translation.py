@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import tensorflow as tf
 
 from data_prep.stages import Prepared
+from data_prep.text.symbols import FIRST_PIECE
 from unmt_tf.config.schema import Config
 from unmt_tf.data.batches import Batch, sentence_batches
 from unmt_tf.data.noise import corrupt
@@ -29,6 +30,9 @@ class BackTranslation(Objective):
         self._edges = data.pipeline.word_edges()
         first, second = config.languages
         self._directions = [f"{second}-{first}", f"{first}-{second}"]  # synthetic to real
+        if self.head is not None and not self.head.built:  # Adam must know all of its variables.
+            ids = tf.fill([2, 2], FIRST_PIECE)
+            self._regularization(Example(ids, ids, tf.zeros(2, tf.uint32), ids))
 
     def before_step(self, step: int) -> None:
         if self.head is not None and (step - 1) % self._config.reg.refresh == 0:

@@ -19,8 +19,10 @@ from unmt_tf.config.compose import from_flat, to_flat
 from unmt_tf.config.schema import Config
 
 FORMAT = 1
-RECORD, _RESULT = "run.json", "result.json"
+RECORD, RESULT = "run.json", "result.json"
 BEST, LAST, INIT, CHECKPOINTS, SYNTHETIC = "best", "last", "init", "checkpoints", "synthetic"
+METRICS, SPEED = "metrics.jsonl", "speed.jsonl"  # apart, so that the first is repeatable
+VALIDATION = "validation"
 RUNS = Path("runs")
 _LATEST = RUNS / ".latest"
 _PACKAGES = ("tensorflow", "tensorflow-text", "keras", "numpy", "fasttext", "sacrebleu")
@@ -62,6 +64,20 @@ def check_run(folder: Path, config: Config) -> None:
 
 
 @contextlib.contextmanager
+def held(folder: Path, advice: str) -> Iterator[None]:
+    """Keeps other processes out of a folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    holder = folder / ".holder"
+    try:
+        lock = filelock.FileLock(folder / ".lock").acquire(timeout=0)
+    except filelock.Timeout:
+        raise UserError(f"{folder} is in use by {holder.read_text()}: {advice}") from None
+    with lock:
+        holder.write_text(f"process {os.getpid()} on {platform.node()}")
+        yield
+
+
+@contextlib.contextmanager
 def open_run(
     folder: Path, config: Config, data: Prepared, first: Path | None = None
 ) -> Iterator[None]:
@@ -69,14 +85,7 @@ def open_run(
 
     `first` is the model that the run carries on from.
     """
-    folder.mkdir(parents=True, exist_ok=True)
-    holder = folder / ".holder"
-    try:
-        lock = filelock.FileLock(folder / ".lock").acquire(timeout=0)
-    except filelock.Timeout:
-        raise UserError(f"{folder} is in use by {holder.read_text()}: {_ELSEWHERE}") from None
-    with lock:
-        holder.write_text(f"process {os.getpid()} on {platform.node()}")
+    with held(folder, _ELSEWHERE):
         check_run(folder, config)
         _record(folder, config, data)
         if first and not (folder / INIT).exists():
@@ -116,12 +125,12 @@ def _record(folder: Path, config: Config, data: Prepared) -> None:
 
 
 def store_result(folder: Path, config: Config, text: str) -> None:
-    write_json(folder / _RESULT, {"length": _length(config), "text": text})
+    write_json(folder / RESULT, {"length": _length(config), "text": text})
 
 
 def stored_result(folder: Path, config: Config) -> str | None:
     """What the run printed at its end, if it got there when given the same length."""
-    result = read_json(folder / _RESULT) if (folder / _RESULT).exists() else None
+    result = read_json(folder / RESULT) if (folder / RESULT).exists() else None
     return result["text"] if result and result["length"] == _length(config) else None
 
 

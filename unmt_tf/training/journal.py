@@ -1,4 +1,4 @@
-"""A run's figures over time, in `metrics.jsonl` and for TensorBoard."""
+"""A run's figures over time, in lines of JSON and for TensorBoard."""
 
 import contextlib
 import itertools
@@ -9,27 +9,30 @@ from pathlib import Path
 
 import tensorflow as tf
 
+from unmt_tf.runs.folder import METRICS, SPEED
+
 
 class Journal:
     def __init__(self, run: Path, step: int) -> None:
         """Forgets what followed `step`, since a resumed run goes through it again."""
-        self._path = run / "metrics.jsonl"
-        self._path.touch()
-        lines = self._path.read_bytes().splitlines(keepends=True)
-        kept = itertools.takewhile(
-            lambda line: line.endswith(b"\n") and json.loads(line)["step"] <= step, lines
-        )
-        os.truncate(self._path, sum(map(len, kept)))
+        self._run = run
+        for path in (run / METRICS, run / SPEED):
+            path.touch()
+            kept = itertools.takewhile(
+                lambda line: line.endswith(b"\n") and json.loads(line)["step"] <= step,
+                path.read_bytes().splitlines(keepends=True),
+            )
+            os.truncate(path, sum(map(len, kept)))
         self._folder = run / "tensorboard"
         with self._as_os_error():
             self._board = tf.summary.create_file_writer(str(self._folder))
 
-    def write(self, step: int, figures: dict[str, float]) -> None:
-        with self._path.open("a", encoding="utf-8") as file:
+    def write(self, step: int, figures: dict[str, float], name: str = METRICS) -> None:
+        with (self._run / name).open("a", encoding="utf-8") as file:
             file.write(json.dumps({"step": step, **figures}) + "\n")
         with self._as_os_error(), self._board.as_default(step):
-            for name, value in figures.items():
-                tf.summary.scalar(name, value)
+            for tag, value in figures.items():
+                tf.summary.scalar(tag, value)
             self._board.flush()
 
     @contextlib.contextmanager

@@ -6,6 +6,7 @@ import logging
 import math
 import signal
 import sys
+import threading
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -32,9 +33,10 @@ log = logging.getLogger(__name__)
 def _deferred_signals() -> Iterator[list[int]]:
     """Collects Ctrl-C and SIGTERM, so that the loop can save before it stops."""
     received: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()  # Only that one gets signals.
     earlier = {
         number: signal.signal(number, lambda number, _: received.append(number))
-        for number in (signal.SIGINT, signal.SIGTERM)
+        for number in (signal.SIGINT, signal.SIGTERM) * is_main
     }
     try:
         yield received
@@ -109,7 +111,7 @@ class Loop:
                 self._recorder.checkpoint()
             self._cluster.wait()
             log.info("Stopped after step %d: the same command carries on", self._progress.step)
-            raise SystemExit(128 + number)
+            raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 
     def _learn(self, step: int) -> Report | None:
         report = self._learner.learn(step)

@@ -3,13 +3,15 @@
 import logging
 import math
 import statistics
+import time
 from pathlib import Path
 
+from data_prep.files import write_json
 from data_prep.stages import Prepared
 from unmt_tf.config.schema import Config
 from unmt_tf.metrics.faults import divergence
 from unmt_tf.models.folder import save_model
-from unmt_tf.runs.folder import BEST, CHECKPOINTS, LAST
+from unmt_tf.runs.folder import BEST, CHECKPOINTS, LAST, SPEED, VALIDATION
 from unmt_tf.runs.models import Card, read_card
 from unmt_tf.runs.plan import first_model
 from unmt_tf.training.checkpoints import Progress, save_checkpoint
@@ -48,11 +50,14 @@ class Recorder:
             ]
             self._translates |= card.translates
         self._saved_step = progress.step
+        self._seconds: list[float] = []  # of each step since the last record
+        self._since = time.perf_counter()
         self.summary = ""  # for the progress bar
 
     def after_step(self, report: Report | None) -> None:
         """`report` is None for a skipped step."""
         train, step = self._config.train, self._progress.step
+        self._seconds.append(time.perf_counter() - self._since)
         if report:
             losses = {f"loss/{name}": float(value) for name, value in report.losses.items()}
             self._progress.unlogged.append(losses | {"gradient_norm": float(report.gradient_norm)})
@@ -67,6 +72,7 @@ class Recorder:
         ends_epoch = epoch_of(self._config, step + 1) > epoch_of(self._config, step)
         if step % train.checkpoint_every == 0 or validates or ends_epoch:
             self.checkpoint()
+        self._since = time.perf_counter()
 
     def checkpoint(self) -> None:
         if self._saved_step != self._progress.step:
@@ -87,15 +93,18 @@ class Recorder:
         means = {name: statistics.fmean(each[name] for each in steps) for name in names}
         schedules = {f"schedule/{k}": v for k, v in scheduled_values(self._config, step).items()}
         self._journal.write(step, means | schedules | {"skipped": self._progress.skipped})
+        self._journal.write(step, {"steps_a_second": 1 / statistics.fmean(self._seconds)}, SPEED)
+        self._seconds.clear()
         total = sum(mean for name, mean in means.items() if name.startswith("loss/"))
         self.summary = f"loss {total:.2f}"
 
     def _validate(self, step: int) -> None:
-        outputs = self._run / "validation" / f"step-{step}"
+        outputs = self._run / VALIDATION / f"step-{step}"
         result = validate(self._translator, self._data, outputs)
         self._journal.write(step, result.figures())
         criterion, progress = self._config.train.select, self._progress
         progress.faults = [*result.faults, *divergence(progress.recent_loss, progress.lowest_loss)]
+        write_json(outputs / "faults.json", progress.faults)
         best, score = progress.best_score, result.score(criterion)
         is_best = not progress.faults and (best is None or score >= best)
         log.info("Step %d: %s%s", step, result, is_best * " (best)")

@@ -113,7 +113,7 @@ class Retranslation:
         seed = [self._config.seed, STREAMS.index("retranslation"), self._round[0], numbers[0]]
         generated = numbers[np.random.default_rng(seed).random(len(numbers)) >= share].tolist()
         outputs = self._decodings[language]([self._batches.real[language][n] for n in generated])
-        own = {n: np.trim_zeros(ids)[:-1] for n, ids in zip(generated, outputs, strict=True)}
+        own = dict(zip(generated, outputs, strict=True))
         sources = [own.get(n, self._word_by_word[language][n]) for n in numbers.tolist()]
         return pad(sources, max(map(len, sources)) + 1)
 

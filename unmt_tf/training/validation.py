@@ -49,7 +49,10 @@ def validate(translator: Translator, data: Prepared, outputs: Path) -> Validatio
     for index, sources in enumerate(dev or data.lines("held_out")):
         origin, target = data.languages[index], data.languages[1 - index]
         direction = f"{origin}-{target}"
-        there, stretches = translator.translate_in_detail(sources, 1 - index)
+        found = translator.translate_in_detail(sources, 1 - index)
+        there = [each.text for each in found]
+        stretches = [(own.source, own.output) for each in found for own in each.stretches]
+        write_lines(outputs.with_name(f"source.{origin}"), sources)
         write_lines(outputs / f"{direction}.txt", there)
         back = translator.translate(there[:_ROUND_TRIP_LINES], origin)
         round_trip = lower_cased_bleu(back, sources[:_ROUND_TRIP_LINES])

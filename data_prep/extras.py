@@ -1,0 +1,15 @@
+"""Packages that only some jobs need."""
+
+import importlib.util
+import sys
+
+from data_prep.errors import UserError
+
+# As in pyproject.toml.
+EXTRAS = {"ctranslate2": ["ctranslate2"], "pytorch": ["torch"], "report": ["jinja2", "matplotlib"]}
+
+
+def require_extra(extra: str, job: str) -> None:
+    if not all(map(importlib.util.find_spec, EXTRAS[extra])):
+        install = f"{sys.executable} -m pip install {' '.join(EXTRAS[extra])}"
+        raise UserError(f"{job} needs the {extra} extra: run {install}")

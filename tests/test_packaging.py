@@ -1,0 +1,62 @@
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tomllib
+import venv
+
+import pytest
+
+from data_prep.extras import EXTRAS
+from tests import shell
+from tests.base import ROOT, TestCase
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+
+
+class PackagingTest(TestCase):
+    def test_every_package_and_extra_is_listed(self):
+        inits = [p for top in ("data_prep", "unmt_tf") for p in (ROOT / top).rglob("__init__.py")]
+        packages = [".".join(path.parent.relative_to(ROOT).parts) for path in inits]
+        listed = PROJECT["tool"]["setuptools"]["packages"]
+        self.assertCountEqual(listed, [*packages, "unmt_tf.configs"])
+        extras = PROJECT["project"]["optional-dependencies"]
+        self.assertEqual({k: [n.split(">")[0] for n in v] for k, v in extras.items()}, EXTRAS)
+
+    def test_a_missing_extra_is_named_with_its_install_line(self):
+        code = "from data_prep.extras import *\ntry: require_extra('report', 'x')\n"
+        code += "except UserError as error: print(error)"
+        line = shell.python(code, self.folder, without=("jinja2",))
+        self.assertRegex(line, "report extra.*pip install jinja2 matplotlib")
+
+    def test_importing_the_api_defines_no_flag_and_sets_up_no_log(self):
+        code = "import logging, unmt_tf.api\nfrom absl import flags\n"
+        code += (
+            "print(list(flags.FLAGS), logging.root.handlers, logging.getLogger('unmt_tf').level)"
+        )
+        self.assertEqual(shell.python(code, self.folder, without=("tensorflow",)), "[] [] 0\n")
+
+
+@pytest.mark.full
+class InstallTest(TestCase):
+    def test_an_installed_wheel_trains_and_reports_outside_the_checkout(self):
+        """The new environment borrows this one's dependencies."""
+
+        def run(*command):
+            result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+            self.assertEqual(result.returncode, 0, result.stderr)
+            return result.stdout
+
+        source, own = self.folder / "source", self.folder / "own"
+        shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "runs", "build"))
+        run(sys.executable, "-m", "pip", "wheel", "--no-deps", source)
+        shutil.rmtree(source)
+        venv.create(own, with_pip=True)
+        run(own / "bin" / "pip", "install", "--no-deps", *self.folder.glob("*.whl"))
+        packages = next(own.glob("lib/*/site-packages"))
+        (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+        command = own / "bin" / "unmt-tf"
+        self.assertIn("rwth-batch", run(command, "--help"))
+        run(command, "train", *shell.toy_flags("train.steps=1"), "--reg=naive")
+        self.assertIn("word by word", run(own / "bin" / "python", "-m", "unmt_tf.evaluate"))
+        self.assertEqual(run(command, "report"), "report.html\n")

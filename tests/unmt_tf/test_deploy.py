@@ -1,0 +1,151 @@
+"""Each export against the toolkit's own translation, with untrained or scripted models."""
+
+import dataclasses
+import functools
+import random
+
+import ctranslate2
+import keras
+import numpy as np
+import tensorflow as tf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from data_prep.text.casing import Casing
+from data_prep.text.glossary import Glossary
+from data_prep.text.own_pieces import OwnPieces
+from data_prep.text.pipeline import TextPipeline
+from data_prep.text.symbols import END, FIRST_PIECE, FIRST_SLOT
+from data_prep.text.tokens import GLUE
+from data_prep.text.translation import translate_lines
+from tests import strategies
+from tests.base import TestCase
+from unmt_tf.config.compose import compose
+from unmt_tf.deploy.ctranslate import write_direction
+from unmt_tf.deploy.graph_pipeline import GraphPipeline
+from unmt_tf.models.decoding import Decoding, Scoring
+from unmt_tf.models.transformer import Transformer
+from unmt_tf.runs.aligned import AlignedFiles
+
+SOURCE_WORDS = ["haus", "boot", "der", "für", "straße", "mr", f"{GLUE}.", f"{GLUE},"]
+TARGET_WORDS = [
+    "house",
+    "ßoat",
+    "i",
+    "iphone",
+    "a.b",
+    "ǆem",
+    f"{GLUE}.",
+    f"{GLUE}:",
+    "»",
+    f"l'{GLUE}",
+]
+WORDS = [
+    *SOURCE_WORDS[:6],
+    "Haus",
+    "Merkel",
+    "markem",
+    "Berlin",
+    "Mr.",
+    "3.",
+    "haus.",
+    "boot,",
+    "»",
+]
+
+
+@functools.cache
+def pipeline():
+    casing = Casing({"i": "I", "iphone": "iPhone", "brand": "Brand"}, [f"{GLUE}.", f"{GLUE}:"])
+    first = OwnPieces.learn(dict.fromkeys(SOURCE_WORDS, 5), 30, Casing({}, []), FIRST_PIECE)
+    second = OwnPieces.learn(dict.fromkeys(TARGET_WORDS, 5), 50, casing, first.ids.stop)
+    glossary = Glossary(
+        {"berlin": "berlin", "für": "for", f"{GLUE}!": f"{GLUE}."}, {"marke": "brand"}, 5
+    )
+    return TextPipeline(["aa", "bb"], [first, second], [glossary] * 2, 6, [1, 1])
+
+
+def scripted(ids):
+    """A model that writes any pieces and slots, too many or too few, or nothing."""
+    rng, own = random.Random(str(ids)), pipeline().codecs[1].ids
+    choices = [*own, *[*range(FIRST_SLOT, FIRST_SLOT + 3)] * 4, *range(FIRST_SLOT, FIRST_PIECE)]
+    return rng.choices(choices, k=rng.randrange(9) * bool(ids))
+
+
+class GraphPipelineTest(TestCase):
+    def test_the_graph_gives_the_text_of_python_whatever_the_model_writes(self):
+        def padded(sources):
+            return tf.ragged.constant(list(map(scripted, sources.to_list())), tf.int32).to_tensor()
+
+        def decode(sources):
+            return tf.py_function(padded, [sources], tf.TensorSpec([None, None], tf.int32))
+
+        graph = GraphPipeline(pipeline(), 1)
+        translate = tf.function(lambda x: graph(x, decode), [tf.TensorSpec([None], tf.string)])
+        long_lines = st.lists(strategies.lines(WORDS), max_size=4).map(" ".join)
+
+        @settings(max_examples=150)
+        @given(st.lists(long_lines | st.lists(st.sampled_from(WORDS)).map(" ".join), max_size=6))
+        def check(lines):
+            expected = translate_lines(pipeline(), lines, 1, lambda x: list(map(scripted, x)))
+            found = [line.decode() for line in translate(lines).numpy()]
+            self.assertEqual(found, [each.text for each in expected])
+
+        check()
+
+
+class RandomModelTest(TestCase):
+    SOURCES = [[31, 40, 54, 33, 5], [35], [44, 45, 46]]
+
+    def build(self, recipe, **keys):
+        keras.utils.set_random_seed(0)
+        self.config = dataclasses.replace(compose(recipe).model, width=16, feed_forward=24, **keys)
+        self.model = Transformer(self.config, [range(FIRST_PIECE, 35), range(30, 55)])
+        rng = np.random.default_rng(0)
+        self.model.set_weights([w + rng.normal(0, 0.2, w.shape) for w in self.model.get_weights()])
+
+    @TestCase.cases(
+        quick=("quick", {}),
+        ubwe=("ubwe", {}),
+        mass=("mass", {}),
+        mbart=("mbart", {}),
+        rwth=("rwth-batch", {"gate": True, "weight_norm": True, "private_decoder": True}),
+    )
+    def test_ctranslate2_holds_each_style_of_model(self, case):
+        self.build(case[0], **case[1])
+        write_direction(self.model, self.config, 0, "float32", self.folder)
+        targets = [[14, 6, 30], [20] * 7, []]
+        texts = ([list(map(str, ids)) for ids in own] for own in (self.SOURCES, targets))
+        found = ctranslate2.Translator(str(self.folder)).score_batch(*texts)
+        expected = Scoring(self.model, 0)(self.SOURCES, targets)
+        self.assertAllClose([sum(each.log_probs) for each in found], expected, atol=1e-3)
+
+    def test_a_model_that_is_sure_to_end_writes_nothing_with_probability_one(self):
+        self.build("quick")
+        self.model.embeddings.bias.assign_add(tf.one_hot(END, 55) * 30)
+        self.assertEqual(Decoding(self.model, 0, 1, 1.0)(self.SOURCES), [[]] * 3)
+        self.assertAllClose(Scoring(self.model, 0)(self.SOURCES, [[]] * 3), [0] * 3, atol=1e-4)
+
+
+class AlignedFilesTest(TestCase):
+    def open(self, beam=1):
+        return AlignedFiles(self.folder, ["a", "b"], {"beam": beam})
+
+    def test_what_a_kill_left_half_written_is_cut_off(self):
+        self.open().append([("1", "ü")], read=3)
+        self.file("a", "1\nhalf")
+        self.open().append([("2", "x")], read=1)
+        self.assertEqual([(self.folder / n).read_text("utf-8") for n in "ab"], ["1\n2\n", "ü\nx\n"])
+        self.assertEqual((self.open().read, self.open().written), (4, 2))
+
+    def test_another_job_lost_lines_and_a_foreign_folder_are_refused(self):
+        self.open().append([("1", "2")], read=1)
+        with self.assertRefused("another --beam"):
+            self.open(beam=2)
+        self.file("b", "")
+        with self.assertRefused("lost lines"):
+            self.open()
+        (self.folder / "progress.json").unlink()
+        with self.assertRefused("other files"):
+            self.open()
+        self.assertEqual((self.folder / "a").read_text(), "1\n")
