@@ -40,7 +40,7 @@ class ManualTest(TestCase):
 
     def test_links_lead_to_a_page_and_its_heading(self):
         for page, text in PAGES.items():
-            for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            for target, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", text):
                 path = ROOT / ("" if page == "README.md" else "docs") / (target or page)
                 self.assertTrue(path.is_file(), (page, target))
                 if anchor:

@@ -12,17 +12,25 @@ model:
   table_start: normal
 pretraining: {objective: mlm, rate: 0.15}
 
+# Pre-training this short finds no link between the languages, so this size adds the start of
+# `quick`: mapped vectors in the table, and word-by-word sources at first.
 small:
   text: {pieces: 6000, max_tokens: 30}
-  # A run this short is far from overfitting, and dropout only slows it.
-  model: {width: 128, layers: 2, heads: 4, feed_forward: 512, dropout: 0, attention_dropout: 0}
+  model:
+    width: 128
+    layers: 2
+    heads: 4
+    feed_forward: 512
+    table_start: vectors
+    dropout: 0  # A run this short is far from overfitting, and dropout only slows it.
+    attention_dropout: 0
   pretraining:
     steps: 1000
     window: 32
     batch_tokens: 1000
     optimizer: {scale: 0.4, warmup: 200, cooldown: 0.3}
   denoising: {batch_tokens: 200}
-  back_translation: {batch_tokens: 600}
+  back_translation: {batch_tokens: 600, word_by_word: [[0.3, 1], [0.3, 0]]}
   agreement: {pairs: 1000, refresh: 200, hidden: 256}
   optimizer: {scale: 0.4, warmup: 200, cooldown: 0.5}
   train: {steps: 1500, validate_every: 500, checkpoint_every: 250}
