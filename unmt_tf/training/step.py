@@ -131,11 +131,9 @@ class Step:
             for weight, name, loss in self.losses(examples):
                 means[name] = loss.total / tf.maximum(counts[name] if counts else loss.count, 1)
                 totals[bool(loss.adversary)] += scheduled[weight] * means[name]
-        gradients = [
-            tape.gradient(totals[adversary], group, unconnected_gradients="zero")
-            for adversary, group in self._groups.items()
+        return means, [
+            _dense_gradients(tape, totals[key], own) for key, own in self._groups.items()
         ]
-        return means, [list(map(tf.convert_to_tensor, group)) for group in gradients]
 
     @tf.function(jit_compile=True, autograph=False)
     def update(self, gradients: Gradients, rate: tf.Tensor) -> tf.Tensor:
@@ -151,6 +149,14 @@ class Step:
         ordered = [clipped[id(variable)] for variable in variables]
         self._state.adam.apply(variables, ordered, rate, tf.math.is_finite(norm))
         return norm
+
+
+def _dense_gradients(
+    tape: tf.GradientTape, loss: tf.Tensor, variables: Sequence[keras.Variable]
+) -> list[tf.Tensor]:
+    """Zeros where the loss does not reach: the tape cannot make those for Keras variables."""
+    found = zip(variables, tape.gradient(loss, variables), strict=True)
+    return [tf.zeros(v.shape) if g is None else tf.convert_to_tensor(g) for v, g in found]
 
 
 def _sum_over_batch(function: Callable[[Any], Any], parts: Sequence[Any]) -> Any:
