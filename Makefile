@@ -1,4 +1,5 @@
 # make train PAIR=de-en REG=bow [RECIPE=quick] [SIZE=small] [CORPUS=demo] [RUN=dir] [SEED=1] [ARGS="..."]
+# make reproduce TABLE=1 [SIZE=small] [PAIR=de-en] [CORPUS=multi30k] [SEEDS=3] [ARGS="..."]
 # make test
 # make test-full
 # make bench [ARGS="--parts=..."]
@@ -7,12 +8,16 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 flag = $(if $(2),--$(1) '$(subst ','\'',$(2))')
 
-.PHONY: train test test-full check bench
+.PHONY: train reproduce test test-full check bench
 
 train: .venv/installed
 	@$(BIN)/python -m unmt_tf.train $(call flag,pair,$(PAIR)) $(call flag,reg,$(REG)) \
 		$(call flag,recipe,$(RECIPE)) $(call flag,size,$(SIZE)) $(call flag,corpus,$(CORPUS)) \
 		$(call flag,run,$(RUN)) $(call flag,seed,$(SEED)) $(ARGS)
+
+reproduce: .venv/installed
+	@$(BIN)/python -m unmt_tf.reproduce $(call flag,table,$(TABLE)) $(call flag,size,$(SIZE)) \
+		$(call flag,pair,$(PAIR)) $(call flag,corpus,$(CORPUS)) $(call flag,seeds,$(SEEDS)) $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadgroup $(ARGS)

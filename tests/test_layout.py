@@ -11,7 +11,7 @@ RANKS = [
     ["data_prep.corpora", "data_prep.lexicon", "data_prep.pretrained"],
     ["data_prep.stages"],
     ["unmt_tf.config", "unmt_tf.metrics"],
-    ["unmt_tf.runs", "unmt_tf.commands"],
+    ["unmt_tf.runs", "unmt_tf.commands", "unmt_tf.tables"],
     ["tensorflow", "tensorflow_text", "keras", "unmt_tf.data"],
     ["unmt_tf.layers", "unmt_tf.search"],
     ["unmt_tf.models"],

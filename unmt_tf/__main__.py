@@ -14,6 +14,7 @@ COMMANDS = {
     "export": ("export", "Write a model as a SavedModel or for CTranslate2"),
     "synthesize": ("synthesize", "Translate a large file into a scored parallel corpus"),
     "lexicon": ("lexicon", "Write a model's lexicon, or score it against a dictionary"),
+    "reproduce": ("reproduce", "Run a table of either paper over seeds, and write it"),
     "prepare": ("prepare", "Run the data stages alone"),
     "config": ("show_config", "Print the config that train would use, or describe every key"),
 }

@@ -89,8 +89,8 @@ def _take_steps(
                 test = data.lines("test")
                 log.info("Translating the test set" if test else "Without --test, no scores follow")
                 texts = test or data.lines("dev") or data.lines("held_out")
-                result = str(evaluate_model(find_model(run), texts, parallel=bool(test)))
-                folder.store_result(run, asked, result)
+                evaluation = evaluate_model(find_model(run), texts, parallel=bool(test))
+                folder.store_result(run, asked, result := str(evaluation), evaluation.scores)
         else:
             cluster.wait()  # until the chief has prepared the data
             train(run, *prepare(), cluster)

@@ -1,6 +1,7 @@
 """The flags that several commands take."""
 
 from pathlib import Path
+from typing import Any
 
 from absl import flags
 
@@ -40,37 +41,46 @@ def define_encoding_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_enum("encoding_errors", "strict", ["strict", "replace"], text, values)
 
 
-def define_config_flags(values: flags.FlagValues) -> None:
-    for name, default, text in [
-        ("pair", None, "Two language labels, in either order. Default: de-en."),
-        ("reg", None, f"The regularizer: {', '.join(choices('reg'))}. Default: bow."),
-        ("recipe", "quick", f"{', '.join(choices('recipe'))}, or a YAML file. Default: quick."),
-        ("size", None, f"{' or '.join(SIZES)}. Default: small, or paper with --corpus wmt."),
-        ("corpus", None, f"{', '.join(BUILT_IN)}. Default: demo."),
-        ("mirror", None, "A folder or URL that holds a copy of Multi30k or WMT."),
-        ("init", None, "A run or model folder to carry on from, with its vocabulary and shape."),
-        ("pretrained", None, "XLM, MASS or XLM-R weights: a .pth file, a folder or a Hub name."),
+def define_data_flags(values: flags.FlagValues) -> None:
+    """With `--size` and `--set`: all that the runs of a table have in common."""
+    for name, text in [
+        ("pair", "Two language labels, in either order. Default: de-en."),
+        ("size", f"{' or '.join(SIZES)}. Default: small, or paper with --corpus wmt."),
+        ("corpus", f"{', '.join(BUILT_IN)}. Default: demo."),
+        ("mirror", "A folder or URL that holds a copy of Multi30k or WMT."),
     ]:
-        flags.DEFINE_string(name, default, text, values)
+        flags.DEFINE_string(name, None, text, values)
     for name, text in [
         ("mono", "LANGUAGE=FILE: your own monolingual text, in place of --corpus"),
         ("dev", "LANGUAGE=FILE: parallel text to validate on; optional"),
         ("test", "LANGUAGE=FILE: parallel text for the final scores; optional"),
-        ("vectors", "LANGUAGE=FILE: a .vec file that starts the embeddings; optional"),
         ("set", "KEY=VALUE: overrides a config key, as in train.steps=100"),
     ]:
         flags.DEFINE_multi_string(name, [], text, values)
-    flags.DEFINE_integer(
-        "seed", None, "Of the weights, batches and noise. Default: 1.", 0, None, values
-    )
     define_encoding_flags(values)
 
 
+def define_config_flags(values: flags.FlagValues) -> None:
+    for name, text in [
+        ("reg", f"The regularizer: {', '.join(choices('reg'))}. Default: bow."),
+        ("recipe", f"{', '.join(choices('recipe'))}, or a YAML file. Default: quick."),
+        ("init", "A run or model folder to carry on from, with its vocabulary and shape."),
+        ("pretrained", "XLM, MASS or XLM-R weights: a .pth file, a folder or a Hub name."),
+    ]:
+        flags.DEFINE_string(name, None, text, values)
+    text = "LANGUAGE=FILE: a .vec file that starts the embeddings; optional"
+    flags.DEFINE_multi_string("vectors", [], text, values)
+    text = "Of the weights, batches and noise. Default: 1."
+    flags.DEFINE_integer("seed", None, text, 0, None, values)
+    define_data_flags(values)
+
+
 def request_from(values: flags.FlagValues) -> Request:
+    given: dict[str, Any] = {name: values[name].value for name in values if values[name].present}
     keys = {"pair": "pair", "seed": "seed", "init": "train.init"}
     keys |= {name: f"data.{name}" for name in _DATA_FLAGS}
-    given = {key: values[name].value for name, key in keys.items() if values[name].present}
-    return Request(values.recipe, values.size, values.reg, given, values.set)
+    chosen = {key: given[name] for name, key in keys.items() if name in given}
+    return Request(given.get("recipe", "quick"), values.size, given.get("reg"), chosen, values.set)
 
 
 def define_translation_flags(values: flags.FlagValues) -> None:

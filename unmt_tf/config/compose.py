@@ -23,14 +23,14 @@ _OVERRULED_BY = {
     "back_translation.batch_tokens": "back_translation.batch_sentences",
     "optimizer.warmup": "optimizer.rate",
 }
-_LARGEST_RECIPE, _MOST_NESTING = 100_000, 16
+_LARGEST_FILE, _MOST_NESTING = 100_000, 16
 _PACKAGE = Path(__file__).parents[1]
 # Inside the package once it is installed; beside it in a checkout.
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 
 
 def choices(kind: str) -> list[str]:
-    """The names of the built-in files of a kind: "recipe" or "reg"."""
+    """The names of the built-in files of a kind: "recipe", "reg" or "table"."""
     return sorted(path.stem for path in (CONFIGS / kind).glob("*.yaml"))
 
 
@@ -92,8 +92,7 @@ def compose(
 ) -> Config:
     """`recipe` is a name or a YAML file; `assignments` are `key=value`, the value in YAML."""
     _require_choice("size", size, SIZES)
-    path = Path(recipe).expanduser() if Path(recipe).suffix else _built_in(recipe)
-    flat = _recipe(path, size)
+    flat = _recipe(find_file("recipe", recipe), size)
     if reg is not None:
         _require_choice("regularizer", reg, regularizer_names())
         flat |= {"reg.name": reg} if reg in REGISTERED else _read(CONFIGS / "reg" / f"{reg}.yaml")
@@ -112,15 +111,20 @@ def compose(
     return config
 
 
-def _built_in(recipe: str) -> Path:
-    _require_choice("recipe", recipe, choices("recipe"))
-    return CONFIGS / "recipe" / f"{recipe}.yaml"
+def find_file(kind: str, name: str) -> Path:
+    """A name with a suffix is a path."""
+    return Path(name).expanduser() if Path(name).suffix else _built_in(kind, name)
+
+
+def _built_in(kind: str, name: str) -> Path:
+    _require_choice(kind, name, choices(kind))
+    return CONFIGS / kind / f"{name}.yaml"
 
 
 def _recipe(path: Path, size: str) -> dict[str, Any]:
     """A file's keys at that size, over those of the built-in recipe that its `base` names."""
     layer = _read(path)
-    flat = _recipe(_built_in(layer.pop("base")), size) if "base" in layer else {}
+    flat = _recipe(_built_in("recipe", layer.pop("base")), size) if "base" in layer else {}
     own = {key: value for key, value in layer.items() if key.partition(".")[0] not in SIZES}
     return _over(flat, own | _section(layer, size))
 
@@ -133,12 +137,16 @@ def _over(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
     return earlier | {other: 0 for key, other in _OVERRULED_BY.items() if key in later} | later
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_yaml(path: Path) -> Any:
     if not path.is_file():
-        raise UserError(f"the recipe file {path} does not exist: check the path")
-    if path.stat().st_size > _LARGEST_RECIPE:
-        raise UserError(f"{path} is over {_LARGEST_RECIPE:,} bytes: is it a recipe?")
-    content = _parse(path.read_bytes(), str(path)) or {}
+        raise UserError(f"the file {path} does not exist: check the path")
+    if path.stat().st_size > _LARGEST_FILE:
+        raise UserError(f"{path} is over {_LARGEST_FILE:,} bytes: is it the right file?")
+    return _parse(path.read_bytes(), str(path))
+
+
+def _read(path: Path) -> dict[str, Any]:
+    content = read_yaml(path) or {}
     if not isinstance(content, Mapping):
         raise UserError(f"{path} must hold config keys with their values")
     return flatten(content)

@@ -124,8 +124,13 @@ def _record(folder: Path, config: Config, data: Prepared) -> None:
             shutil.copyfile(path, aside)
 
 
-def store_result(folder: Path, config: Config, text: str) -> None:
-    write_json(folder / RESULT, {"length": _length(config), "text": text})
+def store_result(folder: Path, config: Config, text: str, scores: dict[str, Any]) -> None:
+    write_json(folder / RESULT, {"length": _length(config), "text": text, "scores": scores})
+
+
+def stored_scores(folder: Path) -> dict[str, Any]:
+    """A finished run's scores on its test set, by direction."""
+    return read_json(folder / RESULT).get("scores", {}) if (folder / RESULT).exists() else {}
 
 
 def stored_result(folder: Path, config: Config) -> str | None:

@@ -20,12 +20,12 @@ class Request:
     assignments: Sequence[str] = ()
 
     @property
-    def _size(self) -> str:
+    def resolved_size(self) -> str:
         return self.size or ("paper" if self.values.get("data.corpus") == "wmt" else "small")
 
     def config(self, inherited: dict[str, Any] | None = None) -> Config:
         values = {**(inherited or {}), **self.values}
-        return compose(self.recipe, self._size, self.reg, values, self.assignments)
+        return compose(self.recipe, self.resolved_size, self.reg, values, self.assignments)
 
     def inheriting_config(self, first: Path | None) -> Config:
         """In the shape of the weights that the run starts from. `first` is those of `--init`."""
@@ -37,6 +37,12 @@ class Request:
     def default_run(self) -> Path:
         config = self.config()
         corpus = "own" if config.data.mono else config.data.corpus or "demo"
-        parts = [corpus, *config.languages, Path(self.recipe).stem, self._size, config.reg.name]
+        parts = [
+            corpus,
+            *config.languages,
+            Path(self.recipe).stem,
+            self.resolved_size,
+            config.reg.name,
+        ]
         parts += [str(config.seed)] + ["continued"] * (config.train.init is not None)
         return RUNS / "-".join(parts + ["pretrained"] * (config.data.pretrained is not None))
