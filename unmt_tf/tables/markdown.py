@@ -23,7 +23,7 @@ tries, given the spread seen. With few seeds it is itself a rough figure."""
 
 
 def _plain(text: str) -> str:
-    return regex.sub(r"[\\`*_<>\[\]|&~]", r"\\\g<0>", " ".join(text.split()))
+    return regex.sub(r"[\\`*_<>\[\]|~]|&(?=\S)", r"\\\g<0>", " ".join(text.split()))
 
 
 def _columns(cell: Cell) -> list[str]:
