@@ -158,4 +158,4 @@ for name in ("to_bb", "to_bb_greedy"):
 def _moved_by_adam(run):
     """The bias of the example's layer starts at zero."""
     with h5py.File(max(run.glob("checkpoints/*/*.h5"))) as file:
-        return np.flatnonzero(file["layers/centroid/map/vars/1"])
+        return np.flatnonzero(file["layers/centroid/layers/dense/vars/1"])
