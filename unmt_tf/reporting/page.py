@@ -20,10 +20,13 @@ def page(runs: Sequence[History], insights: Sequence[Insight | None]) -> str:
     names = [run.path.resolve().name for run in runs]
     if len(set(names)) < len(names):
         names = [str(run.path) for run in runs]
+    diagnostics = dict(charts.DIAGNOSTICS)
+    if all(run.config.reg.name == "none" for run in runs):
+        del diagnostics["schedule/reg.weight"]
     return template.render(
         runs=list(zip(names, itertools.cycle(charts.COLOURS), runs, insights)),
         curves=list(charts.charts(runs, charts.BLEU | charts.losses(runs))),
-        diagnostics=list(charts.charts(runs, charts.DIAGNOSTICS)),
+        diagnostics=list(charts.charts(runs, diagnostics)),
         config={
             key: [json.dumps(own[key], ensure_ascii=False) for own in configs] for key in configs[0]
         },
