@@ -70,6 +70,7 @@ class TrainedTest(TestCase):
         self.assertIn("already taken its 600 steps", result.stderr)
         self.assertEqual(result.stdout, self.result.stdout)
 
+    @pytest.mark.full
     def test_training_carries_on_from_it_on_new_text_with_another_regularizer(self):
         first = shutil.copytree(self.run_folder / "best", self.folder / "first")
         flags = ["--pair=aa-bb", "--init=first", "--reg=naive", "--set=data.cache=cache"]

@@ -183,6 +183,7 @@ class StepTest(TestCase):
         for variable in two.state.variables:
             self.assertAllEqual(*variable.value.values)
 
+    @pytest.mark.full
     def test_accumulation_gives_the_update_of_the_whole_batch(self):
         self.assertSameUpdates(learner(comparable(train__accumulation=3)))
 
