@@ -38,6 +38,7 @@ class ShippingTest(TestCase):
         self.home, self.run_folder, _ = shell.trained()
         self.lines = [*toy.lines("test", "aa"), "", "***", "Müller 3,5 🙂 <unk>"]
         self.lines.append(f"{self.lines[0][:-1]} Merkel. {self.lines[1]}")
+        self.lines += toy.lines("test", "bb")[:20]  # Both directions take all the lines.
 
     def succeed(self, name, *flags):
         result = shell.run(name, *flags, cwd=self.folder)
@@ -45,12 +46,13 @@ class ShippingTest(TestCase):
         return result
 
     def ours(self, beam=None):
-        return Translator.load(self.run_folder).translate(self.lines, "bb", beam)
+        translator = Translator.load(self.run_folder)
+        return [line for to in ("bb", "aa") for line in translator.translate(self.lines, to, beam)]
 
     def test_a_saved_model_translates_alike_without_the_package(self):
         self.succeed("export", "--model", self.run_folder, "--output=saved")
         more = f"""
-for name in ("to_bb", "to_bb_greedy"):
+for name in ("to_bb", "to_aa", "to_bb_greedy", "to_aa_greedy"):
     for line in model.signatures[name](lines=tf.constant({self.lines!r}))["translations"]:
         print(line.numpy().decode())
 """
@@ -63,7 +65,7 @@ for name in ("to_bb", "to_bb_greedy"):
     def test_ctranslate2_translates_alike_without_tensorflow(self, case):
         flags = ["--format=ctranslate2", "--output=fast", f"--quantization={case[0]}"]
         self.succeed("export", "--model", self.run_folder, *flags)
-        more = f"print(*translate({self.lines!r}, 'bb', beam=1), sep='\\n')"
+        more = f"for to in 'bb', 'aa': print(*translate({self.lines!r}, to, beam=1), sep='\\n')"
         code, barred = manual.python("deploying.md")[1] + more, ("unmt_tf", "tensorflow", "torch")
         found = shell.python(code, self.folder, without=barred).splitlines()[1:]
         self.assertGreaterEqual(np.mean(np.array(found) == self.ours(beam=1)), case[1])

@@ -29,7 +29,8 @@ class GraphCodec(tf.Module):
     def __init__(self, codec: OwnPieces) -> None:
         super().__init__()
         self._offset = codec.first_id - 1
-        self._pieces = text.SentencepieceTokenizer(codec.model)
+        # A loaded SavedModel keeps one tokenizer for each name, so each language needs its own.
+        self._pieces = text.SentencepieceTokenizer(codec.model, name=f"pieces_{codec.first_id}")
         self._known = tf.lookup.StaticHashTable(
             tf.lookup.KeyValueTensorInitializer(codec.words, [1] * len(codec.words)), 0
         )
