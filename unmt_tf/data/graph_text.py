@@ -44,7 +44,7 @@ class GraphCodec(tf.Module):
         tokens = ([token.decode() for token in own] for own in carried.to_list())
         return list(zip(ids.to_list(), tokens, strict=True))
 
-    @tf.function(input_signature=[tf.RaggedTensorSpec([None, None], tf.string)])
+    @tf.function(input_signature=[tf.RaggedTensorSpec([None, None], tf.string)], autograph=False)
     def encode(self, tokens: tf.RaggedTensor) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
         """The ids of each row, and its tokens to carry over."""
         words = tf.strings.lower(tokens.values, encoding="utf-8")
