@@ -48,7 +48,10 @@ class InstallTest(TestCase):
             return result.stdout
 
         source, own = self.folder / "source", self.folder / "own"
-        shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "runs", "build"))
+        for name in ("configs", "data_prep", "unmt_tf"):
+            shutil.copytree(ROOT / name, source / name)
+        for name in ("pyproject.toml", "requirements.txt", "README.md"):
+            shutil.copy(ROOT / name, source)
         run(sys.executable, "-m", "pip", "wheel", "--no-deps", source)
         shutil.rmtree(source)
         venv.create(own, with_pip=True)
