@@ -6,7 +6,7 @@ data: {pretrained: FacebookAI/xlm-roberta-base}
 small:
   text: {pieces: 8000}
   model: {layers: 1}
-  back_translation: {batch_tokens: 300, word_by_word: [[0.75, 1], [0.75, 0]]}
+  back_translation: {batch_tokens: 300, word_by_word: [[0.6, 1], [0.6, 0]]}
   denoising: {batch_tokens: 100}
   optimizer: {scale: 0.1, warmup: 80}
-  train: {steps: 400, validate_every: 400, checkpoint_every: 50}
+  train: {steps: 1000, validate_every: 1000, checkpoint_every: 50}
