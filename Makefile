@@ -5,7 +5,7 @@
 # make bench [ARGS="--parts=..."]
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 flag = $(if $(2),--$(1) '$(subst ','\'',$(2))')
 
 .PHONY: train reproduce test test-full check bench
@@ -33,12 +33,15 @@ check: .venv/installed-dev
 bench: .venv/installed-bench
 	@$(BIN)/python -m benchmarks $(ARGS)
 
+# fastText compiles on one core while another installs the rest.
 .venv/installed: requirements.txt
 	@echo "Installing into .venv; this takes a few minutes" >&2
 	@$(PYTHON) -m venv .venv
-	@$(INSTALL) -r requirements.txt >&2
+	@$(PIP) wheel --no-deps -c $< --wheel-dir .venv/wheels fasttext >&2 & \
+		grep -v '^fasttext' $< | $(PIP) install -r /dev/stdin >&2 && wait $$!
+	@$(PIP) install --find-links .venv/wheels -r $< >&2
 	@touch $@
 
 .venv/installed-%: requirements-%.txt .venv/installed
-	@$(INSTALL) -r $< >&2
+	@$(PIP) install -r $< >&2
 	@touch $@

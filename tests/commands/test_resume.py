@@ -44,6 +44,7 @@ class ResumeTest(TestCase):
         process.kill()
         self.assertEqual(process.wait(), -signal.SIGKILL)
 
+    @pytest.mark.full
     def test_one_step_on_two_files_alone_ends_well_with_a_warning(self):
         flags = shell.toy_flags("train.steps=1", sets=["mono"])
         result = shell.run("train", *flags, "--reg=autoencoder", cwd=self.folder)

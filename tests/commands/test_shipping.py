@@ -1,5 +1,6 @@
 """What users make of the toy run: exports, a corpus, a report, and the manual's Python."""
 
+import functools
 import html.parser
 import json
 import os
@@ -13,6 +14,7 @@ import pytest
 
 from tests import manual, shell, toy
 from tests.base import TestCase
+from unmt_tf.deploy.pairs import PairMaker
 from unmt_tf.translator import Translator
 
 ATTACK = "<script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">"
@@ -31,6 +33,12 @@ class Tags(html.parser.HTMLParser):
         self.text += data
 
 
+@functools.cache
+def translator():
+    """One for all tests, since each new one traces its searches again."""
+    return Translator.load(shell.trained()[1])
+
+
 @pytest.mark.xdist_group("trained")
 class ShippingTest(TestCase):
     def setUp(self):
@@ -46,8 +54,7 @@ class ShippingTest(TestCase):
         return result
 
     def ours(self, beam=None):
-        translator = Translator.load(self.run_folder)
-        return [line for to in ("bb", "aa") for line in translator.translate(self.lines, to, beam)]
+        return [x for to in ("bb", "aa") for x in translator().translate(self.lines, to, beam)]
 
     def test_a_saved_model_translates_alike_without_the_package(self):
         self.succeed("export", "--model", self.run_folder, "--output=saved")
@@ -61,14 +68,20 @@ for name in ("to_bb", "to_aa", "to_bb_greedy", "to_aa_greedy"):
         beam = self.ours()
         self.assertEqual(found.splitlines(), [beam[0], *beam, *self.ours(beam=1)])
 
-    @TestCase.cases(float32=("float32", 1), int8=("int8", 0.9))
-    def test_ctranslate2_translates_alike_without_tensorflow(self, case):
-        flags = ["--format=ctranslate2", "--output=fast", f"--quantization={case[0]}"]
+    def ctranslate2_agreement(self, quantization):
+        flags = ["--format=ctranslate2", "--output=fast", f"--quantization={quantization}"]
         self.succeed("export", "--model", self.run_folder, *flags)
         more = f"for to in 'bb', 'aa': print(*translate({self.lines!r}, to, beam=1), sep='\\n')"
         code, barred = manual.python("deploying.md")[1] + more, ("unmt_tf", "tensorflow", "torch")
         found = shell.python(code, self.folder, without=barred).splitlines()[1:]
-        self.assertGreaterEqual(np.mean(np.array(found) == self.ours(beam=1)), case[1])
+        return np.mean(np.array(found) == self.ours(beam=1))
+
+    def test_ctranslate2_translates_alike_without_tensorflow(self):
+        self.assertEqual(self.ctranslate2_agreement("float32"), 1)
+
+    @pytest.mark.full
+    def test_int8_changes_few_lines(self):
+        self.assertGreaterEqual(self.ctranslate2_agreement("int8"), 0.9)
 
     def test_what_cannot_be_exported_gets_the_reason_and_writes_nothing(self):
         run = shutil.copytree(self.run_folder, self.folder / "run")
@@ -84,6 +97,7 @@ for name in ("to_bb", "to_aa", "to_bb_greedy", "to_aa_greedy"):
         self.assertRegex(refusal(), r"\Aerror: .*no weights yet")
         self.assertFalse((self.folder / "out").exists())
 
+    @pytest.mark.full
     def test_a_synthetic_corpus_is_scored_filtered_and_carried_on_after_a_kill(self):
         scrambled = [" ".join(sorted(line.lower().split())) for line in self.lines[:100]]
         lines = [*self.lines[:100], *scrambled, "", "***"] * 15
@@ -103,11 +117,20 @@ for name in ("to_bb", "to_aa", "to_bb_greedy", "to_aa_greedy"):
         )
         numbers, likelihoods, round_trips = np.loadtxt(scores).T
         self.assertEqual(sources, [lines[int(number) - 1] for number in numbers])
-        self.assertEqual(targets, Translator.load(self.run_folder).translate(sources, "bb", 1))
+        self.assertEqual(targets, translator().translate(sources, "bb", 1))
         self.assertTrue((np.diff(numbers) > 0).all() and numbers[-1] > 2828)
         self.assertBetween(len(numbers), 15 * 60, 15 * 110)
         self.assertGreaterEqual(round_trips.min(), 90)
         self.assertBetween(likelihoods.mean(), -0.5, -0.01)
+
+    def test_a_pair_that_survives_its_round_trip_scores_above_a_scrambled_one(self):
+        lines = self.lines[:20]
+        scrambled = [" ".join(sorted(line.lower().split())) for line in lines]
+        pairs = list(PairMaker(self.run_folder / "best", 1, 1)(lines + scrambled))
+        translations, likelihoods, round_trips = zip(*pairs, strict=True)
+        self.assertEqual(list(translations), translator().translate(lines + scrambled, "bb", 1))
+        for scores in (likelihoods, round_trips):
+            self.assertGreater(np.mean(scores[:20]), np.mean(scores[20:]))
 
     def report(self):
         """Of the toy run, a copy with markup wherever users' text goes, and one just begun."""
