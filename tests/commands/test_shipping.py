@@ -39,6 +39,10 @@ def translator():
     return Translator.load(shell.trained()[1])
 
 
+def scrambled(lines):
+    return [" ".join(sorted(line.lower().split())) for line in lines]
+
+
 @pytest.mark.xdist_group("trained")
 class ShippingTest(TestCase):
     def setUp(self):
@@ -99,8 +103,7 @@ for name in ("to_bb", "to_aa", "to_bb_greedy", "to_aa_greedy"):
 
     @pytest.mark.full
     def test_a_synthetic_corpus_is_scored_filtered_and_carried_on_after_a_kill(self):
-        scrambled = [" ".join(sorted(line.lower().split())) for line in self.lines[:100]]
-        lines = [*self.lines[:100], *scrambled, "", "***"] * 15
+        lines = [*self.lines[:100], *scrambled(self.lines[:100]), "", "***"] * 15
         self.file("in", "\r\n".join(lines))
         flags = ["--model", self.run_folder, "--to=bb", "--beam=1", "--input=in", "--output=out"]
         flags += ["--min_round_trip=90", "--min_likelihood=-5"]
@@ -124,11 +127,10 @@ for name in ("to_bb", "to_aa", "to_bb_greedy", "to_aa_greedy"):
         self.assertBetween(likelihoods.mean(), -0.5, -0.01)
 
     def test_a_pair_that_survives_its_round_trip_scores_above_a_scrambled_one(self):
-        lines = self.lines[:20]
-        scrambled = [" ".join(sorted(line.lower().split())) for line in lines]
-        pairs = list(PairMaker(self.run_folder / "best", 1, 1)(lines + scrambled))
+        lines = self.lines[:20] + scrambled(self.lines[:20])
+        pairs = list(PairMaker(self.run_folder / "best", 1, 1)(lines))
         translations, likelihoods, round_trips = zip(*pairs, strict=True)
-        self.assertEqual(list(translations), translator().translate(lines + scrambled, "bb", 1))
+        self.assertEqual(list(translations), translator().translate(lines, "bb", 1))
         for scores in (likelihoods, round_trips):
             self.assertGreater(np.mean(scores[:20]), np.mean(scores[20:]))
 
