@@ -169,6 +169,8 @@ class TrainConfig:
     precision: Literal["auto", "float32", "bfloat16"] = "auto"  # of training's matrix products
     log_every: Positive = 50  # steps
     checkpoint_every: Positive = 1000  # steps
+    # the newest ones; a damaged checkpoint falls back to the one before it
+    checkpoints_kept: Annotated[int, Meta(ge=2, le=2**31)] = 2
     validate_every: Positive = 5000  # steps
     select: Literal["round_trip", "dev"] = "round_trip"  # the BLEU that picks the best model
 

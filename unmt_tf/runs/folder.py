@@ -35,6 +35,7 @@ _MAY_CHANGE = (
     "train.precision",
     "train.log_every",
     "train.checkpoint_every",
+    "train.checkpoints_kept",
 )
 _ELSEWHERE = "name another folder with --run (RUN= in make)"
 log = logging.getLogger(__name__)

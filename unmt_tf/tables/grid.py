@@ -34,6 +34,7 @@ class Table(msgspec.Struct, forbid_unknown_fields=True):
     groups: Annotated[list[Annotated[list[Row], _SOME]], _SOME]  # Each opens with its baseline.
     metrics: Annotated[tuple[Metric, ...], _SOME] = ("bleu_tok_lc",)
     published_on: str = "other text"
+    set: dict[str, Any] = {}  # for every row, unless the row has its own value
 
 
 def read_table(name: str) -> Table:
@@ -73,7 +74,8 @@ def lines_of(table: Table, asked: Request, seeds: int) -> Iterator[Line]:
         for group in table.groups:
             baseline = None
             for row in group:
-                values = [row.set | data | {"seed": seed} for seed in range(1, seeds + 1)]
+                keys = table.set | row.set | data
+                values = [keys | {"seed": seed} for seed in range(1, seeds + 1)]
                 requests = [
                     Request(row.recipe, asked.resolved_size, row.reg, own, asked.assignments)
                     for own in values

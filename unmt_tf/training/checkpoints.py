@@ -13,7 +13,6 @@ from data_prep.files import read_json, sha256, write_json, written_aside
 from unmt_tf.models.folder import write_weights
 from unmt_tf.training.step import State
 
-_KEPT = 2
 _WEIGHTS, _PROGRESS = "state.weights.h5", "progress.json"
 log = logging.getLogger(__name__)
 
@@ -38,7 +37,7 @@ def oldest_step(folder: Path) -> int:
     return min((int(each.name.removeprefix("step-")) for each in _newest_first(folder)), default=0)
 
 
-def save_checkpoint(folder: Path, state: State, progress: Progress) -> None:
+def save_checkpoint(folder: Path, state: State, progress: Progress, kept: int) -> None:
     checkpoint = folder / f"step-{progress.step:010d}"
     with written_aside(checkpoint) as aside:
         aside.mkdir()
@@ -47,7 +46,7 @@ def save_checkpoint(folder: Path, state: State, progress: Progress) -> None:
         write_json(aside / _PROGRESS, content)
     # A later step can only be a damaged checkpoint, and must not push out a whole one.
     earlier = [each for each in _newest_first(folder) if each <= checkpoint]
-    for old in [*earlier[_KEPT:], *folder.glob(".*.step-*")]:  # A kill leaves the hidden ones.
+    for old in [*earlier[kept:], *folder.glob(".*.step-*")]:  # A kill leaves the hidden ones.
         shutil.rmtree(old)
 
 

@@ -77,7 +77,8 @@ class Recorder:
     def checkpoint(self) -> None:
         if self._saved_step != self._progress.step:
             self._save(LAST, "nothing (the last weights)")
-            save_checkpoint(self._run / CHECKPOINTS, self._state, self._progress)
+            kept = self._config.train.checkpoints_kept
+            save_checkpoint(self._run / CHECKPOINTS, self._state, self._progress, kept)
             self._saved_step = self._progress.step
 
     def _follow(self, loss: float) -> None:
