@@ -31,7 +31,7 @@ class Size:
             "model.feed_forward": 4 * self.width,
             "back_translation.word_by_word": 0,
         }
-        return compose(reg=reg, values=shape, assignments=assignments)
+        return compose("basic", reg=reg, values=shape, assignments=assignments)
 
     @property
     def pieces(self) -> list[range]:

@@ -57,7 +57,12 @@ class LexiconOptions:
     stem: Count = 5  # letters of a stem; 0 matches whole words
     spelling: Share = 0.2  # weight of spelling similarity
     window: Annotated[int, Meta(ge=1, le=100)] = 10  # words on each side that count as company
+    refinements: Annotated[int, Meta(ge=0, le=20)] = 0  # rounds that sharpen the first lexicon
+    # of each length up to four words, which are matched and translated whole; 0 has none
+    phrases: Annotated[int, Meta(ge=0, le=20_000)] = 0
     vector_epochs: Positive = 5  # of fastText; fewer on a corpus of millions of tokens
     # of sampled word-by-word translations
     temperature: Annotated[float, Meta(ge=0.01, le=10)] = 0.025
+    # how many of the other language's unmatched words those gain, at random places; 1 is all
+    insertions: Annotated[float, Meta(ge=0, le=10)] = 0.0
     unmatched: Annotated[float, Meta(gt=0, le=0.9)] = 0.1  # the most words that those leave out

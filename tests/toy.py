@@ -36,6 +36,7 @@ COMPARABLE = {
     "back_translation.batch_tokens": 45,
     "optimizer.epsilon": 1e-3,
     "optimizer.clip_norm": 1,
+    "optimizer.muon": 0.5,
     "train.precision": "float32",
     "train.steps": 60,
 }
@@ -123,7 +124,7 @@ def settings():
     return SMALL_MODEL | {"data.cache": str(folder() / "cache")}
 
 
-def config(reg="none", recipe="quick", **overrides):
+def config(reg="none", recipe="basic", **overrides):
     """Write a key's dots as double underscores."""
     data = {f"data.{name}": files(name) for name in ("mono", "dev", "test")}
     changes = {key.replace("__", "."): value for key, value in overrides.items()}

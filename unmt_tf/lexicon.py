@@ -12,7 +12,7 @@ from absl import flags
 
 from data_prep.errors import UserError
 from data_prep.files import written_aside
-from data_prep.lexicon.precision import COMMON, precision_at_1, read_dictionary
+from data_prep.lexicon.precision import COMMON, Precision, precision_at_1, read_dictionary
 from data_prep.text.lines import write_lines
 from data_prep.text.pipeline import TextPipeline
 from data_prep.text.tokens import GLUE
@@ -34,12 +34,20 @@ def _define(values: flags.FlagValues) -> None:
     define_encoding_flags(values)
 
 
-def _plain(lexicon: dict[str, str]) -> dict[str, str]:
+def plain(lexicon: dict[str, str]) -> dict[str, str]:
     """Without the marks of what touched its neighbour. The commonest form of a word decides."""
-    plain: dict[str, str] = {}
+    words: dict[str, str] = {}
     for word, best in lexicon.items():
-        plain.setdefault(word.strip(GLUE), best.strip(GLUE))
-    return plain
+        words.setdefault(word.strip(GLUE), best.strip(GLUE))
+    return words
+
+
+def precision(
+    lexicon: dict[str, str], dictionary: list[tuple[str, str]], pipeline: TextPipeline, to: int
+) -> Precision:
+    candidates = {word.strip(GLUE) for word in pipeline.codecs[to].words}
+    tokenizers = pipeline.tokenizers[1 - to], pipeline.tokenizers[to]
+    return precision_at_1(lexicon, dictionary, candidates, tokenizers)
 
 
 def _lexicon(values: flags.FlagValues) -> None:
@@ -61,7 +69,7 @@ def _lexicon(values: flags.FlagValues) -> None:
         from unmt_tf.models.lexicon import learned_lexicon
 
         lexicon = learned_lexicon(load_model(folder)[0], pipeline, to)
-    lexicon = _plain(lexicon)
+    lexicon = plain(lexicon)
     lines = [f"{word}\t{best}" for word, best in lexicon.items()]
     if output:
         with written_aside(output.resolve()) as aside:
@@ -69,9 +77,7 @@ def _lexicon(values: flags.FlagValues) -> None:
     elif not dictionary:
         sys.stdout.writelines(f"{line}\n" for line in lines)
     if dictionary:
-        candidates = {word.strip(GLUE) for word in pipeline.codecs[to].words}
-        tokenizers = pipeline.tokenizers[1 - to], pipeline.tokenizers[to]
-        score = precision_at_1(lexicon, dictionary, candidates, tokenizers)
+        score = precision(lexicon, dictionary, pipeline, to)
         text = (
             f"Precision at 1: {score.precision_at_1:.1%} of {score.words:,} words; "
             f"{score.common_precision_at_1:.1%} of the commonest {min(COMMON, score.words):,}"

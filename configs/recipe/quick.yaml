@@ -1,20 +1,20 @@
-# A lexicon from co-occurrence, its word-by-word translations as the first synthetic sources,
-# and then Eq. 6 with the model's own back-translations.
+# `basic`, with a sharper lexicon, phrases, noise on the sources that come from them, and Muon.
+base: basic
+lexicon: {refinements: 2, phrases: 3000, insertions: 1}
+back_translation:
+  noise: {shuffle: 3, drop: 0.05, blank: 0, unit: word}
+optimizer: {muon: 0.5}
 
 # About ten minutes on two cores.
 small:
-  model: {width: 128, layers: 2, heads: 4, feed_forward: 512}
-  denoising: {batch_tokens: 200}
-  back_translation: {batch_tokens: 600, word_by_word: [[0.2, 1], [0.2, 0]]}
-  optimizer: {scale: 0.4, warmup: 200, cooldown: 0.5}
-  train: {steps: 2500, most_passes: 20, validate_every: 500, checkpoint_every: 250}
+  model: {dropout: 0}
+  denoising: {batch_tokens: 100}
+  back_translation:
+    batch_tokens: 700
+    word_by_word: [[0.6, 1], [0.6, 0.4]]  # The lexicon keeps the model from drifting.
+    noisy: [[0.6, 1], [0.6, 0]]
+  optimizer: {rate: 0.005, scale: 1, cooldown: 0.7}
+  train: {steps: 1000}
 
-# The four-layer model of Ai & Fang's Table 1, for GPUs. Its schedule has not been tuned.
 paper:
-  text: {pieces: 30000, max_tokens: 100}
-  lexicon: {size: 10000}
-  model: {width: 512, layers: 4, heads: 8, feed_forward: 2048}
-  denoising: {batch_tokens: 2000}
-  back_translation: {batch_tokens: 2000, word_by_word: [[0.03, 1], [0.03, 0]]}
-  optimizer: {warmup: 5000}
-  train: {steps: 300000, buckets: 8, validate_every: 5000, checkpoint_every: 1000}
+  back_translation: {noisy: [[0.03, 1], [0.03, 0]]}

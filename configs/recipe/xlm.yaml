@@ -13,7 +13,7 @@ model:
 pretraining: {objective: mlm, rate: 0.15}
 
 # Pre-training this short finds no link between the languages, so this size adds the start of
-# `quick`: mapped vectors in the table, and word-by-word sources at first.
+# `basic`: mapped vectors in the table, and word-by-word sources at first.
 small:
   text: {pieces: 6000, max_tokens: 30}
   model:

@@ -1,12 +1,13 @@
 """Normalisation, CSLS and matching: what every way of finding a lexicon shares."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from data_prep.store import Floats, Ints
 
 Pairs = tuple[Ints, Ints]  # rows, and the column of each
+Shortlists = tuple[Ints, Floats]  # candidates and their scores, a row for each item
 _BLOCK = 4_000_000  # cosines in memory at a time
 
 
@@ -49,6 +50,34 @@ def nearest_by_csls(x: Floats, z: Floats) -> tuple[Ints, Floats]:
     of_z = hubness(z, x)
     best = np.concatenate([(2 * block - of_z).argmax(axis=1) for block in cosine_blocks(x, z)])
     return best, 2 * (x * z[best]).sum(axis=1) - hubness(x, z) - of_z[best]
+
+
+def _best(scores: Floats, numbers: Ints, k: int) -> Shortlists:
+    """Each row's k highest scores in order, after the entries of `numbers` that go with them."""
+    top = np.argpartition(scores, -min(k, scores.shape[1]), axis=1)[:, -k:]
+    top = np.take_along_axis(top, np.argsort(-np.take_along_axis(scores, top, 1), axis=1), 1)
+    numbers = np.broadcast_to(numbers, scores.shape)
+    return np.take_along_axis(numbers, top, 1), np.take_along_axis(scores, top, 1)
+
+
+def shortlists(blocks: Iterable[Floats], size: int = 30, k: int = 10) -> list[Shortlists]:
+    """The `size` most similar columns of each row, and rows of each column, in order of CSLS.
+
+    `blocks` are some rows of the similarities at a time, so they are never all in memory.
+    """
+    of_rows, of_columns, done = [], [], 0
+    for block in blocks:
+        of_rows.append(_best(block, np.arange(block.shape[1]), size))
+        of_columns.append(_best(np.ascontiguousarray(block.T), done + np.arange(len(block)), size))
+        done += len(block)
+    columns, by_row = map(np.vstack, zip(*of_rows, strict=True))
+    rows, by_column = map(np.hstack, zip(*of_columns, strict=True))
+    rows, by_column = _best(by_column, rows, size)
+    r_rows, r_columns = by_row[:, :k].mean(axis=1), by_column[:, :k].mean(axis=1)
+    return [
+        _best(2 * by_row - r_rows[:, None] - r_columns[columns], columns, size),
+        _best(2 * by_column - r_columns[:, None] - r_rows[rows], rows, size),
+    ]
 
 
 def mutual_pairs(scores: Floats) -> Pairs:

@@ -7,13 +7,12 @@ import numpy as np
 from data_prep.lexicon.spelling import spelling_similarity
 from data_prep.lexicon.words import Stems, Words
 from data_prep.store import Floats, Ints
-from data_prep.text.glossary import Glossary
+from data_prep.text.glossary import Glossary, stem_of
 
 DROPPED = -2  # a word with no counterpart, as "the" into Russian
 _CANDIDATES = 20_000
 _BLOCK = 1000
 _CLOSE_SPELLING = 0.4
-_CERTAIN = 0.5  # a score above which two stems stay matched, however few are then left out
 
 
 @dataclass(frozen=True)
@@ -23,29 +22,14 @@ class Side:
     vectors: Floats  # in the space of both languages
 
 
-def transport_plan(
-    scores: Floats, first: Ints, second: Ints, temperature: float, unmatched: float
-) -> Floats:
-    """How often each two stems translate each other, given their scores and their counts.
-
-    Sinkhorn's algorithm shares each stem's frequency out among well-scoring partners, so that
-    "the" becomes der, die and das in their real proportions. One more row and column take up to
-    the share `unmatched` of each language's text.
-    """
-    kernel = np.pad(np.exp(scores / temperature, dtype=np.float64), (0, 1), constant_values=1)
-    kernel[-1, -1] = np.exp(-_CERTAIN / temperature)
-    rows, columns = (np.r_[c / c.sum(), unmatched] for c in (first, second))
-    v = np.ones(len(columns))
-    for _ in range(100):
-        u = rows / (kernel @ v)
-        v = columns / (u @ kernel)
-    return u[:, None] * kernel * v
-
-
 class WordByWord:
     def __init__(self, source: Side, target: Side, scores: Floats) -> None:
         self._source, self._target = source, target
         self._of_stem = target.stems.commonest_word[scores.argmax(axis=1)]
+        counts = target.words.counts[: target.words.known]
+        self._stem_of_form = stem = target.stems.of_word[: len(counts)]
+        listed = stem < len(target.stems.names)
+        self._form_share = listed * counts / np.bincount(stem, counts)[stem]
         stem = source.stems.of_word[:-1]
         self._matched = stem < len(scores)
         # The best target word for each source word, or -1 for a rare word that is better copied.
@@ -67,12 +51,21 @@ class WordByWord:
     def glossary(self) -> Glossary:
         source, forms = self._source, self._target.words.forms
         words = zip(source.words.forms, self.best, strict=True)
-        stems = zip(source.stems.names, self._of_stem, strict=True)
-        return Glossary(
-            {form: forms[best] for form, best in words if best >= 0},
-            {name: forms[best] for name, best in stems if len(name) == source.stems.letters},
-            source.stems.letters,
-        )
+        letters, by_stem = source.stems.letters, dict[str, str]()
+        for name, best in zip(source.stems.names, self._of_stem, strict=True):
+            if len(stem := stem_of(name, letters)) == letters:
+                by_stem.setdefault(stem, forms[best])
+        return Glossary({form: forms[best] for form, best in words if best >= 0}, by_stem, letters)
+
+    def _by_known_word(self, by_stem: Floats) -> Floats:
+        """Shares each target stem's weight out among its forms, by frequency."""
+        return by_stem[self._stem_of_form] * self._form_share
+
+    def insertions(self, places: int, plan: Floats, share: float, rng: np.random.Generator) -> Ints:
+        """For each place, DROPPED or a known target word that no source word accounts for."""
+        weights = self._by_known_word(plan[-1])
+        drawn = rng.choice(len(weights), places, p=weights / weights.sum())
+        return np.where(rng.random(places) < share * weights.sum(), drawn, DROPPED)
 
     def sample(self, words: Ints, plan: Floats, rng: np.random.Generator) -> Ints:
         """A known target word, or DROPPED, for each of some known source words.
@@ -81,10 +74,6 @@ class WordByWord:
         """
         source, target = self._source, self._target
         known = target.words.known
-        stem_of_form = target.stems.of_word[:known]
-        listed = stem_of_form < len(target.stems.names)
-        totals = np.bincount(stem_of_form, target.words.counts[:known])
-        form_share = listed * target.words.counts[:known] / totals[stem_of_form]
         choices = np.r_[np.arange(known), DROPPED]
         result = np.empty_like(words)
         order = np.argsort(words, kind="stable")
@@ -92,7 +81,7 @@ class WordByWord:
         for word, places in zip(distinct, np.split(order, starts[1:]), strict=False):
             if self._matched[word]:
                 row = plan[source.stems.of_word[word]]
-                weights = np.r_[row[stem_of_form] * form_share, row[-1]]
+                weights = np.r_[self._by_known_word(row), row[-1]]
                 result[places] = rng.choice(choices, len(places), p=weights / weights.sum())
             elif self.best[word] < known:
                 result[places] = self.best[word]

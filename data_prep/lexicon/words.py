@@ -20,17 +20,24 @@ class Words:
 
 
 class Stems:
-    """The `size` commonest stems. Every other word has the stem number `len(self.names)`."""
+    """The `size` commonest stems. Every other word has the stem number `len(self.names)`.
 
-    def __init__(self, words: Words, letters: int, size: int) -> None:
+    With `whole`, they are the commonest words uncut, and a rarer word joins the first of its stem.
+    """
+
+    def __init__(self, words: Words, letters: int, size: int, whole: bool = False) -> None:
         self.letters = letters
+        uncut = words.forms[: size * whole]
+        heads = {stem_of(form, letters): form for form in reversed(uncut)}
+        cut = (stem_of(form, letters) for form in words.forms[len(uncut) :])
+        own = uncut + [heads.get(stem, stem) for stem in cut]
         totals: Counter[str] = Counter()
-        for form, count in zip(words.forms, words.counts, strict=True):
-            totals[stem_of(form, letters)] += int(count)
-        self.names = [name for name, _ in totals.most_common(size)]
+        for name, count in zip(own, words.counts, strict=True):
+            totals[name] += int(count)
+        self.names = uncut or [name for name, _ in totals.most_common(size)]
         self.counts = np.array([totals[name] for name in self.names])
         number = {name: index for index, name in enumerate(self.names)}
-        stems = [number.get(stem_of(form, letters), len(number)) for form in words.forms]
+        stems = [number.get(name, len(number)) for name in own]
         self.of_word = np.array([*stems, len(number)])  # The last entry serves UNLISTED.
         self.commonest_word = np.unique(self.of_word, return_index=True)[1][:-1]
 

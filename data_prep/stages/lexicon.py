@@ -5,6 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from data_prep.lexicon import cooccurrence
+from data_prep.lexicon.phrase_table import PhraseTable
+from data_prep.lexicon.phrases import phrase_tables
+from data_prep.lexicon.refinement import refine
 from data_prep.lexicon.similarity import csls, mutual_pairs, unit
 from data_prep.lexicon.vecmap import identical_strings, vecmap
 from data_prep.lexicon.vectors import procrustes
@@ -37,6 +40,21 @@ def by_cooccurrence(
     (x, z), (rows, columns) = vectors, mutual_pairs(matching.scores)
     x = x @ procrustes(x[stems[0].commonest_word[rows]], z[stems[1].commonest_word[columns]])
     return [Side(words[0], stems[0], x), Side(words[1], stems[1], z)], matching.scores
+
+
+def sharpened(
+    sides: list[Side], plan: Floats, options: LexiconOptions
+) -> tuple[list[Side], Floats, list[PhraseTable]]:
+    """Refines the plan, and finds phrases, if the options ask for them."""
+    # The richer language's contexts are the ones translated, so that its forms pool their counts.
+    flip = richer_language(sides[0].words, sides[1].words)
+    order, tables = slice(None, None, -1 if flip else 1), [PhraseTable()] * 2
+    sides, plan = sides[order], plan.T if flip else plan
+    if options.refinements:
+        sides, plan = refine(sides, plan, options)
+    if options.phrases:
+        tables = phrase_tables(sides, plan, options)
+    return sides[order], plan.T if flip else plan, tables[order]
 
 
 def by_vecmap(

@@ -1,28 +1,25 @@
 """Stage 5: the lexicon, the starting embeddings and the training ids."""
 
-import functools
-import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 
 from data_prep.lexicon.similarity import unit
+from data_prep.lexicon.sources import Sources
+from data_prep.lexicon.transport import transport_plan
 from data_prep.lexicon.vectors import piece_vectors
-from data_prep.lexicon.word_by_word import DROPPED, WordByWord, transport_plan
+from data_prep.lexicon.word_by_word import WordByWord
 from data_prep.options import LexiconOptions, TextOptions
 from data_prep.stages.cache import Notices
-from data_prep.stages.lexicon import by_cooccurrence, by_vecmap
+from data_prep.stages.lexicon import by_cooccurrence, by_vecmap, sharpened
 from data_prep.stages.sentences import Tokenized, fitting_max_tokens, write_real
 from data_prep.stages.text import load_words
-from data_prep.store import Ints, Sentences, write_sentences
-from data_prep.text.casing import capitalised
-from data_prep.text.codec import Codec
+from data_prep.store import Sentences, write_sentences
 from data_prep.text.pipeline import TextPipeline, load_codecs
 from data_prep.text.tokenizers import TOKENIZERS
 
-_BLOCK = 50_000
 _PULL = 0.7  # of a word's vector towards its translation's, which the rotation alone leaves far off
 
 
@@ -47,21 +44,21 @@ def write_start(
     induce, pull = (by_cooccurrence, _PULL) if options.method == "cooccurrence" else (by_vecmap, 0)
     unmapped = [np.load(vectors / f"vectors.{language}.npy") for language in languages]
     sides, scores = induce(words, unmapped, options, notices)
+    counts = sides[0].stems.counts, sides[1].stems.counts
+    plan = transport_plan(scores, *counts, options.temperature, options.unmatched)
+    sides, plan, tables = sharpened(sides, plan, options)
+    scores = plan[:-1, :-1] if options.refinements else scores
     lexicons = [WordByWord(sides[0], sides[1], scores), WordByWord(sides[1], sides[0], scores.T)]
 
     embeddings, monolingual = np.zeros((2, codecs[-1].ids.stop, unmapped[0].shape[1]), np.float32)
-    counts = sides[0].stems.counts, sides[1].stems.counts
-    plan = transport_plan(scores, *counts, options.temperature, options.unmatched)
     for i, language in enumerate(languages):
         best = lexicons[i].best
         pulled = unit(sides[i].vectors + pull * (best >= 0)[:, None] * sides[1 - i].vectors[best])
         embeddings[codecs[i].ids] += piece_vectors(codecs[i], words[i], pulled)
         monolingual[codecs[i].ids] += piece_vectors(codecs[i], words[i], unmapped[i])
-        rng = np.random.default_rng(i)
-        sample = functools.partial(lexicons[i].sample, plan=plan.T if i else plan, rng=rng)
         write_real(folder, texts[i], language, codecs[i], max_tokens, notices)
-        kept = texts[i].kept_sentences(max_tokens)
-        start = _word_by_word_ids(kept, codecs[i], codecs[1 - i], sample)
+        sources = Sources(lexicons[i], plan.T if i else plan, tables[i], options.insertions, seed=i)
+        start = sources.ids(texts[i].kept_sentences(max_tokens), codecs[i], codecs[1 - i])
         write_sentences(folder / f"start.{language}", start)
     np.save(folder / "embeddings.npy", unit(embeddings))
     np.save(folder / "monolingual.npy", unit(monolingual))
@@ -75,30 +72,3 @@ def _expansion(first: Sentences, second: Sentences) -> list[int]:
     """More than 1 into a script with a token for each character, such as Thai."""
     ratio = float(first.lengths().mean() / second.lengths().mean())
     return [max(1, round(each)) for each in (ratio, 1 / ratio)]
-
-
-def _word_by_word_ids(
-    sentences: Iterator[list[str]], source: Codec, target: Codec, sample: Callable[[Ints], Ints]
-) -> Iterator[list[int]]:
-    """Sampled translations of `sentences`. Other words keep the ids of the real sentence."""
-    number_of = {word: number for number, word in enumerate(source.words)}
-    inside = dict(enumerate(target.spelling.values())) | {DROPPED: ()}
-    openers = (capitalised(target.casing.forms.get(word, word)) for word in target.words)
-    opening = inside | {n: ids for n, ids in enumerate(map(target.spell, openers)) if ids}
-    numbered = enumerate(sentences)
-    while block := list(itertools.islice(numbered, _BLOCK)):
-        numbers = [number_of.get(token.lower(), -1) for _, tokens in block for token in tokens]
-        known = np.array([number for number in numbers if number >= 0], np.int64)
-        translations, own_numbers = iter(sample(known).tolist()), iter(numbers)
-        for first_slot, tokens in block:
-            slots = itertools.count(first_slot)
-            ids: list[int] = []
-            for token in tokens:
-                translation = next(translations) if next(own_numbers) >= 0 else None
-                if not (real := source.spell(token)):
-                    ids.append(source.slot(token, next(slots)))
-                elif translation is None:
-                    ids += real
-                else:
-                    ids += (inside if ids or tokens[0].islower() else opening)[translation]
-            yield ids

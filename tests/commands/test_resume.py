@@ -16,6 +16,7 @@ KEYS = [
     "train.validate_every=50",
     "train.checkpoint_every=25",
     "optimizer.warmup=40",
+    "model.dropout=0.1",
     "reg.refresh=60",
     "train.log_every=20",
     "reg.weight=[[0, 0], [1, 1]]",
@@ -59,8 +60,9 @@ class ResumeTest(TestCase):
                 self.reach(f"cache/prepared/.{stage}-*.lock", process)
                 self.kill_soon(process, within=0.03)
         folder = self.folder / shell.run("prepare", *flags, cwd=self.folder).stdout.strip()
+        whole = toy.prepared(toy.config(recipe="quick"))
         for name in ("real.aa.ids", "start.bb.ids", "text.aa.json"):
-            self.assertEqual(contents(folder)[name], contents(toy.prepared().folder)[name])
+            self.assertEqual(contents(folder)[name], contents(whole.folder)[name])
         self.assertEmpty(list(self.folder.glob("cache/prepared/.partial*")))
 
     @pytest.mark.full

@@ -1,10 +1,10 @@
 import numpy as np
 
 from data_prep.lexicon.cooccurrence import count_following
-from data_prep.lexicon.similarity import csls, mutual_pairs
+from data_prep.lexicon.similarity import csls, mutual_pairs, shortlists
 from data_prep.lexicon.spelling import spelling_similarity
+from data_prep.lexicon.transport import transport_plan
 from data_prep.lexicon.vectors import procrustes
-from data_prep.lexicon.word_by_word import transport_plan
 from data_prep.lexicon.words import UNLISTED, Stems, Words
 from data_prep.store import Sentences, write_sentences
 from data_prep.text.glossary import Glossary
@@ -29,6 +29,13 @@ class LexiconTest(TestCase):
         self.assertEqual(stems.names, ["народ", "и"])
         self.assertAllEqual(stems.commonest_word, [1, 0])
 
+    def test_whole_words_stand_alone_and_rarer_forms_join_them(self):
+        words = self.words(["народа", "и", "народ", "народу", "царь"], [[0]])
+        stems = Stems(words, 5, 3, whole=True)
+        self.assertEqual(stems.names, ["народа", "и", "народ"])
+        self.assertAllEqual(stems.of_word, [0, 1, 2, 0, 3, 3])
+        self.assertAllEqual(stems.counts, [5 + 2, 4, 3])
+
     def test_spelling_crosses_scripts_and_ignores_short_words(self):
         similarity = spelling_similarity(["давид", "die", "!"], ["david", "davis", "die", "!"])
         self.assertAllClose(similarity, [[1, 0.6, 0, 0], [0, 0, 0, 0], [0, 0, 0, 1]])
@@ -37,6 +44,13 @@ class LexiconTest(TestCase):
         cos = np.random.default_rng(0).random((5, 7))
         r_x, r_y = np.sort(cos, 1)[:, -3:].mean(1), np.sort(cos, 0)[-3:].mean(0)
         self.assertAllClose(csls(cos, 3), 2 * cos - r_x[:, None] - r_y)
+
+    def test_shortlists_from_blocks_are_those_of_the_whole_csls(self):
+        cos = np.random.default_rng(0).random((11, 7))
+        both = shortlists((cos[at : at + 4] for at in range(0, 11, 4)), size=11, k=3)
+        for (found, scores), whole in zip(both, [csls(cos, 3), csls(cos, 3).T], strict=True):
+            self.assertAllEqual(found, np.argsort(-whole))
+            self.assertAllClose(scores, -np.sort(-whole))
 
     def test_mutual_pairs_leave_out_one_sided_choices(self):
         self.assertAllEqual(mutual_pairs(np.array([[0, 2], [1, 3], [2, 0]])), [[1, 2], [1, 0]])
@@ -61,17 +75,27 @@ class LexiconTest(TestCase):
         self.assertAllClose(left_out(0.1), [0, 0, 1], atol=0.1)
         self.assertAllClose(left_out(0.8), [0, 0, 0], atol=0.1)
 
+    def test_a_soft_plan_does_not_give_a_words_surplus_to_a_wrong_partner(self):
+        def wrong(firmness):
+            counts = np.array([60, 40]), np.array([40, 60])
+            plan = transport_plan(np.array([[1, 0.1], [0.1, 1]]), *counts, 0.025, 1e-3, firmness)
+            return plan[0, 1] / plan[0].sum()
+
+        self.assertAllClose([wrong(np.inf), wrong(1)], [1 / 3, 0], atol=0.01)
+
     def test_unseen_forms_go_by_their_stem_unless_they_may_be_names(self):
         glossary = Glossary({"haus": "house"}, {"marke": "brand"}, 5)
         translations = map(glossary.translate, ["Haus", "markem", "Markel", "42"])
         self.assertEqual(list(translations), ["house", "brand", "Markel", "42"])
 
-    def test_the_toy_dictionary_is_found_despite_another_script_and_word_order(self):
+    @TestCase.cases(rough="basic", refined="quick")
+    def test_the_toy_dictionary_is_found_despite_another_script_and_word_order(self, recipe):
+        data = toy.prepared(toy.config(recipe=recipe))
         source, target = map(toy.dictionary, toy.LANGUAGES)
-        glossary = toy.prepared().pipeline.glossaries[0]
+        glossary = data.pipeline.glossaries[0]
         right = [glossary.translate(source[concept]) == target[concept] for concept in source]
         self.assertGreater(np.mean(right), 0.95)
-        self.assertEmpty(toy.prepared().caveats)
+        self.assertEmpty(data.caveats)
 
     @TestCase.cases(mapped=(True, 0.8, 1), monolingual=(False, 0, 0.7))
     def test_only_mapped_embeddings_start_close_to_their_translations(self, case):

@@ -6,6 +6,7 @@ from tests.base import TestCase
 from unmt_tf.config.compose import compose
 from unmt_tf.config.schema import Config, OptimizerConfig, TrainConfig
 from unmt_tf.training.adam import Adam
+from unmt_tf.training.muon import Muon, orthogonalised
 from unmt_tf.training.schedules import learning_rate, round_of, scheduled_values, value_at
 
 
@@ -70,3 +71,33 @@ class AdamTest(TestCase):
             m, v = 0.9 * m + 0.1 * gradient, 0.98 * v + 0.02 * gradient**2
             expected -= 0.1 * m / (1 - 0.9**t) / (np.sqrt(v / (1 - 0.98**t)) + 1e-9)
             self.assertAllClose(variable.numpy(), expected, atol=1e-5)
+
+
+class MuonTest(TestCase):
+    @TestCase.cases(wide=(4, 9), tall=(9, 4))
+    def test_singular_values_come_near_one_and_vectors_stay(self, shape):
+        matrices = np.random.default_rng(0).normal(size=(3, *shape)).astype(np.float32) * 1e-4
+        u, _, vt = np.linalg.svd(matrices, full_matrices=False)
+        found = u.mT @ orthogonalised(tf.constant(matrices)).numpy() @ vt.mT
+        self.assertAllInRange(np.diagonal(found, axis1=1, axis2=2), 0.65, 1.2)
+        self.assertAllClose(found * (1 - np.eye(4)), np.zeros_like(found), atol=1e-4)
+
+    def test_muon_matches_numpy_and_a_skipped_update_leaves_no_trace(self):
+        def newton_schulz(matrix):
+            u, s, vt = np.linalg.svd(matrix / np.linalg.norm(matrix), full_matrices=False)
+            for _ in range(5):
+                s = 3.4445 * s - 4.7750 * s**3 + 2.0315 * s**5
+            return u * s @ vt
+
+        shapes, rng = [(4, 2), (2, 3), (4, 2)], np.random.default_rng(0)
+        variables = [keras.Variable(np.zeros(shape, np.float32)) for shape in shapes]
+        muon = Muon(0.5, variables)
+        expected, momenta = ([np.zeros(shape) for shape in shapes] for _ in range(2))
+        for _ in range(3):
+            gradients = [rng.normal(size=shape).astype(np.float32) for shape in shapes]
+            muon.apply(variables, list(map(tf.constant, gradients)), 0.1, True)
+            muon.apply(variables, [tf.fill(shape, np.nan) for shape in shapes], 0.1, False)
+            for own, momentum, gradient in zip(expected, momenta, gradients, strict=True):
+                momentum[:] = 0.9 * momentum + gradient
+                own -= 0.05 * max(own.shape) ** 0.5 * newton_schulz(gradient + 0.9 * momentum)
+        self.assertAllClose([each.numpy() for each in variables], expected, atol=1e-4)

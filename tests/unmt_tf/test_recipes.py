@@ -81,7 +81,8 @@ class StepsCase(TestCase):
 
 class RecipeTest(StepsCase):
     def test_the_cover_leaves_nothing_out(self):
-        self.assertCountEqual([*COVER, "quick"], RECIPES)  # The command tests train `quick`.
+        # The command tests train `quick`, and those of the step `basic`.
+        self.assertCountEqual([*COVER, "basic", "quick"], RECIPES)
         self.assertEqual({reg for reg, _ in COVER.values()}, set(choices("reg")))
 
     @TestCase.cases(**{name: name for name in COVER})

@@ -9,12 +9,14 @@ import tensorflow as tf
 
 from data_prep.text.symbols import END, FIRST_PIECE, FIRST_SLOT
 from tests.base import TestCase
+from unmt_tf.config.contradictions import READ_OTHERWISE
 from unmt_tf.config.schema import ModelConfig, RegularizerConfig
 from unmt_tf.data.batches import pad
 from unmt_tf.data.randomness import Randomness
 from unmt_tf.layers.embeddings import Embeddings
 from unmt_tf.regularizers import REGULARIZERS, alignment
 from unmt_tf.regularizers.base import Pair, Side
+from unmt_tf.regularizers.readings import READINGS
 
 WIDTH, SIZE, K = 8, 45, 3
 SYNTHETIC = [[14, 15, FIRST_SLOT, 16, 20, 21], [22], [], [17, 18, 18], [19]]
@@ -61,10 +63,12 @@ class RegularizerTest(TestCase):
     def pair(self, length=7):
         table = tf.constant(self.table)
         sides = (Side.look_up(tf.constant(pad(each, length)), table) for each in (SYNTHETIC, REAL))
-        return Pair(*sides, 1, self.embeddings.output_layer(1), None)
+        columns = self.embeddings.to_columns(pad(REAL, length), [1])
+        return Pair(*sides, 1, self.embeddings.output_layer(1), None, columns)
 
-    def make(self, name):
-        regularizer = REGULARIZERS[name](RegularizerConfig(csls_k=K), SIZE, WIDTH)
+    def make(self, name, reading=None):
+        kind = READINGS[name, reading] if reading else REGULARIZERS[name]
+        regularizer = kind(RegularizerConfig(csls_k=K), SIZE, WIDTH)
         for variable in regularizer.trainable_variables:
             variable.assign(self.rng.normal(size=variable.shape) / 2)
         regularizer.refresh(tf.constant(self.table))
@@ -82,9 +86,9 @@ class RegularizerTest(TestCase):
         others = [each for each in range(FIRST_PIECE, SIZE) if each != word]
         return sorted(others, key=lambda each: -cos(self.table[word], self.table[each]))[:3]
 
-    def aligned_words(self):
+    def aligned_words(self, align=algorithm_1):
         for xs, ys in PAIRS:
-            for x, j in zip(xs, algorithm_1(self.table[xs], self.table[ys]), strict=True):
+            for x, j in zip(xs, align(self.table[xs], self.table[ys]), strict=True):
                 yield [self.table[[w, *self.neighbours(w)]].mean(axis=0) for w in (x, ys[j])]
 
     def test_algorithm_1(self):
@@ -119,18 +123,40 @@ class RegularizerTest(TestCase):
         for generator in REGULARIZERS["gan"](RegularizerConfig(), SIZE, WIDTH).generators:
             self.assertAllEqual(generator.kernel.numpy(), np.eye(WIDTH))
 
-    def test_bow_eq_9_and_10(self):
-        bow, ids = self.make("bow"), [END, *range(FIRST_SLOT, FIRST_PIECE), *range(30, SIZE)]
+    @TestCase.cases(ours="", literal="literal", fragment="fragment")
+    def test_bow_eq_9_and_10(self, reading):
+        bow = self.make("bow", reading)
+        ids = [END, *range(FIRST_SLOT, FIRST_PIECE), *range(30, SIZE)]
 
         def scores(words):
             voc = words @ self.table[ids].T + self.embeddings.bias.numpy()[ids]
+            if reading == "literal":
+                voc = np.exp(voc) / np.exp(voc).sum(axis=1, keepdims=True)
+            if reading == "fragment":
+                voc = np.maximum(voc, 0)
             return sigmoid(voc.sum(axis=0, dtype=np.float64))
 
         entropies = []
         for xs, ys in PAIRS:
             p, q = scores(self.table[ys]), scores(ffn(bow.feed_forward, self.table[xs]))
+            if reading == "fragment":
+                p = np.where(np.isin(ids, ys), 0.95, 0.05)
             entropies.append(-np.mean(p * np.log(q) + (1 - p) * np.log(1 - q)))
         self.assertLosses(bow, bow=entropies)
+
+    def test_the_fragments_alignment_is_by_dot_products(self):
+        pairs = self.aligned_words(lambda xs, ys: (xs @ ys.T).argmax(axis=1))
+        self.assertLosses(self.make("naive", "fragment"), naive=[1 - cos(*xy) for xy in pairs])
+
+    def test_the_literal_readings_have_no_adversary_and_no_reconstruction(self):
+        gan, autoencoder = (self.make(name, "literal") for name in ("gan", "autoencoder"))
+        self.assertEmpty(gan.adversary_variables)
+        self.assertEqual([loss.adversary for loss in gan(self.pair()).values()], [False, False])
+        self.assertCountEqual(autoencoder(self.pair()), ["autoencoder"])
+
+    def test_the_config_allows_just_the_readings_that_exist(self):
+        allowed = [(name, own) for own, names in READ_OTHERWISE.items() for name in names]
+        self.assertCountEqual(allowed, READINGS)
 
     def test_autoencoder_eq_7_and_8(self):
         head = self.make("autoencoder")

@@ -28,8 +28,9 @@ def batch(more_rows=0, more_columns=0):
     return Batch(*(tf.constant(np.pad(each, padding[: each.ndim])) for each in arrays))
 
 
-def share(word_by_word, noise=1.0):
-    return {"back_translation.word_by_word": tf.constant(word_by_word, tf.float32), "noise": noise}
+def share(word_by_word, noise=1.0, noisy=1.0):
+    shares = {"word_by_word": tf.constant(word_by_word, tf.float32), "noisy": noisy}
+    return {f"back_translation.{key}": value for key, value in shares.items()} | {"noise": noise}
 
 
 def gradients_of(tape, loss, variables):
@@ -142,6 +143,13 @@ class ObjectivesTest(TestCase):
         noisy, plain = (self.back_translation.example(batch(), share(0, n)) for n in (1.0, 0.0))
         self.assertAllEqual([plain.source, noisy.clean_source], [stored, stored])
         self.assertLess(np.count_nonzero(noisy.source), 0.9 * np.count_nonzero(stored))
+
+    def test_with_equal_shares_just_the_lexicons_sources_get_noise(self):
+        self.build("none", back_translation__noise__blank=0.99)
+        example = self.back_translation.example(batch(), share(0.5, noisy=0.5))
+        from_lexicon = np.all(example.clean_source == np.concatenate(batch().stored), axis=1)
+        self.assertAllEqual(np.any(example.source != example.clean_source, axis=1), from_lexicon)
+        self.assertEqual(set(from_lexicon), {True, False})
 
     @TestCase.cases(**{name: name for name in HEADS})
     def test_padding_changes_no_loss_and_no_gradient(self, reg):

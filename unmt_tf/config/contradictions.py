@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from unmt_tf.config.schema import Config
 
+READ_OTHERWISE = {"literal": ("autoencoder", "bow", "gan"), "fragment": ("bow", "naive")}
+
 
 def contradictions(config: Config) -> Iterator[str]:
     """Each is a line with the reason and the fix."""
@@ -29,6 +31,8 @@ def contradictions(config: Config) -> Iterator[str]:
         yield f"no epoch follows denoising.last_epoch={last}: raise train.epochs above it"
     if last and not config.uses("back_translation.weight"):
         yield "after denoising.last_epoch nothing would train: raise back_translation.weight"
+    if config.reg.name not in (names := READ_OTHERWISE.get(config.reg.reading, [config.reg.name])):
+        yield f"reg.reading={config.reg.reading} exists only for {', '.join(names)}: choose one"
     for key in ("categories", "carry_names"):
         if getattr(config.text, key) and config.text.vocabulary == "pieces":
             yield (

@@ -18,6 +18,7 @@ SCHEDULES = (
     "denoising.weight",
     "back_translation.weight",
     "back_translation.word_by_word",
+    "back_translation.noisy",
     "reg.weight",
     "pretraining.weight",
     "adversarial.weight",
@@ -98,14 +99,19 @@ class BackTranslationConfig:
     # when sources are made: in each step, for the next `ahead` steps, or for the next epoch
     mode: Literal["live", "online", "batch"] = "live"
     ahead: Positive = 10  # online: steps whose sources are made together
+    # online, batch: above 1, sources come from the search of `search` with this beam
+    beam: Annotated[int, Meta(ge=1, le=MOST_BEAMS)] = 1
     word_by_word: Schedule = 0.0  # schedule of the share of sources that come from the lexicon
     noise: NoiseConfig = NoiseConfig(shuffle=0, drop=0, blank=0)  # on synthetic sources
+    noisy: Schedule = 1.0  # schedule of the share of sources that get it, the lexicon's first
 
 
 @dataclass(frozen=True)
 class RegularizerConfig:
     name: str = "bow"  # as `--reg`
     weight: Schedule = 1.0  # schedule of λ in Eq. 6
+    # of the equations: ours, as they are printed, or as in fragments of the first author's code
+    reading: Literal["ours", "literal", "fragment"] = "ours"
     csls_k: Positive = 10  # K of double_cos
     neighbours: Annotated[int, Meta(ge=0, le=100)] = 3  # k of the trick
     refresh: Positive = 200  # steps between searches for the trick's neighbours
@@ -141,6 +147,8 @@ class OptimizerConfig:
     beta1: Rate = 0.9  # Adam's
     beta2: Rate = 0.98  # Adam's
     epsilon: Annotated[float, Meta(gt=0, le=1)] = 1e-9  # Adam's
+    # the blocks' matrices move by Muon, with this multiple of the rate; 0 leaves them to Adam
+    muon: Annotated[float, Meta(ge=0, le=100)] = 0.0
     clip_norm: Annotated[float, Meta(gt=0, le=1e9)] = 5.0  # of the whole gradient
 
 
@@ -180,6 +188,8 @@ class SearchConfig:
     beam: Annotated[int, Meta(ge=1, le=MOST_BEAMS)] = 4  # hypotheses kept; 1 is greedy
     # a log-probability is divided by the length to this power
     length_penalty: Annotated[float, Meta(ge=0, le=10)] = 1.0
+    # weight, in the choice among a beam's hypotheses, of how well each explains the source
+    reverse: Annotated[float, Meta(ge=0, le=10)] = 0.0
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from unmt_tf.objectives import base
 from unmt_tf.objectives.base import Example, Losses, Objective, Scheduled, Translated
 from unmt_tf.regularizers import REGULARIZERS
 from unmt_tf.regularizers.base import Loss, Pair, Regularizer, Side
+from unmt_tf.regularizers.readings import READINGS
 
 
 class BackTranslation(Objective):
@@ -26,7 +27,8 @@ class BackTranslation(Objective):
     def __init__(self, config: Config, model: Transformer, data: Prepared) -> None:
         super().__init__(config, model, data)
         self.batches = sentence_batches(config, data, "back_translation")
-        self.head = REGULARIZERS[config.reg.name](config.reg, *model.embeddings.table.shape)
+        make = READINGS.get((config.reg.name, config.reg.reading), REGULARIZERS[config.reg.name])
+        self.head = make(config.reg, *model.embeddings.table.shape)
         self._edges = data.pipeline.word_edges()
         first, second = config.languages
         self._directions = [f"{second}-{first}", f"{first}-{second}"]  # synthetic to real
@@ -41,12 +43,13 @@ class BackTranslation(Objective):
     def example(self, batch: Batch, scheduled: Scheduled) -> Example:
         real, keys, synthetic = map(base.both_languages, batch)
         own = self._config.back_translation
+        draw = Randomness(keys, base.CHOICE).uniform(keys.shape)
         if own.mode == "live":
-            draw = Randomness(keys, base.CHOICE).uniform(keys.shape)
             from_lexicon = draw < scheduled["back_translation.word_by_word"]
             synthetic = self._generated(real, synthetic, from_lexicon)
         noisy = corrupt(synthetic, own.noise, Randomness(keys, base.NOISE), self._edges)
-        return Example(tf.where(scheduled["noise"] > 0, noisy, synthetic), real, keys, synthetic)
+        is_noisy = draw < scheduled["noise"] * scheduled["back_translation.noisy"]
+        return Example(tf.where(is_noisy[:, None], noisy, synthetic), real, keys, synthetic)
 
     def _generated(
         self, real: tf.Tensor, word_by_word: tf.Tensor, from_lexicon: tf.Tensor
@@ -78,6 +81,7 @@ class BackTranslation(Objective):
         for direction, (synthetic, real, keys) in enumerate(zip(*halves, strict=True)):
             sides = Side.look_up(synthetic, tables[0]), Side.look_up(real, tables[1])
             voc, random = embeddings.output_layer(direction), Randomness(keys, base.HEAD)
-            for name, loss in self.head(Pair(*sides, direction, voc, random)).items():
+            pair = Pair(*sides, direction, voc, random, embeddings.to_columns(real, [direction]))
+            for name, loss in self.head(pair).items():
                 losses[f"{name}/{self._directions[direction]}"] = loss
         return losses

@@ -58,9 +58,12 @@ class WordWise(Regularizer):
         found = nearest_neighbours(table, self.neighbours.shape[1])
         self.neighbours.assign(tf.cast(found, tf.int64))
 
+    def align(self, pair: Pair) -> tf.Tensor:
+        return align(pair.synthetic, pair.real, self.csls_k)
+
     def aligned(self, pair: Pair) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """x̃_k and y_k, both [rows, n, width], and the mask of the positions that count."""
-        index = align(pair.synthetic, pair.real, self.csls_k)
+        index = self.align(pair)
         x = self._with_neighbours(pair.synthetic)
         y = tf.gather(self._with_neighbours(pair.real), index, batch_dims=1)
         return x, y, pair.synthetic.mask * pair.mask[:, None]

@@ -44,6 +44,7 @@ class Pair:
     direction: int  # 0 or 1: the language of `real`
     voc: OutputLayer  # of the language of `real`
     random: Randomness | None
+    real_columns: tf.Tensor | None = None  # [rows, length]: where `voc` has each id of `real`
 
     @property
     def mask(self) -> tf.Tensor:

@@ -21,11 +21,15 @@ class BagOfWords(Regularizer):
         self.feed_forward = FeedForward(width, width, width)
         self.built = True
 
-    def call(self, pair: Pair) -> dict[str, Loss]:
-        """Eq. 10: cross-entropy of the synthetic side's scores against the real side's."""
+    def scores(self, pair: Pair) -> tuple[tf.Tensor, tf.Tensor]:
+        """Eq. 9: X̃_s before its sigmoid, and Y_s."""
         synthetic, real, voc = pair.synthetic, pair.real, pair.voc
         logits = summed_logits(self.feed_forward(synthetic.embeddings), synthetic.mask, voc)
-        target = tf.stop_gradient(tf.sigmoid(summed_logits(real.embeddings, real.mask, voc)))
-        entropy = tf.nn.sigmoid_cross_entropy_with_logits(target, logits)
+        return logits, tf.sigmoid(summed_logits(real.embeddings, real.mask, voc))
+
+    def call(self, pair: Pair) -> dict[str, Loss]:
+        """Eq. 10: cross-entropy of the synthetic side's scores against the real side's."""
+        (logits, target), voc = self.scores(pair), pair.voc
+        entropy = tf.nn.sigmoid_cross_entropy_with_logits(tf.stop_gradient(target), logits)
         mean = tf.reduce_sum(entropy * voc.allowed, axis=1) / tf.reduce_sum(voc.allowed)
         return {"bow": Loss.over(mean, pair.mask)}

@@ -46,7 +46,8 @@ def round_of(config: Config, step: int) -> range:
 
 def scheduled_values(config: Config, step: int) -> dict[str, float]:
     times = dict.fromkeys(SCHEDULES, step)
-    times["back_translation.word_by_word"] = round_of(config, step).start
+    for key in ("back_translation.word_by_word", "back_translation.noisy"):
+        times[key] = round_of(config, step).start
     values = {k: value_at(config.schedule(k), at, config.train.steps) for k, at in times.items()}
     noise = float(not 0 < config.denoising.last_epoch < epoch_of(config, step))
     values["denoising.weight"] *= noise

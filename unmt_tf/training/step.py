@@ -15,6 +15,7 @@ from unmt_tf.objectives.likelihood import translate_together
 from unmt_tf.regularizers.base import Loss
 from unmt_tf.training.adam import Adam
 from unmt_tf.training.devices import choose_precision
+from unmt_tf.training.muon import Muon
 
 Named = dict[str, tf.Tensor]
 ByObjective = dict[str, Any]  # batches or examples
@@ -31,8 +32,14 @@ class State(keras.Model):
         heads = {name: each.head for name, each in objectives.items() if each.head is not None}
         self.model, self.regularizer = model, heads.pop("back_translation", None)
         self.rivals = list(heads.values())
-        self.adam = Adam(config.optimizer, self.trainable_variables)
+        self._is_muons = frozenset(id(v) for v in model.block_matrices() if config.optimizer.muon)
+        self.adam = Adam(config.optimizer, self.share(muons=False))
+        self.muon = Muon(config.optimizer.muon, self.share(muons=True)) if self._is_muons else None
         self.built = True
+
+    def share(self, muons: bool) -> list[keras.Variable]:
+        """The variables that Muon moves, or those that Adam does."""
+        return [each for each in self.trainable_variables if (id(each) in self._is_muons) == muons]
 
     def group(self, adversary: bool) -> list[keras.Variable]:
         """The adversary's variables, or all the others."""
@@ -145,9 +152,11 @@ class Step:
                 own, norm = tf.clip_by_global_norm(own, self._config.optimizer.clip_norm)
                 clipped |= dict(zip(map(id, group), own, strict=True))
                 norms.append(norm)
-        variables, norm = self._state.trainable_variables, tf.norm(norms)
-        ordered = [clipped[id(variable)] for variable in variables]
-        self._state.adam.apply(variables, ordered, rate, tf.math.is_finite(norm))
+        state, norm = self._state, tf.norm(norms)
+        for optimizer in [state.adam, state.muon] if state.muon else [state.adam]:
+            variables = state.share(muons=optimizer is state.muon)
+            ordered = [clipped[id(variable)] for variable in variables]
+            optimizer.apply(variables, ordered, rate, tf.math.is_finite(norm))
         return norm
 
 
