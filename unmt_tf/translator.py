@@ -1,6 +1,5 @@
 """Raw text to raw text: the one decoder behind validation, `evaluate` and `translate`."""
 
-import dataclasses
 import os
 from collections.abc import Iterable
 
@@ -57,8 +56,7 @@ class Translator:
 
         def decode(sources: list[Ids]) -> list[Ids]:
             if (key := (to, beam or self._search.beam)) not in self._decodings:
-                search = dataclasses.replace(self._search, beam=key[1])
-                self._decodings[key] = Decoding(self._model, to, search)
+                self._decodings[key] = Decoding(self._model, *key, self._search.length_penalty)
             return self._decodings[key](sources)
 
         graph = self._graphs[1 - to]

@@ -5,16 +5,17 @@ back_translation:
   noise: {shuffle: 3, drop: 0.05, blank: 0, unit: word}
 optimizer: {muon: 0.5}
 
-# About ten minutes on two cores.
+# About ten minutes on two cores. The first half learns from the lexicon and cools down, so that a
+# settled model makes the first back-translations. The lexicon then keeps it from drifting.
 small:
   model: {dropout: 0}
-  denoising: {batch_tokens: 100}
+  denoising: {batch_tokens: 100, weight: 0.125}  # A token counts as much as in Eq. 2.
   back_translation:
-    batch_tokens: 700
-    word_by_word: [[0.6, 1], [0.6, 0.4]]  # The lexicon keeps the model from drifting.
-    noisy: [[0.6, 1], [0.6, 0]]
-  optimizer: {rate: 0.005, scale: 1, cooldown: 0.7}
-  train: {steps: 1000}
+    batch_tokens: 800
+    word_by_word: [[0.5, 1], [0.5, 0.4]]
+    noisy: [[0.5, 1], [0.5, 0]]
+  optimizer: {rate: 0.005, scale: [[0.15, 1], [0.5, 0], [0.5, 0.6]], cooldown: 0.35}
+  train: {steps: 1000, buckets: 2}
 
 paper:
   back_translation: {noisy: [[0.03, 1], [0.03, 0]]}

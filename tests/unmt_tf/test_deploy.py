@@ -21,7 +21,6 @@ from data_prep.text.translation import translate_lines
 from tests import strategies
 from tests.base import TestCase
 from unmt_tf.config.compose import compose
-from unmt_tf.config.schema import SearchConfig
 from unmt_tf.deploy.ctranslate import write_direction
 from unmt_tf.deploy.graph_pipeline import GraphPipeline
 from unmt_tf.models.decoding import Decoding, Scoring
@@ -124,7 +123,7 @@ class RandomModelTest(TestCase):
     def test_a_model_that_is_sure_to_end_writes_nothing_with_probability_one(self):
         self.build("quick")
         self.model.embeddings.bias.assign_add(tf.one_hot(END, 55) * 30)
-        self.assertEqual(Decoding(self.model, 0, SearchConfig(1))(self.SOURCES), [[]] * 3)
+        self.assertEqual(Decoding(self.model, 0, 1, 1.0)(self.SOURCES), [[]] * 3)
         self.assertAllClose(Scoring(self.model, 0)(self.SOURCES, [[]] * 3), [0] * 3, atol=1e-4)
 
 

@@ -76,20 +76,6 @@ class ModelTest(TestCase):
             self.assertAllInSet(output, [PAD, END, *range(FIRST_SLOT, FIRST_PIECE), *pieces])
             self.assertAllEqual((output == END).sum(axis=1), [1, 1, 1, 1, 0])
 
-    def test_log_probability_matches_numpy(self):
-        log_p = tf.nn.log_softmax(self.logits(SOURCE, TARGET))
-        own = tf.gather(log_p, self.model.embeddings.to_columns(TARGET, (0, 1)), batch_dims=2)
-        found = self.model.log_probability(tf.constant(SOURCE), tf.constant(TARGET), (0, 1))
-        self.assertAllClose(found, np.sum(own, axis=1, where=TARGET != PAD), atol=1e-4)
-
-    def test_the_reverse_weight_picks_translations_that_explain_the_source_better(self):
-        source, limits = tf.constant(np.pad(SOURCE[2:], [(0, 1), (0, 0)])), tf.constant([4, 4, 0])
-        plain, reranked = (self.model.generate(source, (1,), limits, 4, 6, 1, w) for w in (0, 99))
-        before, after = (self.model.log_probability(x, source, (0,)) for x in (plain, reranked))
-        self.assertAllGreaterEqual(after - before, -1e-4)
-        self.assertGreater(np.max(after - before), 0.01)
-        self.assertAllEqual((reranked.numpy() == END).sum(axis=1), [1, 1, 0])
-
     def test_label_smoothing_matches_numpy(self):
         states = np.random.default_rng(0).normal(size=(3, 16)).astype(np.float32)
         embeddings, targets = self.model.embeddings, [END, 14, 29]

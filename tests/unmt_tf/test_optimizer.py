@@ -25,6 +25,10 @@ class ScheduleTest(TestCase):
         ratio = rates(100, warmup=10, cooldown=0.2) / rates(100, warmup=10)
         self.assertAllClose(ratio, np.r_[np.ones(80), np.linspace(1, 0.05, 20)])
 
+    def test_the_scale_can_cool_the_rate_down_and_raise_it_again(self):
+        scale = ((0, 1), (0.5, 0), (0.5, 0.5))
+        self.assertAllClose(rates(8, rate=0.1, scale=scale), [0.1, 0.075, 0.05, 0.025] + [0.05] * 4)
+
     @TestCase.cases(one=1, two=2, fifty=50)
     def test_a_short_run_still_reaches_the_peak(self, steps):
         self.assertAllClose(rates(steps, warmup=5000).max(), (128 * 5000) ** -0.5, atol=0)

@@ -5,7 +5,6 @@ import tensorflow as tf
 
 from data_prep.text.symbols import END, PAD
 from tests.base import TestCase
-from unmt_tf.data.batches import pad
 from unmt_tf.search.beam import beam_search
 from unmt_tf.search.greedy import greedy_search
 
@@ -28,29 +27,18 @@ def search(table, limits, beam=None, penalty=1.0):
     start, limits = tf.fill([len(limits)], START), tf.constant(limits)
     if beam is None:
         return greedy_search(next_token_of(table), start, start, limits, 6).numpy()
-    return hypotheses(table, limits, beam, penalty)[0][:, 0].numpy()
+    state = tf.repeat(start, beam)
+    return beam_search(next_token_of(table), state, start, limits, 6, beam, penalty).numpy()
 
 
-def hypotheses(table, limits, beam, penalty, kept=1):
-    start = tf.fill([len(limits)], START)
-    settings = tf.constant(limits), 6, beam, penalty, kept
-    return beam_search(next_token_of(table), tf.repeat(start, beam), start, *settings)
-
-
-def by_enumeration(table, limit, penalty):
-    """Every (score, tokens), the best first."""
-
+def best_by_enumeration(table, limit, penalty):
     def score(tokens):
         context = (START, START, *tokens)
         total = sum(table[context[i : i + 3]] for i in range(len(tokens)))
         return total / len(tokens) ** penalty
 
-    every = [[*w, END] for n in range(limit) for w in itertools.product(WORDS, repeat=n)]
-    return sorted(((score(tokens), tokens) for tokens in every), reverse=True)
-
-
-def best_by_enumeration(table, limit, penalty):
-    return by_enumeration(table, limit, penalty)[0][1]
+    every = [(*w, END) for n in range(limit) for w in itertools.product(WORDS, repeat=n)]
+    return list(max(every, key=score))
 
 
 class SearchTest(TestCase):
@@ -84,10 +72,3 @@ class SearchTest(TestCase):
         for table in map(language_model, range(5)):
             alone = [search(table, [limit], beam=2)[0] for limit in range(7)]
             self.assertAllEqual(search(table, range(7), beam=2), alone)
-
-    def test_the_runners_up_are_the_next_best(self):
-        for table in map(language_model, range(5)):
-            tokens, scores = hypotheses(table, [4], beam=24, penalty=0.0, kept=3)
-            expected = by_enumeration(table.numpy(), 4, 0.0)[:3]
-            self.assertAllClose(scores[0], [score for score, _ in expected])
-            self.assertAllEqual(tokens[0], pad([own[:-1] for _, own in expected], 6))

@@ -23,6 +23,7 @@ SCHEDULES = (
     "pretraining.weight",
     "adversarial.weight",
     "agreement.weight",
+    "optimizer.scale",
 )
 MOST_BEAMS = 64
 
@@ -99,8 +100,7 @@ class BackTranslationConfig:
     # when sources are made: in each step, for the next `ahead` steps, or for the next epoch
     mode: Literal["live", "online", "batch"] = "live"
     ahead: Positive = 10  # online: steps whose sources are made together
-    # online, batch: above 1, sources come from the search of `search` with this beam
-    beam: Annotated[int, Meta(ge=1, le=MOST_BEAMS)] = 1
+    beam: Annotated[int, Meta(ge=1, le=MOST_BEAMS)] = 1  # online, batch: of the sources' search
     word_by_word: Schedule = 0.0  # schedule of the share of sources that come from the lexicon
     noise: NoiseConfig = NoiseConfig(shuffle=0, drop=0, blank=0)  # on synthetic sources
     noisy: Schedule = 1.0  # schedule of the share of sources that get it, the lexicon's first
@@ -141,7 +141,7 @@ class AgreementConfig:
 @dataclass(frozen=True)
 class OptimizerConfig:
     rate: Share = 0.0  # a constant learning rate in place of Vaswani's, unless 0
-    scale: Weight = 1.0  # multiplies the learning rate
+    scale: Schedule = 1.0  # schedule of a factor on the learning rate
     warmup: Positive = 5000  # steps of Vaswani's warm-up; at most a fifth of the run
     cooldown: Share = 0.0  # the last share of the run, in which the rate falls to zero
     beta1: Rate = 0.9  # Adam's
@@ -188,8 +188,6 @@ class SearchConfig:
     beam: Annotated[int, Meta(ge=1, le=MOST_BEAMS)] = 4  # hypotheses kept; 1 is greedy
     # a log-probability is divided by the length to this power
     length_penalty: Annotated[float, Meta(ge=0, le=10)] = 1.0
-    # weight, in the choice among a beam's hypotheses, of how well each explains the source
-    reverse: Annotated[float, Meta(ge=0, le=10)] = 0.0
 
 
 @dataclass(frozen=True)

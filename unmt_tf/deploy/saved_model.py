@@ -1,6 +1,5 @@
 """A SavedModel that holds the text pipeline and the search: raw strings in and out."""
 
-import dataclasses
 import functools
 from collections.abc import Callable
 from pathlib import Path
@@ -47,7 +46,7 @@ def write_saved_model(model_folder: Path, target: Path) -> None:
     module.pipelines = [GraphPipeline(pipeline, to) for to in (0, 1)]
 
     def signature(to: int, beam: int) -> tf.types.experimental.ConcreteFunction:
-        run = functools.partial(search, model, to, dataclasses.replace(card.search, beam=beam))
+        run = functools.partial(search, model, to, beam, card.search.length_penalty)
         decode = functools.partial(_decode, run, max(1, ROWS // beam))
 
         @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)

@@ -10,7 +10,6 @@ import tensorflow as tf
 
 from data_prep.store import Ints
 from data_prep.text.symbols import PAD
-from unmt_tf.config.schema import SearchConfig
 from unmt_tf.data.batches import pad
 from unmt_tf.models.transformer import Transformer
 
@@ -21,10 +20,11 @@ _THREADS = 2  # A batch's ops are too small to keep more than a core busy.
 _IDS = tf.TensorSpec([None, None], tf.int32)
 
 
-def search(model: Transformer, to: int, config: SearchConfig, source: tf.Tensor) -> tf.Tensor:
+def search(
+    model: Transformer, to: int, beam: int, length_penalty: float, source: tf.Tensor
+) -> tf.Tensor:
     limits = model.length_limits(source, (to,))
-    settings = config.beam, config.length_penalty, config.reverse
-    return model.generate(source, (to,), limits, tf.reduce_max(limits), *settings)
+    return model.generate(source, (to,), limits, tf.reduce_max(limits), beam, length_penalty)
 
 
 def _in_batches(graph: Callable[..., tf.Tensor], size: int, *texts: Sentences) -> list[Any]:
@@ -42,11 +42,11 @@ def _in_batches(graph: Callable[..., tf.Tensor], size: int, *texts: Sentences) -
 
 
 class Decoding:
-    def __init__(self, model: Transformer, to: int, config: SearchConfig) -> None:
+    def __init__(self, model: Transformer, to: int, beam: int, length_penalty: float) -> None:
         # One graph serves every batch shape. XLA would compile for seconds on each new one.
-        own = functools.partial(search, model, to, config)
+        own = functools.partial(search, model, to, beam, length_penalty)
         graph = tf.function(lambda source: own(source), [_IDS], autograph=False)
-        self._search, self._size = graph.get_concrete_function(), max(1, ROWS // config.beam)
+        self._search, self._size = graph.get_concrete_function(), max(1, ROWS // beam)
 
     def __call__(self, sources: Sentences) -> list[list[int]]:
         """The ids of each translation, without END."""
@@ -58,7 +58,15 @@ class Scoring:
     def __init__(self, model: Transformer, to: int) -> None:
         @tf.function(input_signature=[_IDS, _IDS], autograph=False)
         def score(source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
-            return model.log_probability(source, target, (to,))
+            states = model(model.encode(source, (1 - to,)), target, languages=(to,))
+            logits = model.embeddings.output_layer(to).logits(
+                tf.reshape(states, [-1, states.shape[2]])
+            )
+            columns = tf.reshape(model.embeddings.to_columns(target, (to,)), [-1])
+            losses = tf.nn.sparse_softmax_cross_entropy_with_logits(columns, logits)
+            return -tf.reduce_sum(
+                tf.where(target != PAD, tf.reshape(losses, tf.shape(target)), 0), 1
+            )
 
         self._score = score.get_concrete_function()
 

@@ -87,54 +87,17 @@ class Transformer(keras.Model):
         length: int | tf.Tensor,
         beam: int = 1,
         length_penalty: float = 1.0,
-        reverse: float = 0.0,
     ) -> tf.Tensor:
-        """[rows, length] ids of translations, with dropout off. No limit may exceed `length`.
-
-        With `reverse`, a beam's worth of finished hypotheses also compete, at that weight, by how
-        well they explain the source: the noisy channel.
-        """
+        """[rows, length] ids of translations, with dropout off. No limit may exceed `length`."""
         rows, encoded = shape_of(source)[0], self.encode(source, [1 - each for each in languages])
         start = self.start_tokens(rows, languages)
         cache = self.decoder.empty_cache(rows * beam, length)
         next_token = self.next_token(self.decoder.remember(encoded, languages), languages)
         if beam == 1:
             columns = greedy_search(next_token, cache, start, limits, length)
-            return self.embeddings.to_ids(columns, languages)
-        settings = beam, length_penalty, beam if reverse else 1
-        columns, scores = beam_search(next_token, cache, start, limits, length, *settings)
-        found = self.embeddings.to_ids(columns, languages)
-        if reverse:
-            scores += reverse * self._explanations(found, source, languages)
-        return tf.gather(found, tf.argmax(scores, axis=1), batch_dims=1)
-
-    def _explanations(
-        self, found: tf.Tensor, source: tf.Tensor, languages: Sequence[int]
-    ) -> tf.Tensor:
-        """[rows, n]: the mean log-probability of a source's tokens, given each of n hypotheses."""
-        origins = [1 - each for each in languages]
-        used = tf.reduce_max(tf.math.count_nonzero(found, axis=2, dtype=tf.int32))
-        sums = tf.map_fn(  # One at a time, since each has logits for all positions.
-            lambda own: self.log_probability(own, source, origins),
-            tf.transpose(found[:, :, : tf.maximum(used, 1)], [1, 0, 2]),
-            fn_output_signature=tf.float32,
-            parallel_iterations=1,
-        )
-        lengths = tf.math.count_nonzero(source, axis=1, dtype=tf.float32)
-        return tf.transpose(sums / tf.maximum(lengths, 1))
-
-    def log_probability(
-        self, source: tf.Tensor, target: tf.Tensor, languages: Sequence[int]
-    ) -> tf.Tensor:
-        """[rows]: log P(target | source)."""
-        encoded = self.encode(source, [1 - each for each in languages])
-        states = self(encoded, target, languages=languages)
-        groups = tf.split(tf.reshape(states, [-1, states.shape[2]]), len(languages))
-        outputs = map(self.embeddings.output_layer, languages)
-        logits = tf.concat([own.logits(x) for own, x in zip(outputs, groups, strict=True)], 0)
-        columns = tf.reshape(self.embeddings.to_columns(target, languages), [-1])
-        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(columns, logits)
-        return -tf.reduce_sum(tf.where(target != PAD, tf.reshape(losses, tf.shape(target)), 0), 1)
+        else:
+            columns = beam_search(next_token, cache, start, limits, length, beam, length_penalty)
+        return self.embeddings.to_ids(columns, languages)
 
     def next_token(self, memory: Memory, languages: Sequence[int]) -> NextToken:
         """One cached decoding step. Its tokens are columns of the output layer."""

@@ -16,8 +16,8 @@ class _Beams(NamedTuple):
     tokens: tf.Tensor  # [rows, beam, length]
     log_probability: tf.Tensor  # [rows, beam]
     state: Any  # rows · beam on the first axis
-    best: tf.Tensor  # [rows, kept, length]: the best finished hypotheses, in order
-    best_scores: tf.Tensor  # [rows, kept]
+    best: tf.Tensor  # [rows, length]: the best finished hypothesis
+    best_score: tf.Tensor  # [rows]
     live: tf.Tensor  # [rows]
 
 
@@ -42,13 +42,11 @@ def beam_search(
     length: int | tf.Tensor,
     beam: int,
     length_penalty: float,
-    kept: int = 1,
-) -> tuple[tf.Tensor, tf.Tensor]:
-    """[rows, kept, length] tokens as `greedy_search` gives, and their scores, the best first.
+) -> tf.Tensor:
+    """As `greedy_search`, for the best log-probability / length ** `length_penalty`.
 
-    A score is the log-probability / length ** `length_penalty`.
     `state` and `next_token` have `beam` neighbouring rows for each row of `start`. A row stops
-    when no unfinished hypothesis could be kept even by ending at once, two tokens on.
+    when no unfinished hypothesis could win even by ending at once, two tokens on.
     """
     rows = tf.shape(start)[0]
 
@@ -63,15 +61,17 @@ def beam_search(
         state = tf.nest.map_structure(lambda each: tf.gather(each, parent_row), state)
 
         count = tf.cast(old.position + 1, tf.float32)
-        ends = old.live[:, None] & (token == END) & (total > _IMPOSSIBLE)
-        finished = tf.where(ends, total / count**length_penalty, _IMPOSSIBLE)
-        best_scores, choice = tf.math.top_k(tf.concat([old.best_scores, finished], 1), kept)
-        best = tf.gather(tf.concat([old.best, tokens], 1), choice, batch_dims=1)
+        finished = tf.where(token == END, total / count**length_penalty, _IMPOSSIBLE)
+        score = tf.reduce_max(finished, axis=1)
+        better = old.live & (score > old.best_score)
+        winner = tf.gather(tokens, tf.argmax(finished, axis=1), batch_dims=1)
+        best = tf.where(better[:, None], winner, old.best)
+        best_score = tf.where(better, score, old.best_score)
 
         total = tf.where(token == END, _IMPOSSIBLE, total)
         hope = tf.reduce_max(total, axis=1) / (count + 2) ** length_penalty
-        live = old.live & (hope > best_scores[:, -1]) & (old.position + 1 < limits)
-        return (_Beams(old.position + 1, token, tokens, total, state, best, best_scores, live),)
+        live = old.live & (hope > best_score) & (old.position + 1 < limits)
+        return (_Beams(old.position + 1, token, tokens, total, state, best, best_score, live),)
 
     first = _Beams(
         position=tf.constant(0),
@@ -79,9 +79,8 @@ def beam_search(
         tokens=tf.fill([rows, beam, length], PAD),
         log_probability=tf.tile([[0.0] + [_IMPOSSIBLE] * (beam - 1)], [rows, 1]),
         state=state,
-        best=tf.fill([rows, kept, length], PAD),
-        best_scores=tf.fill([rows, kept], _IMPOSSIBLE),
+        best=tf.fill([rows, length], PAD),
+        best_score=tf.fill([rows], _IMPOSSIBLE),
         live=limits > 0,
     )
-    last = tf.while_loop(lambda beams: tf.reduce_any(beams.live), extend, (first,))[0]
-    return last.best, last.best_scores
+    return tf.while_loop(lambda beams: tf.reduce_any(beams.live), extend, (first,))[0].best

@@ -4,7 +4,6 @@ A round's sentences follow from the seed. They are cut into shards, which worker
 a resumed run keeps, and the chief joins them once all are there.
 """
 
-import dataclasses
 import itertools
 import logging
 import shutil
@@ -47,8 +46,8 @@ class Retranslation:
     ) -> None:
         self._run, self._config, self._batches, self._cluster = run, config, batches, cluster
         self._word_by_word = list(batches.stored or ())
-        search = dataclasses.replace(config.search, beam=config.back_translation.beam)
-        self._decodings = [Decoding(model, to, search) for to in (1, 0)]
+        search = config.back_translation.beam, config.search.length_penalty
+        self._decodings = [Decoding(model, to, *search) for to in (1, 0)]
         self._round = range(0)
 
     def before_step(self, step: int) -> Iterator[None]:

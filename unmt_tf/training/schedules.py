@@ -24,8 +24,8 @@ def learning_rate(config: Config, step: int) -> float:
     optimizer, steps = config.optimizer, config.train.steps
     time = step * max(1, optimizer.warmup / max(1, _LONGEST_WARMUP * steps))
     rate = config.model.width**-0.5 * min(time**-0.5, time * optimizer.warmup**-1.5)
-    rate = optimizer.rate or rate
-    return optimizer.scale * rate * min(1, (steps + 1 - step) / max(1, optimizer.cooldown * steps))
+    rate = (optimizer.rate or rate) * value_at(optimizer.scale, step, steps)
+    return rate * min(1, (steps + 1 - step) / max(1, optimizer.cooldown * steps))
 
 
 def epoch_of(config: Config, step: int) -> int:
