@@ -41,7 +41,7 @@ def _measure(folder: str, *arguments: object, status: int = 0) -> tuple[float, f
 def startup(figures: Figures) -> None:
     data = workload.demo()
     with tempfile.TemporaryDirectory() as folder:
-        train = (folder, "-m", "unmt_tf.train")
+        train = (folder, "-m", "unmt_tf.train", "--recipe=basic")
         seconds = [_measure(*train, "--help")[0] for _ in range(5)]
         figures.add("seconds.help", "--help", seconds, _SECONDS)
         seconds = [_measure(*train, "--set=stpes=1", status=1)[0] for _ in range(5)]
@@ -83,7 +83,7 @@ def preparation(figures: Figures) -> None:
         with tempfile.TemporaryDirectory() as folder:
             for language in ("de", "en"):
                 write_lines(Path(folder, language), _invented_lines(language, lines // 2))
-            flags = ("--mono=de=de", "--mono=en=en", "--set=data.cache=cache")
+            flags = ("--recipe=basic", "--mono=de=de", "--mono=en=en", "--set=data.cache=cache")
             seconds, memory = _measure(folder, "-m", "unmt_tf.prepare", *flags)
         figures.add(
             f"preparation_seconds.{lines}", f"Preparing {lines:,} lines", seconds, "{:.0f} s"

@@ -8,6 +8,7 @@ optimizer: {muon: 0.5}
 # About ten minutes on two cores. The first half learns from the lexicon and cools down, so that a
 # settled model makes the first back-translations. The lexicon then keeps it from drifting.
 small:
+  text: {pieces: 8000}
   model: {dropout: 0}
   denoising: {batch_tokens: 100, weight: 0.125}  # A token counts as much as in Eq. 2.
   back_translation:

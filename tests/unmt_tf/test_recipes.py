@@ -82,7 +82,7 @@ class StepsCase(TestCase):
 class RecipeTest(StepsCase):
     def test_the_cover_leaves_nothing_out(self):
         # The command tests train `quick`, and those of the step `basic`.
-        self.assertCountEqual([*COVER, "basic", "quick"], RECIPES)
+        self.assertCountEqual([*COVER, "basic", "quick", "strong"], RECIPES)
         self.assertEqual({reg for reg, _ in COVER.values()}, set(choices("reg")))
 
     @TestCase.cases(**{name: name for name in COVER})

@@ -100,7 +100,6 @@ class BackTranslationConfig:
     # when sources are made: in each step, for the next `ahead` steps, or for the next epoch
     mode: Literal["live", "online", "batch"] = "live"
     ahead: Positive = 10  # online: steps whose sources are made together
-    beam: Annotated[int, Meta(ge=1, le=MOST_BEAMS)] = 1  # online, batch: of the sources' search
     word_by_word: Schedule = 0.0  # schedule of the share of sources that come from the lexicon
     noise: NoiseConfig = NoiseConfig(shuffle=0, drop=0, blank=0)  # on synthetic sources
     noisy: Schedule = 1.0  # schedule of the share of sources that get it, the lexicon's first

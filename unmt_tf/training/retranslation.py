@@ -46,8 +46,7 @@ class Retranslation:
     ) -> None:
         self._run, self._config, self._batches, self._cluster = run, config, batches, cluster
         self._word_by_word = list(batches.stored or ())
-        search = config.back_translation.beam, config.search.length_penalty
-        self._decodings = [Decoding(model, to, *search) for to in (1, 0)]
+        self._decodings = [Decoding(model, to, beam=1, length_penalty=0) for to in (1, 0)]
         self._round = range(0)
 
     def before_step(self, step: int) -> Iterator[None]:

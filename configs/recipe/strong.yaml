@@ -1,0 +1,12 @@
+# `quick` with a deeper model, trained for about an hour on two cores.
+base: quick
+
+small:
+  model: {layers: 3, dropout: 0.1}
+  denoising: {batch_tokens: 100, weight: 0.08}
+  back_translation:
+    batch_tokens: 1200
+    word_by_word: [[0.25, 1], [0.25, 0.4]]
+    noisy: [[0.25, 1], [0.25, 0]]
+  optimizer: {scale: [[0.08, 1], [0.25, 0], [0.25, 0.6]], cooldown: 0.6}
+  train: {steps: 4400, buckets: 3, validate_every: 1100}
