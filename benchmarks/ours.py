@@ -8,7 +8,7 @@ import tensorflow as tf
 from benchmarks import workload
 from benchmarks.workload import Size
 from data_prep.text.symbols import END, PAD
-from unmt_tf.config.schema import Config, SearchConfig
+from unmt_tf.config.schema import Config
 from unmt_tf.models import decoding
 from unmt_tf.models.transformer import Transformer
 from unmt_tf.objectives import build_objectives
@@ -76,8 +76,7 @@ def two_largest_steps(reg: str) -> None:
 
 
 def translate(size: Size, beam: int) -> Timed:
-    search = decoding.Decoding(untrained(size), 1, SearchConfig(beam))
-    sentences = workload.sentences()
+    search, sentences = decoding.Decoding(untrained(size), 1, beam, 1.0), workload.sentences()
     return lambda: search(sentences)
 
 

@@ -9,4 +9,4 @@ small:
     word_by_word: [[0.25, 1], [0.25, 0.4]]
     noisy: [[0.25, 1], [0.25, 0]]
   optimizer: {scale: [[0.08, 1], [0.25, 0], [0.25, 0.6]], cooldown: 0.6}
-  train: {steps: 4400, buckets: 3, validate_every: 1100}
+  train: {steps: 4400, most_passes: 20, buckets: 3, validate_every: 1100}

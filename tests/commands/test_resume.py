@@ -54,13 +54,14 @@ class ResumeTest(TestCase):
         self.assertIn("-> bb", result.stdout)
 
     def test_a_preparation_killed_in_each_stage_ends_whole(self):
-        flags = shell.toy_flags("data.cache=cache")
+        # The sources of `basic` do not depend on fastText, whose threads race.
+        flags = [*shell.toy_flags("data.cache=cache"), "--recipe=basic"]
         for stage in ("corpus", "text", "vocabulary", "vectors", "start"):
             with shell.start("prepare", *flags, cwd=self.folder) as process:
                 self.reach(f"cache/prepared/.{stage}-*.lock", process)
                 self.kill_soon(process, within=0.03)
         folder = self.folder / shell.run("prepare", *flags, cwd=self.folder).stdout.strip()
-        whole = toy.prepared(toy.config(recipe="quick"))
+        whole = toy.prepared()
         for name in ("real.aa.ids", "start.bb.ids", "text.aa.json"):
             self.assertEqual(contents(folder)[name], contents(whole.folder)[name])
         self.assertEmpty(list(self.folder.glob("cache/prepared/.partial*")))

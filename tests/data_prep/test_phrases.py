@@ -73,11 +73,10 @@ class PhraseTest(TestCase):
     def test_insertions_are_the_unmatched_words_at_their_rate(self):
         side, plan = self.side([[0]]), np.zeros((6, 6))
         plan[-1, :2] = 0.1, 0.05
-        drawn = WordByWord(side, side, np.eye(5)).insertions(
-            9999, plan, 2, np.random.default_rng(0)
-        )
+        rng = np.random.default_rng(0)
+        drawn = WordByWord(side, side, np.eye(5)).insertions(100_000, plan, 2, rng)
         shares = [np.mean(drawn == word) for word in (0, 1, DROPPED)]
-        self.assertAllClose(shares, [0.2, 0.1, 0.7], atol=0.015)
+        self.assertAllClose(shares, [0.2, 0.1, 0.7], atol=0.005)
 
     def test_phrases_put_the_toy_adjectives_on_the_other_side(self):
         def share_in_order(recipe):

@@ -153,7 +153,8 @@ class Step:
                 clipped |= dict(zip(map(id, group), own, strict=True))
                 norms.append(norm)
         state, norm = self._state, tf.norm(norms)
-        for optimizer in [state.adam, state.muon] if state.muon else [state.adam]:
+        optimizers: list[Adam | Muon] = [state.adam, state.muon] if state.muon else [state.adam]
+        for optimizer in optimizers:
             variables = state.share(muons=optimizer is state.muon)
             ordered = [clipped[id(variable)] for variable in variables]
             optimizer.apply(variables, ordered, rate, tf.math.is_finite(norm))
