@@ -16,7 +16,7 @@ small:
     word_by_word: [[0.5, 1], [0.5, 0.4]]
     noisy: [[0.5, 1], [0.5, 0]]
   optimizer: {rate: 0.005, scale: [[0.15, 1], [0.5, 0], [0.5, 0.6]], cooldown: 0.35}
-  train: {steps: 1000, most_passes: 20, buckets: 2}
+  train: {steps: 900, most_passes: 20, buckets: 2, validate_every: 450, checkpoint_every: 150}
 
 paper:
   back_translation: {noisy: [[0.03, 1], [0.03, 0]]}

@@ -3,10 +3,12 @@ base: quick
 
 small:
   model: {layers: 3, dropout: 0.1}
-  denoising: {batch_tokens: 100, weight: 0.08}
+  denoising: {weight: 0.08}
   back_translation:
     batch_tokens: 1200
+    mode: online  # A CPU generates much faster in large batches than inside the step.
+    ahead: 50
     word_by_word: [[0.25, 1], [0.25, 0.4]]
     noisy: [[0.25, 1], [0.25, 0]]
   optimizer: {scale: [[0.08, 1], [0.25, 0], [0.25, 0.6]], cooldown: 0.6}
-  train: {steps: 4400, most_passes: 20, buckets: 3, validate_every: 1100}
+  train: {steps: 3600, most_passes: 20, buckets: 3, validate_every: 900, checkpoint_every: 100}
