@@ -1,9 +1,7 @@
 title: Do the regularizers help?
 pairs: [de-en, ru-en]
-set:
-  train.steps: 1000
-  train.validate_every: 1000  # The last weights are scored, so no choice adds its own chance.
-  train.checkpoints_kept: 4
+# Half of quick's length. One validation, at the end, leaves no choice of model to add its own chance.
+set: {train.steps: 450, train.checkpoints_kept: 3}
 groups:
   - - {name: No regularizer}
     - {name: Naive, reg: naive}
