@@ -81,7 +81,8 @@ class StepsCase(TestCase):
 
 class RecipeTest(StepsCase):
     def test_the_cover_leaves_nothing_out(self):
-        # The command tests train `quick`, and those of the step `basic`.
+        # The command tests train `quick`, and those of the step `basic`. Only the full suite's
+        # grid takes steps of `strong`.
         self.assertCountEqual([*COVER, "basic", "quick", "strong"], RECIPES)
         self.assertEqual({reg for reg, _ in COVER.values()}, set(choices("reg")))
 
