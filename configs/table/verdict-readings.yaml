@@ -1,0 +1,11 @@
+title: Does another reading of the equations help?
+pairs: [de-en]
+# As in `verdict`, whose baseline it shares.
+set: {train.steps: 450, train.validate_every: 450, train.checkpoints_kept: 3}
+groups:
+  - - {name: No regularizer}
+    - {name: "Auto-encoder, literal", reg: autoencoder, set: {reg.reading: literal}}
+    - {name: "GAN, literal", reg: gan, set: {reg.reading: literal}}
+    - {name: "BOW, literal", reg: bow, set: {reg.reading: literal}}
+    - {name: "BOW, fragment", reg: bow, set: {reg.reading: fragment}}
+    - {name: "Naive, fragment", reg: naive, set: {reg.reading: fragment}}
