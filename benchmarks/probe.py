@@ -50,7 +50,7 @@ def table_gradients(learner: "Learner", config: Config, step: int) -> list[np.nd
     return [translation, both - translation]
 
 
-def _rows(run: Path, to: str, dictionary: list[tuple[str, str]]) -> Iterator[dict[str, Any]]:
+def rows(run: Path, to: str, dictionary: list[tuple[str, str]]) -> Iterator[dict[str, Any]]:
     import tensorflow as tf
 
     from unmt_tf.models.lexicon import learned_lexicon
@@ -90,8 +90,8 @@ def _probe(values: flags.FlagValues) -> None:
         raise UserError("give --run and --dictionary")
     dictionary = read_dictionary(Path(values.dictionary), UTF8)
     start_tensorflow()
-    rows = [row for run in values.run for row in _rows(Path(run), values.to, dictionary)]
-    print(tabulate(rows, "keys", "github", floatfmt=".3g"))
+    found = [row for run in values.run for row in rows(Path(run), values.to, dictionary)]
+    print(tabulate(found, "keys", "github", floatfmt=".3g"))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,14 @@
-"""The benchmark's arithmetic. Its timings are no part of the tests."""
+"""The benchmarks' arithmetic. Their timings are no part of the tests."""
 
 from unittest import mock
 
-from benchmarks import ours, workload
-from tests import toy
+import pytest
+import tensorflow as tf
+
+from benchmarks import ours, probe, workload
+from tests import shell, toy
 from tests.base import TestCase
+from unmt_tf.training.learner import Learner
 
 
 class WorkloadTest(TestCase):
@@ -23,3 +27,22 @@ class WorkloadTest(TestCase):
         with mock.patch.object(workload, "sentences", return_value=sentences):
             outputs = ours.translate(workload.Size(16, 1, 60), beam=1)()
         self.assertEqual(list(map(len, outputs)), [3, 1])
+
+
+class ProbeTest(TestCase):
+    def test_only_the_regularizers_gradient_follows_its_weight(self):
+        configs = [toy.config("naive", reg__weight=w, train__precision="float32") for w in (1, 3)]
+        learner = Learner(configs[0], toy.prepared(), tf.distribute.get_strategy())
+        learner.step.objectives["back_translation"].before_step(1)
+        once, thrice = (probe.table_gradients(learner, each, 0) for each in configs)
+        self.assertAllEqual(thrice[0], once[0])
+        self.assertAllClose(thrice[1], 3 * once[1], atol=1e-5)
+        self.assertGreater(abs(once[1]).max(), 1e-3)
+
+    @pytest.mark.xdist_group("trained")
+    def test_it_reads_the_start_and_each_checkpoint(self):
+        pairs = zip(*(toy.dictionary(each).values() for each in toy.LANGUAGES), strict=True)
+        first, *_, last = probe.rows(shell.trained()[1], "bb", list(pairs))
+        self.assertEqual((first["step"], last["step"]), (0, 600))
+        self.assertGreater(last["precision"], 0.8)
+        self.assertBetween(last["gradient ratio"], 1e-6, first["gradient ratio"] * 0.9)
