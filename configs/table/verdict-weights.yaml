@@ -1,5 +1,5 @@
 title: Does another λ help?
-pairs: [de-en]
+pairs: [de-en, ru-en]
 # As in `verdict`, which has λ = 1, and whose baseline it shares.
 set: {train.steps: 450, train.validate_every: 450, train.checkpoints_kept: 3}
 groups:
