@@ -41,8 +41,8 @@ def written_aside(target: Path) -> Iterator[Path]:
 
 def _flush(path: Path) -> None:
     """To the disk: after a power cut, a renamed file may otherwise be empty."""
-    for each in filter(Path.is_file, [path, *path.rglob("*")]):
-        with each.open("rb") as file:
+    for written in filter(Path.is_file, [path, *path.rglob("*")]):
+        with written.open("rb") as file:
             os.fsync(file.fileno())
 
 

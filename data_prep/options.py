@@ -1,8 +1,10 @@
 """The `data`, `text` and `lexicon` sections of the config."""
 
+import dataclasses
+import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -11,24 +13,60 @@ Count = Annotated[int, Meta(ge=0, le=2**31)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 
+def key(default: Any, description: str) -> Any:
+    """A config key. The manual's page of keys is made from these descriptions."""
+    return dataclasses.field(default=default, metadata={"description": description})
+
+
+class LanguageFile:
+    """A file of one language. Flags, recipes and run records write it as `LANGUAGE=FILE`."""
+
+    def __init__(self, language: str, path: str | os.PathLike[str]) -> None:
+        self.language = language
+        self.path = os.fspath(path)
+
+    @classmethod
+    def parse(cls, text: str) -> "LanguageFile":
+        language, _, path = text.partition("=")
+        return cls(language, path)
+
+    def __str__(self) -> str:
+        return f"{self.language}={self.path}" if self.path else self.language
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, LanguageFile) and str(self) == str(other)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+
+LanguageFiles = tuple[LanguageFile, ...]
+
+
 @dataclass(frozen=True)
 class DataOptions:
-    corpus: str | None = None  # demo, multi30k or wmt; demo unless `mono` is given
-    mirror: str | None = None  # a folder or URL with a copy of Multi30k or WMT
-    mono: tuple[str, ...] = ()  # LANGUAGE=FILE: your own monolingual text
-    dev: tuple[str, ...] = ()  # LANGUAGE=FILE: parallel text to validate on
-    test: tuple[str, ...] = ()  # LANGUAGE=FILE: parallel text for the final scores
-    vectors: tuple[str, ...] = ()  # LANGUAGE=FILE: a .vec file in place of our fastText vectors
-    pretrained: str | None = None  # public weights: a .pth file, a folder or a Hugging Face name
-    # wmt: of News Crawl; all if empty
-    years: tuple[Annotated[int, Meta(ge=2007, le=2017)], ...] = ()
-    sentences: Count = 10_000_000  # wmt: the most of each language; 0 takes all
-    dev_set: str | None = None  # wmt: sacreBLEU's name for it, such as wmt15; or else Ai & Fang's
-    test_set: str | None = None  # wmt: the same for the test set
-    encoding: str = "utf-8"  # of your files
-    # `replace` reads on past bytes that do not fit
-    encoding_errors: Literal["strict", "replace"] = "strict"
-    cache: str = "~/.cache/unmt_tf"  # downloads, prepared data and pre-training
+    corpus: str | None = key(None, "demo, multi30k or wmt; demo unless `mono` is given")
+    mirror: str | None = key(None, "a folder or URL with a copy of Multi30k or WMT")
+    mono: LanguageFiles = key((), "LANGUAGE=FILE: your own monolingual text")
+    dev: LanguageFiles = key((), "LANGUAGE=FILE: parallel text to validate on")
+    test: LanguageFiles = key((), "LANGUAGE=FILE: parallel text for the final scores")
+    vectors: LanguageFiles = key((), "LANGUAGE=FILE: a .vec file in place of our fastText vectors")
+    pretrained: str | None = key(
+        None, "public weights: a .pth file, a folder or a Hugging Face name"
+    )
+    years: tuple[Annotated[int, Meta(ge=2007, le=2017)], ...] = key(
+        (), "wmt: the years of News Crawl; all if empty"
+    )
+    sentences: Count = key(10_000_000, "wmt: the most sentences of each language; 0 takes all")
+    dev_set: str | None = key(
+        None, "wmt: sacreBLEU's name for the dev set, such as wmt15; or else Ai & Fang's"
+    )
+    test_set: str | None = key(None, "wmt: the same for the test set")
+    encoding: str = key("utf-8", "of your files")
+    encoding_errors: Literal["strict", "replace"] = key(
+        "strict", "`replace` reads on past bytes that are not in that encoding"
+    )
+    cache: str = key("~/.cache/unmt_tf", "the folder of downloads, prepared data and pre-training")
 
     @property
     def cache_folder(self) -> Path:
@@ -37,32 +75,59 @@ class DataOptions:
 
 @dataclass(frozen=True)
 class TextOptions:
-    tokenizer: Literal["plain", "moses"] = "plain"  # our rules for all languages, or those of Moses
-    # lower-case pieces for each language's known words, or one of the papers' vocabularies
-    vocabulary: Literal["pieces", "joint_bpe", "words", "unshared_words"] = "pieces"
-    lower: bool = False  # the papers' vocabularies too are lower case, with frequent-casing after
-    categories: bool = False  # all numbers share one id, all URLs one, and all unknown words one
-    carry_names: bool = False  # a rare word with a capital is unknown, even if pieces spell it
-    pieces: Annotated[int, Meta(ge=1, le=250_000)] = 4000  # the most in a vocabulary
-    min_count: Positive = 4  # rarer words are carried over, unless a joint vocabulary has them
-    max_tokens: Annotated[int, Meta(ge=4, le=1000)] = 30  # longer sentences are cut at clause ends
-    most_lines: Count = 0  # of each language for the translator, while vectors see all; 0 takes all
+    tokenizer: Literal["plain", "moses"] = key(
+        "plain", "our rules for all languages, or those of Moses"
+    )
+    vocabulary: Literal["pieces", "joint_bpe", "words", "unshared_words"] = key(
+        "pieces",
+        "lower-case SentencePiece subwords for each language's known words, or one of the "
+        "papers' vocabularies",
+    )
+    lower: bool = key(False, "the papers' vocabularies too are lower case, and output is recased")
+    categories: bool = key(
+        False, "all numbers share one placeholder, all URLs one, and all unknown words one"
+    )
+    copy_names: bool = key(
+        False, "a rare word with a capital is copied through, even if subwords could encode it"
+    )
+    vocabulary_size: Annotated[int, Meta(ge=1, le=250_000)] = key(
+        4000, "the most subwords or words in a vocabulary"
+    )
+    min_count: Positive = key(
+        4, "rarer words are copied through, unless a joint vocabulary can encode them"
+    )
+    max_tokens: Annotated[int, Meta(ge=4, le=1000)] = key(
+        30, "longer sentences are cut at clause ends"
+    )
+    max_lines: Count = key(
+        0, "of each language for the translator, while word vectors see all; 0 takes all"
+    )
 
 
 @dataclass(frozen=True)
 class LexiconOptions:
-    # how the first lexicon is found
-    method: Literal["cooccurrence", "vecmap", "vecmap_identical"] = "cooccurrence"
-    size: Annotated[int, Meta(ge=10, le=20_000)] = 3000  # stems or words that are matched
-    stem: Count = 5  # letters of a stem; 0 matches whole words
-    spelling: Share = 0.2  # weight of spelling similarity
-    window: Annotated[int, Meta(ge=1, le=100)] = 10  # words on each side that count as company
-    refinements: Annotated[int, Meta(ge=0, le=20)] = 0  # rounds that sharpen the first lexicon
-    # of each length up to four words, which are matched and translated whole; 0 has none
-    phrases: Annotated[int, Meta(ge=0, le=20_000)] = 0
-    vector_epochs: Positive = 5  # of fastText; fewer on a corpus of millions of tokens
-    # of sampled word-by-word translations
-    temperature: Annotated[float, Meta(ge=0.01, le=10)] = 0.025
-    # how many of the other language's unmatched words those gain, at random places; 1 is all
-    insertions: Annotated[float, Meta(ge=0, le=10)] = 0.0
-    unmatched: Annotated[float, Meta(gt=0, le=0.9)] = 0.1  # the most words that those leave out
+    method: Literal["cooccurrence", "vecmap", "vecmap_identical"] = key(
+        "cooccurrence", "how the initial lexicon is induced"
+    )
+    size: Annotated[int, Meta(ge=10, le=20_000)] = key(3000, "stems or words that are matched")
+    stem: Count = key(5, "letters of a stem; 0 matches whole words")
+    spelling: Share = key(0.2, "weight of spelling similarity")
+    window: Annotated[int, Meta(ge=1, le=100)] = key(10, "context words on each side")
+    refinements: Annotated[int, Meta(ge=0, le=20)] = key(
+        0, "rounds that refine the lexicon by the PMI of each word's contexts"
+    )
+    phrases: Annotated[int, Meta(ge=0, le=20_000)] = key(
+        0, "phrases of each length up to four words that are matched and translated whole"
+    )
+    vector_epochs: Positive = key(5, "of fastText; fewer on a corpus of millions of tokens")
+    temperature: Annotated[float, Meta(ge=0.01, le=10)] = key(
+        0.025, "of the transport plan from which word-by-word translations are sampled"
+    )
+    insertions: Annotated[float, Meta(ge=0, le=10)] = key(
+        0.0,
+        "how often sampled translations gain a word that has no counterpart, such as an article; "
+        "1 is that word's rate in real text",
+    )
+    unmatched: Annotated[float, Meta(gt=0, le=0.9)] = key(
+        0.1, "the largest share of a text's words that may have no counterpart"
+    )

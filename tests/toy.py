@@ -11,9 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from data_prep.corpora import open_corpus
-from unmt_tf.config.compose import compose
-from unmt_tf.prepare import prepare_data
+from unmt_tf.api.preparation import prepare_data
+from unmt_tf.config.request import Request
 
 LANGUAGES = ("aa", "bb")
 _KINDS = {"article": 2, "noun": 16, "adjective": 8, "verb": 10, "preposition": 3}
@@ -128,11 +127,9 @@ def config(reg="none", recipe="basic", **overrides):
     """Write a key's dots as double underscores."""
     data = {f"data.{name}": files(name) for name in ("mono", "dev", "test")}
     changes = {key.replace("__", "."): value for key, value in overrides.items()}
-    return compose(recipe, reg=reg, values={"pair": "aa-bb"} | data | settings() | changes)
+    return Request(recipe, reg=reg, values={"pair": "aa-bb"} | data | settings() | changes).config
 
 
 @functools.cache
-def prepared(own=None):
-    """For the config `own`, or else the default one."""
-    own = own or config()
-    return prepare_data(own, open_corpus(LANGUAGES, own.data))
+def prepared(for_config=None):
+    return prepare_data(for_config or config())

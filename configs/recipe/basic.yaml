@@ -6,11 +6,11 @@ small:
   denoising: {batch_tokens: 200}
   back_translation: {batch_tokens: 600, word_by_word: [[0.2, 1], [0.2, 0]]}
   optimizer: {scale: 0.4, warmup: 200, cooldown: 0.5}
-  train: {steps: 2500, most_passes: 20, validate_every: 500, checkpoint_every: 250}
+  train: {steps: 2500, max_passes: 20, validate_every: 500, checkpoint_every: 250}
 
 # The four-layer model of Ai & Fang's Table 1, for GPUs. Its schedule has not been tuned.
 paper:
-  text: {pieces: 30000, max_tokens: 100}
+  text: {vocabulary_size: 30000, max_tokens: 100}
   lexicon: {size: 10000}
   model: {width: 512, layers: 4, heads: 8, feed_forward: 2048}
   denoising: {batch_tokens: 2000}

@@ -1,4 +1,4 @@
-# `basic`, with a sharper lexicon, phrases, noise on the sources that come from them, and Muon.
+# `basic`, with a refined lexicon, phrases, noise on the sources that come from them, and Muon.
 base: basic
 lexicon: {refinements: 2, phrases: 3000, insertions: 1}
 back_translation:
@@ -8,7 +8,7 @@ optimizer: {muon: 0.5}
 # About ten minutes on two cores. The first half learns from the lexicon and cools down, so that a
 # settled model makes the first back-translations. The lexicon then keeps it from drifting.
 small:
-  text: {pieces: 8000}
+  text: {vocabulary_size: 8000}
   model: {dropout: 0}
   denoising: {batch_tokens: 100, weight: 0.125}  # A token counts as much as in Eq. 2.
   back_translation:
@@ -16,7 +16,7 @@ small:
     word_by_word: [[0.5, 1], [0.5, 0.4]]
     noisy: [[0.5, 1], [0.5, 0]]
   optimizer: {rate: 0.005, scale: [[0.15, 1], [0.5, 0], [0.5, 0.6]], cooldown: 0.35}
-  train: {steps: 900, most_passes: 20, buckets: 2, validate_every: 450, checkpoint_every: 150}
+  train: {steps: 900, max_passes: 20, buckets: 2, validate_every: 450, checkpoint_every: 150}
 
 paper:
   back_translation: {noisy: [[0.03, 1], [0.03, 0]]}

@@ -1,7 +1,7 @@
-# Table 3 of Ai & Fang: XLM's model from a Xavier start. λ rises from 0 to 1 over the first
+# Table 3 of Ai & Fang: XLM's model from Xavier initialization. λ rises from 0 to 1 over the first
 # two thirds, which is 200,000 steps at the paper's size. reg.weight=1 gives the table's other rows.
 base: xlm
-model: {table_start: xavier}
+model: {embedding_init: xavier}
 pretraining: {steps: 0}
 reg: {weight: [[0, 0], [0.666667, 1]]}
 

@@ -10,7 +10,7 @@ optimizer: {beta1: 0.5, beta2: 0.999, epsilon: 1.0e-8}
 train: {epochs: 3}
 
 small:
-  text: {pieces: 8000, carry_names: true}
+  text: {vocabulary_size: 8000, copy_names: true}
   model: {width: 128, layers: 2, heads: 4, feed_forward: 512}
   denoising: {batch_sentences: 16}
   back_translation: {batch_sentences: 32}
@@ -19,7 +19,7 @@ small:
   train: {steps: 2400, validate_every: 600, checkpoint_every: 250}
 
 paper:
-  text: {pieces: 50000, max_tokens: 50, most_lines: 5000000}
+  text: {vocabulary_size: 50000, max_tokens: 50, max_lines: 5000000}
   lexicon: {method: vecmap, size: 20000}
   model: {width: 300, layers: 4, heads: 6, feed_forward: 2048}
   denoising: {batch_sentences: 32}

@@ -4,7 +4,7 @@ base: xlm
 data: {pretrained: FacebookAI/xlm-roberta-base}
 
 small:
-  text: {pieces: 8000}
+  text: {vocabulary_size: 8000}
   model: {layers: 1}
   back_translation: {batch_tokens: 300, word_by_word: [[0.6, 1], [0.6, 0]]}
   denoising: {batch_tokens: 100}

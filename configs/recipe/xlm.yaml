@@ -9,19 +9,19 @@ model:
   embedding_norm: true
   language: embedding
   attention_dropout: 0.1
-  table_start: normal
+  embedding_init: normal
 pretraining: {objective: mlm, rate: 0.15}
 
-# Pre-training this short finds no link between the languages, so this size adds the start of
-# `basic`: mapped vectors in the table, and word-by-word sources at first.
+# Pre-training this short finds no link between the languages, so this size is initialized as
+# `basic` is: with cross-lingual embeddings, and word-by-word sources at first.
 small:
-  text: {pieces: 6000, max_tokens: 30}
+  text: {vocabulary_size: 6000, max_tokens: 30}
   model:
     width: 128
     layers: 2
     heads: 4
     feed_forward: 512
-    table_start: vectors
+    embedding_init: vectors
     dropout: 0  # A run this short is far from overfitting, and dropout only slows it.
     attention_dropout: 0
   pretraining:
@@ -36,7 +36,7 @@ small:
   train: {steps: 1500, validate_every: 500, checkpoint_every: 250}
 
 paper:
-  text: {pieces: 60000}
+  text: {vocabulary_size: 60000}
   lexicon: {size: 10000}
   model: {width: 1024, layers: 6, heads: 8, feed_forward: 4096}
   # Both peak at XLM's learning rate, 1e-4.

@@ -8,7 +8,7 @@ groups:
     - {name: No insertions, reg: bow, set: {lexicon.insertions: 0}}
     - {name: No noise on sources, reg: bow, set: {back_translation.noisy: 0}}
     - {name: Adam alone, reg: bow, set: {optimizer.muon: 0}}
-    - {name: "4,000 pieces", reg: bow, set: {text.pieces: 4000}}
+    - {name: "4,000 pieces", reg: bow, set: {text.vocabulary_size: 4000}}
     - name: No lexicon sources in the second half
       reg: bow
       set: {back_translation.word_by_word: [[0.5, 1], [0.5, 0]]}

@@ -28,7 +28,7 @@ groups:
       published: {bleu: {de-en: 16.9, en-de: 12.8}, ter: {de-en: 69.0, en-de: 79.6}}
     - name: "+unshared decoder"
       recipe: rwth-batch
-      set: {model.private_decoder: true}
+      set: {model.language_specific_decoder: true}
       published: {bleu: {de-en: 17.3, en-de: 13.9}, ter: {de-en: 68.0, en-de: 77.4}}
     - name: "+drop auto-encoding and noise"
       recipe: rwth-batch

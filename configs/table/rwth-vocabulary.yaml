@@ -20,9 +20,9 @@ groups:
       published: {bleu: {de-en: 13.2, en-de: 9.7}, ter: {de-en: 73.1, en-de: 81.9}}
     - name: "Online, BPE 20k"
       recipe: rwth-online
-      set: {text.pieces: 20000}
+      set: {text.vocabulary_size: 20000}
       published: {bleu: {de-en: 13.6, en-de: 10.8}, ter: {de-en: 73.9, en-de: 81.1}}
     - name: "Online, BPE 50k"
       recipe: rwth-online
-      set: {text.pieces: 50000}
+      set: {text.vocabulary_size: 50000}
       published: {bleu: {de-en: 15.4, en-de: 12.0}, ter: {de-en: 70.8, en-de: 79.5}}

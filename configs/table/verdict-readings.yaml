@@ -4,8 +4,8 @@ pairs: [de-en]
 set: {train.steps: 450, train.validate_every: 450, train.checkpoints_kept: 3}
 groups:
   - - {name: No regularizer}
-    - {name: "Auto-encoder, literal", reg: autoencoder, set: {reg.reading: literal}}
-    - {name: "GAN, literal", reg: gan, set: {reg.reading: literal}}
-    - {name: "BOW, literal", reg: bow, set: {reg.reading: literal}}
-    - {name: "BOW, fragment", reg: bow, set: {reg.reading: fragment}}
-    - {name: "Naive, fragment", reg: naive, set: {reg.reading: fragment}}
+    - {name: "Auto-encoder, literal", reg: autoencoder, set: {reg.variant: literal}}
+    - {name: "GAN, literal", reg: gan, set: {reg.variant: literal}}
+    - {name: "BOW, literal", reg: bow, set: {reg.variant: literal}}
+    - {name: "BOW, fragment", reg: bow, set: {reg.variant: fragment}}
+    - {name: "Naive, fragment", reg: naive, set: {reg.variant: fragment}}

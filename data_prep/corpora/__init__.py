@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from data_prep.corpora import demo, multi30k, wmt
 from data_prep.corpora.base import Corpus
-from data_prep.corpora.own import OwnFiles
+from data_prep.corpora.user_files import UserFiles
 from data_prep.errors import UserError
 from data_prep.options import DataOptions
 from data_prep.text.lines import Encoding
@@ -20,9 +20,9 @@ def open_corpus(languages: Sequence[str], options: DataOptions) -> Corpus:
     if options.mono:
         if options.corpus or options.mirror:
             raise UserError("--mono replaces --corpus and --mirror: give one or the other")
-        sets: dict[str, Sequence[str]] = {"dev": options.dev, "test": options.test}
+        parallel = {"dev": options.dev, "test": options.test}
         encoding = Encoding(options.encoding, options.encoding_errors)
-        return OwnFiles(languages, options.mono, sets, encoding)
+        return UserFiles(languages, options.mono, parallel, encoding)
     if options.dev or options.test:
         raise UserError("--dev and --test go with --mono: a built-in corpus has its own sets")
     name = options.corpus or "demo"

@@ -48,10 +48,16 @@ def split(verses: dict[str, dict[Verse, str]]) -> dict[str, list[Verse]]:
     held_out = list(filter(can_be_held_out, order))[: _TEST + _DEV]
     taken = set(held_out)
     rest = [verse for verse in order if verse not in taken]
+
+    def wordings(verse: Verse) -> set[tuple[str, str]]:
+        return {(language, text[verse]) for language, text in verses.items()}
+
+    second_half = rest[1::2]
     # Some verses recur word for word, and so would meet their translation after all.
-    opposite = {(each, text[verse]) for each, text in verses.items() for verse in rest[1::2]}
-    own = [v for v in rest[::2] if opposite.isdisjoint((n, text[v]) for n, text in verses.items())]
-    return {"test": held_out[:_TEST], "dev": held_out[_TEST:], first: own, second: rest[1::2]}
+    in_second_half = set().union(*map(wordings, second_half))
+    first_half = [verse for verse in rest[::2] if in_second_half.isdisjoint(wordings(verse))]
+    test, dev = held_out[:_TEST], held_out[_TEST:]
+    return {"test": test, "dev": dev, first: first_half, second: second_half}
 
 
 class Demo:

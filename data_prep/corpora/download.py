@@ -11,11 +11,10 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
-
 from data_prep.corpora.transfer import download
 from data_prep.errors import UserError
 from data_prep.files import read_json, sha256, write_json, written_aside
+from data_prep.locks import locked
 from data_prep.text.lines import require_file
 
 _GZIP = b"\x1f\x8b"
@@ -66,7 +65,7 @@ def fetch_unhashed(source: str, target: Path) -> Path:
                 "get an unchanged copy, or take another data.cache"
             )
 
-    with FileLock(f"{target}.lock"):
+    with locked(Path(f"{target}.lock")):
         if "://" not in source:
             require_file(Path(source))
             check(Path(source))
@@ -107,7 +106,7 @@ def fetch_wheel(requirement: str, digest: str, cache: Path) -> Path:
 
 def _verified(target: Path, digest: str, source: str, copy: Callable[[Path], None]) -> Path:
     target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{target}.lock"):
+    with locked(Path(f"{target}.lock")):
         if not target.exists() or sha256(target) != digest:
             with written_aside(target) as aside:
                 copy(aside)

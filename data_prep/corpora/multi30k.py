@@ -60,13 +60,14 @@ class Multi30k:
             return
         # Task 2 was written independently in each language, but the French translates part of it.
         translated = self._read("task1/train.en") if "fr" in self._languages else ()
-        barred = {_skeleton(line) for line in translated}
+        excluded = {_skeleton(line) for line in translated}
         for part in range(1, 6):
             lines = self._read(f"task2/train.{part}.{language}")
-            yield from (line for line in lines if _skeleton(line) not in barred)
+            yield from (line for line in lines if _skeleton(line) not in excluded)
 
     def parallel(self, split: str) -> dict[str, list[str]]:
-        return {each: list(self._read(f"{_SETS[split]}.{each}")) for each in self._languages}
+        name = _SETS[split]
+        return {language: list(self._read(f"{name}.{language}")) for language in self._languages}
 
     def _read(self, name: str) -> Iterator[str]:
         path = f"data/{name.replace('/', '/raw/')}.gz"

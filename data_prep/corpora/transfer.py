@@ -33,7 +33,8 @@ def download(url: str, target: Path) -> None:
             TimeoutError,
         ) as error:
             size = part.stat().st_size
-            failures, furthest = 0 if size > furthest else failures + 1, max(size, furthest)
+            failures = 0 if size > furthest else failures + 1
+            furthest = max(size, furthest)
             if failures == _ATTEMPTS:
                 raise UserError(
                     f"cannot download {url} ({error}): give the same command to carry on, "

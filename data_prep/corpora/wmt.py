@@ -39,7 +39,8 @@ def news_crawl(language: str, year: int) -> str:
     if year == 2014:
         return f"https://{old}/wmt15/training-monolingual-news-crawl-v2/{name}.v2.gz"
     task = 17 if language == "fr" else year - 1999
-    return f"https://{new}/wmt{task}/translation-task/{name}{'.deduped' * (task == 18)}.gz"
+    suffix = ".deduped.gz" if task == 18 else ".gz"
+    return f"https://{new}/wmt{task}/translation-task/{name}{suffix}"
 
 
 class Wmt:
@@ -94,8 +95,8 @@ class Wmt:
         """sacreBLEU's entries for this pair's news sets that come as SGML in a tar file."""
         from sacrebleu.dataset import DATASETS  # Slow to import.
 
-        named = {name: DATASETS[name] for name in _NEWS_SETS}
-        return {name: own for name, own in named.items() if f"{self._other}-en" in own.langpairs}
+        pair = f"{self._other}-en"
+        return {name: DATASETS[name] for name in _NEWS_SETS if pair in DATASETS[name].langpairs}
 
     def _fetch(self, address: str) -> Path:
         if address not in self._files:
@@ -108,4 +109,4 @@ class Wmt:
 def _segments(archive: tarfile.TarFile, name: str) -> list[str]:
     file = archive.extractfile(name)
     text = file.read().decode(errors="replace") if file else ""
-    return [normalise(each) for each in regex.findall(r"(?m)^<seg [^>]*>(.*)</seg>", text)]
+    return list(map(normalise, regex.findall(r"(?m)^<seg [^>]*>(.*)</seg>", text)))

@@ -1,1 +1,4 @@
-"""The start of training: a lexicon and word vectors from monolingual text alone."""
+"""The initialization of training: a lexicon and word vectors from monolingual text alone.
+
+`induction.py` puts the parts together.
+"""

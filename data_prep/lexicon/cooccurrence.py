@@ -1,32 +1,34 @@
 """Co-occurrence matching, after Wang, "Accessing Higher Dimensions for Unsupervised Word
-Translation" (NeurIPS 2023): words that translate each other keep translated company."""
+Translation" (NeurIPS 2023): words that translate each other have contexts that do too."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from data_prep.lexicon.similarity import Pairs, csls, mutual_pairs, normalise
+from data_prep.lexicon.similarity import Dictionary, csls, mutual_pairs, normalise
 from data_prep.lexicon.spelling import spelling_similarity
 from data_prep.lexicon.words import Stems, Words
 from data_prep.store import Floats
 
-# Rounds over the n commonest stems: frequent ones are matched first, and anchor the rest.
+# Each round matches the n commonest stems, or all: frequent ones come first, and anchor the rest.
 _SLOW_OPENING = [100] * 6 + [200] * 6
 _FIRST_ROUNDS = [500] * 12 + [1000] * 8
 _LAST_ROUNDS = [2000] * 4 + [None] * 3
-_FEWEST_SEEDS = 5
-_COMMON = 500  # stems
-# Ignoring word order adds about this much clarity even to unrelated texts. A start that heeds the
-# order and works gets twice the lead, since order is what tells word classes apart.
-_ORDERED_LEAD, _WORKING_CLARITY = 0.025, 0.05
-LEAST_STABILITY = 0.5  # docs/own-languages.md lists corpora on either side of it
+_COMMON_STEMS = 500
+_RANK_SEEDS = 50
+_MIN_SPELLING_SEEDS = 5
+# Ignoring word order adds about this much quality even to unrelated texts. A matching that heeds
+# the order and works gets twice the bonus, since order is what tells word classes apart.
+_ORDER_BONUS = 0.025
+_WORKING_QUALITY = 0.05
+MIN_STABILITY = 0.5  # docs/own-languages.md lists corpora on either side of it
 
 
 class Matching(NamedTuple):
     scores: Floats  # CSLS of the first language's stems (rows) against the second's
-    start: str
-    stability: float
+    seed: str  # the kind of seed dictionary that it grew from
+    stability: float  # the share of common pairs that grow back from a tenth of them
 
 
 def count_following(words: Words, stems: Stems, window: int) -> Floats:
@@ -34,73 +36,91 @@ def count_following(words: Words, stems: Stems, window: int) -> Floats:
     size = len(stems.names) + 1
     counts = np.zeros(size * size)
     for ids, lengths in words.lines.blocks():
-        stem, line = stems.of_word[ids], np.repeat(np.arange(len(lengths)), lengths)
+        stem = stems.of_word[ids]
+        line = np.repeat(np.arange(len(lengths)), lengths)
         for distance in range(1, window + 1):
             cells = stem[:-distance] * size + stem[distance:]
-            together = line[:-distance] == line[distance:]
-            np.add.at(counts, cells[together], 1 - (distance - 1) / window)
+            same_line = line[:-distance] == line[distance:]
+            np.add.at(counts, cells[same_line], 1 - (distance - 1) / window)
     return counts.reshape(size, size)[:-1, :-1].astype(np.float32)
 
 
-def _contexts(following: Floats, in_order: bool) -> list[Floats]:
-    """Each stem's neighbours. Right and left tell word classes apart, if word order is alike."""
-    counts = [following, following.T] if in_order else [following + following.T]
+def _contexts(following: Floats, heeds_order: bool) -> list[Floats]:
+    """[stems, stems] for the right and for the left context, or for both as one."""
+    counts = [following, following.T] if heeds_order else [following + following.T]
     sides = [normalise(np.sqrt(side, order="C")) for side in counts]
     return [np.clip(side, *np.percentile(side, [1, 99]).astype(np.float32)) for side in sides]
 
 
-def _seeds(x: list[Floats], z: list[Floats], spelling: Floats) -> dict[str, Pairs]:
-    """First guesses at pairs of stems. Each kind fails on some languages."""
-    n = min(_COMMON, *spelling.shape)
-    first, second = (normalise(np.hstack([np.sort(s[:n, :n]) for s in each])) for each in (x, z))
-    seeds = {"context profiles": mutual_pairs(csls(first @ second.T))}
-    seeds["frequency ranks"] = np.arange(min(n, 50)), np.arange(min(n, 50))
-    first, second = (np.log(np.arange(size, dtype=np.float32) + 10) for size in spelling.shape)
-    alike = spelling * (np.abs(first[:, None] - second) < 1.2)
+def _seed_dictionaries(x: list[Floats], z: list[Floats], spelling: Floats) -> dict[str, Dictionary]:
+    """First guesses at pairs of stems, from each language's contexts. Each fails somewhere."""
+    n = min(_COMMON_STEMS, *spelling.shape)
+
+    def sorted_profiles(contexts: list[Floats]) -> Floats:
+        return normalise(np.hstack([np.sort(side[:n, :n]) for side in contexts]))
+
+    seeds = {"context profiles": mutual_pairs(csls(sorted_profiles(x) @ sorted_profiles(z).T))}
+    ranks = np.arange(min(n, _RANK_SEEDS))
+    seeds["frequency ranks"] = Dictionary(ranks, ranks)
+
+    x_rank, z_rank = (np.log(np.arange(size, dtype=np.float32) + 10) for size in spelling.shape)
+    alike = np.where(np.abs(x_rank[:, None] - z_rank) < 1.2, spelling, 0)
     rows, columns = mutual_pairs(alike)
-    good = alike[rows, columns] >= 0.3
-    if good.sum() >= _FEWEST_SEEDS:
-        seeds["spelling"] = rows[good], columns[good]
+    is_close = alike[rows, columns] >= 0.3
+    if is_close.sum() >= _MIN_SPELLING_SEEDS:
+        seeds["spelling"] = Dictionary(rows[is_close], columns[is_close])
     return seeds
 
 
-class _Matcher:
-    def __init__(
-        self, following: list[Floats], spelling: Floats, weight: float, in_order: bool
-    ) -> None:
-        self.x, self.z = (_contexts(counts, in_order) for counts in following)
-        self._bonus = weight * spelling
+class _SelfLearning:
+    """Compares contexts through a dictionary, and takes the best matches as the next one."""
 
-    def refine(self, pairs: Pairs, rounds: Sequence[int | None]) -> tuple[Floats, float]:
-        """The scores, and their clarity: a common stem's mean best CSLS by contexts alone."""
+    def __init__(self, following: list[Floats], spelling_bonus: Floats, heeds_order: bool) -> None:
+        self.x, self.z = (_contexts(counts, heeds_order) for counts in following)
+        self._spelling_bonus = spelling_bonus
+
+    def run(self, pairs: Dictionary, rounds: Sequence[int | None]) -> tuple[Floats, float]:
+        """The scores, and their quality: a common stem's mean best CSLS by contexts alone."""
         for n in rounds:
-            first = normalise(np.hstack([side[:n].take(pairs[0], axis=1) for side in self.x]))
-            second = normalise(np.hstack([side[:n].take(pairs[1], axis=1) for side in self.z]))
-            cosine = first @ second.T
-            scores = csls(cosine + self._bonus[:n, :n])
+            x = normalise(np.hstack([side[:n].take(pairs.rows, axis=1) for side in self.x]))
+            z = normalise(np.hstack([side[:n].take(pairs.columns, axis=1) for side in self.z]))
+            cosine = x @ z.T
+            scores = csls(cosine + self._spelling_bonus[:n, :n])
             pairs = mutual_pairs(scores)
-        return scores, float(csls(cosine)[:_COMMON].max(axis=1).mean())
+        return scores, float(csls(cosine)[:_COMMON_STEMS].max(axis=1).mean())
 
-    def stability(self, pairs: Pairs) -> float:
+    def stability(self, pairs: Dictionary) -> float:
         """The share of common pairs that grow back from a tenth of them. Chance pairs do not."""
-        common = np.stack(pairs)[:, np.max(pairs, axis=0) < _COMMON]
-        scores, _ = self.refine((common[0, ::10], common[1, ::10]), _FIRST_ROUNDS)
-        again = set(zip(*mutual_pairs(scores), strict=True))
-        return sum(pair in again for pair in zip(*common, strict=True)) / max(1, common.shape[1])
+        is_common = np.maximum(pairs.rows, pairs.columns) < _COMMON_STEMS
+        rows, columns = pairs.rows[is_common], pairs.columns[is_common]
+        scores, _ = self.run(Dictionary(rows[::10], columns[::10]), _FIRST_ROUNDS)
+        regrown = set(zip(*mutual_pairs(scores), strict=True))
+        return len(regrown & set(zip(rows, columns, strict=True))) / max(1, len(rows))
+
+
+class _Attempt(NamedTuple):
+    quality: float
+    seed: str
+    learning: _SelfLearning
+    pairs: Dictionary
 
 
 def match(words: list[Words], stems: list[Stems], window: int, spelling_weight: float) -> Matching:
-    """Tries several starts, and carries on with the clearest."""
-    following = [count_following(*side, window) for side in zip(words, stems, strict=True)]
-    spelling = spelling_similarity(stems[0].names, stems[1].names) * (spelling_weight > 0)
-    tried = []
-    for in_order in (True, False):
-        matcher = _Matcher(following, spelling, spelling_weight, in_order)
-        for seeds, pairs in _seeds(matcher.x, matcher.z, spelling).items():
+    """Tries several seed dictionaries, and carries on with the one that grows best."""
+    following = [count_following(words[i], stems[i], window) for i in (0, 1)]
+    spelling = spelling_similarity(stems[0].names, stems[1].names)
+    if spelling_weight == 0:
+        spelling[:] = 0
+    attempts = []
+    for heeds_order in (True, False):
+        learning = _SelfLearning(following, spelling_weight * spelling, heeds_order)
+        for kind, seed in _seed_dictionaries(learning.x, learning.z, spelling).items():
+            name = kind if heeds_order else f"{kind}, ignoring word order"
             for rounds in (_FIRST_ROUNDS, _SLOW_OPENING + _FIRST_ROUNDS):
-                scores, clarity = matcher.refine(pairs, rounds)
-                lead = _ORDERED_LEAD * in_order * (1 + (clarity >= _WORKING_CLARITY))
-                start = seeds + ("" if in_order else ", ignoring word order")
-                tried.append((clarity + lead, start, matcher, mutual_pairs(scores)))
-    _, start, matcher, pairs = max(tried, key=lambda each: each[0])
-    return Matching(matcher.refine(pairs, _LAST_ROUNDS)[0], start, matcher.stability(pairs))
+                scores, quality = learning.run(seed, rounds)
+                if heeds_order:
+                    quality += 2 * _ORDER_BONUS if quality >= _WORKING_QUALITY else _ORDER_BONUS
+                attempts.append(_Attempt(quality, name, learning, mutual_pairs(scores)))
+    best = max(attempts, key=lambda attempt: attempt.quality)
+    scores, _ = best.learning.run(best.pairs, _LAST_ROUNDS)
+    return Matching(scores, best.seed, best.learning.stability(best.pairs))

@@ -7,44 +7,51 @@ from typing import NamedTuple
 import numpy as np
 
 Phrase = tuple[int, ...]  # word numbers
-LONGEST = 4
-_WORTH, _NOISE = 0.05, 0.08  # the score from which a phrase beats its words, and its spread
+MAX_PHRASE_LENGTH = 4
+_MIN_SCORE = 0.05  # from which a phrase beats its words
+_SCORE_NOISE = 0.08
 _UNSURE, _SURE = -0.1, 0.18  # Between these scores, a word ever more often gets a phrase.
 
 
-class Entry(NamedTuple):
+class PhraseEntry(NamedTuple):
     score: float  # CSLS of the best translation
     translations: list[Phrase]
-    shares: list[float]  # cumulative
+    cumulative_shares: list[float]
 
 
-PhraseTable = dict[Phrase, Entry]
+PhraseTable = dict[Phrase, PhraseEntry]
 
 
-def cut(sentence: Phrase, table: PhraseTable, noise: list[list[float]]) -> list[range]:
-    """The parts with the highest sum of scores, each counted once for each of its words.
+def best_segmentation(
+    sentence: Phrase, table: PhraseTable, noise: list[list[float]]
+) -> list[range]:
+    """The spans with the highest sum of scores, each counted once for each of its words.
 
-    `noise` is added to a part's score, by its last place and its length.
+    `noise[last position][length - 1]` is added to a span's score.
     """
-    best: list[tuple[float, list[range]]] = [(0.0, [])]
+    totals: list[float] = [0.0]  # of the best segmentation of the first n words
+    spans: list[list[range]] = [[]]
     for end in range(1, len(sentence) + 1):
-        total, length = best[-1][0], 1
-        for size in range(2, min(LONGEST, end) + 1):
-            if entry := table.get(sentence[end - size : end]):
-                gain = size * (entry.score - _WORTH + noise[end - 1][size - 1])
-                total, length = max((total, length), (best[end - size][0] + gain, size))
-        best.append((total, [*best[end - length][1], range(end - length, end)]))
-    return best[-1][1]
+        best_total, best_length = totals[-1], 1
+        for length in range(2, min(MAX_PHRASE_LENGTH, end) + 1):
+            if entry := table.get(sentence[end - length : end]):
+                gain = length * (entry.score - _MIN_SCORE + noise[end - 1][length - 1])
+                if totals[end - length] + gain >= best_total:
+                    best_total, best_length = totals[end - length] + gain, length
+        totals.append(best_total)
+        spans.append([*spans[end - best_length], range(end - best_length, end)])
+    return spans[-1]
 
 
 def sample_phrases(
     sentence: Phrase, table: PhraseTable, rng: np.random.Generator
 ) -> Iterator[tuple[range, Phrase]]:
-    """Some places of a sentence, with translations. A word for a word is left to the lexicon."""
-    parts = cut(sentence, table, rng.normal(0, _NOISE, (len(sentence), LONGEST)).tolist())
-    for part, (choice, luck) in zip(parts, rng.random((len(parts), 2)).tolist(), strict=True):
-        if entry := table.get(sentence[part.start : part.stop]):
-            found = entry.translations[bisect.bisect(entry.shares[:-1], choice)]
-            is_sure = entry.score > _UNSURE + luck * (_SURE - _UNSURE)
-            if len(part) > 1 or (len(found) > 1 and is_sure):
-                yield part, found
+    """Some spans of a sentence, with translations. A word for a word is left to the lexicon."""
+    noise = rng.normal(0, _SCORE_NOISE, (len(sentence), MAX_PHRASE_LENGTH)).tolist()
+    spans = best_segmentation(sentence, table, noise)
+    for span, (choice, threshold) in zip(spans, rng.random((len(spans), 2)).tolist(), strict=True):
+        if entry := table.get(sentence[span.start : span.stop]):
+            translation = entry.translations[bisect.bisect(entry.cumulative_shares[:-1], choice)]
+            is_sure = entry.score > _UNSURE + threshold * (_SURE - _UNSURE)
+            if len(span) > 1 or (len(translation) > 1 and is_sure):
+                yield span, translation

@@ -1,68 +1,102 @@
-"""A phrase table without parallel text: short runs of words, matched by their company.
+"""A phrase table without parallel text: frequent n-grams, matched by their contexts.
 
-Phrases carry what single words cannot: word order, agreement, and "in front of" for "devant".
+Phrases hold what single words cannot: word order, agreement, and "in front of" for "devant".
 """
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from data_prep.lexicon.phrase_table import LONGEST, Entry, Phrase, PhraseTable
-from data_prep.lexicon.refinement import CONTEXTS, NEAR, surprise, translations
-from data_prep.lexicon.similarity import shortlists, unit
-from data_prep.lexicon.word_by_word import Side
+from data_prep.lexicon.phrase_table import MAX_PHRASE_LENGTH, Phrase, PhraseEntry, PhraseTable
+from data_prep.lexicon.refinement import (
+    CONTEXT_WORDS,
+    NEAR_WINDOW,
+    smoothed_pmi,
+    translation_probabilities,
+)
+from data_prep.lexicon.similarity import Shortlists, shortlists, unit
+from data_prep.lexicon.words import Language
 from data_prep.options import LexiconOptions
 from data_prep.store import Floats, Ints
 
-_FEWEST = 6  # occurrences
-_MOST_TOKENS = 3_000_000  # The commonest phrases are common enough in these.
-_OWN_WORDS = 0.4  # weight of the likeness of the phrases' own words
-_CHOICES, _TEMPERATURE = 4, 0.04
+_MIN_COUNT = 6
+_MAX_TOKENS = 3_000_000  # The commonest phrases are common enough in these.
+_CONTENT_WEIGHT = 0.4  # of the similarity of the words inside two phrases
+_TRANSLATIONS = 4  # of a phrase
+_TEMPERATURE = 0.04
 _BLOCK = 1000  # phrases
 
 
+class _Occurrences(NamedTuple):
+    """Each array has an entry for each occurrence of a phrase in the text."""
+
+    phrase: Ints  # its number
+    first: Ints  # the position of its first word
+    last: Ints
+
+
 class Phrases:
-    """A language's `size` commonest phrases of each length, and where they stand."""
+    """A language's `size` commonest n-grams of each length, and where they stand."""
 
-    def __init__(self, side: Side, size: int) -> None:
-        self._stems, words = side.stems, side.words
-        self._ids = ids = np.asarray(words.lines.ids[:_MOST_TOKENS], np.int64)
-        self._line = np.searchsorted(words.lines.offsets, np.arange(len(ids)), "right")
-        joins = [n < words.known and _may_join(form) for n, form in enumerate(words.forms)]
-        allowed = np.array([*joins, False])[ids]  # The last entry serves UNLISTED.
+    def __init__(self, language: Language, size: int) -> None:
+        words = language.words
+        self._stems = language.stems
+        self._text = np.asarray(words.lines.ids[:_MAX_TOKENS], np.int64)
+        self._line = np.searchsorted(words.lines.offsets, np.arange(len(self._text)), "right")
+        word_may_join = np.zeros(len(words.forms) + 1, bool)  # The last entry serves UNLISTED.
+        word_may_join[: words.known] = list(map(_may_join, words.forms[: words.known]))
+        may_join = word_may_join[self._text]
+
         self.phrases: list[Phrase] = []
-        found, first, kind = [], np.arange(len(ids)), np.zeros_like(ids)
-        for length in range(1, LONGEST + 1):  # Each phrase is a shorter one and a word.
-            last = first + length - 1
-            fits = self._shares_line(first, last) & allowed.take(last, mode="clip")
-            first, last = first[fits], last[fits]
-            keys = kind[fits] * words.known + ids[last]
-            _, example, kind, counts = np.unique(keys, True, True, True)
-            kept = np.argsort(-counts, kind="stable")[: min(size, (counts >= _FEWEST).sum())]
-            number = np.full(len(counts), -1)
-            number[kept] = len(self.phrases) + np.arange(len(kept))
-            self.phrases += [tuple(ids[at : at + length].tolist()) for at in first[example[kept]]]
-            found.append(np.c_[number[kind], first, last][number[kind] >= 0])
-        self._numbers, self._first, self._last = np.concatenate(found).T
-        self.counts = np.bincount(self._numbers, minlength=len(self.phrases))
+        found = []
+        starts = np.arange(len(self._text))  # of the n-grams of the current length
+        ngram = np.zeros_like(self._text)  # at each start: which distinct n-gram stands there
+        for length in range(1, MAX_PHRASE_LENGTH + 1):
+            # An n-gram is a shorter one and one more word of the same line.
+            ends = starts + length - 1
+            extends = self._in_same_line(starts, ends) & may_join.take(ends, mode="clip")
+            starts, ends = starts[extends], ends[extends]
+            _, first_seen, ngram, counts = np.unique(
+                ngram[extends] * words.known + self._text[ends],
+                return_index=True,
+                return_inverse=True,
+                return_counts=True,
+            )
+            kept = np.argsort(-counts, kind="stable")[: min(size, (counts >= _MIN_COUNT).sum())]
+            phrase_number = np.full(len(counts), -1)
+            phrase_number[kept] = len(self.phrases) + np.arange(len(kept))
+            for start in starts[first_seen[kept]]:
+                self.phrases.append(tuple(self._text[start : start + length].tolist()))
+            is_kept = phrase_number[ngram] >= 0
+            found.append((phrase_number[ngram][is_kept], starts[is_kept], ends[is_kept]))
+        self._occurrences = _Occurrences(*map(np.concatenate, zip(*found, strict=True)))
+        self.counts = np.bincount(self._occurrences.phrase, minlength=len(self.phrases))
 
-    def company(self, window: int) -> list[sparse.csr_array]:
-        """Counts of the words just after each phrase, just before it, and in the window."""
-        near = [self._beside(sign, NEAR) for sign in (1, -1)]
-        return [*near, self._beside(1, window) + self._beside(-1, window)]
+    def context_counts(self, window: int) -> list[sparse.csr_array]:
+        """[phrases, stems]: the words just after each phrase, just before it, and in the window."""
+        after = self._neighbours(1, NEAR_WINDOW)
+        before = self._neighbours(-1, NEAR_WINDOW)
+        return [after, before, self._neighbours(1, window) + self._neighbours(-1, window)]
 
-    def own_words(self) -> sparse.csr_array:
+    def content_counts(self) -> sparse.csr_array:
+        """[phrases, stems]: the words inside each phrase."""
         numbers = [number for number, phrase in enumerate(self.phrases) for _ in phrase]
         return self._count(numbers, [word for phrase in self.phrases for word in phrase])
 
-    def _shares_line(self, places: Ints, others: Ints) -> Ints:
-        exists = (others >= 0) & (others < len(self._ids))
-        return exists & (self._line.take(others, mode="clip") == self._line[places])
+    def _in_same_line(self, positions: Ints, others: Ints) -> Ints:
+        exists = (others >= 0) & (others < len(self._text))
+        return exists & (self._line.take(others, mode="clip") == self._line[positions])
 
-    def _beside(self, sign: int, window: int) -> sparse.csr_array:
-        edge, total = self._last if sign > 0 else self._first, self._count([], [])
+    def _neighbours(self, step: int, window: int) -> sparse.csr_array:
+        """To the right for a `step` of 1, and to the left for -1. Far words count less."""
+        edge = self._occurrences.last if step > 0 else self._occurrences.first
+        total = self._count([], [])
         for distance in range(1, window + 1):
-            inside = self._shares_line(edge, place := edge + sign * distance)
-            counts = self._count(self._numbers[inside], self._ids[place[inside]])
+            positions = edge + step * distance
+            inside = self._in_same_line(edge, positions)
+            counts = self._count(self._occurrences.phrase[inside], self._text[positions[inside]])
             total += (1 - (distance - 1) / window) * counts
         return total
 
@@ -75,38 +109,48 @@ def _may_join(form: str) -> bool:
     return "-" in form or any(map(str.isalpha, form))
 
 
-def _weighted(bags: sparse.csr_array, counts: Ints) -> sparse.csr_array:
+def _tf_idf(bags: sparse.csr_array, counts: Ints) -> sparse.csr_array:
     """Unit rows, in which rare words count most."""
     bags = bags * np.log(counts.sum() / counts)
     lengths = np.sqrt(bags.power(2).sum(axis=1))
     return sparse.csr_array(bags / np.maximum(lengths, 1e-12)[:, None], dtype=np.float32)
 
 
-def phrase_tables(sides: list[Side], plan: Floats, options: LexiconOptions) -> list[PhraseTable]:
-    """Out of each language. The first side's contexts are the ones translated."""
-    first, second = (Phrases(side, options.phrases) for side in sides)
+def _context_vectors(context_counts: list[sparse.csr_array]) -> Floats:
+    pmi = [smoothed_pmi(counts[:, :CONTEXT_WORDS].toarray()) for counts in context_counts]
+    return unit(np.hstack(pmi))
+
+
+def phrase_tables(
+    languages: list[Language], plan: Floats, options: LexiconOptions
+) -> list[PhraseTable]:
+    """By source language. The first language's contexts are translated into the second's."""
+    first, second = (Phrases(language, options.phrases) for language in languages)
     if not (first.phrases and second.phrases):
         return [{}, {}]
-    translate, counts = translations(plan[:-1, :-1]), sides[1].stems.counts
-    translated = [each @ translate for each in first.company(options.window)]
-    x, z = (
-        unit(np.hstack([surprise(each[:, :CONTEXTS].toarray()) for each in company]))
-        for company in (translated, second.company(options.window))
-    )
-    x_words = _weighted(first.own_words() @ translate, counts)
-    z_words = _weighted(second.own_words(), counts).T.tocsr()
-    blocks = (slice(start, start + _BLOCK) for start in range(0, len(x), _BLOCK))
-    forth, back = shortlists(
-        x[rows] @ z.T + _OWN_WORDS * (x_words[rows] @ z_words).toarray() for rows in blocks
-    )
-    return [_table(first, second, *forth), _table(second, first, *back)]
+    translate = translation_probabilities(plan[:-1, :-1])
+    x = _context_vectors([counts @ translate for counts in first.context_counts(options.window)])
+    z = _context_vectors(second.context_counts(options.window))
+    stem_counts = languages[1].stems.counts
+    x_content = _tf_idf(first.content_counts() @ translate, stem_counts)
+    z_content = _tf_idf(second.content_counts(), stem_counts).T.tocsr()
+
+    def similarities() -> Iterator[Floats]:
+        for start in range(0, len(x), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            yield x[block] @ z.T + _CONTENT_WEIGHT * (x_content[block] @ z_content).toarray()
+
+    forward, backward = shortlists(similarities())
+    return [_table(first, second, forward), _table(second, first, backward)]
 
 
-def _table(source: Phrases, target: Phrases, candidates: Ints, scores: Floats) -> PhraseTable:
-    table = {}
-    best, scores = candidates[:, :_CHOICES], scores[:, :_CHOICES]
-    weights = np.exp(scores / _TEMPERATURE) * target.counts[best] ** 0.5
+def _table(source: Phrases, target: Phrases, shortlist: Shortlists) -> PhraseTable:
+    candidates = shortlist.candidates[:, :_TRANSLATIONS]
+    scores = shortlist.scores[:, :_TRANSLATIONS]
+    weights = np.exp(scores / _TEMPERATURE) * target.counts[candidates] ** 0.5
     shares = weights.cumsum(axis=1) / weights.sum(axis=1, keepdims=True)
-    for phrase, own, score, share in zip(source.phrases, best, scores[:, 0], shares, strict=True):
-        table[phrase] = Entry(float(score), [target.phrases[each] for each in own], share.tolist())
+    table = {}
+    for number, phrase in enumerate(source.phrases):
+        translations = [target.phrases[candidate] for candidate in candidates[number]]
+        table[phrase] = PhraseEntry(float(scores[number, 0]), translations, shares[number].tolist())
     return table

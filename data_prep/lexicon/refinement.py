@@ -1,8 +1,7 @@
-"""A sharper lexicon from a rough one: two words match if the same company is surprisingly common
-around both.
+"""A better lexicon from a rough one: two words match if their contexts have the same PMI.
 
-Co-occurrence matching compares raw counts of stems over one-to-one pairs, which finds a start from
-nothing. With a start in hand, chance can be divided out, and the forms of a stem told apart.
+Co-occurrence matching compares raw counts of stems over one-to-one pairs, which finds a lexicon
+from nothing. With that in hand, chance can be divided out, and the forms of a stem told apart.
 """
 
 import dataclasses
@@ -14,77 +13,102 @@ from data_prep.lexicon.cooccurrence import count_following
 from data_prep.lexicon.similarity import csls, normalise, unit
 from data_prep.lexicon.spelling import spelling_similarity
 from data_prep.lexicon.transport import transport_plan
-from data_prep.lexicon.word_by_word import Side
-from data_prep.lexicon.words import Stems
+from data_prep.lexicon.words import Language, Stems
 from data_prep.options import LexiconOptions
-from data_prep.store import Floats, Ints
-from data_prep.text.glossary import stem_of
+from data_prep.store import Floats
+from data_prep.text.lexicon import stem_of
 
-_MOST_WORDS, CONTEXTS = 8000, 1500
-NEAR, _LINE = 3, 40  # words
-_VECTORS = 0.15  # weight of the cosine of fastText's vectors
-_RARE = 50  # occurrences
-_LIKELY = 0.02  # the least chance of a translation that a context is given
-_FIRMNESS = 1.0  # of the plan's frequencies
+CONTEXT_WORDS = 1500  # the commonest ones
+NEAR_WINDOW = 3  # words
+_LINE_WINDOW = 40
+_MAX_WORDS = 8000
+_VECTOR_WEIGHT = 0.15  # of the cosine of fastText's vectors
+_RARE_COUNT = 50
+_MIN_PROBABILITY = 0.02  # of a context word's translation
+_MARGINAL_PENALTY = 1.0
 
 
-def company(side: Side, window: int) -> list[sparse.csr_array]:
-    """Counts of each word's neighbours: just after, just before, in the window and in the line."""
-    near, *wide = (
-        sparse.csr_array(count_following(side.words, side.stems, n)) for n in (NEAR, window, _LINE)
+def context_counts(language: Language, window: int) -> list[sparse.csr_array]:
+    """[words, words]: the neighbours just after, just before, in the window and in the line."""
+    near, windowed, line = (
+        sparse.csr_array(count_following(language.words, language.stems, size))
+        for size in (NEAR_WINDOW, window, _LINE_WINDOW)
     )
-    return [near, near.T.tocsr(), *(each + each.T for each in wide)]
+    return [near, near.T.tocsr(), windowed + windowed.T, line + line.T]
 
 
-def surprise(counts: Floats) -> Floats:
-    """Pointwise mutual information. Adding 1 keeps it near 0 for want of evidence."""
+def smoothed_pmi(counts: Floats) -> Floats:
+    """Pointwise mutual information, as normalised rows. Adding 1 keeps rare cells near 0."""
     expected = counts.sum(axis=1, keepdims=True) * (counts.sum(axis=0) / max(1, counts.sum()))
     return normalise(np.log((counts + 1) / (expected + 1)))
 
 
-def profiles(counts: list[sparse.csr_array], stems: list[str]) -> Floats:
-    """A word's surprises, plus those of all words with its stem: rare forms need them."""
+def _context_vectors(contexts: list[sparse.csr_array], stems: list[str]) -> Floats:
+    """A word's PMI, plus that of all words with its stem together: rare forms need it."""
     stem = np.unique(stems, return_inverse=True)[1]
-    pool = _membership(stem).T
-    return unit(
-        np.hstack([surprise(c.toarray()) + surprise((pool @ c).toarray())[stem] for c in counts])
-    )
+    members = sparse.csr_array((np.ones(len(stem), np.float32), (np.arange(len(stem)), stem))).T
+    parts = [
+        smoothed_pmi(counts.toarray()) + smoothed_pmi((members @ counts).toarray())[stem]
+        for counts in contexts
+    ]
+    return unit(np.hstack(parts))
 
 
-def translations(matched: Floats) -> sparse.csr_array:
-    """The chance of each column given its row, where that is worth a mention."""
-    chance = matched / np.maximum(matched.sum(axis=1, keepdims=True), 1e-300)
-    return sparse.csr_array(chance * (chance > _LIKELY), dtype=np.float32)
+def translation_probabilities(joint: Floats) -> sparse.csr_array:
+    """P(column | row) from joint frequencies, without the improbable."""
+    probability = joint / np.maximum(joint.sum(axis=1, keepdims=True), 1e-300)
+    probability[probability <= _MIN_PROBABILITY] = 0
+    return sparse.csr_array(probability, dtype=np.float32)
 
 
-def _membership(groups: Ints) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(groups), np.float32), (np.arange(len(groups)), groups)))
+def _with_whole_words(language: Language, size: int) -> Language:
+    size = min(language.words.known, 2 * size, _MAX_WORDS)
+    stems = Stems.whole_words(language.words, language.stems.letters, size)
+    return dataclasses.replace(language, stems=stems)
 
 
-def _by_word(side: Side, size: int) -> Side:
-    size = min(side.words.known, 2 * size, _MOST_WORDS)
-    return dataclasses.replace(side, stems=Stems(side.words, side.stems.letters, size, whole=True))
-
-
-def refine(rough: list[Side], plan: Floats, options: LexiconOptions) -> tuple[list[Side], Floats]:
-    """Sides of whole words, and their plan. The first side's contexts are the ones translated."""
-    first, second = sides = [_by_word(side, options.size) for side in rough]
-    names, counts = [s.stems.names for s in sides], [s.stems.counts for s in sides]
-    stems = [[stem_of(word, options.stem) for word in own] for own in names]
-    likeness = _VECTORS * first.vectors[: len(names[0])] @ second.vectors[: len(names[1])].T
+def _similarity_of_forms(first: Language, second: Language, spelling_weight: float) -> Floats:
+    """By their word vectors and their spelling."""
+    x = first.vectors[: len(first.stems.names)]
+    z = second.vectors[: len(second.stems.names)]
     # Common words have evidence enough, and spelling would only pair "blanc" with "black".
-    rarity = np.minimum(1, _RARE / np.minimum.outer(*counts), dtype=np.float32) ** 0.5
-    likeness += options.spelling * rarity * spelling_similarity(*names)
-    own = company(first, options.window)
-    other = profiles([each[:, :CONTEXTS] for each in company(second, options.window)], stems[1])
+    lower_count = np.minimum.outer(first.stems.counts, second.stems.counts)
+    rarity = np.minimum(1, _RARE_COUNT / lower_count, dtype=np.float32) ** 0.5
+    spelling = spelling_similarity(first.stems.names, second.stems.names)
+    return _VECTOR_WEIGHT * x @ z.T + spelling_weight * rarity * spelling
 
-    rows, columns = (old.stems.of_word[: len(n)] for old, n in zip(rough, names, strict=True))
-    matched = np.pad(plan[:-1, :-1], (0, 1))[rows][:, columns]
-    matched *= counts[1] / np.bincount(columns, counts[1])[columns]
+
+def refine(
+    rough: list[Language], plan: Floats, options: LexiconOptions
+) -> tuple[list[Language], Floats]:
+    """The languages with whole words for stems, and the transport plan between those.
+
+    The first language's contexts are translated into the second's.
+    """
+    first, second = (_with_whole_words(language, options.size) for language in rough)
+    form_similarity = _similarity_of_forms(first, second, options.spelling)
+    first_stems = [stem_of(word, options.stem) for word in first.stems.names]
+    second_stems = [stem_of(word, options.stem) for word in second.stems.names]
+    first_contexts = context_counts(first, options.window)
+    second_contexts = context_counts(second, options.window)
+    z = _context_vectors([counts[:, :CONTEXT_WORDS] for counts in second_contexts], second_stems)
+
+    # The rough plan is between stems. A target stem's share goes to its words by their frequency.
+    rows = rough[0].stems.of_word[: len(first.stems.names)]
+    columns = rough[1].stems.of_word[: len(second.stems.names)]
+    joint = np.pad(plan[:-1, :-1], (0, 1))[rows][:, columns]
+    joint *= second.stems.counts / np.bincount(columns, second.stems.counts)[columns]
+
     for _ in range(options.refinements):
-        translate = translations(matched)[:, :CONTEXTS]
-        scores = csls(profiles([each @ translate for each in own], stems[0]) @ other.T + likeness)
-        settings = options.temperature, options.unmatched, _FIRMNESS
-        plan = transport_plan(scores, counts[0], counts[1], *settings)
-        matched = plan[:-1, :-1]
-    return sides, plan
+        translate = translation_probabilities(joint)[:, :CONTEXT_WORDS]
+        x = _context_vectors([counts @ translate for counts in first_contexts], first_stems)
+        plan = transport_plan(
+            csls(x @ z.T + form_similarity),
+            first.stems.counts,
+            second.stems.counts,
+            options.temperature,
+            options.unmatched,
+            _MARGINAL_PENALTY,
+        )
+        joint = plan[:-1, :-1]
+    return [first, second], plan

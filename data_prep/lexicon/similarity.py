@@ -1,14 +1,27 @@
-"""Normalisation, CSLS and matching: what every way of finding a lexicon shares."""
+"""Normalisation, CSLS and matching: what every way of inducing a lexicon shares."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from data_prep.store import Floats, Ints
 
-Pairs = tuple[Ints, Ints]  # rows, and the column of each
-Shortlists = tuple[Ints, Floats]  # candidates and their scores, a row for each item
 _BLOCK = 4_000_000  # cosines in memory at a time
+
+
+class Dictionary(NamedTuple):
+    """Pairs of words or stems, by their numbers."""
+
+    rows: Ints  # of the first language
+    columns: Ints  # of the second
+
+
+class Shortlists(NamedTuple):
+    """Both are [items, size], with each item's best candidate first."""
+
+    candidates: Ints
+    scores: Floats
 
 
 def unit(rows: Floats) -> Floats:
@@ -28,9 +41,9 @@ def _mean_of_best(similarity: Floats, k: int) -> Floats:
 
 def csls(similarity: Floats, k: int = 10) -> Floats:
     """2·cos(x, y) − r(x) − r(y) (Conneau et al. 2018), which marks down words close to all."""
-    of_rows = _mean_of_best(similarity, k)
-    of_columns = _mean_of_best(np.ascontiguousarray(similarity.T), k)
-    return 2 * similarity - of_rows[:, None] - of_columns
+    r_x = _mean_of_best(similarity, k)
+    r_y = _mean_of_best(np.ascontiguousarray(similarity.T), k)
+    return 2 * similarity - r_x[:, None] - r_y
 
 
 def cosine_blocks(x: Floats, z: Floats) -> Iterator[Floats]:
@@ -47,17 +60,18 @@ def hubness(x: Floats, z: Floats, k: int = 10) -> Floats:
 def nearest_by_csls(x: Floats, z: Floats) -> tuple[Ints, Floats]:
     """Each x's best z and their CSLS, in bounded memory."""
     x, z = unit(x), unit(z)
-    of_z = hubness(z, x)
-    best = np.concatenate([(2 * block - of_z).argmax(axis=1) for block in cosine_blocks(x, z)])
-    return best, 2 * (x * z[best]).sum(axis=1) - hubness(x, z) - of_z[best]
+    r_z = hubness(z, x)
+    best = np.concatenate([(2 * block - r_z).argmax(axis=1) for block in cosine_blocks(x, z)])
+    return best, 2 * (x * z[best]).sum(axis=1) - hubness(x, z) - r_z[best]
 
 
-def _best(scores: Floats, numbers: Ints, k: int) -> Shortlists:
-    """Each row's k highest scores in order, after the entries of `numbers` that go with them."""
+def _top_k(scores: Floats, candidates: Ints, k: int) -> Shortlists:
+    """Each row's k highest scores. `candidates` broadcasts to the shape of `scores`."""
     top = np.argpartition(scores, -min(k, scores.shape[1]), axis=1)[:, -k:]
-    top = np.take_along_axis(top, np.argsort(-np.take_along_axis(scores, top, 1), axis=1), 1)
-    numbers = np.broadcast_to(numbers, scores.shape)
-    return np.take_along_axis(numbers, top, 1), np.take_along_axis(scores, top, 1)
+    order = np.argsort(-np.take_along_axis(scores, top, 1), axis=1)
+    top = np.take_along_axis(top, order, 1)
+    candidates = np.broadcast_to(candidates, scores.shape)
+    return Shortlists(np.take_along_axis(candidates, top, 1), np.take_along_axis(scores, top, 1))
 
 
 def shortlists(blocks: Iterable[Floats], size: int = 30, k: int = 10) -> list[Shortlists]:
@@ -65,23 +79,34 @@ def shortlists(blocks: Iterable[Floats], size: int = 30, k: int = 10) -> list[Sh
 
     `blocks` are some rows of the similarities at a time, so they are never all in memory.
     """
-    of_rows, of_columns, done = [], [], 0
+    row_parts, column_parts = [], []
+    rows_done = 0
     for block in blocks:
-        of_rows.append(_best(block, np.arange(block.shape[1]), size))
-        of_columns.append(_best(np.ascontiguousarray(block.T), done + np.arange(len(block)), size))
-        done += len(block)
-    columns, by_row = map(np.vstack, zip(*of_rows, strict=True))
-    rows, by_column = map(np.hstack, zip(*of_columns, strict=True))
-    rows, by_column = _best(by_column, rows, size)
-    r_rows, r_columns = by_row[:, :k].mean(axis=1), by_column[:, :k].mean(axis=1)
-    return [
-        _best(2 * by_row - r_rows[:, None] - r_columns[columns], columns, size),
-        _best(2 * by_column - r_columns[:, None] - r_rows[rows], rows, size),
-    ]
+        row_parts.append(_top_k(block, np.arange(block.shape[1]), size))
+        row_numbers = rows_done + np.arange(len(block))
+        column_parts.append(_top_k(np.ascontiguousarray(block.T), row_numbers, size))
+        rows_done += len(block)
+    of_rows = Shortlists(
+        np.vstack([part.candidates for part in row_parts]),
+        np.vstack([part.scores for part in row_parts]),
+    )
+    of_columns = _top_k(
+        np.hstack([part.scores for part in column_parts]),
+        np.hstack([part.candidates for part in column_parts]),
+        size,
+    )
+
+    def by_csls(lists: Shortlists, opposite: Shortlists) -> Shortlists:
+        r_items = lists.scores[:, :k].mean(axis=1)
+        r_candidates = opposite.scores[:, :k].mean(axis=1)
+        scores = 2 * lists.scores - r_items[:, None] - r_candidates[lists.candidates]
+        return _top_k(scores, lists.candidates, size)
+
+    return [by_csls(of_rows, of_columns), by_csls(of_columns, of_rows)]
 
 
-def mutual_pairs(scores: Floats) -> Pairs:
+def mutual_pairs(scores: Floats) -> Dictionary:
     """The rows and columns that are each other's best."""
     best = scores.argmax(axis=1)
     rows = np.flatnonzero(scores.argmax(axis=0)[best] == np.arange(len(best)))
-    return rows, best[rows]
+    return Dictionary(rows, best[rows])

@@ -55,10 +55,10 @@ def read_vectors(path: Path, encoding: Encoding, forms: Sequence[str]) -> Floats
 def at_width(vectors: Floats, width: int) -> Floats:
     """Unit vectors along the `width` main directions, or padded to it. Zero rows stay zero."""
     present = vectors.any(axis=1)
-    own = normalise(vectors[present])
-    directions = np.linalg.eigh(own.T @ own)[1][:, ::-1][:, :width]
+    centred = normalise(vectors[present])
+    directions = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :width]
     result = np.zeros((len(vectors), width), np.float32)
-    result[present, : directions.shape[1]] = unit(own @ directions)
+    result[present, : directions.shape[1]] = unit(centred @ directions)
     return result
 
 

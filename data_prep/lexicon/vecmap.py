@@ -11,35 +11,38 @@ import numpy as np
 from tqdm import tqdm
 
 from data_prep.errors import UserError
-from data_prep.lexicon.similarity import Pairs, cosine_blocks, csls, hubness, normalise
+from data_prep.lexicon.similarity import Dictionary, cosine_blocks, csls, hubness, normalise
 from data_prep.lexicon.vectors import procrustes
 from data_prep.store import Floats, Ints
 
 _SEED_WORDS = 4000
-_KEPT = (0.1, 0.2, 0.4, 0.8, 1.0)  # share of the scores, in one stretch of rounds after another
+_KEPT = (0.1, 0.2, 0.4, 0.8, 1.0)  # share of the scores, in one series of rounds after another
 _PATIENCE, _PROGRESS = 50, 1e-6
 
 
-def vecmap(x: Floats, z: Floats, size: int, seed: Pairs | None = None) -> tuple[Floats, Floats]:
+def vecmap(
+    x: Floats, z: Floats, size: int, seed: Dictionary | None = None
+) -> tuple[Floats, Floats]:
     """Both languages' vectors in one space. The dictionary grows over the first `size` words."""
     x, z = normalise(x), normalise(z)
     pairs = seed or _similar_profiles(x, z, min(_SEED_WORDS, size, len(x), len(z)))
     return _reweighted(x, z, _self_learning(x, z, size, pairs))
 
 
-def identical_strings(first: Sequence[str], second: Sequence[str]) -> Pairs:
+def identical_strings(first: Sequence[str], second: Sequence[str]) -> Dictionary:
     column_of = {word: column for column, word in enumerate(second)}
     rows = [row for row, word in enumerate(first) if word in column_of]
     if not rows:
         raise UserError("the two texts have no word in common: use lexicon.method=vecmap")
-    return np.array(rows), np.array([column_of[first[row]] for row in rows])
+    return Dictionary(np.array(rows), np.array([column_of[first[row]] for row in rows]))
 
 
-def _both_ways(forward: Ints, backward: Ints) -> Pairs:
-    return np.r_[np.arange(len(forward)), backward], np.r_[forward, np.arange(len(backward))]
+def _both_ways(forward: Ints, backward: Ints) -> Dictionary:
+    rows = np.concatenate([np.arange(len(forward)), backward])
+    return Dictionary(rows, np.concatenate([forward, np.arange(len(backward))]))
 
 
-def _similar_profiles(x: Floats, z: Floats, n: int) -> Pairs:
+def _similar_profiles(x: Floats, z: Floats, n: int) -> Dictionary:
     """Translations have alike similarities to all other words, once those are sorted."""
 
     def profiles(vectors: Floats) -> Floats:
@@ -62,14 +65,14 @@ def _induce(x: Floats, z: Floats, kept: float, rng: np.random.Generator) -> tupl
     return np.concatenate(best), total / len(x)
 
 
-def _self_learning(x: Floats, z: Floats, size: int, pairs: Pairs) -> Pairs:
+def _self_learning(x: Floats, z: Floats, size: int, pairs: Dictionary) -> Dictionary:
     """Rotates x onto the dictionary and induces the next one, keeping more scores as it stalls."""
     rng, best = np.random.default_rng(0), -np.inf
     with tqdm(desc="VecMap", unit=" rounds", disable=None, leave=False) as bar:
         for kept in _KEPT:
             stalled = itertools.count()
             while next(stalled) <= _PATIENCE:
-                rotated = x[:size] @ procrustes(x[pairs[0]], z[pairs[1]])
+                rotated = x[:size] @ procrustes(x[pairs.rows], z[pairs.columns])
                 forward, there = _induce(rotated, z[:size], kept, rng)
                 backward, back = _induce(z[:size], rotated, kept, rng)
                 pairs, objective = _both_ways(forward, backward), (there + back) / 2
@@ -86,9 +89,9 @@ def _whitening(rows: Floats) -> tuple[Floats, Floats]:
     return (vt.T / s) @ vt, (vt.T * s) @ vt
 
 
-def _reweighted(x: Floats, z: Floats, pairs: Pairs) -> tuple[Floats, Floats]:
+def _reweighted(x: Floats, z: Floats, pairs: Dictionary) -> tuple[Floats, Floats]:
     """Whitens, rotates, weights each direction by its correlation's root, and de-whitens."""
-    x_d, z_d = x[pairs[0]], z[pairs[1]]
+    x_d, z_d = x[pairs.rows], z[pairs.columns]
     (a, undo_a), (b, undo_b) = _whitening(x_d), _whitening(z_d)
     u, s, vt = np.linalg.svd((x_d @ a).T @ (z_d @ b))
     into_x, into_z = (a @ u * s**0.5) @ u.T @ undo_a @ u, (b @ vt.T * s**0.5) @ vt @ undo_b @ vt.T

@@ -1,15 +1,16 @@
 """fastText vectors for each language, rotated into one space."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import fasttext
 import numpy as np
 
-from data_prep.lexicon.similarity import normalise
+from data_prep.lexicon.similarity import normalise, unit
 from data_prep.lexicon.words import Words
 from data_prep.store import Floats
 from data_prep.text.casing import capitalised
-from data_prep.text.codec import Codec
+from data_prep.text.pipeline import TextPipeline
 
 
 def train_vectors(tokens: Path, forms: list[str], width: int, epochs: int) -> Floats:
@@ -33,10 +34,17 @@ def procrustes(source: Floats, target: Floats) -> Floats:
     return u @ vt
 
 
-def piece_vectors(codec: Codec, words: Words, vectors: Floats) -> Floats:
-    """For each of the language's ids, the sum over the text of the words that use it."""
-    pieces = np.zeros((len(codec.ids), vectors.shape[1]), np.float32)
-    for word, count, vector in zip(codec.words, words.counts, vectors, strict=False):
-        spellings = codec.spelling[word], codec.spell(word), codec.spell(capitalised(word))
-        pieces[[each - codec.ids.start for each in set().union(*spellings)]] += count * vector
-    return pieces
+def subword_embeddings(
+    pipeline: TextPipeline, words: Sequence[Words], vectors: Sequence[Floats]
+) -> Floats:
+    """[ids, width]: for each id, the unit mean over the text of the words that use it.
+
+    `words` and their `vectors` go by language.
+    """
+    sums = np.zeros((pipeline.vocabulary_size, vectors[0].shape[1]), np.float32)
+    for index, codec in enumerate(pipeline.codecs):
+        known_words = zip(codec.words, words[index].counts, vectors[index], strict=False)
+        for word, count, vector in known_words:
+            lower, capital = codec.encode_token(word), codec.encode_token(capitalised(word))
+            sums[list({*codec.word_ids[word], *lower, *capital})] += count * vector
+    return unit(sums)

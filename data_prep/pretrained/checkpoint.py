@@ -1,4 +1,4 @@
-"""What every kind of public model comes to: arrays under XLM's names, pieces, and settings."""
+"""What every kind of public model comes to: arrays under XLM's names, subwords, and settings."""
 
 import functools
 import itertools
@@ -13,16 +13,16 @@ from data_prep.errors import UserError
 from data_prep.files import sha256
 from data_prep.pretrained.weights import Array
 from data_prep.store import Floats
-from data_prep.text.splitters import Splitter
+from data_prep.text.subwords import Splitter
 
 ATTENTION = ("q_lin", "k_lin", "v_lin", "out_lin")
 
 
 class Symbols(NamedTuple):
-    """Rows of the token table."""
+    """Rows of the embedding matrix."""
 
-    start: int
-    end: int
+    bos: int
+    eos: int
     pad: int
     unknown: int
     mask: int
@@ -34,9 +34,9 @@ class Checkpoint:
     path: Path
     arrays: dict[str, Array]  # each name begins with `encoder.` or `decoder.`
     splitter: Splitter
-    rows: dict[str, int]  # of each piece in the token table
+    rows: dict[str, int]  # of each subword in the embedding matrix
     symbols: Symbols
-    languages: Sequence[int]  # the row of each in the language table; empty if there is none
+    languages: Sequence[int]  # the row of each among the language embeddings, if there are any
     width: int
     heads: int
     activation: str
@@ -58,8 +58,10 @@ class Checkpoint:
     def _expected_shapes(self) -> Iterator[tuple[str, tuple[int, ...]]]:
         width, hidden = self.width, self.arrays["encoder.ffns.0.lin1.bias"].shape[0]
         for stack in self.stacks:
-            tables = ["embeddings", "position_embeddings", "layer_norm_emb"]
-            for name in tables + ["lang_embeddings"] * bool(self.languages):
+            names = ["embeddings", "position_embeddings", "layer_norm_emb"]
+            if self.languages:
+                names.append("lang_embeddings")
+            for name in names:
                 yield f"{stack}.{name}.weight", (width,)
             for layer in range(self.layers):
                 for name in ATTENTION:
@@ -69,12 +71,12 @@ class Checkpoint:
 
     @property
     def stacks(self) -> list[str]:
-        return ["encoder"] + ["decoder"] * ("decoder.embeddings.weight" in self.arrays)
+        return ["encoder", "decoder"] if "decoder.embeddings.weight" in self.arrays else ["encoder"]
 
     @property
     def layers(self) -> int:
         def has(layer: int) -> bool:
-            return all(f"{each}.layer_norm2.{layer}.bias" in self.arrays for each in self.stacks)
+            return all(f"{stack}.layer_norm2.{layer}.bias" in self.arrays for stack in self.stacks)
 
         return len(list(itertools.takewhile(has, itertools.count())))
 
@@ -96,12 +98,12 @@ class Checkpoint:
             "scale_embeddings": False,
             "embedding_norm": True,
             "language": "embedding" if self.languages else "tokens",
-            "table_start": "normal",
+            "embedding_init": "normal",
         }
         if "decoder" not in self.stacks:
             return settings
         is_mass = "decoder.encoder_attn.0.out_lin.0.weight" in self.arrays
-        return settings | {"tables": "untied", "private_attention_output": is_mass}
+        return settings | {"embeddings": "untied", "language_specific_attention_output": is_mass}
 
     def __getitem__(self, name: str) -> Floats:
         if name not in self.arrays:

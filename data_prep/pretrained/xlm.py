@@ -9,9 +9,9 @@ from data_prep.errors import UserError
 from data_prep.files import read_json
 from data_prep.pretrained.checkpoint import Checkpoint, Symbols
 from data_prep.pretrained.weights import Array, Repository, load_torch, torch_arrays
-from data_prep.text.splitters import Merges
+from data_prep.text.subwords import Merges
 
-_SYMBOLS = Symbols(start=1, end=1, pad=2, unknown=3, mask=5)
+_SYMBOLS = Symbols(bos=1, eos=1, pad=2, unknown=3, mask=5)
 _FIRST_WORD = 14
 
 
@@ -43,7 +43,7 @@ def from_hugging_face(
     repository: Repository, config: Mapping[str, Any], languages: Sequence[str]
 ) -> Checkpoint:
     vocabulary, codes = read_json(repository.file("vocab.json")), repository.file("merges.txt")
-    rows = {piece.replace("</w>", " "): row for piece, row in vocabulary.items()}
+    rows = {subword.replace("</w>", " "): row for subword, row in vocabulary.items()}
     path, arrays = repository.weights()
     arrays = {f"encoder.{name.removeprefix('transformer.')}": a for name, a in arrays.items()}
     return _checkpoint(repository.name, path, arrays, codes, rows, config, languages)
@@ -66,7 +66,7 @@ def _checkpoint(
         path,
         arrays,
         Merges(codes.read_text("utf-8-sig").encode()),
-        {piece: row for piece, row in rows.items() if row >= _FIRST_WORD},
+        {subword: row for subword, row in rows.items() if row >= _FIRST_WORD},
         _SYMBOLS,
         [known[language] for language in languages if known],
         width=settings["emb_dim"],

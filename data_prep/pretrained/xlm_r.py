@@ -7,7 +7,7 @@ import regex
 
 from data_prep.pretrained.checkpoint import Checkpoint, Symbols
 from data_prep.pretrained.weights import Array, Repository
-from data_prep.text.splitters import SentencePieces
+from data_prep.text.subwords import SentencePieces
 
 _XLM_NAMES = [
     (r"^roberta\.", ""),
@@ -23,7 +23,7 @@ _XLM_NAMES = [
     (r"^lm_head\.bias", "pred_layer.proj.bias"),
 ]
 _FIRST_POSITION = 2
-_CONTROL_PIECES = 3  # SentencePiece's. The table has four, so each piece is one row further on.
+_CONTROL_PIECES = 3  # SentencePiece's. XLM-R has four, so each piece is one row further on.
 
 
 def _xlm_name(name: str) -> str:
@@ -36,11 +36,13 @@ def from_hugging_face(
     repository: Repository, config: Mapping[str, Any], languages: Sequence[str]
 ) -> Checkpoint:
     splitter = SentencePieces(repository.file("sentencepiece.bpe.model").read_bytes())
-    pieces, (path, arrays) = splitter.pieces, repository.weights()
+    pieces = splitter.subwords
+    path, arrays = repository.weights()
     arrays = {_xlm_name(name): array for name, array in arrays.items()}
-    places, kinds = (arrays[f"encoder.{n}_embeddings.weight"] for n in ("position", "token_type"))
+    positions = arrays["encoder.position_embeddings.weight"]
+    token_types = arrays["encoder.token_type_embeddings.weight"]
     arrays["encoder.position_embeddings.weight"] = Array(
-        places.shape, lambda: places.read()[_FIRST_POSITION:] + kinds.read()[0]
+        positions.shape, lambda: positions.read()[_FIRST_POSITION:] + token_types.read()[0]
     )
     return Checkpoint(
         repository.name,
@@ -48,7 +50,7 @@ def from_hugging_face(
         arrays,
         splitter,
         {piece: row for row, piece in enumerate(pieces[_CONTROL_PIECES:], _CONTROL_PIECES + 1)},
-        Symbols(start=0, pad=1, end=2, unknown=3, mask=len(pieces) + 1),
+        Symbols(bos=0, pad=1, eos=2, unknown=3, mask=len(pieces) + 1),
         languages=[],
         width=config["hidden_size"],
         heads=config["num_attention_heads"],

@@ -1,4 +1,4 @@
-"""Stage 1: a corpus as normalised lines."""
+"""The corpus stage: the text as normalised lines, with dev and test lines kept out of training."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,29 +8,34 @@ import regex
 
 from data_prep.corpora.base import SPLITS, Corpus
 from data_prep.errors import UserError
-from data_prep.stages.cache import Notices
+from data_prep.notices import Notices
+from data_prep.stages.cache import Stage
 from data_prep.text.lines import write_lines
 from data_prep.text.segments import SENTENCE_END
 
-_HELD_OUT, _HELD_OUT_STRIDE = 200, 20
+STAGE = Stage("corpus", "reading the corpus")
+_HELD_OUT_LINES, _HELD_OUT_STRIDE = 200, 20
 _BETWEEN_SENTENCES = regex.compile(rf"(?<={SENTENCE_END}) |(?<=[。？！])")
 _DOCUMENT = 1000  # characters; a longer line becomes a line for each sentence
 _COMMONPLACE = 16  # bytes; a shorter line, such as "Yes.", is in many paragraphs by chance
 
 
-def write_corpus(folder: Path, corpus: Corpus, languages: Sequence[str]) -> Notices:
+def write(folder: Path, corpus: Corpus, languages: Sequence[str]) -> Notices:
     """Writes `train.L`, `dev.L` and `test.L`; without a dev set, some `held_out.L` instead."""
-    sets, notices = {split: corpus.parallel(split) for split in SPLITS}, Notices()
+    parallel = {split: corpus.parallel(split) for split in SPLITS}
+    notices = Notices()
     for language in languages:
-        own = {split: lines[language] for split, lines in sets.items() if lines}
-        text, held_out = _TrainingText(corpus, language, itertools.chain(*own.values())), set()
-        if "dev" not in own:
-            lines = list(itertools.islice(text, 0, _HELD_OUT * _HELD_OUT_STRIDE, _HELD_OUT_STRIDE))
-            own["held_out"], held_out = [line[:_DOCUMENT] for line in lines], set(lines)
-        for split, lines in own.items():
+        splits = {split: lines[language] for split, lines in parallel.items() if lines}
+        text = _TrainingText(corpus, language, excluded=itertools.chain(*splits.values()))
+        held_out: list[str] = []
+        if "dev" not in splits:
+            last = _HELD_OUT_LINES * _HELD_OUT_STRIDE
+            held_out = list(itertools.islice(text, 0, last, _HELD_OUT_STRIDE))
+            splits["held_out"] = [line[:_DOCUMENT] for line in held_out]
+        for split, lines in splits.items():
             write_lines(folder / f"{split}.{language}", lines)
         train = folder / f"train.{language}"
-        write_lines(train, (line for line in text if line not in held_out))
+        write_lines(train, itertools.filterfalse(set(held_out).__contains__, text))
         if not train.stat().st_size:
             raise UserError(
                 f"no {language} text is left once the held-out lines are set aside: give more text"
@@ -43,24 +48,32 @@ def write_corpus(folder: Path, corpus: Corpus, languages: Sequence[str]) -> Noti
 
 
 class _TrainingText:
-    """Leaves out blank lines, and those that hold a barred line, alone or within a paragraph."""
+    """Leaves out blank lines, and those that hold an excluded line, alone or in a paragraph."""
 
-    def __init__(self, corpus: Corpus, language: str, barred: Iterable[str]) -> None:
-        self._corpus, self._language, self._barred = corpus, language, set(barred)
-        self._by_opening: dict[str, list[str]] = {}
-        for line in self._barred:
+    def __init__(self, corpus: Corpus, language: str, excluded: Iterable[str]) -> None:
+        self._corpus, self._language = corpus, language
+        self._excluded = set(excluded)
+        self._by_first_sentence: dict[str, list[str]] = {}
+        for line in self._excluded:
             if len(line.encode()) >= _COMMONPLACE:
-                self._by_opening.setdefault(_BETWEEN_SENTENCES.split(line)[0], []).append(line)
+                first_sentence = _BETWEEN_SENTENCES.split(line)[0]
+                self._by_first_sentence.setdefault(first_sentence, []).append(line)
         self.dropped = 0  # in the latest pass
 
     def __iter__(self) -> Iterator[str]:
         self.dropped = 0
         for line in filter(None, self._corpus.monolingual(self._language)):
             sentences = _BETWEEN_SENTENCES.split(line)
-            likely = (each for opening in sentences for each in self._by_opening.get(opening, ()))
-            if line in self._barred or any(each in line for each in likely):
+            if self._holds_excluded(line, sentences):
                 self.dropped += 1
             elif len(line) > _DOCUMENT:
                 yield from filter(None, map(str.strip, sentences))
             else:
                 yield line
+
+    def _holds_excluded(self, line: str, sentences: list[str]) -> bool:
+        return line in self._excluded or any(
+            excluded in line
+            for sentence in sentences
+            for excluded in self._by_first_sentence.get(sentence, ())
+        )

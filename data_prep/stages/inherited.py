@@ -1,42 +1,47 @@
-"""In place of stages 2 to 5: text in the vocabulary and lexicon of a trained model."""
+"""In place of all stages after the corpus: text in a trained model's vocabulary and lexicon."""
 
-import functools
-import itertools
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
-from data_prep.stages.cache import Notices
-from data_prep.stages.sentences import Tokenized, write_real
-from data_prep.store import Sentences, write_sentences
+from data_prep.notices import Notices
+from data_prep.stages.cache import Stage
+from data_prep.stages.ids import TokenizedText, load_real, write_real
+from data_prep.stages.synthetic import write_synthetic
+from data_prep.text.direction import BOTH_DIRECTIONS, Direction
 from data_prep.text.lines import stored_lines, write_lines
 from data_prep.text.pipeline import TextPipeline
-from data_prep.text.symbols import FIRST_PIECE
+from data_prep.text.symbols import FIRST_SUBWORD
 
-_MOST_CARRIED = 0.25  # share of the text
+STAGE = Stage("inherited", "encoding the text for the trained model")
+_MAX_COPIED = 0.25  # share of the text
 
 
-def write_inherited(folder: Path, corpus: Path, pipeline: TextPipeline) -> Notices:
-    notices, longest = Notices(), pipeline.max_tokens
+def write(folder: Path, corpus: Path, pipeline: TextPipeline) -> Notices:
+    notices = Notices()
     pipeline.save(folder)
-    np.save(folder / "embeddings.npy", np.zeros((pipeline.codecs[-1].ids.stop, 1), np.float32))
-    for index, language in enumerate(pipeline.languages):
-        tokens, lines = folder / f"tokens.{language}", stored_lines(corpus / f"train.{language}")
-        text = Tokenized(tokens, pipeline.tokenizers[index])
-        write_lines(tokens, (" ".join(text.tokenizer.tokenize(line)) for line in lines))
-        write_real(folder, text, language, pipeline.codecs[index], longest, notices)
-        translate, other = (
-            functools.partial(pipeline.look_up, to=1 - index),
-            pipeline.codecs[1 - index],
-        )
-        translations = (map(translate, each) for each in text.kept_sentences(longest))
-        encoded = map(other.encode, translations, itertools.count())
-        write_sentences(folder / f"start.{language}", (ids for ids, _ in encoded))
-        tokens.unlink()
-        carried = (Sentences(folder / f"real.{language}").ids < FIRST_PIECE).mean()
-        if carried > _MOST_CARRIED:
+    for direction in BOTH_DIRECTIONS:
+        language = pipeline.languages[direction.source]
+        tokenizer = pipeline.tokenizers[direction.source]
+        text = TokenizedText(folder / f"tokens.{language}", tokenizer)
+        lines = stored_lines(corpus / f"train.{language}")
+        write_lines(text.path, (" ".join(tokenizer.tokenize(line)) for line in lines))
+        codec = pipeline.codecs[direction.source]
+        write_real(folder, text, language, codec, pipeline.max_tokens, notices)
+        if pipeline.has_lexicon:
+            write_synthetic(folder, language, _word_by_word(text, pipeline, direction))
+        text.path.unlink()
+        copied = (load_real(folder, language).ids < FIRST_SUBWORD).mean()
+        if copied > _MAX_COPIED:
             notices.caveats.append(
-                f"{carried:.0%} of the {language} text is words that the first model cannot learn: "
+                f"{copied:.0%} of the {language} text is words that the first model cannot learn: "
                 "a new run on the old and the new text together would give them a place"
             )
     return notices
+
+
+def _word_by_word(
+    text: TokenizedText, pipeline: TextPipeline, direction: Direction
+) -> Iterator[list[int]]:
+    for number, sentence in enumerate(text.kept_sentences(pipeline.max_tokens)):
+        translation = [pipeline.look_up(token, direction) for token in sentence]
+        yield pipeline.codecs[direction.target].encode(translation, first_placeholder=number).ids

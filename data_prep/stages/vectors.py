@@ -1,29 +1,37 @@
-"""Stage 4: a vector for each word, learned from the text or read from the user's files."""
+"""The vectors stage: a vector for each word, learned from the text or read from a user's files."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from data_prep.corpora.own import file_by_language
+from data_prep.corpora.user_files import file_by_language
 from data_prep.lexicon.vec_files import at_width, check, read_vectors
-from data_prep.lexicon.vectors import train_vectors
+from data_prep.lexicon.vectors import subword_embeddings, train_vectors
+from data_prep.notices import Notices
 from data_prep.options import DataOptions
-from data_prep.stages.cache import Notices
-from data_prep.stages.text import load_words
+from data_prep.stages.cache import Stage
+from data_prep.stages.tokens import load_words, lower_cased_file
+from data_prep.store import Floats
 from data_prep.text.lines import Encoding
+from data_prep.text.pipeline import TextPipeline
 
-_ENOUGH_TOKENS = 20_000_000  # for vectors that are only a start
+STAGE = Stage("vectors", "training fastText vectors")
+GIVEN_STAGE = Stage("vectors", "reading the vectors")
+MONOLINGUAL_STAGE = Stage("monolingual", "making embeddings from the unmapped vectors")
+MONOLINGUAL = "monolingual.npy"
+OUTSIDE_TEXT = "the embeddings start from --vectors, so outside text has a part"
+_ENOUGH_TOKENS = 20_000_000  # for vectors that only initialize
 
 
-def write_vectors(
-    folder: Path, text: Path, languages: Sequence[str], width: int, epochs: int
+def write(
+    folder: Path, tokens_folder: Path, languages: Sequence[str], width: int, epochs: int
 ) -> None:
     for language in languages:
-        words = load_words(text, language)
+        words = load_words(tokens_folder, language)
         passes = min(epochs, max(1, _ENOUGH_TOKENS // len(words.lines.ids)))
-        vectors = train_vectors(text / f"tokens.{language}", words.forms, width, passes)
-        np.save(folder / f"vectors.{language}.npy", vectors)
+        text = lower_cased_file(tokens_folder, language)
+        np.save(_path(folder, language), train_vectors(text, words.forms, width, passes))
 
 
 def vector_files(languages: Sequence[str], options: DataOptions) -> dict[str, Path]:
@@ -36,13 +44,32 @@ def vector_files(languages: Sequence[str], options: DataOptions) -> dict[str, Pa
     return files
 
 
-def write_given_vectors(
-    folder: Path, text: Path, files: dict[str, Path], width: int, encoding: Encoding
+def write_given(
+    folder: Path, tokens_folder: Path, files: dict[str, Path], width: int, encoding: Encoding
 ) -> Notices:
-    notices = Notices(caveats=["the embeddings start from --vectors, so outside text has a part"])
+    notices = Notices(caveats=[OUTSIDE_TEXT])
     for language, path in files.items():
-        vectors = read_vectors(path, encoding, load_words(text, language).forms)
-        np.save(folder / f"vectors.{language}.npy", at_width(vectors, width))
+        vectors = read_vectors(path, encoding, load_words(tokens_folder, language).forms)
+        np.save(_path(folder, language), at_width(vectors, width))
         found = vectors.any(axis=1).sum()
         notices.choices.append(f"{language}: {found:,} of {len(vectors):,} words have a vector")
     return notices
+
+
+def write_monolingual(
+    folder: Path, tokens_folder: Path, ids_folder: Path, vectors_folder: Path
+) -> None:
+    """Embeddings for `model.embedding_init=monolingual`, which need no lexicon."""
+    pipeline = TextPipeline.load(ids_folder)
+    words = [load_words(tokens_folder, language) for language in pipeline.languages]
+    vectors = [load_vectors(vectors_folder, language) for language in pipeline.languages]
+    np.save(folder / MONOLINGUAL, subword_embeddings(pipeline, words, vectors))
+
+
+def load_vectors(folder: Path, language: str) -> Floats:
+    """[words, width], in the order of the language's `Words`."""
+    return np.load(_path(folder, language))
+
+
+def _path(folder: Path, language: str) -> Path:
+    return folder / f"vectors.{language}.npy"

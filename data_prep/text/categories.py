@@ -1,13 +1,17 @@
-"""What must come out of a translation as it went in, and RWTH's three kinds of it."""
+"""RWTH's three kinds of token that are copied through, each with a placeholder of its own."""
 
 import regex
 
-from data_prep.text.symbols import FIRST_SLOT
+from data_prep.text.symbols import FIRST_PLACEHOLDER
 
-NUMBER, URL, UNKNOWN = range(FIRST_SLOT, FIRST_SLOT + 3)
-_URL, _NUMBER = regex.compile(r"\p{L}[.:]."), regex.compile(r"\p{N}")
+NUMBER, URL, UNKNOWN = range(FIRST_PLACEHOLDER, FIRST_PLACEHOLDER + 3)
+_URL = regex.compile(r"\p{L}[.:].")
+_NUMBER = regex.compile(r"\p{N}")
 
 
 def category(token: str) -> int:
-    """The slot of a token that is carried over."""
-    return URL if _URL.search(token) else NUMBER if _NUMBER.search(token) else UNKNOWN
+    if _URL.search(token):
+        return URL
+    if _NUMBER.search(token):
+        return NUMBER
+    return UNKNOWN

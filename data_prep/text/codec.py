@@ -1,63 +1,79 @@
-"""One language's tokens to ids and back. A token that has no spelling takes a slot."""
+"""One language's tokens to ids and back."""
 
 import abc
 import functools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from data_prep.text.casing import Casing
-from data_prep.text.symbols import FIRST_SLOT, SLOTS
+from data_prep.text.symbols import FIRST_PLACEHOLDER, PLACEHOLDERS, is_placeholder
+
+
+class Encoded(NamedTuple):
+    ids: list[int]
+    copied: list[str]  # the tokens that became placeholders, in order
 
 
 class Codec(abc.ABC):
-    """So nothing is ever `<unk>`."""
+    """A token that its subwords cannot encode becomes a placeholder, so nothing is `<unk>`."""
 
     keeps_case: bool
 
     def __init__(
-        self, words: Sequence[str], casing: Casing, pieces: Sequence[str], first_id: int, ids: range
+        self,
+        words: Sequence[str],
+        casing: Casing,
+        subwords: Sequence[str],
+        first_id: int,
+        ids: range,
     ) -> None:
-        """`words` are the known ones, in lower case. `pieces` are numbered from `first_id`, and
-        have a space on each side that ends a word. This language may write those in `ids`."""
-        self.words, self.casing = list(words), casing
-        self.pieces, self.first_id, self.ids = pieces, first_id, ids
+        """
+        words: the language's known words, in lower case, the commonest first.
+        subwords: numbered from `first_id`. Each has a space on a side where it ends a word.
+        ids: the subwords that this language may write.
+        """
+        self.words = list(words)
+        self.casing = casing
+        self.subwords = subwords
+        self.first_id = first_id
+        self.ids = ids
 
     @abc.abstractmethod
-    def spell(self, token: str) -> Sequence[int]:
-        """The token's ids, or none if it must be carried over."""
+    def encode_token(self, token: str) -> Sequence[int]:
+        """The token's ids, or none if it must be copied through."""
 
     @abc.abstractmethod
     def save(self, folder: Path, language: str) -> None: ...
 
-    def slot(self, token: str, number: int) -> int:
-        """For the carried token of that number. The slots take turns."""
-        return FIRST_SLOT + number % SLOTS
+    def placeholder(self, token: str, number: int) -> int:
+        """The id for the copied token of that number. The placeholders take turns."""
+        return FIRST_PLACEHOLDER + number % PLACEHOLDERS
 
     @functools.cached_property
-    def spelling(self) -> dict[str, Sequence[int]]:
+    def word_ids(self) -> dict[str, Sequence[int]]:
         """The ids of each known word, in its commonest casing."""
-        return {word: self.spell(self.casing.forms.get(word, word)) for word in self.words}
+        return {word: self.encode_token(self.casing.forms.get(word, word)) for word in self.words}
 
-    def encode(self, tokens: Iterable[str], first_slot: int = 0) -> tuple[list[int], list[str]]:
-        """The ids, and the tokens to carry over."""
+    def encode(self, tokens: Iterable[str], first_placeholder: int = 0) -> Encoded:
         ids: list[int] = []
-        carried: list[str] = []
+        copied: list[str] = []
         for token in tokens:
-            if known := self.spell(token):
-                ids += known
+            if subword_ids := self.encode_token(token):
+                ids += subword_ids
             else:
-                ids.append(self.slot(token, first_slot + len(carried)))
-                carried.append(token)
-        return ids, carried
+                ids.append(self.placeholder(token, first_placeholder + len(copied)))
+                copied.append(token)
+        return Encoded(ids, copied)
 
     def decode(self, ids: Iterable[int]) -> list[str | int]:
-        """Tokens, and the ids of slots where they stand."""
+        """Tokens, and the ids of placeholders where they stand."""
         tokens: list[str | int] = []
         text = ""
-        for each in ids:
-            if FIRST_SLOT <= each < FIRST_SLOT + SLOTS:
-                tokens += [*text.split(), each]
+        for token_id in ids:
+            if is_placeholder(token_id):
+                tokens += [*text.split(), token_id]
                 text = ""
-            elif each in self.ids:
-                text += self.pieces[each - self.first_id]
+            elif token_id in self.ids:
+                text += self.subwords[token_id - self.first_id]
         return [*tokens, *text.split()]

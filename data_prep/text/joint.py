@@ -1,4 +1,4 @@
-"""The papers' vocabularies: one list of pieces or words for both languages."""
+"""The papers' vocabularies: one list of subwords or words for both languages."""
 
 import dataclasses
 import functools
@@ -11,68 +11,81 @@ from data_prep.files import read_json, write_json
 from data_prep.text.casing import Casing
 from data_prep.text.categories import UNKNOWN, category
 from data_prep.text.codec import Codec
-from data_prep.text.splitters import LONGEST_WORD, SPLITTERS, Splitter
-from data_prep.text.symbols import FIRST_PIECE
+from data_prep.text.subwords import MAX_WORD_LENGTH, SPLITTERS, Splitter
+from data_prep.text.symbols import FIRST_SUBWORD
 
-_PIECES, _MODEL = "vocabulary.json", "vocabulary.model"
-_REMEMBERED = 500_000  # spellings
+_VOCABULARY, _SPLITTER_MODEL = "vocabulary.json", "vocabulary.model"
+_CACHED_TOKENS = 500_000
 
 
-def _pieces_of(token: str, splitter: Splitter) -> list[str]:
+def _subwords_of(token: str, splitter: Splitter) -> list[str]:
     """None for a token that would not come back as it went in."""
-    pieces = splitter.split(token) if len(token) <= LONGEST_WORD else []
-    return pieces if "".join(pieces).strip() == token else []
+    subwords = splitter.split(token) if len(token) <= MAX_WORD_LENGTH else []
+    return subwords if "".join(subwords).strip() == token else []
+
+
+def _count_subwords(
+    token_counts: Mapping[str, int], splitter: Splitter, allowed: Container[str] | None
+) -> Counter[str]:
+    counts = Counter[str]()
+    for token, count in token_counts.items():
+        for subword in _subwords_of(token, splitter):
+            if allowed is None or subword in allowed:
+                counts[subword] += count
+    return counts
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class JointVocabulary:
     splitter: Splitter
-    pieces: list[str]
+    subwords: list[str]
 
     @classmethod
-    def cut_to(
+    def from_counts(
         cls,
-        counts: Sequence[Mapping[str, int]],
+        token_counts: Sequence[Mapping[str, int]],
         splitter: Splitter,
         size: int,
         allowed: Container[str] | None = None,
-    ) -> tuple["Vocabulary", list[range]]:
-        """The commonest `size` pieces in the two languages' tokens, and each language's ids.
+    ) -> tuple["JointVocabulary", list[range]]:
+        """The commonest `size` subwords in the two languages' tokens, and each language's ids.
 
-        Those that both languages use stand in the middle, so that each has one stretch of ids.
+        Those that both languages use stand in the middle, so that each has one range of ids.
         """
-        first, second = used = [Counter[str](), Counter[str]()]
-        for tokens, own in zip(counts, used, strict=True):
-            for token, count in tokens.items():
-                for piece in _pieces_of(token, splitter):
-                    if allowed is None or piece in allowed:
-                        own[piece] += count
-        pieces = [piece for piece, _ in (first + second).most_common(size)]
-        pieces.sort(key=lambda piece: (piece in second) - (piece in first))
-        sizes, stop = [len(own.keys() & pieces) for own in used], FIRST_PIECE + len(pieces)
-        ids = [range(FIRST_PIECE, FIRST_PIECE + sizes[0]), range(stop - sizes[1], stop)]
-        return cls(splitter, pieces), ids
+        first, second = (_count_subwords(counts, splitter, allowed) for counts in token_counts)
+        kept = [subword for subword, _ in (first + second).most_common(size)]
+        first_only = [subword for subword in kept if subword not in second]
+        shared = [subword for subword in kept if subword in first and subword in second]
+        second_only = [subword for subword in kept if subword not in first]
+        shared_start = FIRST_SUBWORD + len(first_only)
+        ids = [
+            range(FIRST_SUBWORD, shared_start + len(shared)),
+            range(shared_start, FIRST_SUBWORD + len(kept)),
+        ]
+        return cls(splitter, first_only + shared + second_only), ids
 
     @classmethod
     def unshared(
-        cls, counts: Sequence[Mapping[str, int]], size: int
-    ) -> tuple["Vocabulary", list[range]]:
+        cls, token_counts: Sequence[Mapping[str, int]], size: int
+    ) -> tuple["JointVocabulary", list[range]]:
         """Each language's commonest `size` words, with two ids for one that both have."""
-        first, second = (cls.cut_to([own, {}], Splitter(), size)[0].pieces for own in counts)
-        middle = FIRST_PIECE + len(first)
-        ids = [range(FIRST_PIECE, middle), range(middle, middle + len(second))]
+        first, second = (
+            [word for word, _ in _count_subwords(counts, Splitter(), None).most_common(size)]
+            for counts in token_counts
+        )
+        middle = FIRST_SUBWORD + len(first)
+        ids = [range(FIRST_SUBWORD, middle), range(middle, middle + len(second))]
         return cls(Splitter(), first + second), ids
 
     def save(self, folder: Path) -> None:
-        write_json(folder / _PIECES, {"splitter": self.splitter.kind, "pieces": self.pieces})
-        (folder / _MODEL).write_bytes(self.splitter.model)
+        write_json(folder / _VOCABULARY, {"splitter": self.splitter.kind, "pieces": self.subwords})
+        (folder / _SPLITTER_MODEL).write_bytes(self.splitter.model)
 
     @classmethod
-    def load(cls, folder: Path) -> "Vocabulary":
-        content = read_json(folder / _PIECES)
-        return cls(
-            SPLITTERS[content["splitter"]]((folder / _MODEL).read_bytes()), content["pieces"]
-        )
+    def load(cls, folder: Path) -> "JointVocabulary":
+        content = read_json(folder / _VOCABULARY)
+        splitter = SPLITTERS[content["splitter"]]((folder / _SPLITTER_MODEL).read_bytes())
+        return cls(splitter, content["pieces"])
 
 
 @dataclass(frozen=True)
@@ -81,60 +94,80 @@ class Preprocessing:
 
     lower: bool = False
     categories: bool = False
-    carry_names: bool = False
+    copy_names: bool = False
 
-    def form(self, token: str, known: Container[str]) -> str | None:
-        """What pieces are to spell, or None for a token that is carried over."""
+    def form(self, token: str, known_words: Container[str]) -> str | None:
+        """What subwords are to encode, or None for a token that is copied through."""
         lower = token.lower()
         if self.categories and category(token) != UNKNOWN:
             return None
-        if self.carry_names and token != lower and lower not in known:
+        if self.copy_names and token != lower and lower not in known_words:
             return None
         return lower if self.lower else token
 
+    def to_json(self) -> dict[str, bool]:
+        return {"lower": self.lower, "categories": self.categories, "carry_names": self.copy_names}
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, bool]) -> "Preprocessing":
+        return cls(content["lower"], content["categories"], content["carry_names"])
+
 
 class JointCodec(Codec):
-    """Spells any token out of the pieces that this language's training text has."""
+    """Encodes any token with the subwords that this language's training text has."""
 
     def __init__(
         self,
         words: Sequence[str],
         casing: Casing,
-        vocabulary: Vocabulary,
+        vocabulary: JointVocabulary,
         ids: range,
         rules: Preprocessing,
     ) -> None:
-        super().__init__(words, casing, vocabulary.pieces, FIRST_PIECE, ids)
-        self.keeps_case, self._rules, self._known = not rules.lower, rules, set(words)
-        self._vocabulary, self._id_of = vocabulary, {self.pieces[i - FIRST_PIECE]: i for i in ids}
-        self._remembered = functools.lru_cache(_REMEMBERED)(self._spell)
+        super().__init__(words, casing, vocabulary.subwords, FIRST_SUBWORD, ids)
+        self.keeps_case = not rules.lower
+        self._rules = rules
+        self._known_words = set(words)
+        self._vocabulary = vocabulary
+        self._id_of = {self.subwords[token_id - FIRST_SUBWORD]: token_id for token_id in ids}
+        self._encode_cached = functools.lru_cache(_CACHED_TOKENS)(self._encode_token)
 
-    def spell(self, token: str) -> Sequence[int]:
-        return self._remembered(token)
+    def encode_token(self, token: str) -> Sequence[int]:
+        return self._encode_cached(token)
 
-    def _spell(self, token: str) -> Sequence[int]:
-        if (form := self._rules.form(token, self._known)) is None:
+    def _encode_token(self, token: str) -> Sequence[int]:
+        form = self._rules.form(token, self._known_words)
+        if form is None:
             return ()
-        ids = [self._id_of.get(each, 0) for each in _pieces_of(form, self._vocabulary.splitter)]
-        return ids if all(ids) else ()
+        subwords = _subwords_of(form, self._vocabulary.splitter)
+        if not all(subword in self._id_of for subword in subwords):
+            return ()
+        return [self._id_of[subword] for subword in subwords]
 
-    def slot(self, token: str, number: int) -> int:
-        return category(token) if self._rules.categories else super().slot(token, number)
+    def placeholder(self, token: str, number: int) -> int:
+        return category(token) if self._rules.categories else super().placeholder(token, number)
 
     def save(self, folder: Path, language: str) -> None:
         self._vocabulary.save(folder)
-        ids, casing = [self.ids.start, self.ids.stop], dataclasses.asdict(self.casing)
-        rules = dataclasses.asdict(self._rules)
-        content = {"ids": ids, "rules": rules, "words": self.words, "casing": casing}
+        content = {
+            "ids": [self.ids.start, self.ids.stop],
+            "rules": self._rules.to_json(),
+            "words": self.words,
+            "casing": dataclasses.asdict(self.casing),
+        }
         write_json(folder / f"text.{language}.json", content)
 
     @classmethod
     def load(cls, folder: Path, language: str) -> "JointCodec":
         content = read_json(folder / f"text.{language}.json")
-        casing, ids = Casing(**content["casing"]), range(*content["ids"])
-        rules = Preprocessing(**content["rules"])
-        return cls(content["words"], casing, Vocabulary.load(folder), ids, rules)
+        return cls(
+            content["words"],
+            Casing(**content["casing"]),
+            JointVocabulary.load(folder),
+            range(*content["ids"]),
+            Preprocessing.from_json(content["rules"]),
+        )
 
 
 def is_joint(folder: Path) -> bool:
-    return (folder / _PIECES).exists()
+    return (folder / _VOCABULARY).exists()

@@ -18,7 +18,7 @@ import regex
 from data_prep.errors import UserError
 from data_prep.text.tokens import normalise
 
-LONGEST_LINE = 1_000_000  # characters
+MAX_LINE_LENGTH = 1_000_000  # characters
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _UNDECODABLE = "\udcff"  # No decoder gives a lone surrogate, so it can mark the faulty line.
 _UTF16_AS_BYTES = regex.compile(r"[^\0]?([\0\4][^\0\4]){4}")  # Latin or Cyrillic, with no BOM
@@ -56,7 +56,7 @@ def raw_lines(path: Path | None, encoding: Encoding) -> Iterator[str]:
     name = str(path or "standard input")
     with _open_text(path, encoding) as text:
         try:
-            for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1):
+            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH + 1), ""), 1):
                 _check(line, number, name, encoding)
                 yield line
         except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
@@ -114,5 +114,5 @@ def _check(line: str, number: int, name: str, encoding: Encoding) -> None:
         )
     if number == 1 and "\r" in line and not line.endswith("\n"):
         raise UserError(f"{name} ends its lines with CR alone: convert them to LF")
-    if len(line.removesuffix("\n")) > LONGEST_LINE:
-        raise UserError(f"{name}, line {number} is over {LONGEST_LINE:,} characters: split it")
+    if len(line.removesuffix("\n")) > MAX_LINE_LENGTH:
+        raise UserError(f"{name}, line {number} is over {MAX_LINE_LENGTH:,} characters: split it")

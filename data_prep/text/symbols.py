@@ -1,9 +1,13 @@
-"""The ids that both languages share. Each language's pieces follow them."""
+"""The ids that both languages share. Each language's subwords follow them."""
 
 PAD = 0
-END = 1
-BLANK = 2  # a word hidden by noise
-FIRST_START = 3  # + 0 or 1: starts the decoder in that language
-FIRST_SLOT = 5  # slots stand for words that are carried over
-SLOTS = 8
-FIRST_PIECE = FIRST_SLOT + SLOTS
+EOS = 1
+BLANK = 2  # a token hidden by noise or masking
+FIRST_BOS = 3  # + 0 or 1: opens a sentence in that language
+FIRST_PLACEHOLDER = 5  # a placeholder stands for a token that is copied through
+PLACEHOLDERS = 8
+FIRST_SUBWORD = FIRST_PLACEHOLDER + PLACEHOLDERS
+
+
+def is_placeholder(token_id: int) -> bool:
+    return FIRST_PLACEHOLDER <= token_id < FIRST_SUBWORD

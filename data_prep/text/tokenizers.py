@@ -24,8 +24,8 @@ class Tokenizer:
     def detokenize(self, parts: Iterable[str]) -> str:
         return tokens.detokenize(parts)
 
-    def segments(self, line: list[str], longest: int) -> Iterator[list[str]]:
-        return segments(line, longest)
+    def segments(self, line: list[str], max_tokens: int) -> Iterator[list[str]]:
+        return segments(line, max_tokens)
 
 
 class Moses(Tokenizer):
@@ -48,9 +48,9 @@ class Moses(Tokenizer):
     def detokenize(self, parts: Iterable[str]) -> str:
         return self._detokenizer.detokenize(list(parts), unescape=False)
 
-    def segments(self, line: list[str], longest: int) -> Iterator[list[str]]:
+    def segments(self, line: list[str], max_tokens: int) -> Iterator[list[str]]:
         """The papers cut no line that fits."""
-        return iter([line]) if 0 < len(line) <= longest else segments(line, longest)
+        return iter([line]) if 0 < len(line) <= max_tokens else segments(line, max_tokens)
 
 
 TOKENIZERS: dict[str, type[Tokenizer]] = {"plain": Tokenizer, "moses": Moses}

@@ -1,7 +1,7 @@
 """Normalising, and a tokenization that can be undone.
 
 The rules are regular expressions that mean the same to `regex` and to RE2, so that
-`unmt_tf.data.graph_text` runs these very rules inside a TensorFlow graph.
+the SavedModel export runs these very rules inside a TensorFlow graph.
 """
 
 import unicodedata

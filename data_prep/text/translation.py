@@ -1,15 +1,15 @@
-"""Raw lines to raw lines, around whatever turns a source's ids into a translation's."""
+"""The text side of translation: raw lines to raw lines, around any model that translates ids."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from data_prep.text.direction import Direction
 from data_prep.text.pipeline import TextPipeline
 
 Ids = list[int]
-Encoded = tuple[Ids, list[str]]  # and the tokens to carry over
 
 
-class Stretch(NamedTuple):
+class Segment(NamedTuple):
     """A part of a line that went through the model."""
 
     source: list[str]
@@ -20,32 +20,36 @@ class Stretch(NamedTuple):
 
 class Translation(NamedTuple):
     text: str
-    stretches: list[Stretch]
+    segments: list[Segment]
 
 
 def translate_lines(
     pipeline: TextPipeline,
     lines: Iterable[str],
-    to: int,
-    decode: Callable[[list[Ids]], list[Ids]],
-    encode: Callable[[list[list[str]]], list[Encoded]] | None = None,
+    direction: Direction,
+    translate_ids: Callable[[list[Ids]], list[Ids]],
 ) -> list[Translation]:
-    """`decode` is the model, and `encode` stands in for the source language's codec."""
-    sources = [pipeline.split(line, 1 - to) for line in lines]
-    needed = [each for own in sources for each in own if pipeline.needs_model(each, to)]
-    codec = pipeline.codecs[1 - to]
-    encoded = encode(needed) if encode and needed else list(map(codec.encode, needed))
-    written = zip(encoded, decode([ids for ids, _ in encoded]) if needed else [], strict=True)
+    """`translate_ids` is the model. It is called once, with the segments of all the lines."""
+    sources_by_line = [pipeline.split(line, direction.source) for line in lines]
+    encoded = [
+        pipeline.codecs[direction.source].encode(source)
+        for sources in sources_by_line
+        for source in sources
+        if pipeline.needs_model(source, direction)
+    ]
+    model_outputs = translate_ids([source.ids for source in encoded]) if encoded else []
+    from_model = zip(encoded, model_outputs, strict=True)
 
-    def translation(parts: list[list[str]]) -> Translation:
-        outputs, stretches = [], []
-        for source in parts:
-            if pipeline.needs_model(source, to):
-                (ids, carried), output_ids = next(written)
-                outputs.append(pipeline.restore(output_ids, ids, carried, to))
-                stretches.append(Stretch(source, outputs[-1], ids, output_ids))
+    translations = []
+    for sources in sources_by_line:
+        outputs, segments = [], []
+        for source in sources:
+            if pipeline.needs_model(source, direction):
+                encoded_source, output_ids = next(from_model)
+                output = pipeline.restore(output_ids, encoded_source, direction)
+                segments.append(Segment(source, output, encoded_source.ids, output_ids))
             else:
-                outputs.append(pipeline.without_model(source, to))
-        return Translation(pipeline.join(outputs, parts, to), stretches)
-
-    return list(map(translation, sources))
+                output = pipeline.without_model(source, direction)
+            outputs.append(output)
+        translations.append(Translation(pipeline.join(outputs, sources, direction), segments))
+    return translations

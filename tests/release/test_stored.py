@@ -9,7 +9,7 @@ import shutil
 import h5py
 import pytest
 
-from data_prep.stages import Prepared
+from data_prep.stages.prepared import Prepared
 from tests import shell
 from tests.base import TestCase
 from tests.release.stored import FIXTURES, ReleaseCase

@@ -2,39 +2,53 @@
 
 from collections.abc import Iterator
 
+from unmt_tf.config.registry import REGULARIZERS
 from unmt_tf.config.schema import Config
-
-READ_OTHERWISE = {"literal": ("autoencoder", "bow", "gan"), "fragment": ("bow", "naive")}
 
 
 def contradictions(config: Config) -> Iterator[str]:
     """Each is a line with the reason and the fix."""
-    model, data, epochs = config.model, config.data, config.train.epochs
-    weights = {"--init": config.train.init, "--pretrained": data.pretrained}
-    given = [flag for flag, value in weights.items() if value is not None]
-    if len(starts := given + ["--vectors"] * bool(data.vectors)) > 1:
-        yield f"{' and '.join(starts)} each start the embeddings: give only one"
-    needs = {"--vectors": data.vectors, "model.gate": model.gate, "model.frozen": model.frozen}
-    for name, is_set in needs.items():
-        if is_set and not (model.starts_from_vectors or given):
+    yield from _of_embeddings(config)
+    yield from _of_objectives(config)
+    for key in ("categories", "copy_names"):
+        if getattr(config.text, key) and config.text.vocabulary == "pieces":
+            yield f"text.vocabulary=pieces copies rare words through already: set text.{key}=false"
+
+
+def _of_embeddings(config: Config) -> Iterator[str]:
+    model, data = config.model, config.data
+    is_given = {
+        "--init": config.train.init is not None,
+        "--pretrained": data.pretrained is not None,
+        "--vectors": bool(data.vectors),
+    }
+    given = [flag for flag in is_given if is_given[flag]]
+    if len(given) > 1:
+        yield f"{' and '.join(given)} each initialize the embeddings: give only one"
+    if model.starts_from_vectors or is_given["--init"] or is_given["--pretrained"]:
+        return
+    is_set = {"--vectors": data.vectors, "model.gate": model.gate, "model.frozen": model.frozen}
+    for name in is_set:
+        if is_set[name]:
             yield (
-                f"{name} needs tables that start from pre-trained vectors, and model.table_start="
-                f"{model.table_start} is random: set it to vectors or monolingual"
+                f"{name} needs embeddings that start from pre-trained vectors, and "
+                f"model.embedding_init={model.embedding_init} is random: "
+                "set it to vectors or monolingual"
             )
-    if not any(
-        config.uses(f"{n}.weight") for n in ("denoising", "back_translation", "pretraining")
-    ):
+
+
+def _of_objectives(config: Config) -> Iterator[str]:
+    epochs, last_epoch = config.train.epochs, config.denoising.last_epoch
+    objectives = ("denoising", "back_translation", "pretraining")
+    if not any(config.uses(f"{objective}.weight") for objective in objectives):
         yield "denoising.weight and back_translation.weight are both 0: raise one"
     if config.back_translation.mode == "batch" and epochs == 1:
         yield "back_translation.mode=batch retranslates between epochs: raise train.epochs above 1"
-    if (last := config.denoising.last_epoch) >= epochs:
-        yield f"no epoch follows denoising.last_epoch={last}: raise train.epochs above it"
-    if last and not config.uses("back_translation.weight"):
+    if last_epoch >= epochs:
+        yield f"no epoch follows denoising.last_epoch={last_epoch}: raise train.epochs above it"
+    if last_epoch and not config.uses("back_translation.weight"):
         yield "after denoising.last_epoch nothing would train: raise back_translation.weight"
-    if config.reg.name not in (names := READ_OTHERWISE.get(config.reg.reading, [config.reg.name])):
-        yield f"reg.reading={config.reg.reading} exists only for {', '.join(names)}: choose one"
-    for key in ("categories", "carry_names"):
-        if getattr(config.text, key) and config.text.vocabulary == "pieces":
-            yield (
-                f"text.vocabulary=pieces has its own way to carry words over: set text.{key}=false"
-            )
+    variant = config.reg.variant
+    names = [name for name, variants in REGULARIZERS.items() if variant in variants]
+    if variant != "ours" and config.reg.name not in names:
+        yield f"reg.variant={variant} exists only for {', '.join(names)}: choose one"

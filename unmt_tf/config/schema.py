@@ -1,4 +1,4 @@
-"""Every config key, with its type, range and default."""
+"""Every config key, with its type, range, default and description."""
 
 import operator
 from dataclasses import dataclass, field
@@ -8,11 +8,12 @@ import regex
 from msgspec import Meta
 
 from data_prep.errors import UserError
-from data_prep.options import Count, DataOptions, LexiconOptions, Positive, Share, TextOptions
+from data_prep.options import Count, DataOptions, LexiconOptions, Positive, Share, TextOptions, key
 
 Weight = Annotated[float, Meta(ge=0, le=1e6)]
 Rate = Annotated[float, Meta(ge=0, lt=1)]
-# A constant, or the corners of a piecewise-linear curve as [share of the run, value].
+Epsilon = Annotated[float, Meta(gt=0, le=1)]
+# A constant, or the breakpoints of a piecewise-linear curve as [share of the run, value].
 Schedule = Weight | Annotated[tuple[tuple[Share, Weight], ...], Meta(min_length=1)]
 SCHEDULES = (
     "denoising.weight",
@@ -25,174 +26,205 @@ SCHEDULES = (
     "agreement.weight",
     "optimizer.scale",
 )
-MOST_BEAMS = 64
-
-
-def is_always_zero(schedule: Schedule) -> bool:
-    return not any(value for _, value in schedule) if isinstance(schedule, tuple) else not schedule
+MAX_BEAM = 64
 
 
 @dataclass(frozen=True)
 class ModelConfig:
-    width: Annotated[int, Meta(ge=2, le=8192, multiple_of=2)] = 128  # d, of embeddings and states
-    layers: Annotated[int, Meta(ge=1, le=64)] = 2  # in the encoder, and again in the decoder
-    heads: Positive = 4  # of attention; they must divide the width
-    feed_forward: Annotated[int, Meta(ge=1, le=65536)] = 512  # hidden width in each block
-    dropout: Rate = 0.1  # on embeddings and on each part's output
-    attention_dropout: Rate = 0.0  # on attention weights
-    norm: Literal["pre", "post"] = "pre"  # before each part of a block, or after its sum
-    norm_epsilon: Annotated[float, Meta(gt=0, le=1)] = 1e-5  # of every layer norm
-    activation: Literal["relu", "gelu"] = "relu"  # in the feed-forward layers
-    positions: Literal["sinusoids", "learned"] = "sinusoids"  # fixed, or a table of 512
-    scale_embeddings: bool = True  # multiplies embeddings by √width
-    embedding_norm: bool = False  # a layer norm before the first block
-    # what names the language: a token that opens the target, one that opens the source too, or
-    # an embedding added at every position, with END opening both
-    language: Literal["target_token", "tokens", "embedding"] = "target_token"
-    # one for the encoder, the decoder and the output, or three
-    tables: Literal["shared", "untied"] = "shared"
-    # cross-lingual vectors, the same before they are mapped, or one of two random starts
-    table_start: Literal["vectors", "monolingual", "normal", "xavier"] = "vectors"
-    frozen: bool = False  # the encoder's and the decoder's table keep their start
-    gate: bool = False  # mixes each row of those tables with one of a learned table
-    weight_norm: bool = False  # gives all rows of those tables one learned length
-    private_layers: Count = 0  # a language's own: the encoder's lowest, the decoder's highest
-    # each language's own: cross-attention's last matrix, as in MASS
-    private_attention_output: bool = False
-    private_decoder: bool = False  # each language has all of the decoder's layers to itself
+    width: Annotated[int, Meta(ge=2, le=8192, multiple_of=2)] = key(
+        128, "d, the width of embeddings and states"
+    )
+    layers: Annotated[int, Meta(ge=1, le=64)] = key(2, "in the encoder, and again in the decoder")
+    heads: Positive = key(4, "of attention; they must divide the width")
+    feed_forward: Annotated[int, Meta(ge=1, le=65536)] = key(
+        512, "the hidden width of the feed-forward layers"
+    )
+    dropout: Rate = key(0.1, "on embeddings and on each sublayer's output")
+    attention_dropout: Rate = key(0.0, "on attention weights")
+    norm: Literal["pre", "post"] = key("pre", "layer norm before each sublayer, or after its sum")
+    norm_epsilon: Epsilon = key(1e-5, "of every layer norm")
+    activation: Literal["relu", "gelu"] = key("relu", "in the feed-forward layers")
+    positions: Literal["sinusoids", "learned"] = key(
+        "sinusoids", "fixed position encodings, or 512 learned ones"
+    )
+    scale_embeddings: bool = key(True, "multiplies embeddings by √width")
+    embedding_norm: bool = key(False, "a layer norm before the first block")
+    language: Literal["target_token", "tokens", "embedding"] = key(
+        "target_token",
+        "what names the language: the target's BOS token, a BOS token on the source too, or an "
+        "embedding added at every position, with EOS opening both",
+    )
+    embeddings: Literal["shared", "untied"] = key(
+        "shared", "one embedding matrix for the encoder, the decoder and the output, or three"
+    )
+    embedding_init: Literal["vectors", "monolingual", "normal", "xavier"] = key(
+        "vectors", "cross-lingual word vectors, the same before they are mapped, or random"
+    )
+    frozen: bool = key(False, "the encoder's and the decoder's embeddings are not trained")
+    gate: bool = key(False, "a gate mixes those embeddings with ones learned from scratch")
+    weight_norm: bool = key(False, "gives all of those embeddings one learned length")
+    language_specific_layers: Count = key(
+        0, "layers that the languages do not share: the encoder's lowest, the decoder's highest"
+    )
+    language_specific_attention_output: bool = key(
+        False, "the languages do not share cross-attention's output matrix, as in MASS"
+    )
+    language_specific_decoder: bool = key(False, "the languages share none of the decoder's layers")
 
     @property
     def starts_from_vectors(self) -> bool:
-        return self.table_start in ("vectors", "monolingual")
+        return self.embedding_init in ("vectors", "monolingual")
 
     def __post_init__(self) -> None:
         if self.width % self.heads:
             raise UserError(f"model.heads ({self.heads}) must divide model.width ({self.width})")
-        if self.private_layers > self.layers:
+        if self.language_specific_layers > self.layers:
             raise UserError(
-                f"model.private_layers ({self.private_layers}) cannot exceed "
+                f"model.language_specific_layers ({self.language_specific_layers}) cannot exceed "
                 f"model.layers ({self.layers})"
             )
 
 
 @dataclass(frozen=True)
 class NoiseConfig:
-    shuffle: Weight = 3.0  # a unit moves fewer places than this
-    drop: Rate = 0.1  # chance that a unit is left out
-    blank: Rate = 0.1  # chance that a unit is hidden
-    unit: Literal["piece", "word"] = "piece"  # what moves, drops or blanks as one
+    shuffle: Weight = key(3.0, "a unit moves fewer positions than this")
+    drop: Rate = key(0.1, "the probability that a unit is left out")
+    blank: Rate = key(0.1, "the probability that a unit is masked")
+    unit: Literal["piece", "word"] = key("piece", "noise acts on subwords, or on whole words")
 
 
 @dataclass(frozen=True)
 class DenoisingConfig:
-    weight: Schedule = 1.0  # schedule of Eq. 1
-    batch_tokens: Positive = 2000  # of each language, over all devices
-    batch_sentences: Count = 0  # in place of batch_tokens, unless 0
-    noise: NoiseConfig = field(default_factory=NoiseConfig)
-    last_epoch: Count = 0  # after it, denoising and the noise on synthetic sources stop; 0: never
+    weight: Schedule = key(1.0, "schedule of the weight of Eq. 1")
+    batch_tokens: Positive = key(2000, "of each language, over all devices")
+    batch_sentences: Count = key(0, "in place of batch_tokens, unless 0")
+    noise: NoiseConfig = NoiseConfig()
+    last_epoch: Count = key(
+        0, "after this epoch, denoising and the noise on synthetic sources stop; 0: never"
+    )
 
 
 @dataclass(frozen=True)
 class BackTranslationConfig:
-    weight: Schedule = 1.0  # schedule of Eq. 2
-    batch_tokens: Positive = 2000  # of each language, over all devices
-    batch_sentences: Count = 0  # in place of batch_tokens, unless 0
-    # when sources are made: in each step, for the next `ahead` steps, or for the next epoch
-    mode: Literal["live", "online", "batch"] = "live"
-    ahead: Positive = 10  # online: steps whose sources are made together
-    word_by_word: Schedule = 0.0  # schedule of the share of sources that come from the lexicon
-    noise: NoiseConfig = NoiseConfig(shuffle=0, drop=0, blank=0)  # on synthetic sources
-    noisy: Schedule = 1.0  # schedule of the share of sources that get it, the lexicon's first
+    weight: Schedule = key(1.0, "schedule of the weight of Eq. 2")
+    batch_tokens: Positive = key(2000, "of each language, over all devices")
+    batch_sentences: Count = key(0, "in place of batch_tokens, unless 0")
+    mode: Literal["live", "online", "batch"] = key(
+        "live",
+        "when the model back-translates: inside each step, for the next `ahead` steps, or for the "
+        "next epoch",
+    )
+    ahead: Positive = key(10, "online: the steps whose synthetic sources are made together")
+    word_by_word: Schedule = key(
+        0.0, "schedule of the share of synthetic sources that come from the initial lexicon"
+    )
+    noise: NoiseConfig = NoiseConfig(shuffle=0, drop=0, blank=0)
+    noisy: Schedule = key(
+        1.0, "schedule of the share of synthetic sources that get that noise, the lexicon's first"
+    )
 
 
 @dataclass(frozen=True)
 class RegularizerConfig:
-    name: str = "bow"  # as `--reg`
-    weight: Schedule = 1.0  # schedule of λ in Eq. 6
-    # of the equations: ours, as they are printed, or as in fragments of the first author's code
-    reading: Literal["ours", "literal", "fragment"] = "ours"
-    csls_k: Positive = 10  # K of double_cos
-    neighbours: Annotated[int, Meta(ge=0, le=100)] = 3  # k of the trick
-    refresh: Positive = 200  # steps between searches for the trick's neighbours
+    name: str = key("bow", "as `--reg`")
+    weight: Schedule = key(1.0, "schedule of λ in Eq. 6")
+    variant: Literal["ours", "literal", "fragment"] = key(
+        "ours", "the equations as we read them, as printed, or as in the first author's code"
+    )
+    csls_k: Positive = key(10, "K of double_cos in Algorithm 1")
+    neighbours: Annotated[int, Meta(ge=0, le=100)] = key(3, "k of the paper's neighbour trick")
+    refresh: Positive = key(200, "steps between searches for those neighbours")
 
 
 @dataclass(frozen=True)
 class AdversarialConfig:
     """+AL: a discriminator tells the language from the encoder's states."""
 
-    weight: Schedule = 0.0  # schedule of +AL
-    hidden: Annotated[int, Meta(ge=1, le=8192)] = 256  # width of the discriminator's layers
-    layers: Annotated[int, Meta(ge=1, le=8)] = 2  # hidden ones of the discriminator
-    smoothing: Annotated[float, Meta(ge=0, lt=0.5)] = 0.1  # of its labels
+    weight: Schedule = key(0.0, "schedule of the weight of Table 1's +AL")
+    hidden: Annotated[int, Meta(ge=1, le=8192)] = key(256, "width of the discriminator's layers")
+    layers: Annotated[int, Meta(ge=1, le=8)] = key(2, "hidden layers of the discriminator")
+    smoothing: Annotated[float, Meta(ge=0, lt=0.5)] = key(0.1, "of the discriminator's labels")
 
 
 @dataclass(frozen=True)
 class AgreementConfig:
-    """+UBWE agreement between one language's encoder table and the other's decoder table."""
+    """+UBWE agreement between one language's encoder embeddings and the other's in the decoder."""
 
-    weight: Schedule = 0.0  # schedule of +UBWE agreement
-    form: Literal["adversarial", "regularization"] = "adversarial"  # which of Sun et al.'s two
-    pairs: Annotated[int, Meta(ge=1, le=20_000)] = 3000  # regularization: in each direction
-    refresh: Positive = 3500  # regularization: steps between searches for the pairs
-    hidden: Annotated[int, Meta(ge=1, le=8192)] = 2048  # adversarial: width of D's two layers
+    weight: Schedule = key(0.0, "schedule of the weight of Table 1's +UBWE agreement")
+    form: Literal["adversarial", "regularization"] = key(
+        "adversarial", "which of Sun et al.'s two forms"
+    )
+    pairs: Annotated[int, Meta(ge=1, le=20_000)] = key(
+        3000, "regularization: word pairs in each direction"
+    )
+    refresh: Positive = key(3500, "regularization: steps between searches for the pairs")
+    hidden: Annotated[int, Meta(ge=1, le=8192)] = key(
+        2048, "adversarial: width of the discriminator's two layers"
+    )
 
 
 @dataclass(frozen=True)
 class OptimizerConfig:
-    rate: Share = 0.0  # a constant learning rate in place of Vaswani's, unless 0
-    scale: Schedule = 1.0  # schedule of a factor on the learning rate
-    warmup: Positive = 5000  # steps of Vaswani's warm-up; at most a fifth of the run
-    cooldown: Share = 0.0  # the last share of the run, in which the rate falls to zero
-    beta1: Rate = 0.9  # Adam's
-    beta2: Rate = 0.98  # Adam's
-    epsilon: Annotated[float, Meta(gt=0, le=1)] = 1e-9  # Adam's
-    # the blocks' matrices move by Muon, with this multiple of the rate; 0 leaves them to Adam
-    muon: Annotated[float, Meta(ge=0, le=100)] = 0.0
-    clip_norm: Annotated[float, Meta(gt=0, le=1e9)] = 5.0  # of the whole gradient
+    rate: Share = key(0.0, "a constant learning rate in place of Vaswani's schedule, unless 0")
+    scale: Schedule = key(1.0, "schedule of a factor on the learning rate")
+    warmup: Positive = key(5000, "steps of Vaswani's warm-up; at most a fifth of the run")
+    cooldown: Share = key(0.0, "the last share of the run, in which the rate falls to zero")
+    beta1: Rate = key(0.9, "Adam's")
+    beta2: Rate = key(0.98, "Adam's")
+    epsilon: Epsilon = key(1e-9, "Adam's")
+    muon: Annotated[float, Meta(ge=0, le=100)] = key(
+        0.0, "Muon updates the blocks' matrices, at this multiple of the rate; 0: Adam does"
+    )
+    clip_norm: Annotated[float, Meta(gt=0, le=1e9)] = key(5.0, "of the whole gradient")
 
 
 @dataclass(frozen=True)
 class PretrainingConfig:
-    objective: Literal["mlm", "mass", "mbart"] = "mlm"  # XLM's, MASS's or mBART's
-    steps: Count = 0  # before translation training; 0 leaves the phase out
-    rate: Annotated[float, Meta(gt=0, le=1)] = 0.15  # share of the text that is masked
-    span: Annotated[float, Meta(ge=1, le=100)] = 3.5  # mbart: mean words of a masked span
-    window: Annotated[int, Meta(ge=4, le=510)] = 256  # mlm, mbart: tokens of an example
-    batch_tokens: Positive = 2000  # of each language
-    weight: Schedule = 0.0  # schedule of the objective afterwards, beside Eq. 6
+    objective: Literal["mlm", "mass", "mbart"] = key("mlm", "XLM's, MASS's or mBART's")
+    steps: Count = key(0, "before translation training; 0 leaves the phase out")
+    rate: Annotated[float, Meta(gt=0, le=1)] = key(0.15, "share of the text that is masked")
+    span: Annotated[float, Meta(ge=1, le=100)] = key(3.5, "mbart: mean words of a masked span")
+    window: Annotated[int, Meta(ge=4, le=510)] = key(256, "mlm, mbart: tokens of an example")
+    batch_tokens: Positive = key(2000, "of each language")
+    weight: Schedule = key(0.0, "schedule of the objective's weight afterwards, beside Eq. 6")
     optimizer: OptimizerConfig = field(default_factory=OptimizerConfig)
 
 
 @dataclass(frozen=True)
 class TrainConfig:
-    steps: Positive = 300_000  # of translation training; schedules shrink with it
-    most_passes: Weight = 0.0  # over the longer text; shortens the run unless 0
-    epochs: Positive = 1  # equal parts of the run
-    init: str | None = None  # a run or a model to carry on from
-    label_smoothing: Rate = 0.1  # of every cross-entropy over tokens
-    # of sentence lengths; XLA compiles the step once for each
-    buckets: Annotated[int, Meta(ge=1, le=32)] = 3
-    accumulation: Annotated[int, Meta(ge=1, le=256)] = 1  # parts that a device takes in turn
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"  # of training's matrix products
-    log_every: Positive = 50  # steps
-    checkpoint_every: Positive = 1000  # steps
-    # the newest ones; a damaged checkpoint falls back to the one before it
-    checkpoints_kept: Annotated[int, Meta(ge=2, le=2**31)] = 2
-    validate_every: Positive = 5000  # steps
-    select: Literal["round_trip", "dev"] = "round_trip"  # the BLEU that picks the best model
+    steps: Positive = key(300_000, "of translation training; schedules shrink with it")
+    max_passes: Weight = key(0.0, "over the longer text; shortens the run unless 0")
+    epochs: Positive = key(1, "equal parts of the run")
+    init: str | None = key(None, "a run or a model to carry on from")
+    label_smoothing: Rate = key(0.1, "of every cross-entropy over tokens")
+    buckets: Annotated[int, Meta(ge=1, le=32)] = key(
+        3, "of sentence lengths; XLA compiles the step once for each"
+    )
+    accumulation: Annotated[int, Meta(ge=1, le=256)] = key(
+        1, "micro-batches over which a device accumulates its gradient"
+    )
+    precision: Literal["auto", "float32", "bfloat16"] = key("auto", "of training's matrix products")
+    log_every: Positive = key(50, "steps")
+    checkpoint_every: Positive = key(1000, "steps")
+    checkpoints_kept: Annotated[int, Meta(ge=2, le=2**31)] = key(
+        2, "the newest ones; a damaged checkpoint falls back to the one before it"
+    )
+    validate_every: Positive = key(5000, "steps")
+    select: Literal["round_trip", "dev"] = key("round_trip", "the BLEU that picks the best model")
 
 
 @dataclass(frozen=True)
 class SearchConfig:
-    beam: Annotated[int, Meta(ge=1, le=MOST_BEAMS)] = 4  # hypotheses kept; 1 is greedy
-    # a log-probability is divided by the length to this power
-    length_penalty: Annotated[float, Meta(ge=0, le=10)] = 1.0
+    beam: Annotated[int, Meta(ge=1, le=MAX_BEAM)] = key(4, "hypotheses kept; 1 is greedy")
+    length_penalty: Annotated[float, Meta(ge=0, le=10)] = key(
+        1.0, "a log-probability is divided by the length to this power"
+    )
 
 
 @dataclass(frozen=True)
 class Config:
-    pair: str = "de-en"  # two language labels, in either order
-    seed: Count = 1  # of the weights, batches and noise
+    pair: str = key("de-en", "two language labels, in either order")
+    seed: Count = key(1, "of the weights, batches and noise")
     data: DataOptions = field(default_factory=DataOptions)
     text: TextOptions = field(default_factory=TextOptions)
     lexicon: LexiconOptions = field(default_factory=LexiconOptions)
@@ -210,18 +242,22 @@ class Config:
     def __post_init__(self) -> None:
         if not regex.fullmatch(r"\w{1,40}-\w{1,40}", self.pair) or len(set(self.languages)) < 2:
             raise UserError(f"the pair {self.pair!r} must be two different labels, as in de-en")
-        for key in SCHEDULES:
-            schedule = self.schedule(key)
+        for name in SCHEDULES:
+            schedule = self.schedule(name)
             shares = [share for share, _ in schedule] if isinstance(schedule, tuple) else []
             if shares != sorted(shares):
-                raise UserError(f"{key}: list the corners from the start to the end")
+                raise UserError(f"{name}: list the breakpoints from the run's start to its end")
 
-    def schedule(self, key: str) -> Schedule:
-        return operator.attrgetter(key)(self)
+    def schedule(self, name: str) -> Schedule:
+        """`name` is one of SCHEDULES."""
+        return operator.attrgetter(name)(self)
 
-    def uses(self, key: str) -> bool:
+    def uses(self, name: str) -> bool:
         """Whether that schedule ever leaves 0."""
-        return not is_always_zero(self.schedule(key))
+        schedule = self.schedule(name)
+        if isinstance(schedule, tuple):
+            return any(value for _, value in schedule)
+        return schedule > 0
 
     @property
     def languages(self) -> list[str]:

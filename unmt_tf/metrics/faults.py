@@ -5,11 +5,11 @@ from collections.abc import Container, Iterable
 
 from data_prep.text.tokens import GLUE
 
-Stretch = tuple[list[str], list[str]]  # the tokens that a model read, and those that it wrote
+SegmentPair = tuple[list[str], list[str]]  # the tokens that a model read, and those that it wrote
 
-_MOST_COPIED = 0.75  # share of output words; close languages rightly share many
-_MOST_RISE = 1.5  # of the loss over its lowest
-_FEWEST_STRETCHES = 5  # for telling one repeated output from chance
+_MAX_COPIED = 0.75  # share of output words; close languages rightly share many
+_MAX_RISE = 1.5  # of the loss over its lowest
+_MIN_SEGMENTS = 5  # for telling one repeated output from chance
 
 
 def _words(tokens: list[str]) -> tuple[str, ...]:
@@ -22,28 +22,28 @@ def _distinct_triples(words: tuple[str, ...]) -> int:
 
 
 def find_fault(
-    stretches: Iterable[Stretch],
+    segments: Iterable[SegmentPair],
     source_words: Container[str],
     target_words: Container[str],
-    shrinks: int = 1,
+    compression: int = 1,
 ) -> str | None:
     """What is wrong with the translations as a whole, given the words known in each language.
 
-    A right translation is about `shrinks` times shorter than its source.
+    A right translation is about `compression` times shorter than its source.
     """
-    pairs = {_words(source): _words(output) for source, output in stretches}
+    pairs = {_words(source): _words(output) for source, output in segments}
     written = sum(map(len, pairs.values()))
     if not pairs:
         return None
-    if 4 * shrinks * written < sum(map(len, pairs)):
+    if 4 * compression * written < sum(map(len, pairs)):
         return "its output is empty or nearly so"
     copied = sum((Counter(source) & Counter(output)).total() for source, output in pairs.items())
-    if copied > _MOST_COPIED * written:
+    if copied > _MAX_COPIED * written:
         return "it copies its input"
     words = [word for output in pairs.values() for word in output]
     if 2 * sum(word in source_words and word not in target_words for word in words) > written:
         return "it answers in the wrong language"
-    if len(pairs) >= _FEWEST_STRETCHES and 2 * max(Counter(pairs.values()).values()) > len(pairs):
+    if len(pairs) >= _MIN_SEGMENTS and 2 * max(Counter(pairs.values()).values()) > len(pairs):
         return "it gives one output for most inputs"
     if 2 * sum(map(_distinct_triples, pairs.values())) < written:
         return "it repeats words"
@@ -51,6 +51,6 @@ def find_fault(
 
 
 def divergence(recent_loss: float | None, lowest_loss: float | None) -> list[str]:
-    if recent_loss and lowest_loss and recent_loss > _MOST_RISE * lowest_loss:
+    if recent_loss and lowest_loss and recent_loss > _MAX_RISE * lowest_loss:
         return [f"its loss diverges, from {lowest_loss:.3g} to {recent_loss:.3g}"]
     return []

@@ -54,10 +54,12 @@ def _multi_bleu(lower: bool) -> BLEU:
 
 
 def multi_bleu(hypotheses: Lines, reference: Lines, tokenize: Callable[[str], list[str]]) -> float:
-    first, second = (
-        [" ".join(tokenize(line)) for line in each] for each in (hypotheses, reference)
+    def tokenized(lines: Lines) -> list[str]:
+        return [" ".join(tokenize(line)) for line in lines]
+
+    return (
+        _multi_bleu(lower=False).corpus_score(tokenized(hypotheses), [tokenized(reference)]).score
     )
-    return _multi_bleu(lower=False).corpus_score(first, [second]).score
 
 
 def score(hypotheses: Lines, references: Sequence[Lines], moses: str | None = None) -> Scores:
@@ -81,8 +83,9 @@ def p_values(systems: Mapping[str, Lines], references: Sequence[Lines]) -> dict[
     metrics = _metrics(references[0])
     _, results = PairedTest(list(systems.items()), metrics, references, test_type="bs")()
     columns: list[Any] = [column for name, column in results.items() if name != "System"]
+    by_metric = dict(zip(metrics, columns, strict=True))
     return {
-        system: {name: each[row].p_value for name, each in zip(metrics, columns, strict=True)}
+        system: {name: column[row].p_value for name, column in by_metric.items()}
         for row, system in enumerate(systems)
-        if row
+        if row > 0
     }

@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from data_prep.text.symbols import FIRST_PIECE
+from data_prep.text.symbols import FIRST_SUBWORD
 from unmt_tf.config.schema import RegularizerConfig
 from unmt_tf.regularizers.base import Pair, Regularizer, Side
 
@@ -11,7 +11,7 @@ _BLOCK = 1024
 
 
 def _mean_of_best(cosines: tf.Tensor, mask: tf.Tensor, k: int) -> tf.Tensor:
-    """[rows, n]: the mean of the best min(k, length) of [rows, n, m] cosines."""
+    """[batch, n]: the mean of the best min(k, length) of [batch, n, m] cosines."""
     masked = tf.where(mask[:, None, :] > 0, cosines, _BELOW_ALL)
     best = tf.math.top_k(masked, min(k, cosines.shape[2])).values
     used = tf.cast(best > _BELOW_ALL, tf.float32)
@@ -19,7 +19,7 @@ def _mean_of_best(cosines: tf.Tensor, mask: tf.Tensor, k: int) -> tf.Tensor:
 
 
 def double_cos(synthetic: Side, real: Side, k: int) -> tf.Tensor:
-    """[rows, n, m]: CSLS, 2·cos(x, y) − r(x) − r(y), with neighbours inside the sentence pair."""
+    """[batch, n, m]: CSLS, 2·cos(x, y) − r(x) − r(y), with neighbours inside the sentence pair."""
     x, y = (tf.math.l2_normalize(side.embeddings, -1) for side in (synthetic, real))
     cosines = tf.matmul(x, y, transpose_b=True)
     r_x = _mean_of_best(cosines, real.mask, k)
@@ -28,18 +28,19 @@ def double_cos(synthetic: Side, real: Side, k: int) -> tf.Tensor:
 
 
 def align(synthetic: Side, real: Side, k: int) -> tf.Tensor:
-    """Algorithm 1. [rows, n]: the real position for each synthetic one; the first on ties."""
+    """Algorithm 1. [batch, n]: the real position for each synthetic one; the first on ties."""
     scores = tf.where(real.mask[:, None, :] > 0, double_cos(synthetic, real, k), _BELOW_ALL)
     return tf.argmax(scores, axis=2, output_type=tf.int32)
 
 
-def nearest_neighbours(table: tf.Tensor, k: int) -> tf.Tensor:
+def nearest_neighbours(embedding_matrix: tf.Tensor, k: int) -> tf.Tensor:
     """[ids, k]: each id's closest words by cosine, from either language, itself left out."""
-    unit, ids = tf.math.l2_normalize(table, 1), tf.range(table.shape[0])
+    unit = tf.math.l2_normalize(embedding_matrix, 1)
+    ids = tf.range(unit.shape[0])
     blocks = []
-    for start in range(0, table.shape[0], _BLOCK):
+    for start in range(0, unit.shape[0], _BLOCK):
         cosines = tf.matmul(unit[start : start + _BLOCK], unit, transpose_b=True)
-        eligible = (ids >= FIRST_PIECE) & (ids != ids[start : start + _BLOCK, None])
+        eligible = (ids >= FIRST_SUBWORD) & (ids != ids[start : start + _BLOCK, None])
         blocks.append(tf.math.top_k(tf.where(eligible, cosines, _BELOW_ALL), k).indices)
     return tf.concat(blocks, axis=0)
 
@@ -47,12 +48,12 @@ def nearest_neighbours(table: tf.Tensor, k: int) -> tf.Tensor:
 class WordWise(Regularizer):
     """A regularizer that compares aligned words."""
 
-    def __init__(self, config: RegularizerConfig, vocabulary: int) -> None:
+    def __init__(self, config: RegularizerConfig, vocabulary_size: int) -> None:
         super().__init__()
         self.csls_k = config.csls_k
-        k = min(config.neighbours, vocabulary - FIRST_PIECE - 1)
+        k = min(config.neighbours, vocabulary_size - FIRST_SUBWORD - 1)
         # int64, since TensorFlow keeps int32 variables on the host.
-        self.neighbours = self.add_weight((vocabulary, k), "zeros", "int64", trainable=False)
+        self.neighbours = self.add_weight((vocabulary_size, k), "zeros", "int64", trainable=False)
 
     def refresh(self, table: tf.Tensor) -> None:
         found = nearest_neighbours(table, self.neighbours.shape[1])
@@ -62,7 +63,7 @@ class WordWise(Regularizer):
         return align(pair.synthetic, pair.real, self.csls_k)
 
     def aligned(self, pair: Pair) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        """x̃_k and y_k, both [rows, n, width], and the mask of the positions that count."""
+        """x̃_k and y_k, both [batch, n, width], and the mask of the positions that count."""
         index = self.align(pair)
         x = self._with_neighbours(pair.synthetic)
         y = tf.gather(self._with_neighbours(pair.real), index, batch_dims=1)
@@ -70,5 +71,5 @@ class WordWise(Regularizer):
 
     def _with_neighbours(self, side: Side) -> tf.Tensor:
         """The trick: a word stands for the mean of itself and its k nearest neighbours."""
-        neighbours = tf.gather(side.table, tf.gather(self.neighbours, side.ids))
+        neighbours = tf.gather(side.embedding_matrix, tf.gather(self.neighbours, side.ids))
         return (side.embeddings + tf.reduce_sum(neighbours, axis=2)) / (1 + neighbours.shape[2])

@@ -3,17 +3,17 @@
 import tensorflow as tf
 
 from unmt_tf.config.schema import RegularizerConfig
-from unmt_tf.data.randomness import dropout
-from unmt_tf.layers.basic import FeedForward, Linear, sinusoids
+from unmt_tf.model.basic import FeedForward, Linear, sinusoids
+from unmt_tf.model.randomness import dropout
 from unmt_tf.regularizers.base import Loss, Pair, Regularizer, Side, cosine
 
-DROP = 0.1
+DROPOUT = 0.1
 
 
 class AutoEncoder(Regularizer):
     """One denoising auto-encoder of three layers, for both languages."""
 
-    def __init__(self, config: RegularizerConfig, vocabulary: int, width: int) -> None:
+    def __init__(self, config: RegularizerConfig, vocabulary_size: int, width: int) -> None:
         super().__init__()
         self.width = width
         self.feed_forward = FeedForward(width, width, width)
@@ -31,7 +31,7 @@ class AutoEncoder(Regularizer):
     def call(self, pair: Pair) -> dict[str, Loss]:
         """Eq. 8, and the reconstruction without which a constant bottleneck would be best."""
         clean = [self.sentence(pair.synthetic), self.sentence(pair.real)]
-        bottlenecks = [self.encode(dropout(each, DROP, pair.random)) for each in clean]
+        bottlenecks = [self.encode(dropout(vector, DROPOUT, pair.random)) for vector in clean]
         errors = tf.square(self.decode(tf.stack(bottlenecks)) - tf.stop_gradient(tf.stack(clean)))
         return {
             "autoencoder": Loss.over(1 - cosine(*bottlenecks), pair.mask),

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import keras
 import tensorflow as tf
 
-from data_prep.text.symbols import FIRST_PIECE
-from unmt_tf.data.randomness import Randomness
-from unmt_tf.layers.embeddings import OutputLayer
+from data_prep.text.symbols import FIRST_SUBWORD
+from unmt_tf.model.embeddings import OutputLayer
+from unmt_tf.model.randomness import Randomness
 
 
 class Loss(NamedTuple):
@@ -20,19 +20,29 @@ class Loss(NamedTuple):
 
     @classmethod
     def over(cls, values: tf.Tensor, mask: tf.Tensor, adversary: bool = False) -> "Loss":
+        """The mean of the `values` where `mask`, of the same shape, is 1."""
         return cls(tf.reduce_sum(values * mask), tf.reduce_sum(mask), adversary)
 
 
 @dataclass(frozen=True)
 class Side:
-    ids: tf.Tensor  # [rows, length]
-    embeddings: tf.Tensor  # [rows, length, width]
-    mask: tf.Tensor  # [rows, length]: 1 for words; 0 for padding and special symbols
-    table: tf.Tensor  # the encoder's for a synthetic sentence, the decoder's for a real one
+    """The synthetic or the real sentences of a batch of pairs."""
+
+    ids: tf.Tensor  # [batch, length]
+    embeddings: tf.Tensor  # [batch, length, width]
+    mask: tf.Tensor  # [batch, length]: 1 for words; 0 for padding and special symbols
+    # [ids, width]: the encoder's for a synthetic sentence, the decoder's for a real one
+    embedding_matrix: tf.Tensor
 
     @classmethod
-    def look_up(cls, ids: tf.Tensor, table: tf.Tensor) -> "Side":
-        return cls(ids, tf.gather(table, ids), tf.cast(ids >= FIRST_PIECE, tf.float32), table)
+    def look_up(cls, ids: tf.Tensor, embedding_matrix: tf.Tensor) -> "Side":
+        is_word = tf.cast(ids >= FIRST_SUBWORD, tf.float32)
+        return cls(ids, tf.gather(embedding_matrix, ids), is_word, embedding_matrix)
+
+    @property
+    def table(self) -> tf.Tensor:
+        """The name that `embedding_matrix` has in release 0.1."""
+        return self.embedding_matrix
 
 
 @dataclass(frozen=True)
@@ -44,19 +54,20 @@ class Pair:
     direction: int  # 0 or 1: the language of `real`
     voc: OutputLayer  # of the language of `real`
     random: Randomness | None
-    real_columns: tf.Tensor | None = None  # [rows, length]: where `voc` has each id of `real`
+    real_columns: tf.Tensor | None = None  # [batch, length]: where `voc` has each id of `real`
 
     @property
     def mask(self) -> tf.Tensor:
-        """[rows]: 1 where both sentences have a word."""
+        """[batch]: 1 where both sentences have a word."""
         return tf.reduce_max(self.synthetic.mask, axis=1) * tf.reduce_max(self.real.mask, axis=1)
 
 
 class Head(keras.Model):
-    """Variables that training alone uses."""
+    """Variables that training alone uses. A saved translator does not have them."""
 
     @property
     def adversary_variables(self) -> list[keras.Variable]:
+        """Those of a discriminator. Only losses with `adversary=True` train them."""
         return []
 
 
@@ -64,13 +75,14 @@ class Regularizer(Head):
     """L_F of Eq. 5."""
 
     def call(self, pair: Pair) -> dict[str, Loss]:
+        """Named losses, which are added up and weighted by λ."""
         raise NotImplementedError
 
     def __call__(self, pair: Pair) -> dict[str, Loss]:
         return super().__call__(pair=pair)  # Keras takes only tensors by position.
 
     def refresh(self, table: tf.Tensor) -> None:
-        """Recomputes what it keeps about the embeddings. Called every `reg.refresh` steps."""
+        """Called every `reg.refresh` steps with the encoder's embedding matrix, [ids, width]."""
 
 
 def cosine(x: tf.Tensor, y: tf.Tensor) -> tf.Tensor:

@@ -3,8 +3,8 @@
 import tensorflow as tf
 
 from unmt_tf.config.schema import RegularizerConfig
-from unmt_tf.layers.basic import FeedForward
-from unmt_tf.layers.embeddings import OutputLayer
+from unmt_tf.model.basic import FeedForward
+from unmt_tf.model.embeddings import OutputLayer
 from unmt_tf.regularizers.base import Loss, Pair, Regularizer
 
 
@@ -16,7 +16,7 @@ def summed_logits(words: tf.Tensor, mask: tf.Tensor, voc: OutputLayer) -> tf.Ten
 
 
 class BagOfWords(Regularizer):
-    def __init__(self, config: RegularizerConfig, vocabulary: int, width: int) -> None:
+    def __init__(self, config: RegularizerConfig, vocabulary_size: int, width: int) -> None:
         super().__init__()
         self.feed_forward = FeedForward(width, width, width)
         self.built = True
@@ -29,7 +29,8 @@ class BagOfWords(Regularizer):
 
     def call(self, pair: Pair) -> dict[str, Loss]:
         """Eq. 10: cross-entropy of the synthetic side's scores against the real side's."""
-        (logits, target), voc = self.scores(pair), pair.voc
+        logits, target = self.scores(pair)
+        allowed = pair.voc.allowed
         entropy = tf.nn.sigmoid_cross_entropy_with_logits(tf.stop_gradient(target), logits)
-        mean = tf.reduce_sum(entropy * voc.allowed, axis=1) / tf.reduce_sum(voc.allowed)
+        mean = tf.reduce_sum(entropy * allowed, axis=1) / tf.reduce_sum(allowed)
         return {"bow": Loss.over(mean, pair.mask)}

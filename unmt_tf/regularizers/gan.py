@@ -4,7 +4,7 @@ import keras
 import tensorflow as tf
 
 from unmt_tf.config.schema import RegularizerConfig
-from unmt_tf.layers.basic import FeedForward, Linear
+from unmt_tf.model.basic import FeedForward, Linear
 from unmt_tf.regularizers.alignment import WordWise
 from unmt_tf.regularizers.base import Loss, Pair
 
@@ -12,21 +12,22 @@ from unmt_tf.regularizers.base import Loss, Pair
 class Gan(WordWise):
     """One generator W and one discriminator D for each direction."""
 
-    def __init__(self, config: RegularizerConfig, vocabulary: int, width: int) -> None:
-        super().__init__(config, vocabulary)
+    def __init__(self, config: RegularizerConfig, vocabulary_size: int, width: int) -> None:
+        super().__init__(config, vocabulary_size)
         self.generators = [Linear(width, width, "identity", bias=False) for _ in range(2)]
         self.discriminators = [FeedForward(width, width, 1) for _ in range(2)]
         self.built = True
 
     @property
     def adversary_variables(self) -> list[keras.Variable]:
-        return [variable for each in self.discriminators for variable in each.trainable_variables]
+        return [variable for d in self.discriminators for variable in d.trainable_variables]
 
     def call(self, pair: Pair) -> dict[str, Loss]:
         """Eq. 12, on logits l: −log D = softplus(−l) and −log(1 − D) = softplus(l)."""
         x, y, mask = self.aligned(pair)
-        generate, judge = self.generators[pair.direction], self.discriminators[pair.direction]
-        fake, real = judge(generate(x))[..., 0], judge(y)[..., 0]
+        generator = self.generators[pair.direction]
+        discriminator = self.discriminators[pair.direction]
+        fake, real = discriminator(generator(x))[..., 0], discriminator(y)[..., 0]
         loss_d = tf.nn.softplus(fake) + tf.nn.softplus(-real)
         loss_g = tf.nn.softplus(-fake) + tf.nn.softplus(real)
         return {"gan_d": Loss.over(loss_d, mask, adversary=True), "gan_g": Loss.over(loss_g, mask)}

@@ -6,8 +6,8 @@ from unmt_tf.regularizers.base import Loss, Pair, cosine
 
 
 class Naive(WordWise):
-    def __init__(self, config: RegularizerConfig, vocabulary: int, width: int) -> None:
-        super().__init__(config, vocabulary)
+    def __init__(self, config: RegularizerConfig, vocabulary_size: int, width: int) -> None:
+        super().__init__(config, vocabulary_size)
         self.built = True
 
     def call(self, pair: Pair) -> dict[str, Loss]:

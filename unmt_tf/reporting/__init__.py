@@ -1,1 +1,1 @@
-"""One self-contained HTML page about one run or several."""
+"""Pages and tables for people: scores, the config keys, and the HTML report on runs."""

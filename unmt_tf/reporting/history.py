@@ -9,14 +9,14 @@ from typing import Any
 
 from data_prep.errors import UserError
 from data_prep.files import read_json
+from data_prep.text.direction import BOTH_DIRECTIONS
 from data_prep.text.lines import stored_lines
-from unmt_tf.config.compose import from_flat
 from unmt_tf.config.schema import Config
-from unmt_tf.runs import folder
+from unmt_tf.storage import runs
 
 Curve = dict[int, float]  # by step
 SAMPLES = 3  # of each direction
-_MOMENTS = 6  # validations shown for a sample
+_SHOWN_VALIDATIONS = 6  # for a sample
 
 
 @dataclass(frozen=True)
@@ -36,35 +36,43 @@ class History:
 
 
 def read_history(run: Path) -> History:
-    if not (run / folder.RECORD).is_file():
+    if not (run / runs.RECORD).is_file():
         raise UserError(f"{run} is not a run folder: check the path")
-    config = from_flat(read_json(run / folder.RECORD, folder.FORMAT)["config"])
-    curves = _curves([run / folder.METRICS, run / folder.SPEED])
+    config = runs.read_config(run)
+    curves = _read_curves([run / runs.METRICS, run / runs.SPEED])
     steps = sorted(
-        {s for name, own in curves.items() if name.startswith("round_trip") for s in own}
+        {step for name in curves if name.startswith("round_trip") for step in curves[name]}
     )
-    moments = {step: run / folder.VALIDATION / f"step-{step}" for step in steps}
-    shown, samples = {*steps[:: len(steps) // _MOMENTS + 1], *steps[-1:]}, {}
-    for origin, target in (config.languages, config.languages[::-1]):
-        direction = f"{origin}-{target}"
-        sources = _lines(run / folder.VALIDATION / f"source.{origin}")
-        kept: dict[int, list[str]] = {}
-        for step, place in moments.items():
-            outputs = _lines(place / f"{direction}.txt")
-            kept |= {step: outputs[:SAMPLES]} if step in shown and outputs else {}
-            for name, value in _diagnostics(sources, outputs).items():
-                curves[f"{name}/{direction}"][step] = value
-        samples[direction] = [
-            Sample(
-                "".join(sources[line : line + 1]), {step: own[line] for step, own in kept.items()}
-            )
-            for line in range(min(map(len, kept.values()), default=0))
-        ]
-    faults = {step: _json(place / "faults.json") for step, place in moments.items()}
-    result = (_json(run / folder.RESULT) or {}).get("text", "")
-    return History(
-        run, config, dict(curves), samples, {s: f for s, f in faults.items() if f}, result
-    )
+    validations = {step: run / runs.VALIDATION / f"step-{step}" for step in steps}
+    shown_steps = {*steps[:: len(steps) // _SHOWN_VALIDATIONS + 1], *steps[-1:]}
+
+    samples = {}
+    for direction in BOTH_DIRECTIONS:
+        name = direction.name(config.languages)
+        sources = _lines(run / runs.VALIDATION / f"source.{config.languages[direction.source]}")
+        shown: dict[int, list[str]] = {}
+        for step, folder in validations.items():
+            outputs = _lines(folder / f"{name}.txt")
+            if outputs and step in shown_steps:
+                shown[step] = outputs[:SAMPLES]
+            for measure, value in _diagnostics(sources, outputs).items():
+                curves[f"{measure}/{name}"][step] = value
+        samples[name] = _samples(sources, shown)
+
+    faults = {}
+    for step, folder in validations.items():
+        if found := _json(folder / "faults.json"):
+            faults[step] = found
+    result = (_json(run / runs.RESULT) or {}).get("text", "")
+    return History(run, config, dict(curves), samples, faults, result)
+
+
+def _samples(sources: list[str], outputs_by_step: dict[int, list[str]]) -> list[Sample]:
+    samples = []
+    for index in range(min(map(len, outputs_by_step.values()), default=0)):
+        source = sources[index] if index < len(sources) else ""
+        samples.append(Sample(source, {step: out[index] for step, out in outputs_by_step.items()}))
+    return samples
 
 
 def _json(path: Path) -> Any:
@@ -75,7 +83,7 @@ def _lines(path: Path) -> list[str]:
     return list(stored_lines(path)) if path.exists() else []
 
 
-def _curves(paths: list[Path]) -> defaultdict[str, Curve]:
+def _read_curves(paths: list[Path]) -> defaultdict[str, Curve]:
     curves = defaultdict[str, Curve](dict)
     for path in filter(Path.exists, paths):
         for line in path.read_bytes().split(b"\n")[:-1]:  # A live run may be amid the last.
@@ -89,14 +97,14 @@ def _curves(paths: list[Path]) -> defaultdict[str, Curve]:
 
 
 def _diagnostics(sources: list[str], outputs: list[str]) -> dict[str, float]:
-    pairs = [
+    bags = [
         (Counter(source.lower().split()), Counter(output.lower().split()))
         for source, output in zip(sources, outputs, strict=False)
         if source and output
     ]
-    if not pairs:
+    if not bags:
         return {}
     return {
-        "copied": statistics.fmean((x & y).total() / y.total() for x, y in pairs),
-        "length": statistics.fmean(y.total() / x.total() for x, y in pairs),
+        "copied": statistics.fmean((read & wrote).total() / wrote.total() for read, wrote in bags),
+        "length": statistics.fmean(wrote.total() / read.total() for read, wrote in bags),
     }

@@ -2,20 +2,25 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from data_prep.text.codec import Codec
-from data_prep.text.symbols import FIRST_PIECE
+from data_prep.text.direction import BOTH_DIRECTIONS, Direction
+from data_prep.text.symbols import FIRST_SUBWORD
 from data_prep.text.tokens import GLUE
-from unmt_tf.models.folder import load_model
-from unmt_tf.models.lexicon import learned_lexicon
+from data_prep.text.translation import Segment
+from unmt_tf.inference.learned_lexicon import learned_lexicon
+from unmt_tf.inference.tensorflow_backend import TensorFlowBackend
+from unmt_tf.inference.translator import Translator
+from unmt_tf.model.saving import LoadedModel, load_model
 from unmt_tf.regularizers.alignment import align
 from unmt_tf.regularizers.base import Side
 from unmt_tf.reporting.history import History
-from unmt_tf.translator import Translator
 
 _RANKS = [*range(12), *range(100, 108), *range(500, 506), *range(1500, 1504)]  # of words shown
+_ALIGNMENTS = 2  # of each direction
 
 
 @dataclass(frozen=True)
@@ -25,42 +30,60 @@ class Alignment:
     links: list[tuple[int, int]]
 
 
+class LexiconRow(NamedTuple):
+    rank: int
+    word: str
+    initial: str  # its translation in the initial lexicon, if there is one
+    learned: str
+
+
 @dataclass(frozen=True)
 class Insight:
     caveats: tuple[str, ...]
     alignments: list[Alignment]
-    # By direction: a word's rank, the word, and its translation at the start and in the model.
-    lexicons: dict[str, list[tuple[int, str, str, str]]]
-
-
-def _shown(codec: Codec, ids: list[int]) -> list[str]:
-    pieces = (codec.pieces[each - codec.first_id] if each >= FIRST_PIECE else "□" for each in ids)
-    return [piece.replace(GLUE, "").strip() for piece in pieces]
+    lexicons: dict[str, list[LexiconRow]]  # by direction
 
 
 def look_into(folder: Path, history: History) -> Insight:
-    model, pipeline, card = load_model(folder)
-    translator, embeddings = Translator(model, pipeline, card.search), model.embeddings
+    loaded = load_model(folder)
+    translator = Translator(loaded.pipeline, TensorFlowBackend(loaded.model))
     alignments, lexicons = [], {}
-    for origin, (direction, samples) in enumerate(history.samples.items()):
-        own, other = pipeline.codecs[origin], pipeline.codecs[1 - origin]
-        lines = [sample.source for sample in samples]
-        found = translator.translate_in_detail(lines, 1 - origin, beam=1)
-        stretches = [s for each in found for s in each.stretches[:1] if s.output_ids]
-        for stretch in stretches[:2]:
-            synthetic = Side.look_up(
-                tf.constant([stretch.output_ids]), embeddings.encoder_vectors()
-            )
-            real = Side.look_up(tf.constant([stretch.source_ids]), embeddings.decoder_vectors())
-            best = align(synthetic, real, history.config.reg.csls_k)[0].numpy().tolist()
-            links = [(i, j) for i, j in enumerate(best) if synthetic.mask[0, i]]
-            words = _shown(other, stretch.output_ids), _shown(own, stretch.source_ids)
-            alignments.append(Alignment(*words, links))
-        learned, start = learned_lexicon(model, pipeline, 1 - origin), pipeline.glossaries[origin]
-        ranked = [word for word in learned if word.isalpha()]
-        lexicons[direction] = [
-            (rank + 1, word, start.translate(word).strip(GLUE), learned[word].strip(GLUE))
-            for rank in _RANKS
-            for word in ranked[rank : rank + 1]
-        ]
-    return Insight(card.caveats, alignments, lexicons)
+    for direction in BOTH_DIRECTIONS:
+        name = direction.name(loaded.pipeline.languages)
+        lines = [sample.source for sample in history.samples[name]]
+        translations = translator.translate_in_detail(lines, direction)
+        first_segments = [found.segments[0] for found in translations if found.segments]
+        for segment in [segment for segment in first_segments if segment.output_ids][:_ALIGNMENTS]:
+            alignments.append(_alignment(loaded, segment, direction, history.config.reg.csls_k))
+        lexicons[name] = _lexicon_rows(loaded, direction)
+    return Insight(loaded.card.caveats, alignments, lexicons)
+
+
+def _alignment(loaded: LoadedModel, segment: Segment, direction: Direction, k: int) -> Alignment:
+    embeddings, codecs = loaded.model.embeddings, loaded.pipeline.codecs
+    synthetic = Side.look_up(tf.constant([segment.output_ids]), embeddings.encoder_vectors())
+    real = Side.look_up(tf.constant([segment.source_ids]), embeddings.decoder_vectors())
+    aligned = align(synthetic, real, k)[0].numpy().tolist()
+    return Alignment(
+        synthetic=_subwords(codecs[direction.target], segment.output_ids),
+        real=_subwords(codecs[direction.source], segment.source_ids),
+        links=[(i, j) for i, j in enumerate(aligned) if synthetic.mask[0, i]],
+    )
+
+
+def _subwords(codec: Codec, ids: list[int]) -> list[str]:
+    subwords = (codec.subwords[i - codec.first_id] if i >= FIRST_SUBWORD else "□" for i in ids)
+    return [subword.replace(GLUE, "").strip() for subword in subwords]
+
+
+def _lexicon_rows(loaded: LoadedModel, direction: Direction) -> list[LexiconRow]:
+    learned = learned_lexicon(loaded.model, loaded.pipeline, direction)
+    initial = loaded.pipeline.lexicons[direction.source]
+    words = [word for word in learned if word.isalpha()]
+    rows = []
+    for rank in _RANKS:
+        if rank < len(words):
+            word = words[rank]
+            before = initial.translate(word).strip(GLUE) if initial.words else ""
+            rows.append(LexiconRow(rank + 1, word, before, learned[word].strip(GLUE)))
+    return rows

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import jinja2
 
-from unmt_tf.config.compose import to_flat
+from unmt_tf.config.keys import to_flat
 from unmt_tf.reporting import charts
 from unmt_tf.reporting.history import History
 from unmt_tf.reporting.insight import Insight
@@ -28,6 +28,7 @@ def page(runs: Sequence[History], insights: Sequence[Insight | None]) -> str:
         curves=list(charts.charts(runs, charts.BLEU | charts.losses(runs))),
         diagnostics=list(charts.charts(runs, diagnostics)),
         config={
-            key: [json.dumps(own[key], ensure_ascii=False) for own in configs] for key in configs[0]
+            key: [json.dumps(config[key], ensure_ascii=False) for config in configs]
+            for key in configs[0]
         },
     )

@@ -12,27 +12,41 @@ from data_prep.corpora import BUILT_IN, open_corpus
 from data_prep.errors import UserError
 from data_prep.options import DataOptions
 from data_prep.stages.cache import short_hash
-from unmt_tf.config.compose import find_file, read_yaml, to_flat
-from unmt_tf.config.schema import Config
-from unmt_tf.runs.request import Request
+from unmt_tf.config.aliases import with_current_names, with_released_names
+from unmt_tf.config.files import find_file, read_yaml
+from unmt_tf.config.keys import defaults, to_flat
+from unmt_tf.config.request import DEFAULT_RECIPE, Request
 
 Metric = Literal["bleu", "chrf", "ter", "bleu_tok", "bleu_tok_lc", "bleu_paper"]
-_SOME = msgspec.Meta(min_length=1)
+_NOT_EMPTY = msgspec.Meta(min_length=1)
+# A job's name has the hash of its text in place of these.
+_TEXT_KEYS = (
+    "pair",
+    "data.corpus",
+    "data.mirror",
+    "data.mono",
+    "data.dev",
+    "data.test",
+    "data.cache",
+)
 
 
 class Row(msgspec.Struct, forbid_unknown_fields=True):
     name: str
-    recipe: str = "quick"
+    recipe: str = DEFAULT_RECIPE
     reg: str = "none"
     set: dict[str, Any] = {}
     published: dict[Metric, dict[str, float]] = {}  # by direction
 
 
+Group = Annotated[list[Row], _NOT_EMPTY]  # It opens with its baseline.
+
+
 class Table(msgspec.Struct, forbid_unknown_fields=True):
     title: str
-    pairs: Annotated[list[str], _SOME]
-    groups: Annotated[list[Annotated[list[Row], _SOME]], _SOME]  # Each opens with its baseline.
-    metrics: Annotated[tuple[Metric, ...], _SOME] = ("bleu_tok_lc",)
+    pairs: Annotated[list[str], _NOT_EMPTY]
+    groups: Annotated[list[Group], _NOT_EMPTY]
+    metrics: Annotated[tuple[Metric, ...], _NOT_EMPTY] = ("bleu_tok_lc",)
     published_on: str = "other text"
     set: dict[str, Any] = {}  # for every row, unless the row has its own value
 
@@ -57,51 +71,54 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Line:
-    """A row on one pair, with a job for each seed."""
+class PairRow:
+    """A row on one language pair, with a job for each seed."""
 
     row: Row
     pair: str
     corpus: str
     jobs: Sequence[Job]
-    baseline: "Line | None"
+    baseline: "PairRow | None"
 
 
-def lines_of(table: Table, asked: Request, seeds: int) -> Iterator[Line]:
-    """`asked` has the user's size, pair, text and keys, which hold for every row."""
-    for pair in [asked.values["pair"]] if "pair" in asked.values else table.pairs:
-        data = _data_keys(pair, asked)
+def expand_rows(table: Table, common: Request, seeds: int) -> Iterator[PairRow]:
+    """`common` has the user's size, pair, text and keys, which hold for every row."""
+    pairs = [common.values["pair"]] if "pair" in common.values else table.pairs
+    for pair in pairs:
+        data_keys = _data_keys(pair, common)
+        corpus = data_keys.get("data.corpus", "your own text")
         for group in table.groups:
             baseline = None
             for row in group:
-                keys = table.set | row.set | data
-                values = [keys | {"seed": seed} for seed in range(1, seeds + 1)]
-                requests = [
-                    Request(row.recipe, asked.resolved_size, row.reg, own, asked.assignments)
-                    for own in values
-                ]
-                corpus = data.get("data.corpus", "your own text")
-                line = Line(row, pair, corpus, list(map(_job, requests)), baseline)
-                baseline = baseline or line
-                yield line
+                keys = with_current_names(table.set) | with_current_names(row.set) | data_keys
+                jobs = [_job(row, keys | {"seed": seed}, common) for seed in range(1, seeds + 1)]
+                expanded = PairRow(row, pair, corpus, jobs, baseline)
+                baseline = baseline or expanded
+                yield expanded
 
 
-def jobs_of(lines: Sequence[Line]) -> list[Job]:
+def jobs_of(rows: Sequence[PairRow]) -> list[Job]:
     """Pair by pair and seed by seed, so that each comparison is whole as early as it can be."""
-    pairs = list(dict.fromkeys(line.pair for line in lines))
-    found = [((pairs.index(x.pair), seed), job) for x in lines for seed, job in enumerate(x.jobs)]
-    return list(dict.fromkeys(job for _, job in sorted(found, key=lambda each: each[0])))
+    jobs: list[Job] = []
+    for pair in dict.fromkeys(row.pair for row in rows):
+        for of_one_seed in zip(*(row.jobs for row in rows if row.pair == pair), strict=True):
+            jobs += of_one_seed
+    return list(dict.fromkeys(jobs))
 
 
-def _data_keys(pair: str, asked: Request) -> dict[str, Any]:
-    values = {**asked.values, "pair": pair}
+def _data_keys(pair: str, common: Request) -> dict[str, Any]:
+    values = {**common.values, "pair": pair}
     if "data.mono" in values:
         if "data.test" not in values:
             raise UserError("a table needs scores: give parallel text with --test")
         return values
-    in_multi30k = any(other in pair.split("-") for other in BUILT_IN["multi30k"])
-    default = "wmt" if asked.size == "paper" else "multi30k" if in_multi30k else "demo"
-    if values.setdefault("data.corpus", default) == "demo":
+    if common.size == "paper":
+        values.setdefault("data.corpus", "wmt")
+    elif set(pair.split("-")) & set(BUILT_IN["multi30k"]):
+        values.setdefault("data.corpus", "multi30k")
+    else:
+        values.setdefault("data.corpus", "demo")
+    if values["data.corpus"] == "demo":
         values.pop("data.mirror", None)  # It serves the table's other pairs.
     return values
 
@@ -111,18 +128,23 @@ def _text_identity(languages: tuple[str, ...], data: DataOptions) -> Any:
     return open_corpus(languages, data).identity()
 
 
-def _job(request: Request) -> Job:
-    config, defaults = request.config(), to_flat(Config())
-    if config.seed != request.values["seed"]:
+def _job(row: Row, values: dict[str, Any], common: Request) -> Job:
+    request = Request(row.recipe, common.resolved_size, row.reg, values, common.assignments)
+    config = request.config
+    if config.seed != values["seed"]:
         raise UserError("a table sets each run's seed: give their number with --seeds")
     # Only keys off their default count, so that a later version's new keys rename no run.
-    keys = {k: v for k, v in to_flat(config).items() if v != defaults[k] and k != "pair"}
-    for key in ("corpus", "mirror", "mono", "dev", "test", "cache"):
-        keys.pop(f"data.{key}", None)
-    digest = short_hash([keys, _text_identity(tuple(config.languages), config.data)])[:8]
+    changed = {
+        key: value
+        for key, value in to_flat(config).items()
+        if value != defaults()[key] and key not in _TEXT_KEYS
+    }
+    text = _text_identity(tuple(config.languages), config.data)
+    digest = short_hash([with_released_names(changed), text])[:8]
+
     arguments = [f"--recipe={request.recipe}", f"--size={request.size}", f"--reg={request.reg}"]
-    for key, value in request.values.items():
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        arguments.append(f"--set={key}={text}")
-    arguments += [f"--set={each}" for each in request.assignments]
-    return Job(f"{request.default_run().name}-{digest}", arguments)
+    for key, value in values.items():
+        written = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        arguments.append(f"--set={key}={written}")
+    arguments += [f"--set={assignment}" for assignment in request.assignments]
+    return Job(f"{request.run_name}-{digest}", arguments)

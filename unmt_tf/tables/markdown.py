@@ -1,10 +1,11 @@
 """A table's cells as a Markdown page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import regex
 
-from unmt_tf.tables.grid import Line, Metric, Table
+from unmt_tf.reporting.text_tables import markdown_table
+from unmt_tf.tables.grid import Metric, PairRow, Table
 from unmt_tf.tables.summary import LEVEL, POWER, Cell, Runs, cells, directions
 
 _METRICS = {
@@ -22,51 +23,53 @@ rows. *Detectable* is the smallest true Δ that this test finds at p < {LEVEL} i
 tries, given the spread seen. With few seeds it is itself a rough figure."""
 
 
-def _plain(text: str) -> str:
+def _escaped(text: str) -> str:
     return regex.sub(r"[\\`*_<>\[\]|~]|&(?=\S)", r"\\\g<0>", " ".join(text.split()))
 
 
 def _columns(cell: Cell) -> list[str]:
-    done, seeds = sum(each is not None for each in cell.by_seed), len(cell.by_seed)
+    seeds = len(cell.by_seed)
+    done = seeds - cell.by_seed.count(None)
     score = "not run" if cell.mean is None else f"{cell.mean:.2f}"
     score += "" if cell.spread is None else f" ± {cell.spread:.2f}"
     score += f" ({done} of {seeds} seeds)" if 0 < done < seeds else ""
     change = detectable = ""
-    if own := cell.difference:
-        change = f"{own.mean:+.2f}" + ("" if own.p is None else f" (p = {own.p:.2g})")
-        detectable = "" if own.detectable is None else f"{own.detectable:.2f}"
+    if gain := cell.difference:
+        change = f"{gain.mean:+.2f}" + ("" if gain.p is None else f" (p = {gain.p:.2g})")
+        detectable = "" if gain.detectable is None else f"{gain.detectable:.2f}"
     return [score, change, detectable, "" if cell.published is None else f"{cell.published:g}"]
 
 
-def _grid(lines: Sequence[Line], metric: Metric, runs: Runs) -> str:
+def _grid(pair_rows: Sequence[PairRow], metric: Metric, runs: Runs) -> str:
     rows = [[""]]
-    for direction in directions(lines[0].pair):
-        rows[0] += [_plain(direction).replace("-", "→"), "Δ", "Detectable", "Published"]
-    for line in lines:
-        name = _plain(line.row.name)
-        own = [text for cell in cells(line, metric, runs) for text in _columns(cell)]
-        rows.append([name if line.baseline else f"**{name}**", *own])
-    heads, *body = zip(*(own for own in zip(*rows, strict=True) if any(own[1:])), strict=True)
-    return "\n".join(f"| {' | '.join(row)} |" for row in [heads, ["---"] * len(heads), *body])
+    for direction in directions(pair_rows[0].pair):
+        rows[0] += [_escaped(direction).replace("-", "→"), "Δ", "Detectable", "Published"]
+    for pair_row in pair_rows:
+        name = _escaped(pair_row.row.name)
+        texts = [text for cell in cells(pair_row, metric, runs) for text in _columns(cell)]
+        rows.append([name if pair_row.baseline else f"**{name}**", *texts])
+    used_columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    return markdown_table(list(zip(*used_columns, strict=True)))
 
 
-def _notes(lines: Sequence[Line], runs: Runs) -> Iterator[str]:
-    found = [
-        (x.row, own) for x in lines for job in x.jobs for own in runs.get(job.name, {}).values()
-    ]
-    for criterion in dict.fromkeys(scores["chosen_by"] for _, scores in found):
-        yield f"Models were chosen by {criterion}."
-    yield from dict.fromkeys(f"{row.name}: {x}." for row, own in found for x in own["caveats"])
+def _notes(pair_rows: Sequence[PairRow], runs: Runs) -> list[str]:
+    criteria, caveats = [], []
+    for pair_row in pair_rows:
+        for job in pair_row.jobs:
+            for scores in runs.get(job.name, {}).values():
+                criteria.append(f"Models were chosen by {scores['chosen_by']}.")
+                caveats += [f"{pair_row.row.name}: {caveat}." for caveat in scores["caveats"]]
+    return list(dict.fromkeys(criteria + caveats))
 
 
-def page(table: Table, lines: Sequence[Line], runs: Runs, setting: str) -> str:
-    parts = [f"# {_plain(table.title)}", _plain(setting), _METHOD]
-    if any(line.row.published for line in lines):
-        parts.append(f"**Published** figures are not ours: {_plain(table.published_on)}.")
-    for pair in dict.fromkeys(line.pair for line in lines):
-        own = [line for line in lines if line.pair == pair]
+def page(table: Table, pair_rows: Sequence[PairRow], runs: Runs, setting: str) -> str:
+    parts = [f"# {_escaped(table.title)}", _escaped(setting), _METHOD]
+    if any(pair_row.row.published for pair_row in pair_rows):
+        parts.append(f"**Published** figures are not ours: {_escaped(table.published_on)}.")
+    for pair in dict.fromkeys(pair_row.pair for pair_row in pair_rows):
+        of_pair = [pair_row for pair_row in pair_rows if pair_row.pair == pair]
         for metric in table.metrics:
-            parts.append(f"## {_plain(pair)} on {own[0].corpus}: {_METRICS[metric]}")
-            parts.append(_grid(own, metric, runs))
-        parts += map(_plain, _notes(own, runs))
+            parts.append(f"## {_escaped(pair)} on {of_pair[0].corpus}: {_METRICS[metric]}")
+            parts.append(_grid(of_pair, metric, runs))
+        parts += map(_escaped, _notes(of_pair, runs))
     return "\n\n".join(parts) + "\n"

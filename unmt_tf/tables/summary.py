@@ -8,7 +8,7 @@ from typing import Any
 
 from scipy import special, stats
 
-from unmt_tf.tables.grid import Line, Metric
+from unmt_tf.tables.grid import Metric, PairRow
 
 Runs = Mapping[str, Mapping[str, Mapping[str, Any]]]  # scores by job and by direction
 LEVEL, POWER = 0.05, 0.8
@@ -41,34 +41,41 @@ def directions(pair: str) -> list[str]:
 
 
 def difference(gains: Sequence[float]) -> Difference | None:
-    if len(gains) < 2 or not (spread := statistics.stdev(gains)):
-        return Difference(gains[0]) if gains else None
-    mean, error, t = (
-        statistics.fmean(gains),
-        spread / math.sqrt(len(gains)),
-        stats.t(len(gains) - 1),
-    )
+    if not gains:
+        return None
+    if len(set(gains)) == 1:
+        return Difference(gains[0])
+    mean = statistics.fmean(gains)
+    error = statistics.stdev(gains) / math.sqrt(len(gains))
+    t = stats.t(len(gains) - 1)
     # A gain is found when (Z + gain / error) / S passes the critical value: a noncentral t.
     shift = special.nctdtrinc(len(gains) - 1, 1 - POWER, t.isf(LEVEL / 2))
     return Difference(mean, float(2 * t.sf(abs(mean) / error)), float(shift * error))
 
 
-def cells(line: Line, metric: Metric, runs: Runs) -> Iterator[Cell]:
-    for direction in directions(line.pair):
-        own, base = (
-            [runs.get(job.name, {}).get(direction, {}).get(metric) for job in each.jobs]
-            for each in (line, line.baseline or line)
-        )
-        done = [score for score in own if score is not None]
-        gains = [x - y for x, y in zip(own, base, strict=True) if x is not None and y is not None]
+def cells(pair_row: PairRow, metric: Metric, runs: Runs) -> Iterator[Cell]:
+    """One for each direction."""
+
+    def by_seed(row: PairRow, direction: str) -> list[float | None]:
+        return [runs.get(job.name, {}).get(direction, {}).get(metric) for job in row.jobs]
+
+    for direction in directions(pair_row.pair):
+        scores = by_seed(pair_row, direction)
+        baseline_scores = by_seed(pair_row.baseline or pair_row, direction)
+        done = [score for score in scores if score is not None]
+        gains = [
+            score - baseline
+            for score, baseline in zip(scores, baseline_scores, strict=True)
+            if score is not None and baseline is not None
+        ]
         yield Cell(
-            line.row.name,
-            line.pair,
+            pair_row.row.name,
+            pair_row.pair,
             direction,
             metric,
-            own,
+            scores,
             statistics.fmean(done) if done else None,
             statistics.stdev(done) if len(done) > 1 else None,
-            difference(gains) if line.baseline else None,
-            line.row.published.get(metric, {}).get(direction),
+            difference(gains) if pair_row.baseline else None,
+            pair_row.row.published.get(metric, {}).get(direction),
         )

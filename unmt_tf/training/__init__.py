@@ -1,1 +1,1 @@
-"""The step, the loop, and what a run keeps on disk."""
+"""Training. `step.py` is Eq. 6, `objectives/` has its terms, and `data/` their batches."""

@@ -10,8 +10,8 @@ import msgspec
 
 from data_prep.errors import UserError
 from data_prep.files import read_json, sha256, write_json, written_aside
-from unmt_tf.models.folder import write_weights
-from unmt_tf.training.step import State
+from unmt_tf.model.weight_files import read_weights, write_weights
+from unmt_tf.training.state import State
 
 _WEIGHTS, _PROGRESS = "state.weights.h5", "progress.json"
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ def _newest_first(folder: Path) -> list[Path]:
 
 def oldest_step(folder: Path) -> int:
     """The furthest that a run can fall back."""
-    return min((int(each.name.removeprefix("step-")) for each in _newest_first(folder)), default=0)
+    return min((int(path.name.removeprefix("step-")) for path in _newest_first(folder)), default=0)
 
 
 def save_checkpoint(folder: Path, state: State, progress: Progress, kept: int) -> None:
@@ -45,7 +45,7 @@ def save_checkpoint(folder: Path, state: State, progress: Progress, kept: int) -
         content = dataclasses.asdict(progress) | {"sha256": sha256(aside / _WEIGHTS)}
         write_json(aside / _PROGRESS, content)
     # A later step can only be a damaged checkpoint, and must not push out a whole one.
-    earlier = [each for each in _newest_first(folder) if each <= checkpoint]
+    earlier = [path for path in _newest_first(folder) if path <= checkpoint]
     for old in [*earlier[kept:], *folder.glob(".*.step-*")]:  # A kill leaves the hidden ones.
         shutil.rmtree(old)
 
@@ -59,7 +59,7 @@ def restore_checkpoint(folder: Path, state: State) -> Progress:
         except (OSError, UserError, KeyError, TypeError):
             is_whole = False
         if is_whole:
-            state.load_weights(checkpoint / _WEIGHTS)
+            read_weights(state, checkpoint / _WEIGHTS)
             return msgspec.convert(content, Progress)
         log.warning("%s is damaged: going back to the checkpoint before it", checkpoint)
     if _newest_first(folder):

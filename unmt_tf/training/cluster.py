@@ -31,13 +31,9 @@ class Cluster:
             log.info("%s under MirroredStrategy", place)
             self.strategy, self.is_chief = tf.distribute.MirroredStrategy(devices), True
         else:
-            role = "as %s %d; waiting until all %d workers are up"
-            log.info(
-                f"%s under MultiWorkerMirroredStrategy {role}",
-                place,
-                *_task(resolver),
-                self.workers,
-            )
+            role = "{} {}".format(*_task(resolver))
+            waiting = f"waiting until all {self.workers} workers are up"
+            log.info("%s under MultiWorkerMirroredStrategy as %s; %s", place, role, waiting)
             self.strategy = tf.distribute.MultiWorkerMirroredStrategy(resolver)
             self.is_chief = self.strategy.extended.should_checkpoint
 
@@ -45,10 +41,10 @@ class Cluster:
         """The value of every process, once for each of its devices. It waits for them all."""
         if self.workers == 1:
             return [value]
-        own = self.strategy.experimental_distribute_values_from_function(
+        values = self.strategy.experimental_distribute_values_from_function(
             lambda _: tf.constant([value], tf.int64)
         )
-        return self.strategy.gather(own, axis=0).numpy().tolist()
+        return self.strategy.gather(values, axis=0).numpy().tolist()
 
     def wait(self) -> None:
         self.gather(0)
@@ -99,6 +95,6 @@ def _read_tf_config() -> tuple[tf.distribute.cluster_resolver.ClusterResolver, i
             'TF_CONFIG must read {"cluster": {"worker": ["HOST:PORT", ...]}, '
             '"task": {"type": "worker", "index": N}}, with N counted from 0'
         )
-    return (
-        (resolver, len(tasks), sorted(tasks).index(_task(resolver))) if tasks else (resolver, 1, 0)
-    )
+    if not tasks:
+        return resolver, 1, 0
+    return resolver, len(tasks), sorted(tasks).index(_task(resolver))

@@ -30,7 +30,7 @@ def choose_precision(asked: str) -> str:
         return asked
     if gpus := tf.config.get_visible_devices("GPU"):
         details = map(tf.config.experimental.get_device_details, gpus)
-        is_fast = all(each.get("compute_capability", (0,))[0] >= 8 for each in details)
+        is_fast = all(gpu.get("compute_capability", (0,))[0] >= 8 for gpu in details)
     else:
         is_fast = _CPU_INFO.exists() and "avx512_bf16" in _CPU_INFO.read_text()
     return "bfloat16" if is_fast else "float32"

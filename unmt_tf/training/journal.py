@@ -9,7 +9,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from unmt_tf.runs.folder import METRICS, SPEED
+from unmt_tf.storage.runs import METRICS, SPEED
 
 
 class Journal:

@@ -1,56 +1,82 @@
-"""Puts a model, its objectives and their batches together."""
+"""Puts a model, its objectives and the step together."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import keras
 import tensorflow as tf
 
 from data_prep.pretrained import forget_checkpoints, open_checkpoint
-from data_prep.stages import Prepared
+from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import Config
-from unmt_tf.models.folder import load_model, new_model
-from unmt_tf.models.imported import import_weights
-from unmt_tf.objectives import build_objectives
+from unmt_tf.model.imported import import_weights
+from unmt_tf.model.saving import load_model, new_model
+from unmt_tf.model.transformer import Transformer
+from unmt_tf.training.data.batches import BatchShape, Shard
+from unmt_tf.training.data.cached_pairs import SourceCache
+from unmt_tf.training.objectives import build_objectives
 from unmt_tf.training.schedules import scheduled_values
-from unmt_tf.training.step import Report, State, Step
+from unmt_tf.training.state import State
+from unmt_tf.training.step import ByObjective, Report, Step
 
 
 class Learner:
+    """Steps count from 1."""
+
     def __init__(
         self,
         config: Config,
         data: Prepared,
         strategy: tf.distribute.Strategy,
-        first: Path | None = None,
+        initial_model: Path | None = None,
+        cache: SourceCache | None = None,
     ) -> None:
-        """`first` is the folder of a model to carry on from."""
         self._config = config
         keras.utils.set_random_seed(config.seed)
         with strategy.scope():
-            model = new_model(config.model, data.pipeline)
-            if first:
-                model.set_weights(load_model(first)[0].get_weights())
-            elif config.data.pretrained:
-                checkpoint = open_checkpoint(config.data.pretrained, config.languages)
-                import_weights(model, checkpoint, data.pipeline.codecs[0].pieces)
-            elif config.model.starts_from_vectors:
-                model.embeddings.start_from(data.embeddings(config.model.table_start == "vectors"))
-            forget_checkpoints()
-            self._objectives = build_objectives(config, model, data)
-            self.state = State(config, model, self._objectives)
-        self.step = Step(config, strategy, self.state, self._objectives)
-        *_, last = (each.batches for each in self._objectives.values() if each.batches)
-        self.shapes = last.shapes
+            model = _initialized_model(config, data, initial_model)
+            self.objectives = build_objectives(config, model, data, cache)
+            heads = {
+                name: objective.head
+                for name, objective in self.objectives.items()
+                if objective.head is not None
+            }
+            self.state = State(config.optimizer, model, heads)
+        self.step = Step(config, strategy, self.state, self.objectives)
+
+    @property
+    def batch_shapes(self) -> list[BatchShape]:
+        """By bucket, of the main objective: the last that reads sentences."""
+        batches = [objective.batches for objective in self.objectives.values() if objective.batches]
+        return batches[-1].shapes
+
+    def prepare(self, step: int) -> Iterator[None]:
+        """Must precede `learn`. It yields wherever a run may stop."""
+        for objective in self.objectives.values():
+            yield from objective.prepare(step)
 
     def learn(self, step: int) -> Report:
-        """Takes the step of that number, counted from 1."""
-        objectives = self._objectives
-        for objective in objectives.values():
+        def read(shard: Shard) -> ByObjective:
+            return {
+                name: objective.read(step, shard) for name, objective in self.objectives.items()
+            }
+
+        for objective in self.objectives.values():
             objective.before_step(step)
-        report = self.step(
-            lambda *part: {name: each.read(step - 1, *part) for name, each in objectives.items()},
-            scheduled_values(self._config, step),
-        )
-        for objective in objectives.values():
+        report = self.step(read, scheduled_values(self._config, step))
+        for objective in self.objectives.values():
             objective.after_step(step)
         return report
+
+
+def _initialized_model(config: Config, data: Prepared, initial_model: Path | None) -> Transformer:
+    model = new_model(config.model, data.pipeline)
+    if initial_model:
+        model.set_weights(load_model(initial_model).model.get_weights())
+    elif config.data.pretrained:
+        checkpoint = open_checkpoint(config.data.pretrained, config.languages)
+        import_weights(model, checkpoint, data.pipeline.codecs[0].subwords)
+    elif config.model.starts_from_vectors and (vectors := data.embeddings()) is not None:
+        model.embeddings.initialize(vectors)
+    forget_checkpoints()
+    return model

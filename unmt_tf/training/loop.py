@@ -14,17 +14,17 @@ from pathlib import Path
 from tqdm import tqdm
 
 from data_prep.errors import UserError
-from data_prep.stages import Prepared
+from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import Config
-from unmt_tf.runs.folder import CHECKPOINTS, settings
+from unmt_tf.storage.runs import CHECKPOINTS, defining_keys
 from unmt_tf.training.checkpoints import restore_checkpoint
 from unmt_tf.training.cluster import Cluster
+from unmt_tf.training.data.cached_pairs import SourceCache
 from unmt_tf.training.learner import Learner
 from unmt_tf.training.recorder import Recorder
-from unmt_tf.training.retranslation import Retranslation
 from unmt_tf.training.step import Report
 
-_MOST_SKIPPED_IN_A_ROW = 20
+_MAX_SKIPPED_IN_A_ROW = 20
 _BAR = "{percentage:3.0f}%|{bar}| step {n}/{total}, {elapsed} gone, {remaining} left{postfix}"
 log = logging.getLogger(__name__)
 
@@ -33,11 +33,10 @@ log = logging.getLogger(__name__)
 def _deferred_signals() -> Iterator[list[int]]:
     """Collects Ctrl-C and SIGTERM, so that the loop can save before it stops."""
     received: list[int] = []
-    is_main = threading.current_thread() is threading.main_thread()  # Only that one gets signals.
-    earlier = {
-        number: signal.signal(number, lambda number, _: received.append(number))
-        for number in (signal.SIGINT, signal.SIGTERM) * is_main
-    }
+    earlier = {}
+    if threading.current_thread() is threading.main_thread():  # Only that one gets signals.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            earlier[number] = signal.signal(number, lambda number, _: received.append(number))
     try:
         yield received
     finally:
@@ -52,15 +51,21 @@ class Loop:
         config: Config,
         data: Prepared,
         cluster: Cluster,
-        first: Path | None = None,
+        initial_model: Path | None = None,
         validates: bool = True,
     ) -> None:
-        """`first` is the folder of a model to start from."""
         self._train, self._cluster = config.train, cluster
-        shared = json.dumps([settings(config), config.train.steps, config.train.accumulation])
+        shared = json.dumps([defining_keys(config), config.train.steps, config.train.accumulation])
         cluster.require_same(zlib.crc32(shared.encode()), "config")
-        cluster.require_same(zlib.crc32(data.embeddings().tobytes()), "prepared data")
-        self._learner = Learner(config, data, cluster.strategy, first)
+        embeddings = (
+            data.embeddings()
+        )  # These differ between caches, since fastText's threads race.
+        checksum = zlib.crc32(
+            data.identity.encode() if embeddings is None else embeddings.tobytes()
+        )
+        cluster.require_same(checksum, "prepared data")
+        cache = SourceCache(run, cluster)
+        self._learner = Learner(config, data, cluster.strategy, initial_model, cache)
         state = self._learner.state
         self._progress = restore_checkpoint(run / CHECKPOINTS, state)
         cluster.require_same(self._progress.step, "last checkpoint")
@@ -70,12 +75,6 @@ class Loop:
             else None
         )
         self._skipped_in_a_row = 0
-        self._retranslation = None
-        objective = self._learner.step.objectives.get("back_translation")
-        if objective and objective.batches and config.back_translation.mode != "live":
-            self._retranslation = Retranslation(
-                run, config, state.model, objective.batches, cluster
-            )
 
     def train(self) -> None:
         """Carries on from the last checkpoint to the last step."""
@@ -83,7 +82,7 @@ class Loop:
         if done >= steps:
             log.info("The run has already taken its %d steps", done)
             return
-        shapes = ", ".join(f"{rows} x {length}" for rows, length in self._learner.shapes)
+        shapes = ", ".join(f"{size} x {length}" for size, length in self._learner.batch_shapes)
         log.info("The model has %s weights", f"{self._learner.state.model.count_params():,}")
         log.info("Batches of each language, as sentences x tokens: %s", shapes)
         start = f"Resuming after step {done}" if done else "Starting"
@@ -93,7 +92,7 @@ class Loop:
         bar = tqdm(initial=done, total=steps, bar_format=_BAR, mininterval=pause, miniters=1)
         with bar, _deferred_signals() as received:
             for step in range(done + 1, steps + 1):
-                for _ in self._retranslation.before_step(step) if self._retranslation else ():
+                for _ in self._learner.prepare(step):
                     self._stop_if_asked(received)
                 report = self._learn(step)
                 if step <= done + buckets:
@@ -122,9 +121,9 @@ class Loop:
         self._progress.skipped += 1
         self._skipped_in_a_row += 1
         log.warning("step %d is skipped: its gradient is not finite", step)
-        if self._skipped_in_a_row == _MOST_SKIPPED_IN_A_ROW:
+        if self._skipped_in_a_row == _MAX_SKIPPED_IN_A_ROW:
             raise UserError(
-                f"{_MOST_SKIPPED_IN_A_ROW} gradients in a row were not finite: "
+                f"{_MAX_SKIPPED_IN_A_ROW} gradients in a row were not finite: "
                 "start a run with a lower optimizer.scale"
             )
         return None

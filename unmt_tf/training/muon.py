@@ -29,7 +29,7 @@ class Muon(keras.layers.Layer):
         """`size` is the root mean square of an update, as a multiple of the rate."""
         super().__init__()
         self._size = size
-        self.momenta = [self.add_weight(each.shape, "zeros", trainable=False) for each in variables]
+        self.momenta = [self.add_weight(v.shape, "zeros", trainable=False) for v in variables]
         self.built = True
 
     def apply(
@@ -46,8 +46,8 @@ class Muon(keras.layers.Layer):
             new = tf.where(enabled, momentum, kept)
             tf.raw_ops.AssignVariableOp(resource=kept.value.handle, value=new)
             by_shape[tuple(variable.shape)].append((variable, gradient + MOMENTUM * momentum))
-        for shape, own in by_shape.items():
-            updates = orthogonalised(tf.stack([direction for _, direction in own]))
+        for shape, group in by_shape.items():
+            updates = orthogonalised(tf.stack([direction for _, direction in group]))
             updates = tf.where(enabled, rate * self._size * max(shape) ** 0.5 * updates, 0.0)
-            for (variable, _), update in zip(own, tf.unstack(updates), strict=True):
+            for (variable, _), update in zip(group, tf.unstack(updates), strict=True):
                 tf.raw_ops.AssignSubVariableOp(resource=variable.value.handle, value=update)

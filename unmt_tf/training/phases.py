@@ -3,16 +3,13 @@
 import contextlib
 import gc
 import logging
-from collections.abc import Iterator
 from pathlib import Path
 
-import filelock
-
-from data_prep.stages import Prepared
+from data_prep.locks import locked_folder
+from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import Config
-from unmt_tf.runs import pretraining
-from unmt_tf.runs.folder import CHECKPOINTS, LAST
-from unmt_tf.runs.plan import first_model
+from unmt_tf.storage import pretraining
+from unmt_tf.storage.runs import CHECKPOINTS, INIT, LAST
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.loop import Loop
 
@@ -20,36 +17,28 @@ log = logging.getLogger(__name__)
 
 
 def train(run: Path, config: Config, data: Prepared, cluster: Cluster) -> None:
-    first = first_model(config, run)
-    if config.pretraining.steps and not any((run / CHECKPOINTS).glob("step-*")):
-        first = _pretrained(config, data, cluster, first)
-    Loop(run, config, data, cluster, first).train()
+    initial_model = None if config.train.init is None else run / INIT
+    is_resuming = any((run / CHECKPOINTS).glob("step-*"))
+    if config.pretraining.steps and not is_resuming:
+        initial_model = _pretrain(config, data, cluster, initial_model)
+    Loop(run, config, data, cluster, initial_model).train()
 
 
-def _pretrained(config: Config, data: Prepared, cluster: Cluster, first: Path | None) -> Path:
+def _pretrain(config: Config, data: Prepared, cluster: Cluster, initial_model: Path | None) -> Path:
     """The model that pre-training ends with. Runs that would pre-train alike share it."""
     phase = pretraining.phase_config(config)
-    folder = pretraining.cache_folder(phase, data, first)
-    with _held(folder) if cluster.is_chief else contextlib.nullcontext():
+    folder = pretraining.cache_folder(phase, data, initial_model)
+
+    def say_waiting(holder: str) -> None:
+        log.info("Waiting for %s, which is pre-training in %s", holder, folder)
+
+    with locked_folder(folder, say_waiting) if cluster.is_chief else contextlib.nullcontext():
         cluster.wait()
         if pretraining.is_finished(folder, phase):
             log.info("Reusing the pre-training in %s", folder)
         else:
             log.info("Pre-training by %s, in %s", config.pretraining.objective, folder)
-            Loop(folder, phase, data, cluster, first, validates=False).train()
+            Loop(folder, phase, data, cluster, initial_model, validates=False).train()
             gc.collect()
         cluster.wait()
     return folder / LAST
-
-
-@contextlib.contextmanager
-def _held(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / ".lock")
-    try:
-        held = lock.acquire(timeout=0)
-    except filelock.Timeout:
-        log.info("Waiting for another run, which is pre-training in %s", folder)
-        held = lock.acquire()
-    with held:
-        yield

@@ -7,19 +7,20 @@ import time
 from pathlib import Path
 
 from data_prep.files import write_json
-from data_prep.stages import Prepared
+from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import Config
+from unmt_tf.inference.tensorflow_backend import TensorFlowBackend
+from unmt_tf.inference.translator import Translator
 from unmt_tf.metrics.faults import divergence
-from unmt_tf.models.folder import save_model
-from unmt_tf.runs.folder import BEST, CHECKPOINTS, LAST, SPEED, VALIDATION
-from unmt_tf.runs.models import Card, read_card
-from unmt_tf.runs.plan import first_model
+from unmt_tf.model.saving import save_model
+from unmt_tf.storage.models import Card, read_card
+from unmt_tf.storage.runs import BEST, CHECKPOINTS, INIT, LAST, SPEED, VALIDATION
 from unmt_tf.training.checkpoints import Progress, save_checkpoint
 from unmt_tf.training.journal import Journal
 from unmt_tf.training.schedules import epoch_of, scheduled_values
-from unmt_tf.training.step import Report, State
+from unmt_tf.training.state import State
+from unmt_tf.training.step import Report
 from unmt_tf.training.validation import CRITERIA, validate
-from unmt_tf.translator import Translator
 
 _TRANSLATION = ("loss/denoising/", "loss/back_translation/")
 _SMOOTHED_STEPS = 30
@@ -38,12 +39,12 @@ class Recorder:
     ) -> None:
         self._run, self._config, self._data = run, config, data
         self._state, self._progress, self._validates = state, progress, validates
-        self._translator = Translator(state.model, data.pipeline, config.search)
+        self._translator = Translator(data.pipeline, TensorFlowBackend(state.model, config.search))
         self._journal = Journal(run, progress.step)
         self._caveats = list(data.caveats)
         self._translates = config.uses("back_translation.weight")
-        if first := first_model(config, run):
-            card = read_card(first)
+        if config.train.init is not None:
+            card = read_card(run / INIT)
             self._caveats += [
                 *card.caveats,
                 f"it carries on from a model chosen by {card.chosen_by}",
@@ -61,14 +62,14 @@ class Recorder:
         if report:
             losses = {f"loss/{name}": float(value) for name, value in report.losses.items()}
             self._progress.unlogged.append(losses | {"gradient_norm": float(report.gradient_norm)})
-            self._follow(sum(v for name, v in losses.items() if name.startswith(_TRANSLATION)))
+            self._track_loss(sum(v for name, v in losses.items() if name.startswith(_TRANSLATION)))
         is_last = step == train.steps
         if step % train.log_every == 0 or is_last:
             self._log(step)
         validates = self._validates and (step % train.validate_every == 0 or is_last)
         if validates:
             self._validate(step)
-        # Retranslation can only resume from the weights that began it. The last step ends an epoch.
+        # An epoch's back-translation resumes only from the weights that began it.
         ends_epoch = epoch_of(self._config, step + 1) > epoch_of(self._config, step)
         if step % train.checkpoint_every == 0 or validates or ends_epoch:
             self.checkpoint()
@@ -81,7 +82,7 @@ class Recorder:
             save_checkpoint(self._run / CHECKPOINTS, self._state, self._progress, kept)
             self._saved_step = self._progress.step
 
-    def _follow(self, loss: float) -> None:
+    def _track_loss(self, loss: float) -> None:
         progress = self._progress
         earlier = loss if progress.recent_loss is None else progress.recent_loss
         progress.recent_loss = earlier + (loss - earlier) / _SMOOTHED_STEPS
@@ -91,7 +92,7 @@ class Recorder:
         """Records the means since the last record."""
         steps, self._progress.unlogged = self._progress.unlogged, []
         names = steps[0] if steps else {}
-        means = {name: statistics.fmean(each[name] for each in steps) for name in names}
+        means = {name: statistics.fmean(figures[name] for figures in steps) for name in names}
         schedules = {f"schedule/{k}": v for k, v in scheduled_values(self._config, step).items()}
         self._journal.write(step, means | schedules | {"skipped": self._progress.skipped})
         self._journal.write(step, {"steps_a_second": 1 / statistics.fmean(self._seconds)}, SPEED)
@@ -108,7 +109,7 @@ class Recorder:
         write_json(outputs / "faults.json", progress.faults)
         best, score = progress.best_score, result.score(criterion)
         is_best = not progress.faults and (best is None or score >= best)
-        log.info("Step %d: %s%s", step, result, is_best * " (best)")
+        log.info("Step %d: %s%s", step, result, " (best)" if is_best else "")
         if progress.faults:
             log.warning("the model fails at step %d: %s", step, "; ".join(progress.faults))
         if is_best:
@@ -117,7 +118,7 @@ class Recorder:
 
     def _save(self, name: str, chosen_by: str) -> None:
         config, progress = self._config, self._progress
-        caveats = (*self._caveats, *(f"the model fails: {each}" for each in progress.faults))
+        caveats = (*self._caveats, *(f"the model fails: {fault}" for fault in progress.faults))
         card = Card(
             config.model, config.search, progress.step, chosen_by, caveats, self._translates
         )

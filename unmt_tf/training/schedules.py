@@ -1,10 +1,13 @@
 """The learning rate and the loss weights at a step. Steps count from 1."""
 
+import math
+
 import numpy as np
 
 from unmt_tf.config.schema import SCHEDULES, Config, Schedule
 
 _LONGEST_WARMUP = 0.2  # share of the run
+_SET_FOR_A_ROUND = ("back_translation.word_by_word", "back_translation.noisy")
 
 
 def value_at(schedule: Schedule, step: int, steps: int) -> float:
@@ -22,10 +25,13 @@ def learning_rate(config: Config, step: int) -> float:
     `optimizer.rate` puts a constant in the formula's place.
     """
     optimizer, steps = config.optimizer, config.train.steps
-    time = step * max(1, optimizer.warmup / max(1, _LONGEST_WARMUP * steps))
-    rate = config.model.width**-0.5 * min(time**-0.5, time * optimizer.warmup**-1.5)
-    rate = (optimizer.rate or rate) * value_at(optimizer.scale, step, steps)
-    return rate * min(1, (steps + 1 - step) / max(1, optimizer.cooldown * steps))
+    if optimizer.rate:
+        rate = optimizer.rate
+    else:
+        time = step * max(1, optimizer.warmup / max(1, _LONGEST_WARMUP * steps))
+        rate = config.model.width**-0.5 * min(time**-0.5, time * optimizer.warmup**-1.5)
+    cooldown = min(1, (steps + 1 - step) / max(1, optimizer.cooldown * steps))
+    return rate * value_at(optimizer.scale, step, steps) * cooldown
 
 
 def epoch_of(config: Config, step: int) -> int:
@@ -35,20 +41,23 @@ def epoch_of(config: Config, step: int) -> int:
 
 def round_of(config: Config, step: int) -> range:
     """The steps whose synthetic sources are made at one time, before the first of them."""
-    own, train = config.back_translation, config.train
-    if own.mode == "batch":
+    mode, train = config.back_translation.mode, config.train
+    if mode == "batch":
         epoch = epoch_of(config, step)
-        return range(*(-(-done * train.steps // train.epochs) + 1 for done in (epoch - 1, epoch)))
-    size = own.ahead if own.mode == "online" else 1
+        steps_before = math.ceil((epoch - 1) * train.steps / train.epochs)
+        return range(steps_before + 1, math.ceil(epoch * train.steps / train.epochs) + 1)
+    size = config.back_translation.ahead if mode == "online" else 1
     first = step - (step - 1) % size
     return range(first, min(first + size, train.steps + 1))
 
 
 def scheduled_values(config: Config, step: int) -> dict[str, float]:
-    times = dict.fromkeys(SCHEDULES, step)
-    for key in ("back_translation.word_by_word", "back_translation.noisy"):
-        times[key] = round_of(config, step).start
-    values = {k: value_at(config.schedule(k), at, config.train.steps) for k, at in times.items()}
-    noise = float(not 0 < config.denoising.last_epoch < epoch_of(config, step))
-    values["denoising.weight"] *= noise
-    return values | {"noise": noise, "learning_rate": learning_rate(config, step)}
+    """Each schedule by its config key; "learning_rate"; and "noise", which is 0 once it stops."""
+    values = {}
+    for key in SCHEDULES:
+        time = round_of(config, step).start if key in _SET_FOR_A_ROUND else step
+        values[key] = value_at(config.schedule(key), time, config.train.steps)
+    values["noise"] = 1.0
+    if 0 < config.denoising.last_epoch < epoch_of(config, step):
+        values["noise"] = values["denoising.weight"] = 0.0
+    return values | {"learning_rate": learning_rate(config, step)}

@@ -1,14 +1,16 @@
 """Scores the model as it trains, with the decoder that `translate` uses."""
 
 import statistics
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_prep.stages import Prepared
+from data_prep.stages.prepared import Prepared
+from data_prep.text.direction import BOTH_DIRECTIONS
 from data_prep.text.lines import write_lines
+from unmt_tf.inference.translator import Translator
 from unmt_tf.metrics.faults import find_fault
 from unmt_tf.metrics.scores import lower_cased_bleu
-from unmt_tf.translator import Translator
 
 CRITERIA = {
     "round_trip": "round-trip BLEU on monolingual text",
@@ -43,24 +45,30 @@ class Validation:
 def validate(translator: Translator, data: Prepared, outputs: Path) -> Validation:
     """Writes the translations that it scores to the folder `outputs`."""
     dev = data.lines("dev")
-    bleu: dict[str, dict[str, float]] = {}
+    texts, pipeline = dev or data.lines("held_out"), data.pipeline
+    bleu: dict[str, dict[str, float]] = defaultdict(dict)
     faults = []
     outputs.mkdir(parents=True, exist_ok=True)
-    for index, sources in enumerate(dev or data.lines("held_out")):
-        origin, target = data.languages[index], data.languages[1 - index]
-        direction = f"{origin}-{target}"
-        found = translator.translate_in_detail(sources, 1 - index)
-        there = [each.text for each in found]
-        stretches = [(own.source, own.output) for each in found for own in each.stretches]
-        write_lines(outputs.with_name(f"source.{origin}"), sources)
-        write_lines(outputs / f"{direction}.txt", there)
-        back = translator.translate(there[:_ROUND_TRIP_LINES], origin)
-        round_trip = lower_cased_bleu(back, sources[:_ROUND_TRIP_LINES])
-        bleu.setdefault("round_trip", {})[f"{direction}-{origin}"] = round_trip
+    for direction in BOTH_DIRECTIONS:
+        name, source_language = direction.name(data.languages), data.languages[direction.source]
+        sources = texts[direction.source]
+        translations = translator.translate_in_detail(sources, direction)
+        hypotheses = [translation.text for translation in translations]
+        write_lines(outputs.with_name(f"source.{source_language}"), sources)
+        write_lines(outputs / f"{name}.txt", hypotheses)
+
+        returned = translator.translate(hypotheses[:_ROUND_TRIP_LINES], source_language)
+        round_trip = lower_cased_bleu(returned, sources[:_ROUND_TRIP_LINES])
+        bleu["round_trip"][f"{name}-{source_language}"] = round_trip
         if dev:
-            bleu.setdefault("dev", {})[direction] = lower_cased_bleu(there, dev[1 - index])
-        known = [data.pipeline.codecs[each].spelling for each in (index, 1 - index)]
-        shrinks = data.pipeline.expansion[index]
-        if fault := find_fault(stretches, known[0], known[1], shrinks):
-            faults.append(f"in {direction} {fault}")
-    return Validation(bleu, faults)
+            bleu["dev"][name] = lower_cased_bleu(hypotheses, dev[direction.target])
+
+        fault = find_fault(
+            [(part.source, part.output) for line in translations for part in line.segments],
+            source_words=pipeline.codecs[direction.source].word_ids,
+            target_words=pipeline.codecs[direction.target].word_ids,
+            compression=pipeline.expansion[direction.source],
+        )
+        if fault:
+            faults.append(f"in {name} {fault}")
+    return Validation(dict(bleu), faults)

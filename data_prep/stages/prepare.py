@@ -1,0 +1,201 @@
+"""Chains the stages. Each runs only if the cache lacks its result."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from data_prep.corpora.base import Corpus
+from data_prep.files import sha256
+from data_prep.options import DataOptions, LexiconOptions, TextOptions
+from data_prep.pretrained import open_checkpoint
+from data_prep.stages import corpus as corpus_stage
+from data_prep.stages import ids, inherited, lexicon, synthetic, tokens, vectors, vocabulary
+from data_prep.stages.cache import Stage, read_notices, show_notices
+from data_prep.stages.prepared import Prepared
+from data_prep.text.lines import Encoding
+from data_prep.text.pipeline import TextPipeline
+
+# Release 0.1 wrote the ids, the lexicon and the synthetic sources into one folder.
+_COMBINED_STAGE = Stage("start", task="")
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a recipe uses beyond the ids of its text."""
+
+    embeddings: Literal["cross-lingual", "monolingual"] | None = "cross-lingual"
+    synthetic_sources: bool = True
+    vector_width: int = 128
+
+
+def prepare(
+    corpus: Corpus,
+    languages: Sequence[str],
+    data: DataOptions,
+    text: TextOptions,
+    lexicon_options: LexiconOptions,
+    needs: Needs,
+) -> Prepared:
+    stages = _Stages(corpus, languages, data, text, lexicon_options, needs.vector_width)
+    embeddings_name = vectors.MONOLINGUAL if needs.embeddings == "monolingual" else lexicon.MAPPED
+    if combined := stages.combined():
+        ids_folder = pipeline_folder = embeddings_folder = combined
+        synthetic_folder: Path | None = combined
+    else:
+        ids_folder = pipeline_folder = embeddings_folder = stages.ids
+        # The default vocabulary translates rare words by the lexicon, so it always needs one.
+        is_default_vocabulary = text.vocabulary == "pieces" and not data.pretrained
+        if needs.embeddings == "cross-lingual" or needs.synthetic_sources or is_default_vocabulary:
+            pipeline_folder = embeddings_folder = stages.lexicon
+        if needs.embeddings == "monolingual":
+            embeddings_folder = stages.monolingual_embeddings
+        synthetic_folder = stages.synthetic if needs.synthetic_sources else None
+    return Prepared(
+        languages,
+        stages.corpus,
+        ids_folder,
+        pipeline_folder,
+        embeddings_folder / embeddings_name if needs.embeddings else None,
+        synthetic_folder,
+        stages.caveats,
+        stages.outside,
+    )
+
+
+def prepare_for_model(corpus: Corpus, model: Path, cache: Path) -> Prepared:
+    """As `prepare`, but with the text pipeline of a model folder, and so without embeddings."""
+    pipeline = TextPipeline.load(model)
+    corpus_folder = _run_corpus_stage(cache, corpus, pipeline.languages)
+    folder = inherited.STAGE.run(
+        cache,
+        [corpus_folder.name, [sha256(path) for path in pipeline.files(model)]],
+        lambda folder: inherited.write(folder, corpus_folder, pipeline),
+    )
+    return Prepared(
+        pipeline.languages,
+        corpus_folder,
+        ids_folder=folder,
+        pipeline_folder=folder,
+        synthetic_folder=folder if pipeline.has_lexicon else None,
+        caveats=read_notices(folder).caveats,
+    )
+
+
+def _run_corpus_stage(cache: Path, corpus: Corpus, languages: Sequence[str]) -> Path:
+    return corpus_stage.STAGE.run(
+        cache,
+        [languages, corpus.identity()],
+        lambda folder: corpus_stage.write(folder, corpus, languages),
+    )
+
+
+class _Stages:
+    """Each property is a stage's folder. Asking for it runs that stage and those that it reads."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        languages: Sequence[str],
+        data: DataOptions,
+        text: TextOptions,
+        lexicon_options: LexiconOptions,
+        vector_width: int,
+    ) -> None:
+        self._languages, self._cache = languages, data.cache_folder
+        self._text, self._lexicon_options, self._vector_width = text, lexicon_options, vector_width
+        self._vector_files = vectors.vector_files(languages, data)
+        self._encoding = Encoding(data.encoding, data.encoding_errors)
+        self._checkpoint = open_checkpoint(data.pretrained, languages) if data.pretrained else None
+        self.outside = {f"vectors.{label}": sha256(p) for label, p in self._vector_files.items()}
+        if self._checkpoint:
+            self.outside["pretrained"] = self._checkpoint.digest
+        self.caveats: list[str] = []
+        self.corpus = _run_corpus_stage(self._cache, corpus, languages)
+
+    def _run(self, stage: Stage, inputs: Any, write: Any, *arguments: Any) -> Path:
+        folder = stage.run(self._cache, inputs, lambda folder: write(folder, *arguments))
+        self.caveats += read_notices(folder).caveats
+        return folder
+
+    @functools.cached_property
+    def tokens(self) -> Path:
+        inputs = [self.corpus.name, self._text.tokenizer, self._text.min_count]
+        return self._run(
+            tokens.STAGE, inputs, tokens.write, self.corpus, self._languages, self._text
+        )
+
+    @functools.cached_property
+    def vocabulary(self) -> Path:
+        text, checkpoint = self._text, self._checkpoint
+        imported = None
+        if checkpoint:
+            digest, splitter = {"pretrained": checkpoint.digest}, checkpoint.splitter.model.hex()
+            imported = [digest, checkpoint.name, checkpoint.rows, splitter]
+        rules = vocabulary.preprocessing(text).to_json()
+        inputs = [self.tokens.name, text.vocabulary, text.vocabulary_size, rules, imported]
+        arguments = self.tokens, self._languages, text, checkpoint
+        return self._run(vocabulary.STAGE, inputs, vocabulary.write, *arguments)
+
+    @functools.cached_property
+    def ids(self) -> Path:
+        inputs = [self.vocabulary.name, self._text.max_tokens, self._text.max_lines]
+        arguments = self.tokens, self.vocabulary, self._languages, self._text
+        return self._run(ids.STAGE, inputs, ids.write, *arguments)
+
+    @property
+    def _vector_inputs(self) -> Any:
+        if self._vector_files:
+            encoding = dataclasses.astuple(self._encoding)
+            return [self.tokens.name, self._vector_width, self.outside, encoding]
+        return [self.tokens.name, self._vector_width, self._lexicon_options.vector_epochs]
+
+    @functools.cached_property
+    def vectors(self) -> Path:
+        inputs, width = self._vector_inputs, self._vector_width
+        if self._vector_files:
+            given = self.tokens, self._vector_files, width, self._encoding
+            return self._run(vectors.GIVEN_STAGE, inputs, vectors.write_given, *given)
+        arguments = self.tokens, self._languages, width, self._lexicon_options.vector_epochs
+        return self._run(vectors.STAGE, inputs, vectors.write, *arguments)
+
+    @functools.cached_property
+    def monolingual_embeddings(self) -> Path:
+        inputs = [self.ids.name, self.vectors.name]
+        arguments = self.tokens, self.ids, self.vectors
+        return self._run(vectors.MONOLINGUAL_STAGE, inputs, vectors.write_monolingual, *arguments)
+
+    @functools.cached_property
+    def lexicon(self) -> Path:
+        options = dataclasses.asdict(self._lexicon_options)
+        del options["insertions"]  # Only the next stage reads it.
+        inputs = [self.ids.name, self.vectors.name, options]
+        arguments = self.tokens, self.ids, self.vectors, self._lexicon_options
+        return self._run(lexicon.STAGE, inputs, lexicon.write, *arguments)
+
+    @functools.cached_property
+    def synthetic(self) -> Path:
+        insertions = self._lexicon_options.insertions
+        arguments = self.tokens, self.lexicon, self._text.max_lines, insertions
+        return self._run(
+            synthetic.STAGE, [self.lexicon.name, insertions], synthetic.write, *arguments
+        )
+
+    def combined(self) -> Path | None:
+        """The folder of release 0.1, if the cache has it. A run begun then resumes only on it."""
+        inputs = [
+            self.vocabulary.name,
+            vectors.STAGE.folder(self._cache, self._vector_inputs).name,
+            dataclasses.asdict(self._lexicon_options),
+            [self._text.max_tokens, self._text.max_lines],
+        ]
+        folder = _COMBINED_STAGE.folder(self._cache, inputs)
+        if not folder.exists():
+            return None
+        if self._vector_files:
+            self.caveats.append(vectors.OUTSIDE_TEXT)
+        show_notices(folder)
+        self.caveats += read_notices(folder).caveats
+        return folder

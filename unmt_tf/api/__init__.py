@@ -1,0 +1,96 @@
+"""The Python interface. Importing it starts no TensorFlow, defines no flag and sets up no log.
+
+The names in `__all__` are public. The modules beside this file do the work of each command.
+"""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import regex
+
+from data_prep.errors import UserError
+from data_prep.options import LanguageFile
+from unmt_tf.api.evaluation import evaluate_saved
+from unmt_tf.api.training import run_training
+from unmt_tf.config.files import choices
+from unmt_tf.config.registry import REGULARIZERS
+from unmt_tf.config.request import DEFAULT_RECIPE, Request
+from unmt_tf.inference.translator import Translator
+
+if TYPE_CHECKING:
+    from unmt_tf.regularizers.base import Loss, Pair, Regularizer
+
+__all__ = [
+    "Loss",
+    "Pair",
+    "Regularizer",
+    "Translator",
+    "UserError",
+    "evaluate",
+    "register_regularizer",
+    "train",
+]
+
+_Path = str | os.PathLike[str]
+_Files = Mapping[str, _Path | Sequence[_Path]]  # by language
+
+
+def __getattr__(name: str) -> Any:
+    """The regularizers' classes need TensorFlow, and so are imported on their first use."""
+    if name not in ("Loss", "Pair", "Regularizer"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from unmt_tf.regularizers import base
+
+    return getattr(base, name)
+
+
+def train(
+    pair: str | None = None,
+    *,
+    reg: str | None = None,
+    recipe: _Path = DEFAULT_RECIPE,
+    size: str | None = None,
+    corpus: str | None = None,
+    mono: _Files | None = None,
+    dev: _Files | None = None,
+    test: _Files | None = None,
+    run: _Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Path:
+    """Trains or resumes as the `train` command does, and returns the run's folder.
+
+    `settings` holds config keys, as in `{"train.steps": 500}`. An interrupt saves first.
+    """
+    arguments = {
+        "pair": pair,
+        "data.corpus": corpus,
+        "data.mono": _language_files(mono),
+        "data.dev": _language_files(dev),
+        "data.test": _language_files(test),
+    }
+    values: dict[str, Any] = {key: value for key, value in arguments.items() if value}
+    for key, value in (settings or {}).items():
+        values[key] = os.fspath(value) if isinstance(value, os.PathLike) else value
+    return run_training(Request(os.fspath(recipe), size, reg, values), run).folder
+
+
+def evaluate(model: _Path | None = None, test: _Files | None = None) -> dict[str, dict[str, Any]]:
+    """What `evaluate --json` prints. By default, of the latest run on its own test set."""
+    return evaluate_saved(model, _language_files(test)).scores
+
+
+def register_regularizer(name: str, make: Callable[[int], "Regularizer"]) -> None:
+    """Lets `train(reg=name)` use the regularizer that `make` builds from the model's width."""
+    if name in choices("reg") or not regex.fullmatch(r"\w+", name):
+        raise UserError(f"{name!r} is built in or is not one word: choose another name")
+    REGULARIZERS[name] = {"ours": lambda config, vocabulary_size, width: make(width)}
+
+
+def _language_files(files: _Files | None) -> list[LanguageFile]:
+    return [
+        LanguageFile(language, path)
+        for language, paths in (files or {}).items()
+        for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
+    ]

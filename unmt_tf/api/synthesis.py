@@ -1,0 +1,122 @@
+"""Translates a large file into a parallel corpus, with two scores that need no reference."""
+
+import dataclasses
+import itertools
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from sacrebleu.metrics import CHRF
+from tqdm import tqdm
+
+from data_prep.errors import UserError
+from data_prep.files import sha256
+from data_prep.text.direction import Direction
+from data_prep.text.lines import Encoding, read_lines, require_file
+from data_prep.text.pipeline import saved_languages
+from unmt_tf.api.translation import direction_into
+from unmt_tf.inference.micro_batching import full_batches
+from unmt_tf.inference.translator import Translator
+from unmt_tf.model.startup import start_tensorflow
+from unmt_tf.storage.aligned_files import AlignedFiles
+from unmt_tf.storage.models import WEIGHTS, find_translator
+from unmt_tf.storage.runs import exclusively
+
+
+@dataclass(frozen=True)
+class SynthesisOptions:
+    """The flags of the same names. A corpus that was begun keeps them."""
+
+    to: str | None
+    beam: int | None = None
+    min_likelihood: float | None = None
+    min_round_trip: float = 0
+    encoding: str = "utf-8"
+    encoding_errors: str = "strict"
+
+
+class ScoredPair(NamedTuple):
+    translation: str
+    likelihood: float  # mean log-probability of the model's tokens; -inf if it wrote none
+    round_trip: float  # chrF of the translation translated back, against the source
+
+
+class PairScorer:
+    def __init__(self, model_folder: Path, direction: Direction, beam: int | None) -> None:
+        from unmt_tf.inference.tensorflow_backend import TensorFlowBackend
+        from unmt_tf.model.saving import load_model
+
+        model, pipeline, card = load_model(model_folder)
+        self._backend = TensorFlowBackend(model, card.search)
+        self._translator = Translator(pipeline, self._backend)
+        self._direction, self._beam = direction, beam
+
+    def translate_and_score(self, lines: list[str]) -> list[ScoredPair]:
+        translate, direction = self._translator.translate_in_detail, self._direction
+        translations = translate(lines, direction, self._beam)
+        returned = translate([found.text for found in translations], direction.reverse, self._beam)
+        segments = [segment for found in translations for segment in found.segments]
+        sources = [segment.source_ids for segment in segments]
+        outputs = [segment.output_ids for segment in segments]
+        log_probabilities = iter(self._backend.score(sources, outputs, direction))
+
+        chrf, pairs = CHRF(lowercase=True), []
+        for line, found, back in zip(lines, translations, returned, strict=True):
+            total = sum(itertools.islice(log_probabilities, len(found.segments)))
+            tokens = sum(len(segment.output_ids) + 1 for segment in found.segments)
+            likelihood = total / tokens if tokens else -math.inf
+            round_trip = chrf.sentence_score(back.text, [line]).score
+            pairs.append(ScoredPair(found.text, likelihood, round_trip))
+        return pairs
+
+
+class Synthesized(NamedTuple):
+    pairs: int
+    lines: int  # of the input
+
+
+def synthesize(
+    model_folder: str | os.PathLike[str] | None,
+    source: Path,
+    output: Path,
+    options: SynthesisOptions,
+) -> Synthesized:
+    """Writes into the folder `output`, or carries on there."""
+    require_file(source)
+    if not source.is_file():
+        raise UserError(f"{source} can be read only once: save the text to a file first")
+    model = find_translator(model_folder)
+    direction, languages = direction_into(options.to, model), saved_languages(model)
+    encoding = Encoding(options.encoding, options.encoding_errors)
+    total = sum(1 for _ in read_lines(source, encoding))  # A bad line shows at once.
+    job = dataclasses.asdict(options) | {"model": sha256(model / WEIGHTS), "input": sha256(source)}
+    names = [*(f"corpus.{languages[language]}" for language in direction), "scores.tsv"]
+
+    with exclusively(output, "name another folder with --output"):
+        files = AlignedFiles(output, names, job)
+        start_tensorflow()
+        scorer = PairScorer(model, direction, options.beam)
+        unread = itertools.islice(read_lines(source, encoding), files.read, None)
+        with tqdm(initial=files.read, total=total, unit=" lines") as bar:
+            for lines in full_batches(unread):
+                pairs = scorer.translate_and_score(lines)
+                rows = [
+                    (
+                        line,
+                        pair.translation,
+                        f"{number}\t{pair.likelihood:.4f}\t{pair.round_trip:.2f}",
+                    )
+                    for number, line, pair in zip(itertools.count(files.read + 1), lines, pairs)
+                    if line and _is_kept(pair, options)
+                ]
+                files.append(rows, len(lines))
+                bar.update(len(lines))
+    return Synthesized(files.written, total)
+
+
+def _is_kept(pair: ScoredPair, options: SynthesisOptions) -> bool:
+    if options.min_likelihood is not None and pair.likelihood < options.min_likelihood:
+        return False
+    return pair.round_trip >= options.min_round_trip

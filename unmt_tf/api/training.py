@@ -1,0 +1,100 @@
+"""A whole run: check the request, prepare the data, train, and score."""
+
+import logging
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from data_prep.corpora import open_corpus
+from data_prep.corpora.base import Corpus
+from data_prep.errors import UserError
+from data_prep.stages.prepared import Prepared
+from data_prep.stages.vectors import vector_files
+from unmt_tf.api.evaluation import evaluate_model
+from unmt_tf.api.planning import Plan, fit_length, resolve, run_folder
+from unmt_tf.api.preparation import prepare_data
+from unmt_tf.config.registry import NO_REGULARIZER
+from unmt_tf.config.request import Request
+from unmt_tf.config.schema import Config
+from unmt_tf.model.startup import start_tensorflow
+from unmt_tf.storage import runs
+from unmt_tf.storage.models import find_model
+
+_WIDE_MODEL = 512
+_SMALL_BATCH = 1000  # tokens
+log = logging.getLogger(__name__)
+
+
+class FinishedRun(NamedTuple):
+    folder: Path
+    summary: str  # samples and scores; empty on a worker that is not the chief
+
+
+def run_training(request: Request, folder: str | os.PathLike[str] | None = None) -> FinishedRun:
+    """Starts the run, or resumes it. Every mistake that can be found early is found first."""
+    run = run_folder(request, folder)
+    corpus = open_corpus(request.config.languages, request.config.data)
+    plan = resolve(request, run)
+    runs.check_run(run, plan.config)
+    _check(plan.config)
+
+    # A finished run answers without TensorFlow, unless other workers wait for this one.
+    summary = runs.stored_result(run, plan.config)
+    if summary and not os.environ.get("TF_CONFIG"):
+        config, data = _prepare(plan, corpus)
+        with runs.open_run(run, config, data, plan.initial_model):
+            log.info("The run has already taken its %d steps", config.train.steps)
+        return FinishedRun(run, summary)
+    return FinishedRun(run, _train(run, plan, corpus))
+
+
+def _check(config: Config) -> None:
+    if config.train.select == "dev" and config.data.mono and not config.data.dev:
+        raise UserError("train.select=dev needs parallel text: give it with --dev")
+    vector_files(config.languages, config.data)
+    if config.model.width >= _WIDE_MODEL and config.back_translation.batch_tokens < _SMALL_BATCH:
+        log.warning(
+            "a model this wide often fails to learn from batches this small: raise "
+            "back_translation.batch_tokens, and train.accumulation with it if memory is short"
+        )
+    if config.model.frozen and not config.model.gate and config.reg.name != NO_REGULARIZER:
+        log.warning(
+            "a regularizer works through the embeddings, and model.frozen keeps them still: "
+            "expect next to no effect from it"
+        )
+
+
+def _prepare(plan: Plan, corpus: Corpus) -> tuple[Config, Prepared]:
+    data = prepare_data(plan.config, plan.initial_model, corpus)
+    return fit_length(plan.config, data), data
+
+
+def _train(run: Path, plan: Plan, corpus: Corpus) -> str:
+    start_tensorflow()
+    from unmt_tf.training.cluster import Cluster
+    from unmt_tf.training.phases import train
+
+    cluster, summary = Cluster(), ""
+    with cluster.named_failures():
+        if cluster.is_chief:
+            config, data = _prepare(plan, corpus)
+            with runs.open_run(run, config, data, plan.initial_model):
+                log.info("The run is in %s", run)
+                cluster.wait()
+                train(run, config, data, cluster)
+                summary = _score(run, plan.config, data)
+        else:
+            cluster.wait()  # until the chief has prepared the data
+            config, data = _prepare(plan, corpus)
+            train(run, config, data, cluster)
+        cluster.wait()  # A worker that leaves early counts as lost.
+    return summary
+
+
+def _score(run: Path, requested: Config, data: Prepared) -> str:
+    test = data.lines("test")
+    log.info("Translating the test set" if test else "Without --test, no scores follow")
+    texts = test or data.lines("dev") or data.lines("held_out")
+    evaluation = evaluate_model(find_model(run), texts, is_parallel=bool(test))
+    runs.store_result(run, requested, str(evaluation), evaluation.scores)
+    return str(evaluation)

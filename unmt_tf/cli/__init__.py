@@ -1,0 +1,77 @@
+"""The commands: flags and printing. Each has a module here, which calls `unmt_tf.api`."""
+
+import importlib
+import sys
+from types import ModuleType
+from typing import NamedTuple
+
+from unmt_tf.cli.shell import VERSION, run_command
+from unmt_tf.config.files import choices
+from unmt_tf.config.request import SIZES
+
+
+class Command(NamedTuple):
+    module: str  # here, and also for `python -m unmt_tf.MODULE`
+    summary: str
+
+
+COMMANDS = {
+    "train": Command("train", "Train a translator on monolingual text, or resume"),
+    "translate": Command("translate", "Translate raw text"),
+    "evaluate": Command("evaluate", "Score a model, or files of translations"),
+    "report": Command("report", "Write one HTML page about a run, or several side by side"),
+    "export": Command("export", "Write a model as a SavedModel or for CTranslate2"),
+    "synthesize": Command("synthesize", "Translate a large file into a scored parallel corpus"),
+    "lexicon": Command("lexicon", "Write a model's lexicon, or score it against a dictionary"),
+    "reproduce": Command("reproduce", "Run a table of either paper over seeds, and write it"),
+    "prepare": Command("prepare", "Run the data stages alone"),
+    "config": Command(
+        "show_config", "Print the config that train would use, or describe every key"
+    ),
+}
+_HELP = """\
+unmt-tf COMMAND [FLAGS]: a translator from monolingual text. Each command has its own --help.
+
+{commands}
+
+Recipes: {recipes}
+Regularizers: {regularizers}
+Sizes: {sizes}
+
+  unmt-tf train --pair de-en --reg bow
+  unmt-tf train --pair nl-en --mono nl=dutch.txt --mono en=english.txt
+  echo "Es werde Licht!" | unmt-tf translate --to en
+  unmt-tf config --recipe xlm --size paper
+  unmt-tf --version"""
+
+
+def command_module(name: str) -> ModuleType:
+    """It has its usage as a docstring, `define_flags` and `run`."""
+    return importlib.import_module(f"unmt_tf.cli.{COMMANDS[name].module}")
+
+
+def run(name: str) -> None:
+    """Runs a command with the flags in `sys.argv`."""
+    module = command_module(name)
+    run_command(module.__doc__, module.define_flags, module.run)
+
+
+def main() -> None:
+    name = sys.argv.pop(1) if len(sys.argv) > 1 else "--help"
+    if name in COMMANDS:
+        run(name)
+    elif name == "--version":
+        print(VERSION)
+    elif name in ("-h", "--help", "help"):
+        print(_help())
+    else:
+        sys.exit(f"error: unknown command {name!r}: choose from {', '.join(COMMANDS)}")
+
+
+def _help() -> str:
+    return _HELP.format(
+        commands="\n".join(f"  {name:<12}{command.summary}" for name, command in COMMANDS.items()),
+        recipes=", ".join(choices("recipe")),
+        regularizers=", ".join(choices("reg")),
+        sizes=", ".join(SIZES),
+    )

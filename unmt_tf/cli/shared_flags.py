@@ -1,0 +1,99 @@
+"""The flags that several commands take."""
+
+from pathlib import Path
+from typing import Any
+
+from absl import flags
+
+from data_prep.corpora import BUILT_IN
+from data_prep.text.lines import Encoding
+from unmt_tf.config.files import choices
+from unmt_tf.config.request import DEFAULT_RECIPE, SIZES, Request
+from unmt_tf.config.schema import MAX_BEAM
+
+_KEY_OF_FLAG = {
+    "pair": "pair",
+    "seed": "seed",
+    "init": "train.init",
+    "corpus": "data.corpus",
+    "mirror": "data.mirror",
+    "mono": "data.mono",
+    "dev": "data.dev",
+    "test": "data.test",
+    "vectors": "data.vectors",
+    "pretrained": "data.pretrained",
+    "encoding": "data.encoding",
+    "encoding_errors": "data.encoding_errors",
+}
+
+
+def path_of(flag: str | None) -> Path | None:
+    return Path(flag).expanduser() if flag else None
+
+
+def define_model_flag(values: flags.FlagValues) -> None:
+    text = "A run folder or a model folder. Default: the latest run started from here."
+    flags.DEFINE_string("model", None, text, values)
+
+
+def define_encoding_flags(values: flags.FlagValues) -> None:
+    flags.DEFINE_string("encoding", "utf-8", "Of the text that you give. Default: utf-8.", values)
+    text = "replace reads on past bytes that are not in that encoding. Default: strict."
+    flags.DEFINE_enum("encoding_errors", "strict", ["strict", "replace"], text, values)
+
+
+def define_data_flags(values: flags.FlagValues) -> None:
+    """With `--size` and `--set`: all that the runs of a table have in common."""
+    for name, text in [
+        ("pair", "Two language labels, in either order. Default: de-en."),
+        ("size", f"{' or '.join(SIZES)}. Default: small, or paper with --corpus wmt."),
+        ("corpus", f"{', '.join(BUILT_IN)}. Default: demo."),
+        ("mirror", "A folder or URL that holds a copy of Multi30k or WMT."),
+    ]:
+        flags.DEFINE_string(name, None, text, values)
+    for name, text in [
+        ("mono", "LANGUAGE=FILE: your own monolingual text, in place of --corpus"),
+        ("dev", "LANGUAGE=FILE: parallel text to validate on; optional"),
+        ("test", "LANGUAGE=FILE: parallel text for the final scores; optional"),
+        ("set", "KEY=VALUE: overrides a config key, as in train.steps=100"),
+    ]:
+        flags.DEFINE_multi_string(name, [], text, values)
+    define_encoding_flags(values)
+
+
+def define_config_flags(values: flags.FlagValues) -> None:
+    for name, text in [
+        ("reg", f"The regularizer: {', '.join(choices('reg'))}. Default: bow."),
+        ("recipe", f"{', '.join(choices('recipe'))}, or a YAML file. Default: quick."),
+        ("init", "A run or model folder to carry on from, with its vocabulary and shape."),
+        ("pretrained", "XLM, MASS or XLM-R weights: a .pth file, a folder or a Hub name."),
+    ]:
+        flags.DEFINE_string(name, None, text, values)
+    text = "LANGUAGE=FILE: a .vec file that initializes the embeddings; optional"
+    flags.DEFINE_multi_string("vectors", [], text, values)
+    text = "Of the weights, batches and noise. Default: 1."
+    flags.DEFINE_integer("seed", None, text, 0, None, values)
+    define_data_flags(values)
+
+
+def request_from(values: flags.FlagValues) -> Request:
+    given: dict[str, Any] = {name: values[name].value for name in values if values[name].present}
+    return Request(
+        recipe=given.get("recipe", DEFAULT_RECIPE),
+        size=values.size,
+        reg=given.get("reg"),
+        values={key: given[flag] for flag, key in _KEY_OF_FLAG.items() if flag in given},
+        assignments=values.set,
+    )
+
+
+def define_translation_flags(values: flags.FlagValues) -> None:
+    define_model_flag(values)
+    flags.DEFINE_string("to", None, "The language to translate into.", values)
+    text = "Hypotheses kept in search; 1 is greedy. Default: the model's search.beam."
+    flags.DEFINE_integer("beam", None, text, 1, MAX_BEAM, values)
+    define_encoding_flags(values)
+
+
+def encoding_from(values: flags.FlagValues) -> Encoding:
+    return Encoding(values.encoding, values.encoding_errors)

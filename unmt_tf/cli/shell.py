@@ -1,0 +1,64 @@
+"""Runs a command: results go to stdout, and all else to stderr, with no traceback for mistakes."""
+
+import logging
+import os
+import signal
+import sys
+import textwrap
+from collections.abc import Callable
+
+from absl import flags
+from tqdm import tqdm
+
+import unmt_tf
+from data_prep.errors import UserError
+
+VERSION = f"unmt_tf {unmt_tf.__version__}"
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        tqdm.write(prefix + record.getMessage(), file=sys.stderr)  # above any progress bar
+
+
+def run_command(
+    usage: str | None,
+    define_flags: Callable[[flags.FlagValues], None],
+    command: Callable[[flags.FlagValues], None],
+) -> None:
+    """The flags live in a registry of their own, so importing a command defines none."""
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    for package in ("data_prep", "unmt_tf"):
+        logger = logging.getLogger(package)
+        logger.handlers, logger.propagate = [_Messages()], False
+        logger.setLevel(logging.INFO)
+    values = flags.FlagValues()
+    define_flags(values)
+    try:
+        if {"-h", "--help"} & set(sys.argv):
+            print(_help(usage, values))
+        elif "--version" in sys.argv:
+            print(VERSION)
+        elif extra := values(sys.argv)[1:]:
+            raise UserError(f"unexpected argument {extra[0]!r}: see --help")
+        else:
+            command(values)
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except flags.Error as error:
+        sys.exit(f"error: {str(error).rstrip('.')} (see --help)")
+    except (UserError, OSError) as error:
+        sys.exit(f"error: {' '.join(str(error).splitlines())}")
+
+
+def _help(usage: str | None, values: flags.FlagValues) -> str:
+    entries = [
+        textwrap.fill(f"  --{name:<17}{values[name].help}", 100, subsequent_indent=" " * 21)
+        for name in values
+    ]
+    return "\n".join([(usage or "").strip(), "", *entries])

@@ -1,1 +1,0 @@
-"""What the commands share: flags, messages and exit codes. Nothing here needs TensorFlow."""

@@ -1,0 +1,71 @@
+"""Finding and reading the YAML files of recipes, regularizers and tables."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from data_prep.errors import UserError
+from unmt_tf.config.keys import flatten, require_choice
+
+_MAX_BYTES = 100_000
+_MAX_NESTING = 16
+_PACKAGE = Path(__file__).parents[1]
+# Inside the package once it is installed; beside it in a checkout.
+CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+def choices(kind: str) -> list[str]:
+    """The names of the built-in files of a kind: "recipe", "reg" or "table"."""
+    return sorted(path.stem for path in (CONFIGS / kind).glob("*.yaml"))
+
+
+def built_in_file(kind: str, name: str) -> Path:
+    require_choice(kind, name, choices(kind))
+    return CONFIGS / kind / f"{name}.yaml"
+
+
+def find_file(kind: str, name: str) -> Path:
+    """A name with a suffix is a path."""
+    return Path(name).expanduser() if Path(name).suffix else built_in_file(kind, name)
+
+
+def read_yaml(path: Path) -> Any:
+    if not path.is_file():
+        raise UserError(f"the file {path} does not exist: check the path")
+    if path.stat().st_size > _MAX_BYTES:
+        raise UserError(f"{path} is over {_MAX_BYTES:,} bytes: is it the right file?")
+    return parse_yaml(path.read_bytes(), str(path))
+
+
+def read_keys(path: Path) -> dict[str, Any]:
+    """A file's values by dotted key."""
+    content = read_yaml(path) or {}
+    if not isinstance(content, Mapping):
+        raise UserError(f"{path} must hold config keys with their values")
+    return flatten(content)
+
+
+def parse_yaml(text: str | bytes, origin: str) -> Any:
+    """`origin` names the text in messages."""
+    try:
+        _require_small(text, origin)
+        return yaml.safe_load(text)
+    except (yaml.YAMLError, ValueError) as error:
+        raise UserError(f"{origin} is not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def _require_small(text: str | bytes, origin: str) -> None:
+    """A few lines of nested aliases can stand for gigabytes, or for a mapping without end."""
+    aliases, open_anchors, is_recursive = 0, [], False
+    for event in yaml.parse(text, yaml.SafeLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_anchors.append(event.anchor)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            open_anchors.pop()
+        elif isinstance(event, yaml.AliasEvent):
+            aliases += 1
+            is_recursive = event.anchor in open_anchors
+        if is_recursive or max(aliases, len(open_anchors)) > _MAX_NESTING:
+            raise UserError(f"{origin} has over {_MAX_NESTING} aliases or levels: write it out")

@@ -1,0 +1,96 @@
+"""A `Config` to and from flat values, which go by dotted keys such as "train.steps"."""
+
+import difflib
+import functools
+import typing
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from data_prep.errors import UserError
+from data_prep.options import LanguageFile
+from unmt_tf.config.aliases import CURRENT_NAME, with_current_names
+from unmt_tf.config.contradictions import contradictions
+from unmt_tf.config.schema import Config
+
+
+def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested keys as dotted ones."""
+    flat: dict[str, Any] = {}
+    for key, value in tree.items():
+        name = f"{prefix}{key}"
+        flat |= flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+    return flat
+
+
+def to_json(value: Any) -> Any:
+    """A config, or any value of one, as dictionaries, lists, strings and numbers."""
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=str))
+
+
+def to_flat(config: Config) -> dict[str, Any]:
+    return flatten(to_json(config))
+
+
+@functools.cache
+def defaults() -> Mapping[str, Any]:
+    return to_flat(Config())
+
+
+def takes_text(key: str) -> bool:
+    return isinstance(defaults().get(CURRENT_NAME.get(key, key), 0), str | None)
+
+
+def from_flat(values: Mapping[str, Any]) -> Config:
+    """The defaults, overridden by `values`."""
+    tree: dict[str, Any] = {}
+    for key, value in {**defaults(), **with_current_names(values)}.items():
+        if key not in defaults():
+            raise UserError(f"unknown config key {key!r}: {_suggestion(key, defaults())}")
+        *sections, name = key.split(".")
+        branch = tree
+        for section in sections:
+            branch = branch.setdefault(section, {})
+        branch[name] = value
+    try:
+        # Not strict, since YAML reads 1e-9 as a string.
+        config = msgspec.convert(tree, Config, strict=False, dec_hook=_language_file)
+    except msgspec.ValidationError as error:
+        problem, _, location = str(error).partition(" - at ")
+        key = location.strip("`$.")
+        if problem.startswith("Invalid enum"):
+            problem = f"choose from {', '.join(_valid_values(key))}"
+        raise UserError(f"bad value for {key}: {problem}") from error
+    if reason := next(contradictions(config), None):
+        raise UserError(reason)
+    return config
+
+
+def require_choice(kind: str, name: str, valid: Sequence[str]) -> None:
+    if name not in valid:
+        raise UserError(f"unknown {kind} {name!r}: choose from {', '.join(valid)}")
+
+
+def _language_file(kind: type, value: Any) -> LanguageFile:
+    if not isinstance(value, str | LanguageFile):
+        raise TypeError("write LANGUAGE=FILE")
+    return LanguageFile.parse(value) if isinstance(value, str) else value
+
+
+def _valid_values(key: str) -> tuple[str, ...]:
+    kind: Any = Config
+    for name in key.split("."):
+        kind = typing.get_type_hints(kind)[name]
+    return typing.get_args(kind)
+
+
+def _suggestion(wrong: str, keys: Collection[str]) -> str:
+    names = [*keys, *CURRENT_NAME]
+    close = [name for name in names if name.endswith(f".{wrong}")]
+    close = close or difflib.get_close_matches(wrong, names, n=2, cutoff=0.75)
+    if close:
+        return f"did you mean {' or '.join(with_current_names(dict.fromkeys(close)))}?"
+    in_section = [key for key in keys if key.partition(".")[0] == wrong.partition(".")[0]]
+    sections = dict.fromkeys(key.partition(".")[0] for key in keys)
+    return f"choose from {', '.join(in_section or sections)}"

@@ -1,0 +1,115 @@
+"""What a user asks for, by flags or from Python, and the config that follows.
+
+Later layers win: defaults < recipe < its size and `wmt` sections < regularizer < inherited < given.
+"""
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from data_prep.errors import UserError
+from unmt_tf.config.aliases import with_current_names
+from unmt_tf.config.files import built_in_file, choices, find_file, parse_yaml, read_keys
+from unmt_tf.config.keys import flatten, from_flat, require_choice, takes_text
+from unmt_tf.config.registry import REGULARIZERS
+from unmt_tf.config.schema import Config
+
+Layer = dict[str, Any]  # values by dotted key
+
+DEFAULT_RECIPE = "quick"
+SIZES = ("small", "paper")
+_WMT = "wmt"  # a recipe's section for that corpus
+# Whoever names one of these gets it, so an earlier layer's alternative key goes back to 0.
+_ALTERNATIVE = {
+    "train.steps": "train.max_passes",
+    "denoising.batch_tokens": "denoising.batch_sentences",
+    "back_translation.batch_tokens": "back_translation.batch_sentences",
+    "optimizer.warmup": "optimizer.rate",
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    recipe: str = DEFAULT_RECIPE  # a name or a YAML file
+    size: str | None = None
+    reg: str | None = None
+    values: Mapping[str, Any] = field(default_factory=dict)  # by config key
+    assignments: Sequence[str] = ()  # `key=value`, with the value in YAML; they win over `values`
+
+    @property
+    def resolved_size(self) -> str:
+        return self.size or ("paper" if self.values.get("data.corpus") == _WMT else "small")
+
+    @functools.cached_property
+    def config(self) -> Config:
+        return self.config_inheriting({})
+
+    def config_inheriting(self, inherited: Layer) -> Config:
+        """`inherited` are the values that follow from the weights that the run starts from."""
+        recipe, given = self._layers
+        config = from_flat(_stacked(recipe, inherited | given))
+        require_choice("regularizer", config.reg.name, list(REGULARIZERS))
+        return config
+
+    @property
+    def run_name(self) -> str:
+        """Of the run's folder, unless the user names one."""
+        config = self.config
+        corpus = "own" if config.data.mono else config.data.corpus or "demo"
+        parts = [corpus, *config.languages, Path(self.recipe).stem, self.resolved_size]
+        parts += [config.reg.name, str(config.seed)]
+        if config.train.init is not None:
+            parts.append("continued")
+        if config.data.pretrained is not None:
+            parts.append("pretrained")
+        return "-".join(parts)
+
+    @functools.cached_property
+    def _layers(self) -> tuple[Layer, Layer]:
+        """The values of the files, and those that the user gave."""
+        require_choice("size", self.resolved_size, SIZES)
+        recipe = _read_recipe(find_file("recipe", self.recipe), self.resolved_size)
+        if self.reg is not None:
+            recipe |= _read_regularizer(self.reg)
+        given = with_current_names(self.values)
+        for assignment in self.assignments:
+            given |= _parse_assignment(assignment)
+        if (recipe | given).get("data.corpus") == _WMT:
+            recipe |= _section(recipe, _WMT)
+        return _without_sections(recipe, [_WMT]), given
+
+
+def _read_recipe(path: Path, size: str) -> Layer:
+    """A file's keys at that size, over those of the built-in recipe that its `base` names."""
+    keys = with_current_names(read_keys(path))
+    base = _read_recipe(built_in_file("recipe", keys.pop("base")), size) if "base" in keys else {}
+    return _stacked(base, _without_sections(keys, SIZES) | _section(keys, size))
+
+
+def _read_regularizer(name: str) -> Layer:
+    require_choice("regularizer", name, list(REGULARIZERS))
+    return read_keys(built_in_file("reg", name)) if name in choices("reg") else {"reg.name": name}
+
+
+def _parse_assignment(assignment: str) -> Layer:
+    key, equals, text = assignment.partition("=")
+    if not equals:
+        raise UserError(f"--set {assignment}: write key=value, as in train.steps=100")
+    value = text if takes_text(key) else parse_yaml(text, f"--set {assignment}")
+    return with_current_names(flatten({key: value}))
+
+
+def _section(layer: Layer, name: str) -> Layer:
+    prefix = f"{name}."
+    keys = (key for key in layer if key.startswith(prefix))
+    return with_current_names({key.removeprefix(prefix): layer[key] for key in keys})
+
+
+def _without_sections(layer: Layer, names: Sequence[str]) -> Layer:
+    return {key: value for key, value in layer.items() if key.partition(".")[0] not in names}
+
+
+def _stacked(earlier: Layer, later: Layer) -> Layer:
+    return earlier | {other: 0 for key, other in _ALTERNATIVE.items() if key in later} | later

@@ -1,1 +1,0 @@
-"""Batches, randomness and noise, and the text pipeline as a graph."""

@@ -1,1 +1,0 @@
-"""A trained model in forms that run without this package, and corpora made with it."""

@@ -1,0 +1,133 @@
+"""Each direction of a model as a stock CTranslate2 Transformer, whose tokens are our ids."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+from ctranslate2 import specs
+
+import data_prep
+from data_prep.files import write_json
+from data_prep.text.direction import BOTH_DIRECTIONS, Direction
+from data_prep.text.symbols import EOS, PAD
+from unmt_tf.config.schema import ModelConfig
+from unmt_tf.model.basic import Linear, sinusoids
+from unmt_tf.model.input_embedding import LEARNED_POSITIONS, InputEmbedding
+from unmt_tf.model.language_specific import copy_for
+from unmt_tf.model.saving import load_model
+from unmt_tf.model.stacks import Decoder, Encoder
+from unmt_tf.model.transformer import Transformer
+
+_POSITIONS = 4096
+_TEXT_CODE = ("__init__.py", "errors.py", "files.py", "text/*.py")  # of data_prep
+
+
+def write_ctranslate(model_folder: Path, output: Path, quantization: str) -> None:
+    """Both directions, the text pipeline with its code, and a script that joins them."""
+    model, pipeline, card = load_model(model_folder)
+    for direction in BOTH_DIRECTIONS:
+        folder = output / f"to_{pipeline.languages[direction.target]}"
+        write_direction(model, card.model, direction, quantization, folder)
+    pipeline.save(output / "text")
+    search = {"beam_size": card.search.beam, "length_penalty": card.search.length_penalty}
+    write_json(output / "search.json", search)
+
+    package = Path(data_prep.__file__).parent
+    (output / "data_prep" / "text").mkdir(parents=True)
+    for pattern in _TEXT_CODE:
+        for path in package.glob(pattern):
+            shutil.copyfile(path, output / "data_prep" / path.relative_to(package))
+    shutil.copyfile(Path(__file__).with_name("ctranslate_script.py"), output / "translate.py")
+    requirements = ["ctranslate2", "regex", "sentencepiece"]
+    if pipeline.tokenizer == "moses":
+        requirements.append("sacremoses")
+    (output / "requirements.txt").write_text("\n".join(requirements) + "\n")
+
+
+def write_direction(
+    model: Transformer, config: ModelConfig, direction: Direction, quantization: str, output: Path
+) -> None:
+    spec = specs.TransformerSpec.from_config(
+        config.layers,
+        config.heads,
+        pre_norm=config.norm == "pre",
+        activation=specs.Activation[config.activation.upper()],
+        layernorm_embedding=config.embedding_norm,
+    )
+    _fill_stack(spec.encoder, model.encoder, direction.source)
+    _fill_stack(spec.decoder, model.decoder, direction.target)
+
+    embeddings = model.embeddings
+    source_ids, target_ids = map(embeddings.ids_of, direction)
+    spec.encoder.embeddings[0].weight = embeddings.encoder_vectors(source_ids).numpy()
+    spec.decoder.embeddings.weight = embeddings.decoder_vectors(target_ids).numpy()
+    output_layer = embeddings.output_layer(direction.target)
+    kernel, bias, allowed = (array.numpy()[: len(target_ids)] for array in output_layer)
+    spec.decoder.projection.weight = kernel
+    spec.decoder.projection.bias = bias - 1e9 * (1 - allowed)
+    spec.register_source_vocabulary(list(map(str, source_ids)))
+    spec.register_target_vocabulary(list(map(str, target_ids)))
+
+    source_bos, target_bos = model.bos(2, direction).numpy()
+    spec.config.bos_token = str(source_bos)
+    spec.config.decoder_start_token = str(target_bos)
+    spec.config.eos_token = str(EOS)
+    spec.config.unk_token = str(PAD)
+    spec.config.add_source_bos = config.language != "target_token"
+    spec.config.add_source_eos = True
+    spec.config.layer_norm_epsilon = config.norm_epsilon
+    spec.validate()
+    spec.optimize(quantization)
+    output.mkdir(parents=True, exist_ok=True)
+    spec.save(str(output))
+
+
+def _fill_stack(spec: Any, stack: Encoder | Decoder, language: int) -> None:
+    inputs = stack.input_embedding
+    spec.scale_embeddings = inputs.scale != 1
+    spec.position_encodings.encodings = _position_encodings(inputs, language)
+    if inputs.norm is not None:
+        _fill_norm(spec.layernorm_embedding, inputs.norm)
+    if stack.norm is not None:
+        _fill_norm(spec.layer_norm, stack.norm)
+    for layer, blocks in zip(spec.layer, stack.blocks, strict=True):
+        block = copy_for(language, blocks)
+        attention, cross = block.attention, block.cross_attention
+        _fill_linear(
+            layer.self_attention.linear[0], attention.query, attention.key, attention.value
+        )
+        _fill_linear(layer.self_attention.linear[1], attention.merge)
+        _fill_norm(layer.self_attention.layer_norm, block.norms[0])
+        if cross is not None:
+            _fill_linear(layer.attention.linear[0], cross.query)
+            _fill_linear(layer.attention.linear[1], cross.key, cross.value)
+            _fill_linear(layer.attention.linear[2], copy_for(language, cross.merge))
+            _fill_norm(layer.attention.layer_norm, block.norms[1])
+        _fill_linear(layer.ffn.linear_0, block.feed_forward.expand)
+        _fill_linear(layer.ffn.linear_1, block.feed_forward.contract)
+        _fill_norm(layer.ffn.layer_norm, block.norms[-1])
+
+
+def _fill_linear(spec: Any, *layers: Linear) -> None:
+    """Several layers with one input become one."""
+    kernels, biases = zip(*(layer.get_weights() for layer in layers), strict=True)
+    spec.weight = np.ascontiguousarray(np.hstack(kernels).T)
+    spec.bias = np.hstack(biases)
+
+
+def _fill_norm(spec: Any, layer: keras.Layer) -> None:
+    spec.gamma, spec.beta = layer.get_weights()
+
+
+def _position_encodings(inputs: InputEmbedding, language: int) -> np.ndarray:
+    """With the language's embedding, which is also added at every position."""
+    positions = np.arange(_POSITIONS)
+    if inputs.positions is None:
+        encodings = sinusoids(positions, inputs.width).numpy()
+    else:
+        encodings = inputs.positions.numpy()[positions.clip(max=LEARNED_POSITIONS - 1)]
+    if inputs.languages is not None:
+        encodings = encodings + inputs.languages.numpy()[language]
+    return encodings

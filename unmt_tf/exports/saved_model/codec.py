@@ -1,0 +1,52 @@
+"""Raw strings to tokens and ids, by tensorflow-text."""
+
+import tensorflow as tf
+import tensorflow_text
+
+from data_prep.text.monolingual import MonolingualCodec
+from data_prep.text.symbols import FIRST_PLACEHOLDER, PLACEHOLDERS
+from data_prep.text.tokens import NORMALISE_RULES, TOKENIZE_RULES, Rules
+
+
+def _rewrite(lines: tf.Tensor, rules: Rules) -> tf.Tensor:
+    for pattern, replacement in rules:
+        lines = tf.strings.regex_replace(lines, pattern, replacement)
+    return lines
+
+
+def tokenize(lines: tf.Tensor) -> tf.RaggedTensor:
+    """[lines, tokens]: `normalise` and then `tokenize`."""
+    lines = tensorflow_text.normalize_utf8(_rewrite(lines, NORMALISE_RULES), "NFC")
+    return tensorflow_text.WhitespaceTokenizer().tokenize(_rewrite(lines, TOKENIZE_RULES))
+
+
+class GraphCodec(tf.Module):
+    """Gives what `Codec.encode` gives in Python."""
+
+    def __init__(self, codec: MonolingualCodec) -> None:
+        super().__init__()
+        self._id_offset = codec.first_id - 1
+        # A loaded SavedModel keeps one tokenizer for each name, so each language needs its own.
+        name = f"pieces_{codec.first_id}"
+        self._subwords = tensorflow_text.SentencepieceTokenizer(codec.model, name=name)
+        self._known_words = tf.lookup.StaticHashTable(
+            tf.lookup.KeyValueTensorInitializer(codec.words, [1] * len(codec.words)), 0
+        )
+
+    def is_known(self, tokens: tf.Tensor) -> tf.Tensor:
+        return self._known_words.lookup(tf.strings.lower(tokens, encoding="utf-8")) == 1
+
+    @tf.function(input_signature=[tf.RaggedTensorSpec([None, None], tf.string)], autograph=False)
+    def encode(self, tokens: tf.RaggedTensor) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+        """For each row of tokens: its ids, and the tokens to copy through."""
+        is_copied = ~self.is_known(tokens.values)
+        copied = tf.ragged.boolean_mask(tokens, tokens.with_values(is_copied))
+        number_in_row = tf.cast(tf.ragged.range(copied.row_lengths()).values, tf.int32)
+        # Each of these is [tokens, ids], and a token has its ids in just one of them.
+        placeholders = tf.RaggedTensor.from_row_lengths(
+            FIRST_PLACEHOLDER + number_in_row % PLACEHOLDERS, tf.cast(is_copied, tf.int64)
+        )
+        words = tf.where(is_copied, "", tf.strings.lower(tokens.values, encoding="utf-8"))
+        subwords = self._subwords.tokenize(words) + self._id_offset
+        ids = tokens.with_values(tf.concat([subwords, placeholders], axis=1)).merge_dims(1, 2)
+        return ids, copied

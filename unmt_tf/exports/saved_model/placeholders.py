@@ -1,0 +1,90 @@
+"""`Codec.decode` and `fill_placeholders` in a graph."""
+
+import tensorflow as tf
+
+from data_prep.text.codec import Codec
+from data_prep.text.symbols import FIRST_PLACEHOLDER, FIRST_SUBWORD, PLACEHOLDERS
+from unmt_tf.exports.saved_model import strings
+
+# Each stands for a placeholder among tokens. No normalised text has that character.
+_MARKS = [f"\ufdd1{number}" for number in range(PLACEHOLDERS)]
+_MISSING = -1
+
+
+def decode(codec: Codec, ids: tf.Tensor) -> tf.RaggedTensor:
+    """[batch, tokens], with a mark where a placeholder stands."""
+    texts = [""] * FIRST_PLACEHOLDER + [f" {mark} " for mark in _MARKS]
+    texts += [""] * (codec.first_id - FIRST_SUBWORD) + list(codec.subwords)
+    return tf.strings.split(tf.strings.reduce_join(tf.gather(texts, ids), axis=1))
+
+
+def fill_placeholders(
+    output: tf.RaggedTensor, source_ids: tf.RaggedTensor, copied: tf.RaggedTensor
+) -> tf.RaggedTensor:
+    """Each row of `output` without its marks, and with each of its `copied` tokens once."""
+    is_text = tf.reduce_all(output.values[:, None] != _MARKS, axis=1)
+
+    def text_then_copied(of_output: tf.Tensor, of_copied: tf.Tensor) -> tf.Tensor:
+        return tf.concat([tf.boolean_mask(of_output, is_text), of_copied], axis=0)
+
+    tokens = text_then_copied(output.values, copied.values)
+    rows = text_then_copied(output.value_rowids(), copied.value_rowids())
+    positions = text_then_copied(
+        tf.cast(strings.positions_in_row(output), tf.float64),
+        _output_positions(output, is_text, source_ids, copied),
+    )
+    order = tf.argsort(positions, stable=True)
+    order = tf.gather(order, tf.argsort(tf.gather(rows, order), stable=True))
+    return tf.RaggedTensor.from_value_rowids(
+        tf.gather(tokens, order), tf.gather(rows, order), output.nrows()
+    )
+
+
+def _output_positions(
+    output: tf.RaggedTensor,
+    is_text: tf.Tensor,
+    source_ids: tf.RaggedTensor,
+    copied: tf.RaggedTensor,
+) -> tf.Tensor:
+    """Where each copied token goes: to its placeholder, or else by its position in the source."""
+
+    def of_its_row(by_row: tf.Tensor) -> tf.Tensor:
+        return tf.cast(tf.gather(by_row, copied.value_rowids()), tf.float64)
+
+    is_word = is_text & strings.all_characters(str.isalnum, strings.without_glue(output.values))
+    word_positions = output.with_values(tf.where(is_word, strings.positions_in_row(output), 0))
+    last_word = of_its_row(tf.maximum(tf.reduce_max(word_positions, axis=1), 0))
+    output_length = of_its_row(output.row_lengths())
+    source_length = of_its_row(source_ids.row_lengths())
+    is_placeholder = source_ids.values < FIRST_SUBWORD
+    in_source = tf.boolean_mask(strings.positions_in_row(source_ids), is_placeholder)
+    in_source = tf.cast(in_source, tf.float64)
+
+    relative = tf.minimum(in_source * output_length / source_length - 0.5, last_word + 0.5)
+    guessed = tf.where(in_source == source_length - 1, output_length, relative)
+    written = tf.cast(_placeholder_positions(output, copied), tf.float64)
+    position = tf.where(written != _MISSING, written, guessed)
+    # One without a placeholder stays with a copied token that it follows in the source.
+    follows = (strings.positions_in_row(copied) > 0) & (
+        strings.previous(in_source) == in_source - 1
+    )
+    return strings.fill_forward(position, (written != _MISSING) | ~follows)
+
+
+def _placeholder_positions(output: tf.RaggedTensor, copied: tf.RaggedTensor) -> tf.Tensor:
+    """Where each copied token's placeholder stands in its output, or _MISSING.
+
+    Placeholders were given in turn, so the n-th use of mark m holds token n · PLACEHOLDERS + m.
+    """
+    rows = output.value_rowids()
+    is_mark = tf.cast(output.values[:, None] == _MARKS, tf.int64)  # [tokens, marks]
+    earlier_uses = tf.cumsum(is_mark, exclusive=True)
+    earlier_uses -= tf.gather(earlier_uses, tf.gather(output.row_starts(), rows))
+    numbers = earlier_uses * PLACEHOLDERS + tf.range(PLACEHOLDERS, dtype=tf.int64)
+    number = tf.reduce_sum(is_mark * numbers, axis=1)
+    has_token = number < tf.gather(copied.row_lengths(), rows)
+    holds_token = tf.reduce_any(is_mark == 1, axis=1) & has_token
+    held = tf.boolean_mask(tf.gather(copied.row_starts(), rows) + number, holds_token)
+    positions = tf.boolean_mask(strings.positions_in_row(output), holds_token)
+    missing = tf.fill(tf.shape(copied.values), tf.constant(_MISSING, tf.int64))
+    return tf.tensor_scatter_nd_max(missing, held[:, None], positions)

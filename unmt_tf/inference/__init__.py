@@ -1,0 +1,1 @@
+"""Search, and the one `Translator` behind validation and every command."""

@@ -1,0 +1,91 @@
+"""Beam search with a length penalty."""
+
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from data_prep.text.symbols import EOS, PAD
+from unmt_tf.inference.greedy import NextToken
+
+_IMPOSSIBLE = -1e30
+
+
+class _Beams(NamedTuple):
+    position: tf.Tensor
+    last: tf.Tensor  # [batch, beam]
+    tokens: tf.Tensor  # [batch, beam, length]
+    log_probability: tf.Tensor  # [batch, beam]
+    state: Any  # batch · beam on the first axis
+    best: tf.Tensor  # [batch, length]: the best finished hypothesis
+    best_score: tf.Tensor  # [batch]
+    is_live: tf.Tensor  # [batch]
+
+
+def _best_extensions(
+    so_far: tf.Tensor, step: tf.Tensor, must_end: tf.Tensor, beam: int
+) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """[batch, beam] each: the log-probability, the parent and the token of the best extensions.
+
+    `so_far` is [batch, beam], and `step` [batch · beam, vocabulary].
+    """
+    k = min(beam, step.shape[1])
+    top = tf.math.top_k(step, k)
+    best, tokens = tf.reshape(top.values, [-1, beam, k]), top.indices
+    only_eos = tf.where(tf.range(k) == 0, tf.reshape(step[:, EOS], [-1, beam, 1]), _IMPOSSIBLE)
+    total = so_far[:, :, None] + tf.where(must_end[:, None, None], only_eos, best)
+    total, choice = tf.math.top_k(tf.reshape(total, [-1, beam * k]), beam)
+    token = tf.gather(tf.reshape(tokens, [-1, beam * k]), choice, batch_dims=1)
+    return total, choice // k, tf.where(must_end[:, None], EOS, token)
+
+
+def beam_search(
+    next_token: NextToken,
+    state: Any,
+    bos: tf.Tensor,
+    limits: tf.Tensor,
+    length: int | tf.Tensor,
+    beam: int,
+    length_penalty: float,
+) -> tf.Tensor:
+    """As `greedy_search`, for the best log-probability / length ** `length_penalty`.
+
+    `state` and `next_token` have `beam` neighbouring rows for each row of `bos`. A row stops
+    when no unfinished hypothesis could win even by ending at once, two tokens on.
+    """
+    batch_size = tf.shape(bos)[0]
+
+    def extend(old: _Beams) -> tuple[_Beams]:
+        logits, state = next_token(tf.reshape(old.last, [-1]), old.position, old.state)
+        total, parent, token = _best_extensions(
+            old.log_probability, tf.nn.log_softmax(logits), old.position + 1 >= limits, beam
+        )
+        tokens = tf.gather(old.tokens, parent, batch_dims=1)
+        tokens = tf.where(tf.range(length) == old.position, token[:, :, None], tokens)
+        parent_row = tf.reshape(parent + beam * tf.range(batch_size)[:, None], [-1])
+        state = tf.nest.map_structure(lambda array: tf.gather(array, parent_row), state)
+
+        count = tf.cast(old.position + 1, tf.float32)
+        finished = tf.where(token == EOS, total / count**length_penalty, _IMPOSSIBLE)
+        score = tf.reduce_max(finished, axis=1)
+        better = old.is_live & (score > old.best_score)
+        winner = tf.gather(tokens, tf.argmax(finished, axis=1), batch_dims=1)
+        best = tf.where(better[:, None], winner, old.best)
+        best_score = tf.where(better, score, old.best_score)
+
+        total = tf.where(token == EOS, _IMPOSSIBLE, total)
+        best_possible = tf.reduce_max(total, axis=1) / (count + 2) ** length_penalty
+        is_live = old.is_live & (best_possible > best_score) & (old.position + 1 < limits)
+        return (_Beams(old.position + 1, token, tokens, total, state, best, best_score, is_live),)
+
+    first = _Beams(
+        position=tf.constant(0),
+        last=tf.repeat(bos[:, None], beam, axis=1),
+        tokens=tf.fill([batch_size, beam, length], PAD),
+        log_probability=tf.tile([[0.0] + [_IMPOSSIBLE] * (beam - 1)], [batch_size, 1]),
+        state=state,
+        best=tf.fill([batch_size, length], PAD),
+        best_score=tf.fill([batch_size], _IMPOSSIBLE),
+        is_live=limits > 0,
+    )
+    (last,) = tf.while_loop(lambda beams: tf.reduce_any(beams.is_live), extend, (first,))
+    return last.best

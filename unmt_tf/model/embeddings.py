@@ -1,0 +1,109 @@
+"""The embedding matrices of the encoder, the decoder and the output layer: one, or three."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from data_prep.text.symbols import EOS, FIRST_PLACEHOLDER, FIRST_SUBWORD
+from unmt_tf.config.schema import ModelConfig
+from unmt_tf.model.basic import add_embedding_matrix
+from unmt_tf.model.gated_embedding import GatedEmbedding, look_up
+from unmt_tf.model.precision import product
+
+
+class OutputLayer(NamedTuple):
+    """The paper's `Voc`, cut down to one language's tokens.
+
+    Its columns are the shared symbols, each at its own id, and then that language's subwords.
+    """
+
+    kernel: tf.Tensor  # [columns, width]
+    bias: tf.Tensor  # [columns]
+    allowed: tf.Tensor  # [columns]: 1 for what a decoder may write, else 0
+
+    def logits(self, states: tf.Tensor) -> tf.Tensor:
+        """[n, width] to [n, columns]."""
+        bias = self.bias - 1e9 * (1 - self.allowed)
+        return product(states, tf.transpose(self.kernel)) + bias
+
+
+class Embeddings(keras.layers.Layer):
+    def __init__(self, config: ModelConfig, subword_ids: Sequence[range]) -> None:
+        """`subword_ids` holds the ids of each language. They overlap in a joint vocabulary."""
+        super().__init__()
+        self.subword_ids = subword_ids
+        size = max(ids.stop for ids in subword_ids)
+        is_untied = config.embeddings == "untied"
+
+        self.encoder_matrix = add_embedding_matrix(self, config, size)
+        self.bias = self.add_weight((size,), "zeros", name="bias")
+        if is_untied:
+            self.decoder_matrix = add_embedding_matrix(self, config, size)
+            self.output_matrix = add_embedding_matrix(self, config, size)
+        else:
+            self.decoder_matrix = self.output_matrix = self.encoder_matrix
+        self.encoder_matrix.trainable = self.decoder_matrix.trainable = not config.frozen
+
+        self.gates: list[GatedEmbedding] = []  # the encoder's first, the decoder's last
+        if config.gate or config.weight_norm:
+            self.gates = [GatedEmbedding(config, size) for _ in range(2 if is_untied else 1)]
+
+        # Both languages get as many output columns, so that they can share a batch in search.
+        columns = FIRST_SUBWORD + max(map(len, subword_ids))
+        self._id_of_column = np.zeros((len(subword_ids), columns), np.int32)
+        self._column_of_id = np.zeros((len(subword_ids), size), np.int32)
+        for language in range(len(subword_ids)):
+            ids = self.ids_of(language)
+            self._id_of_column[language, : len(ids)] = ids
+            self._column_of_id[language, ids] = np.arange(len(ids))
+        self.built = True
+
+    def ids_of(self, language: int) -> np.ndarray:
+        """The shared symbols, and then that language's subwords."""
+        return np.concatenate([np.arange(FIRST_SUBWORD), self.subword_ids[language]])
+
+    def initialize(self, vectors: np.ndarray) -> None:
+        """From [ids, width] vectors. A row of zeros leaves that id as it is."""
+        has_vector = vectors.any(axis=1, keepdims=True)
+        for matrix in (self.encoder_matrix, self.decoder_matrix, self.output_matrix):
+            matrix.assign(np.where(has_vector, vectors, matrix.numpy()))
+
+    def encoder_vectors(self, ids: tf.Tensor | None = None) -> tf.Tensor:
+        """[..., width] of those ids, or of all."""
+        vectors = look_up(self.encoder_matrix, ids)
+        return self.gates[0](vectors, ids=ids) if self.gates else vectors
+
+    def decoder_vectors(self, ids: tf.Tensor | None = None) -> tf.Tensor:
+        vectors = look_up(self.decoder_matrix, ids)
+        return self.gates[-1](vectors, ids=ids) if self.gates else vectors
+
+    def output_layer(self, language: int) -> OutputLayer:
+        ids = self._id_of_column[language]
+        subwords = self.subword_ids[language]
+
+        def as_columns(by_id: tf.Tensor) -> tf.Tensor:
+            """By slices, since the gradient of a gather is a slow scatter."""
+            spare = tf.zeros([len(ids) - FIRST_SUBWORD - len(subwords), *by_id.shape[1:]])
+            parts = [by_id[:FIRST_SUBWORD], by_id[subwords.start : subwords.stop], spare]
+            return tf.concat(parts, axis=0)
+
+        allowed = tf.constant((ids == EOS) | (ids >= FIRST_PLACEHOLDER), tf.float32)
+        is_tied = self.output_matrix is self.encoder_matrix
+        kernel = self.encoder_vectors() if is_tied else self.output_matrix.value
+        return OutputLayer(as_columns(kernel), as_columns(self.bias.value), allowed)
+
+    def to_columns(self, ids: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
+        """Where the output layer has each id. The batch has an equal part for each language."""
+        return _map_by_language(self._column_of_id, ids, languages)
+
+    def to_ids(self, columns: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
+        return _map_by_language(self._id_of_column, columns, languages)
+
+
+def _map_by_language(maps: np.ndarray, indices: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
+    by_language = tf.reshape(indices, [len(languages), -1])
+    mapped = tf.gather(maps[list(languages)], by_language, batch_dims=1)
+    return tf.reshape(mapped, tf.shape(indices))

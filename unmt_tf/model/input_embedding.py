@@ -1,0 +1,48 @@
+"""What a stack adds to its token embeddings before the first block: positions and the language."""
+
+from collections.abc import Sequence
+
+import keras
+import tensorflow as tf
+
+from unmt_tf.config.schema import ModelConfig
+from unmt_tf.model.basic import add_embedding_matrix, layer_norm, shape_of, sinusoids
+from unmt_tf.model.language_specific import repeat_for_batch
+from unmt_tf.model.randomness import Randomness, dropout
+
+LEARNED_POSITIONS = 512  # Any later position shares the last.
+
+
+class InputEmbedding(keras.layers.Layer):
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        self.width = config.width
+        self.dropout_rate = config.dropout
+        self.scale = config.width**0.5 if config.scale_embeddings else 1.0
+        self.positions: keras.Variable | None = None
+        if config.positions == "learned":
+            self.positions = add_embedding_matrix(self, config, LEARNED_POSITIONS)
+        self.languages: keras.Variable | None = None
+        if config.language == "embedding":
+            self.languages = add_embedding_matrix(self, config, 2)
+        self.norm = layer_norm(config) if config.embedding_norm else None
+        self.built = True
+
+    def call(
+        self,
+        tokens: tf.Tensor,
+        positions: tf.Tensor,
+        languages: Sequence[int],
+        random: Randomness | None,
+    ) -> tf.Tensor:
+        """`tokens` is [batch, length, width], and `positions` [length] or [batch, length]."""
+        x = tokens * self.scale
+        if self.positions is None:
+            x += sinusoids(positions, self.width)
+        else:
+            x += tf.gather(self.positions, tf.minimum(positions, LEARNED_POSITIONS - 1))
+        if self.languages is not None:
+            x += tf.gather(self.languages, repeat_for_batch(languages, shape_of(x)[0]))[:, None]
+        if self.norm is not None:
+            x = self.norm(x)
+        return dropout(x, self.dropout_rate, random)

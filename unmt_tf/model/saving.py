@@ -1,0 +1,42 @@
+"""A model folder: all that translation needs, with no pickle and no path."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from data_prep.errors import UserError
+from data_prep.files import written_aside
+from data_prep.text.pipeline import TextPipeline
+from unmt_tf.config.schema import ModelConfig
+from unmt_tf.model.transformer import Transformer
+from unmt_tf.model.weight_files import read_weights, write_weights
+from unmt_tf.storage.models import WEIGHTS, Card, read_card, write_card
+
+
+class LoadedModel(NamedTuple):
+    model: Transformer
+    pipeline: TextPipeline
+    card: Card
+
+
+def new_model(config: ModelConfig, pipeline: TextPipeline) -> Transformer:
+    return Transformer(config, [codec.ids for codec in pipeline.codecs], pipeline.expansion)
+
+
+def save_model(folder: Path, model: Transformer, pipeline: TextPipeline, card: Card) -> None:
+    with written_aside(folder) as aside:
+        aside.mkdir()
+        pipeline.save(aside)
+        write_weights(model, aside / WEIGHTS)
+        write_card(aside, card)
+
+
+def load_model(folder: Path) -> LoadedModel:
+    try:
+        card = read_card(folder)
+        pipeline = TextPipeline.load(folder)
+        model = new_model(card.model, pipeline)
+        read_weights(model, folder / WEIGHTS)
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
+        reason = str(error).partition("\n")[0]
+        raise UserError(f"the model in {folder} is damaged: {reason}") from error
+    return LoadedModel(model, pipeline, card)

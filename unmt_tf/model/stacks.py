@@ -1,0 +1,145 @@
+"""The encoder and the decoder. Each serves both languages, but for any language-specific layers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import keras
+import tensorflow as tf
+
+from data_prep.text.symbols import PAD
+from unmt_tf.config.schema import ModelConfig
+from unmt_tf.model.attention import GrowingKeysValues, KeysValues
+from unmt_tf.model.basic import layer_norm
+from unmt_tf.model.blocks import DecoderBlock, EncoderBlock
+from unmt_tf.model.embeddings import Embeddings
+from unmt_tf.model.input_embedding import InputEmbedding
+from unmt_tf.model.language_specific import apply_by_language, shared_or_specific
+from unmt_tf.model.randomness import Randomness
+
+Cache = list[KeysValues]  # one entry for each decoder block
+
+
+class EncoderOutput(NamedTuple):
+    states: tf.Tensor  # [batch, length, width]
+    mask: tf.Tensor  # [batch, length]: the states that a decoder may attend to
+
+
+class Memory(NamedTuple):
+    """An encoded source, as the decoder's cross-attention reads it."""
+
+    blocks: Cache
+    mask: tf.Tensor  # [batch, 1, 1, source length]
+
+
+class _Stack(keras.Model):
+    def __init__(
+        self, config: ModelConfig, embeddings: Embeddings, blocks: list[keras.Layer]
+    ) -> None:
+        super().__init__()
+        self.embeddings = embeddings
+        self.input_embedding = InputEmbedding(config)
+        self.blocks = blocks
+        self.norm = layer_norm(config) if config.norm == "pre" else None
+        self.built = True
+
+    def _final_norm(self, x: tf.Tensor) -> tf.Tensor:
+        return x if self.norm is None else self.norm(x)
+
+
+class Encoder(_Stack):
+    def __init__(self, config: ModelConfig, embeddings: Embeddings) -> None:
+        blocks = [
+            shared_or_specific(
+                lambda: EncoderBlock(config), index < config.language_specific_layers
+            )
+            for index in range(config.layers)
+        ]
+        super().__init__(config, embeddings, blocks)
+
+    def call(
+        self, ids: tf.Tensor, languages: Sequence[int], random: Randomness | None = None
+    ) -> EncoderOutput:
+        """ids: [batch, length]. Dropout is off without `random`."""
+
+        def run_block(
+            block: EncoderBlock, x: tf.Tensor, mask: tf.Tensor, random: Randomness | None
+        ) -> tf.Tensor:
+            return block(x, mask[:, None, None], random=random)
+
+        x = self.embeddings.encoder_vectors(ids)
+        x = self.input_embedding(x, tf.range(tf.shape(ids)[1]), languages=languages, random=random)
+        mask = ids != PAD
+        for block in self.blocks:
+            x = apply_by_language(block, languages, run_block, x, mask, random)
+        return EncoderOutput(self._final_norm(x), mask)
+
+
+class Decoder(_Stack):
+    def __init__(self, config: ModelConfig, embeddings: Embeddings) -> None:
+        def make_block(is_specific: bool) -> keras.Layer:
+            specific_output = config.language_specific_attention_output and not is_specific
+            return shared_or_specific(lambda: DecoderBlock(config, specific_output), is_specific)
+
+        shared = config.layers - config.language_specific_layers
+        if config.language_specific_decoder:
+            shared = 0
+        blocks = [make_block(index >= shared) for index in range(config.layers)]
+        super().__init__(config, embeddings, blocks)
+        self._heads = config.heads
+        self._head_width = config.width // config.heads
+
+    def project_memory(self, encoded: EncoderOutput, languages: Sequence[int]) -> Memory:
+        """The keys and values of every block's cross-attention. `languages` are the target's."""
+
+        def project(block: DecoderBlock, states: tf.Tensor) -> KeysValues:
+            return block.cross_attention.keys_values(states)
+
+        keys_values = [
+            apply_by_language(block, languages, project, encoded.states) for block in self.blocks
+        ]
+        return Memory(keys_values, encoded.mask[:, None, None])
+
+    def empty_cache(self, batch_size: tf.Tensor, length: int | tf.Tensor) -> Cache:
+        """Of a fixed size, as XLA needs, if `length` is a plain number. Otherwise it grows."""
+        if isinstance(length, int):
+            zeros = tf.zeros([batch_size, self._heads, length, self._head_width])
+            return [KeysValues(zeros, zeros) for _ in self.blocks]
+        nothing = tf.zeros([batch_size, self._heads, 0, self._head_width])
+        return [GrowingKeysValues(nothing, nothing) for _ in self.blocks]
+
+    def call(
+        self,
+        ids: tf.Tensor,
+        positions: tf.Tensor,
+        memory: Memory,
+        languages: Sequence[int],
+        cache: Cache | None = None,
+        random: Randomness | None = None,
+    ) -> tuple[tf.Tensor, Cache]:
+        """States for all positions without `cache`, or for one with it; and the new cache.
+
+        ids: [batch, length].
+        positions: [length], or [batch, length] for spans from within their sentences.
+        """
+        order = positions if cache else tf.range(tf.shape(ids)[1])  # for the causal mask
+
+        def run_block(
+            block: DecoderBlock,
+            x: tf.Tensor,
+            source: KeysValues,
+            source_mask: tf.Tensor,
+            block_cache: KeysValues | None,
+            random: Randomness | None,
+        ) -> tuple[tf.Tensor, KeysValues]:
+            return block(
+                x, order, source, source_mask, cache=block_cache, languages=languages, random=random
+            )
+
+        x = self.embeddings.decoder_vectors(ids)
+        x = self.input_embedding(x, positions, languages=languages, random=random)
+        new_cache = []
+        for index, block in enumerate(self.blocks):
+            inputs = x, memory.blocks[index], memory.mask, cache[index] if cache else None, random
+            x, block_cache = apply_by_language(block, languages, run_block, *inputs)
+            new_cache.append(block_cache)
+        return self._final_norm(x), new_cache

@@ -1,1 +1,0 @@
-"""The encoder, the decoder, and the folder that holds a trained model."""

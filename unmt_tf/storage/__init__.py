@@ -1,0 +1,1 @@
+"""What runs, models and synthetic corpora keep on disk. Nothing here imports TensorFlow."""

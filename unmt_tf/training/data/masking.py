@@ -1,0 +1,88 @@
+"""What each kind of pre-training masks in a row of ids, which closes with EOS."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from data_prep.store import Ints
+from data_prep.text.symbols import BLANK, EOS, FIRST_SUBWORD
+from unmt_tf.config.schema import PretrainingConfig
+
+Generator = np.random.Generator
+_SHORTEST_FOR_MASS = 4  # MASS's 5 counts the BOS too
+
+
+class MaskedRow(NamedTuple):
+    source: Ints  # the encoder's input
+    positions: Ints  # of the clean row, which the model must predict
+
+
+class Masking:
+    def __init__(self, config: PretrainingConfig, word_boundaries: np.ndarray) -> None:
+        """`word_boundaries` is [ids, 2]: whether each id begins a word, and whether it ends one."""
+        self._objective, self._rate, self._span = config.objective, config.rate, config.span
+        self._word_boundaries = word_boundaries
+
+    def mask(self, ids: Ints, rng: Generator) -> MaskedRow:
+        return {"mlm": self.mlm, "mass": self.mass, "mbart": self.mbart}[self._objective](ids, rng)
+
+    def max_predicted(self, length: int) -> int:
+        return length if self._objective == "mbart" else math.ceil(self._rate * length)
+
+    def mlm(self, ids: Ints, rng: Generator) -> MaskedRow:
+        """XLM: a share of the positions, anywhere in a window of the running text."""
+        positions = np.sort(rng.choice(len(ids), self.max_predicted(len(ids)), replace=False))
+        return self._masked_at(ids, positions, rng)
+
+    def mass(self, ids: Ints, rng: Generator) -> MaskedRow:
+        """MASS: one span, at the start 20% of the time, at the end 20%, and else anywhere."""
+        size = round(self._rate * len(ids)) if len(ids) >= _SHORTEST_FOR_MASS else 0
+        last = len(ids) - size
+        start = rng.choice([0, last, int(rng.integers(last + 1))], p=[0.2, 0.2, 0.6])
+        return self._masked_at(ids, np.arange(start, start + size), rng)
+
+    def mbart(self, ids: Ints, rng: Generator) -> MaskedRow:
+        """mBART: sentences change places, and spans of words shrink to one mask each."""
+        sentences = np.split(ids, np.flatnonzero(ids[:-1] == EOS) + 1)
+        shuffled = np.concatenate([sentences[i] for i in rng.permutation(len(sentences))])
+        begins_word, ends_word = self._word_boundaries[shuffled].T
+        word_starts = np.flatnonzero(begins_word[1:] | ends_word[:-1]) + 1
+        words = np.split(shuffled, word_starts)  # The last is the closing EOS.
+        is_hidden, follows_mask = self.spans(len(words) - 1, rng)
+        masks = np.where(rng.random(len(words)) < 0.1, self._random_ids(len(words), rng), BLANK)
+        source: list[int] = []
+        for position, word in enumerate(words):
+            if follows_mask[position]:
+                source.append(masks[position])
+            if not is_hidden[position]:
+                source.extend(word)
+        without_eos = source[:-1][: len(ids) - 1]  # Inserted masks could make it too long.
+        return MaskedRow(np.array([*without_eos, EOS]), np.arange(len(ids)))
+
+    def spans(self, words: int, rng: Generator) -> tuple[list[bool], list[bool]]:
+        """For each word and the EOS after them: whether it is hidden, and a mask comes first.
+
+        Spans may overlap, and one of length 0 inserts a mask.
+        """
+        is_hidden, follows_mask = np.zeros((2, words + 1), bool)
+        budget = math.ceil(self._rate * words)
+        for start in rng.permutation(words):
+            if budget == 0:
+                break
+            length = min(rng.poisson(self._span), budget)
+            is_hidden[start : min(start + length, words)] = True
+            follows_mask[start] = True
+            budget -= length
+        return is_hidden.tolist(), follows_mask.tolist()
+
+    def _masked_at(self, ids: Ints, positions: Ints, rng: Generator) -> MaskedRow:
+        """80% become the mask, 10% stay, and 10% become any subword."""
+        count = len(positions)
+        options = [np.full(count, BLANK), ids[positions], self._random_ids(count, rng)]
+        source = ids.copy()
+        source[positions] = np.choose(rng.choice(3, count, p=[0.8, 0.1, 0.1]), options)
+        return MaskedRow(source, positions)
+
+    def _random_ids(self, count: int, rng: Generator) -> Ints:
+        return rng.integers(FIRST_SUBWORD, len(self._word_boundaries), count)

@@ -1,0 +1,43 @@
+"""The corruption X → X′ of Eq. 1 (Lample et al. 2018)."""
+
+import numpy as np
+import tensorflow as tf
+
+from data_prep.text.symbols import BLANK, EOS, PAD
+from unmt_tf.config.schema import NoiseConfig
+from unmt_tf.model.randomness import Randomness
+
+_EOS_POSITION, _PAD_POSITION = 1e8, 1e9  # After shuffling, these come last.
+
+
+def _word_numbers(ids: tf.Tensor, word_boundaries: np.ndarray) -> tf.Tensor:
+    """[batch, length]: which word of its sentence each subword belongs to."""
+    begins_word, ends_word = tf.unstack(tf.gather(word_boundaries, ids), axis=2)
+    is_new_word = tf.cast(begins_word[:, 1:] | ends_word[:, :-1], tf.int32)
+    return tf.pad(tf.cumsum(is_new_word, axis=1), [(0, 0), (1, 0)])
+
+
+def corrupt(
+    ids: tf.Tensor, noise: NoiseConfig, random: Randomness, word_boundaries: np.ndarray
+) -> tf.Tensor:
+    """Shuffles, drops and blanks the units of [batch, length] ids. EOS stays, and stays last."""
+    if not (noise.shuffle or noise.drop or noise.blank):
+        return ids
+    draws = [random.uniform(ids.shape) for _ in range(3)]
+    if noise.unit == "word":
+        unit = _word_numbers(ids, word_boundaries)
+        draws = [tf.gather(draw, unit, batch_dims=1) for draw in draws]
+    else:
+        unit = tf.range(ids.shape[1])
+    shuffle_draw, drop_draw, blank_draw = draws
+
+    is_eos = ids == EOS
+    is_word = (ids != PAD) & ~is_eos
+    highest_draw = tf.reduce_max(tf.where(is_word, drop_draw, 0.0), axis=1, keepdims=True)
+    is_kept = is_word & ((drop_draw >= noise.drop) | (drop_draw == highest_draw))  # Never none.
+    ids = tf.where(blank_draw < noise.blank, BLANK, ids)
+    ids = tf.where(is_kept, ids, tf.where(is_eos, EOS, PAD))
+
+    position = tf.cast(unit, tf.float32) + noise.shuffle * shuffle_draw
+    position = tf.where(is_kept, position, tf.where(is_eos, _EOS_POSITION, _PAD_POSITION))
+    return tf.gather(ids, tf.argsort(position, stable=True), batch_dims=1)

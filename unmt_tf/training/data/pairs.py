@@ -1,0 +1,97 @@
+"""The (synthetic source, real target) pairs of Eq. 2, wherever their sources come from.
+
+    LexiconPairs    the initial lexicon's translations, made in preparation
+    LivePairs       the model's back-translations, made inside the step
+    CachedPairs     the model's back-translations, made ahead and stored (`cached_pairs.py`)
+
+The last two take the share `back_translation.word_by_word` of their sources from the lexicon.
+"""
+
+import abc
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from data_prep.stages.prepared import Prepared
+from data_prep.text.direction import BOTH_DIRECTIONS
+from unmt_tf.config.schema import Config
+from unmt_tf.inference.generation import generate
+from unmt_tf.model.padding import Sentence, pad
+from unmt_tf.model.transformer import Transformer
+from unmt_tf.training.data.batches import WHOLE_BATCH, Purpose, Shard, sentence_batches
+
+
+class PairBatch(NamedTuple):
+    """The first axis is the language of the target."""
+
+    target: Any  # [2, batch, length]: real sentences
+    keys: Any  # [2, batch]: the seed of each pair's noise and dropout
+    source: Any  # [2, batch, source length]: the translations that were made before the step
+
+
+class Pairs(abc.ABC):
+    """All that the back-translation objective knows about its data. Steps count from 1."""
+
+    def __init__(self, config: Config, data: Prepared) -> None:
+        section = config.back_translation
+        self.batches = sentence_batches(config, section, data, Purpose.BACK_TRANSLATION)
+
+    def prepare(self, step: int) -> Iterator[None]:
+        """Does any slow work that the step needs first. It yields wherever a run may stop."""
+        return iter(())
+
+    def read(self, step: int, shard: Shard = WHOLE_BATCH) -> PairBatch:
+        real = self.batches.read(step, shard)
+        batch_size, length = self.batches.shape(step)
+        source_length = length + length // 8 + 2  # A translation may be the longer.
+        sources = []
+        for language in (0, 1):
+            numbers = self.batches.sentence_numbers(step, language, shard)
+            sources.append(pad([self._source(language, n) for n in numbers], source_length))
+        return PairBatch(real.ids, real.keys, shard.filled(np.stack(sources), batch_size))
+
+    def sources_in_step(
+        self, batch: PairBatch, draw: tf.Tensor, scheduled: Mapping[str, tf.Tensor]
+    ) -> tf.Tensor:
+        """[2 · batch, source length]: the sources to train on. It runs in the compiled step.
+
+        Here the batch's first two axes are one. `draw` is a uniform number for each pair.
+        """
+        return batch.source
+
+    @abc.abstractmethod
+    def _source(self, language: int, number: int) -> Sentence:
+        """The translation of the real sentence of that language and number."""
+
+
+class LexiconPairs(Pairs):
+    def __init__(self, config: Config, data: Prepared) -> None:
+        super().__init__(config, data)
+        self._translations = data.synthetic()
+
+    def _source(self, language: int, number: int) -> Sentence:
+        """Empty for a recipe that never takes a source from the lexicon."""
+        return self._translations[language][number] if self._translations else []
+
+
+class LivePairs(LexiconPairs):
+    """As in Ai & Fang: greedy, with dropout off, by the weights that the step then updates."""
+
+    def __init__(self, config: Config, data: Prepared, model: Transformer) -> None:
+        super().__init__(config, data)
+        self._model = model
+
+    def sources_in_step(
+        self, batch: PairBatch, draw: tf.Tensor, scheduled: Mapping[str, tf.Tensor]
+    ) -> tf.Tensor:
+        from_lexicon = draw < scheduled["back_translation.word_by_word"]
+        generated = generate(
+            self._model,
+            batch.target,
+            BOTH_DIRECTIONS,
+            length=batch.source.shape[1],
+            is_wanted=~from_lexicon,
+        )
+        return tf.where(from_lexicon[:, None], batch.source, tf.stop_gradient(generated))

@@ -1,0 +1,43 @@
+"""The terms of the training loss, a file each. `step.py` weights and adds them, as in Eq. 6."""
+
+from data_prep.stages.prepared import Prepared
+from unmt_tf.config.registry import NO_REGULARIZER
+from unmt_tf.config.schema import Config
+from unmt_tf.model.transformer import Transformer
+from unmt_tf.training.data.cached_pairs import CachedPairs, SourceCache
+from unmt_tf.training.data.pairs import LivePairs, Pairs
+from unmt_tf.training.objectives.adversarial import EncoderAdversary
+from unmt_tf.training.objectives.agreement import AGREEMENTS
+from unmt_tf.training.objectives.back_translation import BackTranslation
+from unmt_tf.training.objectives.base import Objective
+from unmt_tf.training.objectives.denoising import Denoising
+from unmt_tf.training.objectives.pretraining import Pretraining
+
+
+def build_objectives(
+    config: Config, model: Transformer, data: Prepared, cache: SourceCache | None = None
+) -> dict[str, Objective]:
+    """Those that the config gives a weight, and those whose examples these need."""
+    objectives: dict[str, Objective] = {}
+    regularizes = config.reg.name != NO_REGULARIZER and config.uses("reg.weight")
+    if config.uses("pretraining.weight"):
+        objectives["pretraining"] = Pretraining(config, model, data)
+    if config.uses("denoising.weight") or config.uses("adversarial.weight"):
+        objectives["denoising"] = Denoising(config, model, data)
+    if config.uses("back_translation.weight") or regularizes:
+        pairs = _build_pairs(config, model, data, cache)
+        objectives["back_translation"] = BackTranslation(config, model, data, pairs)
+    if config.uses("adversarial.weight"):
+        objectives["adversarial"] = EncoderAdversary(config, model)
+    if config.uses("agreement.weight"):
+        objectives["agreement"] = AGREEMENTS[config.agreement.form](config, model, data)
+    return objectives
+
+
+def _build_pairs(
+    config: Config, model: Transformer, data: Prepared, cache: SourceCache | None
+) -> Pairs:
+    """With nowhere to store back-translations, as outside a run, they are made live."""
+    if config.back_translation.mode == "live" or cache is None:
+        return LivePairs(config, data, model)
+    return CachedPairs(config, data, model, cache)

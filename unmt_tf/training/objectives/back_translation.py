@@ -1,0 +1,98 @@
+"""Back-translation (Eq. 2), and the regularization of its synthetic pairs (Eq. 5)."""
+
+from collections.abc import Iterator, Mapping
+
+import tensorflow as tf
+
+from data_prep.stages.prepared import Prepared
+from data_prep.text.direction import Direction
+from data_prep.text.symbols import FIRST_SUBWORD
+from unmt_tf.config.registry import build_regularizer
+from unmt_tf.config.schema import Config
+from unmt_tf.model.randomness import Randomness
+from unmt_tf.model.transformer import Transformer
+from unmt_tf.regularizers.base import Loss, Pair, Regularizer, Side
+from unmt_tf.training.data.batches import Shard
+from unmt_tf.training.data.noise import corrupt
+from unmt_tf.training.data.pairs import PairBatch, Pairs
+from unmt_tf.training.objectives.base import (
+    Example,
+    Losses,
+    Objective,
+    Scheduled,
+    Stream,
+    Translated,
+    merge_languages,
+)
+
+
+class BackTranslation(Objective):
+    """Eq. 2: −log P(X | Ỹ) and −log P(Y | X̃). Eq. 5: L_F of both those pairs."""
+
+    head: Regularizer | None
+    directions: tuple[Direction, Direction] = (Direction.into(0), Direction.into(1))
+
+    def __init__(self, config: Config, model: Transformer, data: Prepared, pairs: Pairs) -> None:
+        super().__init__(config, model)
+        self._pairs = pairs
+        self.batches = pairs.batches
+        self._word_boundaries = data.pipeline.word_boundaries()
+        self.head = build_regularizer(config.reg, *model.embeddings.encoder_matrix.shape)
+        if self.head is not None and not self.head.built:
+            # One call builds its variables, all of which the optimizer must know.
+            ids = tf.fill([2, 2], FIRST_SUBWORD)
+            self._regularization(Example(ids, ids, tf.zeros(2, tf.uint32), ids))
+
+    def prepare(self, step: int) -> Iterator[None]:
+        return self._pairs.prepare(step)
+
+    def before_step(self, step: int) -> None:
+        if self.head is not None and (step - 1) % self._config.reg.refresh == 0:
+            self.head.refresh(self._model.embeddings.encoder_vectors())
+
+    def read(self, step: int, shard: Shard) -> PairBatch:
+        return self._pairs.read(step, shard)
+
+    def example(self, batch: PairBatch, scheduled: Scheduled) -> Example:
+        batch = PairBatch(*map(merge_languages, batch))
+        # One draw picks both the lexicon's sources and the noisy ones, so those coincide.
+        draw = Randomness(batch.keys, Stream.SOURCE_CHOICE).uniform(batch.keys.shape)
+        clean = self._pairs.sources_in_step(batch, draw, scheduled)
+        noise, random = self._config.back_translation.noise, Randomness(batch.keys, Stream.NOISE)
+        noisy = corrupt(clean, noise, random, self._word_boundaries)
+        is_noisy = draw < scheduled["noise"] * scheduled["back_translation.noisy"]
+        return Example(tf.where(is_noisy[:, None], noisy, clean), batch.target, batch.keys, clean)
+
+    def losses(self, example: Example, translated: Mapping[str, Translated]) -> Losses:
+        by_target = translated["back_translation"].losses
+        translation = {
+            self._name("back_translation", direction): by_target[direction.target]
+            for direction in self.directions
+        }
+        return {"back_translation.weight": translation, "reg.weight": self._regularization(example)}
+
+    def _regularization(self, example: Example) -> dict[str, Loss]:
+        """Eq. 5: L_reg = L_F(X̃, Y) + L_F(Ỹ, X)."""
+        if self.head is None:
+            return {}
+        embeddings = self._model.embeddings
+        encoder_matrix, decoder_matrix = embeddings.encoder_vectors(), embeddings.decoder_vectors()
+        synthetic, real = tf.split(example.clean_source, 2), tf.split(example.target, 2)
+        keys = tf.split(example.keys, 2)
+        losses = {}
+        for direction in self.directions:
+            language = direction.target
+            pair = Pair(
+                synthetic=Side.look_up(synthetic[language], encoder_matrix),
+                real=Side.look_up(real[language], decoder_matrix),
+                direction=language,
+                voc=embeddings.output_layer(language),
+                random=Randomness(keys[language], Stream.HEAD),
+                real_columns=embeddings.to_columns(real[language], [language]),
+            )
+            for name, loss in self.head(pair).items():
+                losses[self._name(name, direction)] = loss
+        return losses
+
+    def _name(self, loss: str, direction: Direction) -> str:
+        return f"{loss}/{direction.name(self._config.languages)}"

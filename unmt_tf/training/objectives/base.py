@@ -1,0 +1,90 @@
+"""What the step asks of an objective."""
+
+import abc
+import enum
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from data_prep.text.direction import Direction
+from unmt_tf.config.schema import Config
+from unmt_tf.model.stacks import EncoderOutput
+from unmt_tf.model.transformer import Transformer
+from unmt_tf.regularizers.base import Head, Loss
+from unmt_tf.training.data.batches import Batches, Shard
+
+Scheduled = dict[str, tf.Tensor]  # this step's value of each schedule, by config key
+Losses = dict[str, dict[str, Loss]]  # by the config key of their weight, then by name
+
+
+class Stream(enum.IntEnum):
+    """Of a sentence's `Randomness`. Each use has its own, so that none shifts another's draws."""
+
+    NOISE = 0
+    DROPOUT = 1
+    SOURCE_CHOICE = 2
+    HEAD = 3
+
+
+class Example(NamedTuple):
+    """Pairs to translate. The first half of the batch has its target in the first language."""
+
+    source: tf.Tensor  # [2 · batch, source length]
+    target: tf.Tensor  # [2 · batch, length]
+    keys: tf.Tensor  # [2 · batch]
+    clean_source: tf.Tensor  # `source` before noise
+
+
+class Translated(NamedTuple):
+    """An `Example`'s part of the one pass through the model that all such examples share."""
+
+    losses: list[Loss]  # −log P(target | source), by target language
+    encoded: EncoderOutput
+
+
+class Objective(abc.ABC):
+    """Reads a batch, makes an example of it, and gives losses. It knows no optimizer or weight.
+
+    Steps count from 1.
+    """
+
+    batches: Batches | None = None
+    head: Head | None = None  # variables that training alone needs
+    # Of the two halves of the batch, if its examples are `Example`s for the shared pass.
+    directions: tuple[Direction, Direction] | None = None
+
+    def __init__(self, config: Config, model: Transformer) -> None:
+        self._config, self._model = config, model
+
+    def prepare(self, step: int) -> Iterator[None]:
+        """Any slow work that `read` needs. It yields wherever a run may stop."""
+        return iter(())
+
+    def before_step(self, step: int) -> None:  # noqa: B027
+        """Runs eagerly."""
+
+    def read(self, step: int, shard: Shard) -> Any:
+        """NumPy arrays, which reach `example` as tensors."""
+        return self.batches.read(step, shard) if self.batches else ()
+
+    def example(self, batch: Any, scheduled: Scheduled) -> Any:
+        """Runs in the compiled step, outside the gradient tape."""
+        return batch
+
+    @abc.abstractmethod
+    def losses(self, example: Any, translated: Mapping[str, Translated]) -> Losses:
+        """Runs under the tape. `translated` goes by the objectives' names."""
+
+    def after_step(self, step: int) -> None:  # noqa: B027
+        """Runs eagerly."""
+
+
+def merge_languages(array: tf.Tensor) -> tf.Tensor:
+    """[2, batch, ...] to [2 · batch, ...]."""
+    return tf.reshape(array, [-1, *array.shape[2:]])
+
+
+def split_languages(array: tf.Tensor) -> tf.Tensor:
+    """[2 · batch, ...] to [2, batch, ...]."""
+    return tf.reshape(array, [2, -1, *array.shape[1:]])

@@ -1,0 +1,41 @@
+"""Denoising auto-encoding (Eq. 1)."""
+
+from collections.abc import Mapping
+
+from data_prep.stages.prepared import Prepared
+from data_prep.text.direction import Direction
+from unmt_tf.config.schema import Config
+from unmt_tf.model.randomness import Randomness
+from unmt_tf.model.transformer import Transformer
+from unmt_tf.training.data.batches import Batch, Purpose, sentence_batches
+from unmt_tf.training.data.noise import corrupt
+from unmt_tf.training.objectives.base import (
+    Example,
+    Losses,
+    Objective,
+    Scheduled,
+    Stream,
+    Translated,
+    merge_languages,
+)
+
+
+class Denoising(Objective):
+    """Eq. 1: −log P(X | X′) in each language, X′ being a corrupted X."""
+
+    directions = (Direction(source=0, target=0), Direction(source=1, target=1))
+
+    def __init__(self, config: Config, model: Transformer, data: Prepared) -> None:
+        super().__init__(config, model)
+        self.batches = sentence_batches(config, config.denoising, data, Purpose.DENOISING)
+        self._word_boundaries = data.pipeline.word_boundaries()
+
+    def example(self, batch: Batch, scheduled: Scheduled) -> Example:
+        clean, keys = merge_languages(batch.ids), merge_languages(batch.keys)
+        random = Randomness(keys, Stream.NOISE)
+        noisy = corrupt(clean, self._config.denoising.noise, random, self._word_boundaries)
+        return Example(source=noisy, target=clean, keys=keys, clean_source=clean)
+
+    def losses(self, example: Example, translated: Mapping[str, Translated]) -> Losses:
+        names = [f"denoising/{language}" for language in self._config.languages]
+        return {"denoising.weight": dict(zip(names, translated["denoising"].losses, strict=True))}
