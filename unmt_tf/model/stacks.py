@@ -104,7 +104,8 @@ class Decoder(_Stack):
         if isinstance(length, int):
             zeros = tf.zeros([batch_size, self._heads, length, self._head_width])
             return [KeysValues(zeros, zeros) for _ in self.blocks]
-        nothing = tf.zeros([batch_size, self._heads, 0, self._head_width])
+        unknown_zero = 0 * length  # `tf.while_loop` lets only an axis of unknown size grow.
+        nothing = tf.zeros([batch_size, self._heads, unknown_zero, self._head_width])
         return [GrowingKeysValues(nothing, nothing) for _ in self.blocks]
 
     def call(
