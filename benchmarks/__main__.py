@@ -13,7 +13,7 @@ from absl import flags
 from benchmarks import commands, speed, workload
 from benchmarks.figures import Figures
 from data_prep.errors import UserError
-from unmt_tf.commands.shell import run_command
+from unmt_tf.cli.shell import run_command
 
 _USUAL = [
     speed.training,

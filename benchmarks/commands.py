@@ -12,12 +12,13 @@ import numpy as np
 
 from benchmarks import workload
 from benchmarks.figures import Figures
+from data_prep.text.direction import Direction
 from data_prep.text.lines import stored_lines, write_lines
-from unmt_tf.config.compose import choices
+from unmt_tf.config.files import choices
 
 _ROOT = Path(__file__).parents[1]
 _SECONDS, _GIGABYTES = "{:.2f} s", "{:.2f} GB"
-_AS_A_COMMAND = "from unmt_tf.commands.shell import start_tensorflow; start_tensorflow()"
+_AS_A_COMMAND = "from unmt_tf.model.startup import start_tensorflow; start_tensorflow()"
 
 
 def _start(folder: str, *arguments: object) -> subprocess.Popen:
@@ -47,8 +48,9 @@ def startup(figures: Figures) -> None:
         seconds = [_measure(*train, "--set=stpes=1", status=1)[0] for _ in range(5)]
         figures.add("seconds.config_error", "A config error", seconds, _SECONDS)
 
-        hyp, ref = Path(folder, "hyp"), data.corpus / "test.en"
-        write_lines(hyp, (data.pipeline.word_by_word(line, 1) for line in data.lines("test")[0]))
+        hyp, ref = Path(folder, "hyp"), data.corpus_folder / "test.en"
+        sources, direction = data.lines("test")[0], Direction.into(1)
+        write_lines(hyp, (data.pipeline.word_by_word(line, direction) for line in sources))
         ours = ("-m", "unmt_tf.evaluate", "--hyp", hyp, "--ref", ref)
         theirs = ("-m", "sacrebleu", ref, "-i", hyp, "-m", "bleu", "chrf", "ter")
         seconds = [_measure(folder, *ours)[0] - _measure(folder, *theirs)[0] for _ in range(3)]
@@ -68,8 +70,10 @@ def startup(figures: Figures) -> None:
 
 
 def _invented_lines(language: str, count: int) -> Iterator[str]:
-    """Stretches of demo verses, each with a rare word, so that the vocabulary keeps growing."""
-    verses = [line.split() for line in stored_lines(workload.demo().corpus / f"train.{language}")]
+    """Segments of demo verses, each with a rare word, so that the vocabulary keeps growing."""
+    verses = [
+        line.split() for line in stored_lines(workload.demo().corpus_folder / f"train.{language}")
+    ]
     rng, letters = np.random.default_rng(0), str.maketrans("0123456789", "aeiklmnost")
     for _ in range(count):
         verse, length = verses[rng.integers(len(verses))], rng.integers(8, 20)

@@ -8,16 +8,18 @@ import ctranslate2
 
 from benchmarks import workload
 from benchmarks.workload import Size
-from unmt_tf.commands.shell import start_tensorflow
+from data_prep.text.direction import Direction
+from unmt_tf.model.startup import start_tensorflow
 
 
 def translate(size: Size, beam: int, quantization: str) -> Callable[[], object]:
     start_tensorflow()
     from benchmarks.ours import untrained
-    from unmt_tf.deploy.ctranslate import write_direction
+    from unmt_tf.exports.ctranslate import write_direction
 
     with tempfile.TemporaryDirectory() as folder:
-        write_direction(untrained(size), size.config().model, 1, quantization, Path(folder))
+        model, direction = untrained(size), Direction.into(1)
+        write_direction(model, size.config().model, direction, quantization, Path(folder))
         threads = {"inter_threads": 2, "intra_threads": max(1, workload.THREADS // 2)}
         translator = ctranslate2.Translator(folder, **threads)
     ordered = [list(map(str, ids)) for ids in workload.sentences()]
@@ -27,4 +29,4 @@ def translate(size: Size, beam: int, quantization: str) -> Callable[[], object]:
         lengths = dict.fromkeys(("min_decoding_length", "max_decoding_length"), len(group[0]) + 1)
         return translator.translate_batch(group, beam_size=beam, asynchronous=True, **lengths)
 
-    return lambda: [each.result() for batch in list(map(start, groups)) for each in batch]
+    return lambda: [pending.result() for batch in list(map(start, groups)) for pending in batch]

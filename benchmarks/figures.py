@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from tabulate import tabulate
+
+from unmt_tf.reporting.text_tables import markdown_table
 
 
 class Figures:
@@ -23,6 +24,4 @@ class Figures:
         self._rows.append([title, form.format(median), spread])
 
     def __str__(self) -> str:
-        return tabulate(
-            self._rows, ["Measure", "Median", "Quartiles"], "github", disable_numparse=True
-        )
+        return markdown_table([["Measure", "Median", "Quartiles"], *self._rows])

@@ -7,15 +7,17 @@ import tensorflow as tf
 
 from benchmarks import workload
 from benchmarks.workload import Size
-from data_prep.text.symbols import END, PAD
+from data_prep.text.direction import Direction
+from data_prep.text.symbols import EOS, PAD
 from unmt_tf.config.schema import Config
-from unmt_tf.models import decoding
-from unmt_tf.models.transformer import Transformer
-from unmt_tf.objectives import build_objectives
+from unmt_tf.inference.tensorflow_backend import TensorFlowBackend
+from unmt_tf.model.transformer import Transformer
 from unmt_tf.regularizers.naive import Naive
 from unmt_tf.training.cluster import Cluster
+from unmt_tf.training.objectives import build_objectives
 from unmt_tf.training.schedules import scheduled_values
-from unmt_tf.training.step import State, Step
+from unmt_tf.training.state import State
+from unmt_tf.training.step import Step
 
 Timed = Callable[[], object]
 
@@ -23,61 +25,61 @@ Timed = Callable[[], object]
 class AsLongAsItsSource(Transformer):
     """Untrained models stop anywhere, so every contender writes as many tokens as it reads."""
 
-    def length_limits(self, source: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
+    def max_output_lengths(self, source: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
         return tf.reduce_sum(tf.cast(source != PAD, tf.int32), axis=1)
 
 
 def untrained(size: Size) -> Transformer:
-    model = AsLongAsItsSource(size.config().model, size.pieces)
-    model.embeddings.bias.assign(tf.one_hot(END, size.tokens) * -50)
+    model = AsLongAsItsSource(size.config().model, size.subword_ids)
+    model.embeddings.bias.assign(tf.one_hot(EOS, size.vocabulary_size) * -50)
     return model
 
 
 @functools.cache
-def _step(size: Size, config: Config) -> tuple[Step, State]:
+def _step(size: Size, config: Config) -> Step:
     strategy = Cluster().strategy
     with strategy.scope():
         model = untrained(size)
         objectives = build_objectives(config, model, workload.demo())
-        state = State(config, model, objectives)
+        regularizer = objectives["back_translation"].head
+        heads = {} if regularizer is None else {"back_translation": regularizer}
+        state = State(config.optimizer, model, heads)
     objectives["back_translation"].before_step(1)
-    return Step(config, strategy, state, objectives), state
+    return Step(config, strategy, state, objectives)
 
 
 def train(size: Size, steps: Sequence[int], reg: str, *assignments: str) -> Timed:
     config = size.config(reg, *assignments)
-    step, scheduled = _step(size, config)[0], scheduled_values(config, 1)
-    reads = [functools.partial(workload.batches, size, config, each) for each in steps]
+    step, scheduled = _step(size, config), scheduled_values(config, 1)
+    reads = [functools.partial(workload.batches, size, config, number) for number in steps]
     return lambda: [float(step(read, scheduled).gradient_norm) for read in reads]
 
 
 def generation(size: Size, steps: Sequence[int]) -> Timed:
     """The first compiled stage of a float32 step alone: noise and back-translation."""
     config = size.config("none", "train.precision=float32")
-    step = _step(size, config)[0]
+    step = _step(size, config)
     scheduled = {k: tf.constant(v, tf.float32) for k, v in scheduled_values(config, 1).items()}
     batches = tf.nest.map_structure(tf.constant, [workload.batches(size, config, s) for s in steps])
     return lambda: [
-        step.examples(each, scheduled)["back_translation"].source.numpy() for each in batches
+        step.examples(batch, scheduled)["back_translation"].source.numpy() for batch in batches
     ]
 
 
 def refresh(size: Size) -> Timed:
-    naive, table = (
-        Naive(size.config().reg, size.tokens, size.width),
-        untrained(size).embeddings.table,
-    )
-    return lambda: naive.refresh(tf.convert_to_tensor(table))
+    naive = Naive(size.config().reg, size.vocabulary_size, size.width)
+    embeddings = untrained(size).embeddings
+    return lambda: naive.refresh(embeddings.encoder_vectors())
 
 
 def two_largest_steps(reg: str) -> None:
-    step = train(workload.LARGEST, (1,), reg)
+    step = train(workload.LARGEST, (2,), reg)
     tf.debugging.check_numerics([step(), step()], "the gradient norm")
 
 
 def translate(size: Size, beam: int) -> Timed:
-    search, sentences = decoding.Decoding(untrained(size), 1, beam, 1.0), workload.sentences()
-    return lambda: search(sentences)
+    backend, sentences = TensorFlowBackend(untrained(size)), workload.sentences()
+    return lambda: backend.translate(sentences, Direction.into(1), beam)
 
 
 def matrix_product(side: int, precision: str) -> Timed:

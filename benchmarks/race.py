@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from unmt_tf.commands.shell import start_tensorflow
+from unmt_tf.model.startup import start_tensorflow
 
 Contender = tuple[Any, ...]  # "module.function" in this package, and its arguments
 _SETTLE = 0.05  # seconds for the last contender's threads to stop spinning
@@ -48,4 +48,4 @@ def race(contenders: dict[str, Contender], rounds: int) -> dict[str, np.ndarray]
                 if turn == 0:
                     log.info("Warming up: %s", name)
                 seconds[name].append(pools[modules[name]].submit(_time, contenders[name]).result())
-    return {name: np.array(each) for name, each in seconds.items()}
+    return {name: np.array(times) for name, times in seconds.items()}

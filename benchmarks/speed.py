@@ -1,22 +1,24 @@
 """Training and translation against their baselines. A ratio divides times of the same round."""
 
+import itertools
+
 import numpy as np
 
 from benchmarks import workload
 from benchmarks.figures import Figures
 from benchmarks.race import Contender, race
 from benchmarks.workload import DEFAULT, LARGE, Size
-from unmt_tf.config.compose import choices
+from unmt_tf.config.files import choices
 
 _PRECISIONS = ("float32", "bfloat16")
 _REGULARIZERS = [name for name in choices("reg") if name != "none"]
-_MIDDLE_BUCKET = (1,)
+_MIDDLE_BUCKET = (2,)  # Steps take the three length buckets in turn.
 _SIDE = 3072  # of the square matrices that give the peak
 _TIMES, _SHARE = "{:.2f}x", "{:.1%}"
 
 
 def training(figures: Figures) -> None:
-    _training(figures, DEFAULT, "", steps=(0, 1, 2), rounds=9)
+    _training(figures, DEFAULT, "", steps=(1, 2, 3), rounds=9)
 
 
 def training_large(figures: Figures) -> None:
@@ -25,10 +27,16 @@ def training_large(figures: Figures) -> None:
 
 def _training(figures: Figures, size: Size, tag: str, steps: tuple[int, ...], rounds: int) -> None:
     contenders: dict[str, Contender] = {}
-    for each in _PRECISIONS:
-        contenders[f"ours {each}"] = ("ours.train", size, steps, "none", f"train.precision={each}")
-        contenders[f"baseline {each}"] = ("hugging_face.train", size, steps, each)
-        contenders[f"peak {each}"] = ("ours.matrix_product", _SIDE, each)
+    for precision in _PRECISIONS:
+        contenders[f"ours {precision}"] = (
+            "ours.train",
+            size,
+            steps,
+            "none",
+            f"train.precision={precision}",
+        )
+        contenders[f"baseline {precision}"] = ("hugging_face.train", size, steps, precision)
+        contenders[f"peak {precision}"] = ("ours.matrix_product", _SIDE, precision)
     contenders["generation"] = ("ours.generation", size, steps)
     seconds = race(contenders, rounds)
     tokens = sum(workload.tokens(size.config(), steps))
@@ -38,11 +46,16 @@ def _training(figures: Figures, size: Size, tag: str, steps: tuple[int, ...], ro
         figures.add(f"{group}{tag}{dot}{name}", f"Width {size.width}: {title}", values, form)
 
     def faster(side: str) -> str:
-        return min(_PRECISIONS, key=lambda each: np.median(seconds[f"{side} {each}"]))
+        return min(_PRECISIONS, key=lambda precision: np.median(seconds[f"{side} {precision}"]))
 
-    for side, each in ((side, each) for side in ("ours", "baseline") for each in _PRECISIONS):
-        rate = tokens / seconds[f"{side} {each}"]
-        add(f"tokens_per_second.{side}_{each}", f"tokens a second, {side}, {each}", rate, "{:.0f}")
+    for side, precision in itertools.product(("ours", "baseline"), _PRECISIONS):
+        rate = tokens / seconds[f"{side} {precision}"]
+        add(
+            f"tokens_per_second.{side}_{precision}",
+            f"tokens a second, {side}, {precision}",
+            rate,
+            "{:.0f}",
+        )
     for key, ours, baseline in [
         ("train_vs_baseline", faster("ours"), faster("baseline")),
         ("train_vs_float32_baseline", faster("ours"), "float32"),
@@ -50,11 +63,11 @@ def _training(figures: Figures, size: Size, tag: str, steps: tuple[int, ...], ro
     ]:
         ratio = seconds[f"baseline {baseline}"] / seconds[f"ours {ours}"]
         add(key, f"ours in {ours} against the baseline in {baseline}", ratio, _TIMES)
-    for each in _PRECISIONS:
-        peak = 2 * _SIDE**3 / seconds[f"peak {each}"]
-        add(f"peak_gflops.{each}", f"peak GFLOP/s, {each}", peak / 1e9, "{:.0f}")
-        used = workload.operations(size, steps) / seconds[f"ours {each}"] / peak
-        add(f"share_of_peak.{each}", f"share of that peak, {each}", used, _SHARE)
+    for precision in _PRECISIONS:
+        peak = 2 * _SIDE**3 / seconds[f"peak {precision}"]
+        add(f"peak_gflops.{precision}", f"peak GFLOP/s, {precision}", peak / 1e9, "{:.0f}")
+        used = workload.operations(size, steps) / seconds[f"ours {precision}"] / peak
+        add(f"share_of_peak.{precision}", f"share of that peak, {precision}", used, _SHARE)
     generation = seconds["generation"] / seconds["ours float32"]
     add("generation_share", "generation's share of a float32 step", generation, _SHARE)
     add("padding", "padding among target positions", workload.padding(size.config(), steps), _SHARE)
@@ -73,9 +86,11 @@ def _regularizers(figures: Figures, size: Size, key: str, rounds: int) -> None:
     seconds = race({name: ("ours.train", size, _MIDDLE_BUCKET, name) for name in names}, rounds)
     refresh = np.median(race({"refresh": ("ours.refresh", size)}, rounds=1)["refresh"])
     for name in _REGULARIZERS:
-        own = seconds[name] + (name in ("naive", "gan")) * refresh / size.config().reg.refresh
+        with_regularizer = seconds[name]
+        if name in ("naive", "gan"):  # These search for neighbours every so many steps.
+            with_regularizer = with_regularizer + refresh / size.config().reg.refresh
         title = f"Width {size.width}: cost of {name}"
-        figures.add(f"{key}.{name}", title, own / seconds["none"] - 1, "{:+.1%}")
+        figures.add(f"{key}.{name}", title, with_regularizer / seconds["none"] - 1, "{:+.1%}")
 
 
 def translation(figures: Figures) -> None:

@@ -3,25 +3,25 @@
 import functools
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from data_prep.corpora import open_corpus
-from data_prep.stages import Prepared
-from data_prep.text.symbols import FIRST_PIECE, PAD
-from unmt_tf.config.compose import compose
+from data_prep.stages.prepared import Prepared
+from data_prep.text.symbols import FIRST_SUBWORD, PAD
+from unmt_tf.api.preparation import prepare_data
+from unmt_tf.config.request import Request
 from unmt_tf.config.schema import Config
-from unmt_tf.data.batches import Batch, Batches, sentence_batches
-from unmt_tf.prepare import prepare_data
+from unmt_tf.training.data.batches import WHOLE_BATCH, Batch, Purpose, Shard, sentence_batches
+from unmt_tf.training.data.pairs import LexiconPairs, PairBatch
 
 
 @dataclass(frozen=True)
 class Size:
     width: int
     layers: int
-    tokens: int  # of both languages together
+    vocabulary_size: int  # of both languages together
 
     def config(self, reg: str = "none", *assignments: str) -> Config:
         shape = {
@@ -31,12 +31,12 @@ class Size:
             "model.feed_forward": 4 * self.width,
             "back_translation.word_by_word": 0,
         }
-        return compose("basic", reg=reg, values=shape, assignments=assignments)
+        return Request("basic", reg=reg, values=shape, assignments=assignments).config
 
     @property
-    def pieces(self) -> list[range]:
-        middle = (FIRST_PIECE + self.tokens) // 2
-        return [range(FIRST_PIECE, middle), range(middle, self.tokens)]
+    def subword_ids(self) -> list[range]:
+        middle = (FIRST_SUBWORD + self.vocabulary_size) // 2
+        return [range(FIRST_SUBWORD, middle), range(middle, self.vocabulary_size)]
 
 
 THREADS = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
@@ -47,39 +47,48 @@ LARGEST = Size(1024, 6, 60_000)
 
 @functools.cache
 def demo() -> Prepared:
-    return prepare_data(Config(), open_corpus(Config().languages, Config().data))
+    return prepare_data(Request("basic").config)
 
 
 def _renumbered(ids: np.ndarray, size: Size) -> np.ndarray:
     """The second language's ids move to where they start in a vocabulary of that size."""
     second = demo().pipeline.codecs[1].first_id
-    return np.where(ids >= second, ids - second + size.pieces[1].start, ids).astype(np.int32)
+    return np.where(ids >= second, ids - second + size.subword_ids[1].start, ids).astype(np.int32)
 
 
 @functools.cache
-def _readers(config: Config) -> dict[str, Batches]:
-    return {n: sentence_batches(config, demo(), n) for n in ("denoising", "back_translation")}
+def _reader(config: Config) -> Callable[[int, Shard], tuple[Batch, PairBatch]]:
+    denoising = sentence_batches(config, config.denoising, demo(), Purpose.DENOISING)
+    pairs = LexiconPairs(config, demo())
+    return lambda step, shard: (denoising.read(step, shard), pairs.read(step, shard))
 
 
 def batches(
-    size: Size, config: Config, step: int, part: int = 0, parts: int = 1
-) -> dict[str, Batch]:
+    size: Size, config: Config, step: int, shard: Shard = WHOLE_BATCH
+) -> dict[str, Batch | PairBatch]:
     """The denoising batch and the back-translation batch of a step on the demo corpus."""
-    own = {name: read(step, part, parts) for name, read in _readers(config).items()}
-    return {name: each._replace(ids=_renumbered(each.ids, size)) for name, each in own.items()}
+    batch, pairs = _reader(config)(step, shard)
+    return {
+        "denoising": batch._replace(ids=_renumbered(batch.ids, size)),
+        "back_translation": pairs._replace(target=_renumbered(pairs.target, size)),
+    }
+
+
+def _targets(config: Config, step: int) -> tuple[np.ndarray, np.ndarray]:
+    batch, pairs = _reader(config)(step, WHOLE_BATCH)
+    return batch.ids, pairs.target
 
 
 def tokens(config: Config, steps: Sequence[int]) -> tuple[int, int]:
     """The real tokens of some steps, padding left out: those denoised and those back-translated."""
-    first, second = (
-        sum((read(s).ids != PAD).sum() for s in steps) for read in _readers(config).values()
-    )
-    return int(first), int(second)
+    counts = [[(ids != PAD).sum() for ids in _targets(config, step)] for step in steps]
+    denoised, back_translated = np.sum(counts, axis=0).tolist()
+    return denoised, back_translated
 
 
 def padding(config: Config, steps: Sequence[int]) -> float:
     """The share of target positions that hold no token."""
-    positions = sum(read(step).ids.size for step in steps for read in _readers(config).values())
+    positions = sum(ids.size for step in steps for ids in _targets(config, step))
     return 1 - sum(tokens(config, steps)) / positions
 
 
@@ -93,5 +102,5 @@ def operations(size: Size, steps: Sequence[int]) -> float:
     """Of the products with weights, for real tokens alone: 2 a weight forward and 4 backward."""
     encoder, decoder = 12 * size.layers * size.width**2, 16 * size.layers * size.width**2
     denoised, generated = tokens(size.config(), steps)
-    weights = encoder + decoder + size.tokens / 2 * size.width
+    weights = encoder + decoder + size.vocabulary_size / 2 * size.width
     return weights * (6 * (denoised + generated) + 2 * generated)

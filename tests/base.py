@@ -8,8 +8,13 @@ import tensorflow as tf
 from absl.testing import parameterized
 
 from data_prep.errors import UserError
+from unmt_tf.config.request import DEFAULT_RECIPE, Request
 
 ROOT = Path(__file__).parents[1]
+
+
+def compose(recipe=DEFAULT_RECIPE, size="small", reg=None, values=None, assignments=()):
+    return Request(recipe, size, reg, values or {}, assignments).config
 
 
 class TestCase(parameterized.TestCase, tf.test.TestCase):

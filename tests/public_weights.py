@@ -17,17 +17,17 @@ SETTINGS = {
     "gelu_activation": True,
     "lang2id": {"xx": 0, "bb": 1, "aa": 2},
 }
-_WORDS = [word for each in toy.LANGUAGES for word in toy.dictionary(each).values()]
+_WORDS = [word for language in toy.LANGUAGES for word in toy.dictionary(language).values()]
 _FIRST = sorted({start for word in _WORDS for start in (word[:2], word[:2].title())})
 _LAST = sorted({f"{word[2:]}</w>" for word in _WORDS})
-CODES = "".join(f"{piece[0]} {piece[1:]} 1\n" for piece in _FIRST + _LAST)
-PIECES = [f"<special{row}>" for row in range(14)] + ["unused</w>", *_LAST, ".</w>", *_FIRST]
+CODES = "".join(f"{subword[0]} {subword[1:]} 1\n" for subword in _FIRST + _LAST)
+SUBWORDS = [f"<special{row}>" for row in range(14)] + ["unused</w>", *_LAST, ".</w>", *_FIRST]
 
 
 def arrays(seed=0, is_mass_decoder=False):
-    rows = {"embeddings": len(PIECES), "position_embeddings": 40, "lang_embeddings": 3}
+    rows = {"embeddings": len(SUBWORDS), "position_embeddings": 40, "lang_embeddings": 3}
     shapes = {f"{name}.weight": (count, WIDTH) for name, count in rows.items()}
-    layers = {"layer_norm_emb": (WIDTH,), "pred_layer.proj": (len(PIECES), WIDTH)}
+    layers = {"layer_norm_emb": (WIDTH,), "pred_layer.proj": (len(SUBWORDS), WIDTH)}
     for i in range(LAYERS):
         names = [f"attentions.{i}.{part}_lin" for part in ("q", "k", "v", "out")]
         if is_mass_decoder:
@@ -44,7 +44,7 @@ def arrays(seed=0, is_mass_decoder=False):
 
 
 def write_vocabulary(folder):
-    (folder / "vocab.json").write_text(json.dumps({p: row for row, p in enumerate(PIECES)}))
+    (folder / "vocab.json").write_text(json.dumps({p: row for row, p in enumerate(SUBWORDS)}))
     (folder / "merges.txt").write_text(CODES, "utf-8")
 
 
@@ -60,10 +60,10 @@ def write_hugging_face(folder, **changes):
 def write_original(path, **stacks):
     import torch
 
-    words = [p.removesuffix("</w>") if p.endswith(">") else f"{p}@@" for p in PIECES]
+    words = [p.removesuffix("</w>") if p.endswith(">") else f"{p}@@" for p in SUBWORDS]
     content = {
-        stack: {f"module.{name}": torch.tensor(array) for name, array in own.items()}
-        for stack, own in stacks.items()
+        stack: {f"module.{name}": torch.tensor(array) for name, array in weights.items()}
+        for stack, weights in stacks.items()
     }
     content["params"] = SETTINGS | {"mask_scores": np.ones(3), "pred_probs": torch.ones(3)}
     content["dico_word2id"] = {word: row for row, word in enumerate(words)}
@@ -72,27 +72,27 @@ def write_original(path, **stacks):
     return path
 
 
-def numpy_xlm(own, rows, language, source=None):
+def numpy_xlm(weights, rows, language, source=None):
     """The states of one sentence. With the encoder's states as `source`, it is a decoder."""
 
     def linear(name, x):
-        return x @ own[f"{name}.weight"].T + own[f"{name}.bias"]
+        return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
 
     def norm(name, x):
         x = (x - x.mean(1, keepdims=True)) / x.std(1, keepdims=True)
-        return x * own[f"{name}.weight"] + own[f"{name}.bias"]
+        return x * weights[f"{name}.weight"] + weights[f"{name}.bias"]
 
     def attend(name, x, memory, seen, merge="out_lin"):
         parts = [linear(f"{name}.{n}_lin", y) for n, y in (("q", x), ("k", memory), ("v", memory))]
         heads = []
-        for q, k, v in zip(*(np.split(each, HEADS, axis=1) for each in parts), strict=True):
+        for q, k, v in zip(*(np.split(part, HEADS, axis=1) for part in parts), strict=True):
             weights = np.exp(q @ k.T / q.shape[1] ** 0.5) * seen
             heads.append(weights / weights.sum(1, keepdims=True) @ v)
         return linear(f"{name}.{merge}", np.hstack(heads))
 
     index, length = SETTINGS["lang2id"][language], len(rows)
-    x = own["embeddings.weight"][rows] + own["position_embeddings.weight"][:length]
-    x = norm("layer_norm_emb", x + own["lang_embeddings.weight"][index])
+    x = weights["embeddings.weight"][rows] + weights["position_embeddings.weight"][:length]
+    x = norm("layer_norm_emb", x + weights["lang_embeddings.weight"][index])
     for i in range(LAYERS):
         seen = 1 if source is None else np.tri(length)
         x = norm(f"layer_norm1.{i}", x + attend(f"attentions.{i}", x, x, seen))

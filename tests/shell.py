@@ -63,11 +63,11 @@ def wait_for(folder, pattern, process):
 
 def toy_flags(*assignments, sets=("mono", "dev", "test")):
     assignments = [*(f"{key}={value}" for key, value in toy.settings().items()), *assignments]
-    files = [f"--{name}={each}" for name in sets for each in toy.files(name)]
-    return ["--pair=aa-bb", *files, *(f"--set={each}" for each in assignments)]
+    files = [f"--{name}={file}" for name in sets for file in toy.files(name)]
+    return ["--pair=aa-bb", *files, *(f"--set={assignment}" for assignment in assignments)]
 
 
-TRAINED_FLAGS = ["train.steps=600", "train.validate_every=300", "optimizer.warmup=60"]
+TRAINED_FLAGS = ["train.steps=600", "train.validate_every=300"]
 
 
 @functools.cache

@@ -15,12 +15,12 @@ class WorkloadTest(TestCase):
     def test_only_real_tokens_count_and_ids_fit_the_larger_vocabulary(self):
         size = workload.LARGE
         with mock.patch.object(workload, "demo", toy.prepared):
-            batches = workload.batches(size, size.config(), 1)
-            tokens = workload.tokens(size.config(), [1])
-        self.assertEqual(tokens, tuple((batch.ids > 0).sum() for batch in batches.values()))
-        for language, pieces in enumerate(size.pieces):
-            ids = batches["back_translation"].ids[language]
-            self.assertAllInSet(ids[ids >= size.pieces[0].start], pieces)
+            batches = workload.batches(size, size.config(), 2)
+            tokens = workload.tokens(size.config(), [2])
+        targets = batches["back_translation"].target
+        self.assertEqual(tokens, ((batches["denoising"].ids > 0).sum(), (targets > 0).sum()))
+        for ids, subword_ids in zip(targets, size.subword_ids, strict=True):
+            self.assertAllInSet(ids[ids >= size.subword_ids[0].start], subword_ids)
 
     def test_our_contender_writes_as_many_tokens_as_it_reads(self):
         sentences = [[20, 21, 22], [23]]
@@ -34,14 +34,14 @@ class ProbeTest(TestCase):
         configs = [toy.config("naive", reg__weight=w, train__precision="float32") for w in (1, 3)]
         learner = Learner(configs[0], toy.prepared(), tf.distribute.get_strategy())
         learner.step.objectives["back_translation"].before_step(1)
-        once, thrice = (probe.table_gradients(learner, each, 0) for each in configs)
+        once, thrice = (probe.embedding_gradients(learner, config, 0) for config in configs)
         self.assertAllEqual(thrice[0], once[0])
         self.assertAllClose(thrice[1], 3 * once[1], atol=1e-5)
         self.assertGreater(abs(once[1]).max(), 1e-3)
 
     @pytest.mark.xdist_group("trained")
-    def test_it_reads_the_start_and_each_checkpoint(self):
-        pairs = zip(*(toy.dictionary(each).values() for each in toy.LANGUAGES), strict=True)
+    def test_it_reads_the_initial_weights_and_each_checkpoint(self):
+        pairs = zip(*(toy.dictionary(language).values() for language in toy.LANGUAGES), strict=True)
         first, *_, last = probe.rows(shell.trained()[1], "bb", list(pairs))
         self.assertEqual((first["step"], last["step"]), (0, 600))
         self.assertGreater(last["precision"], 0.8)

@@ -1,6 +1,5 @@
 """The manual against the product. The command tests run its Python."""
 
-import importlib
 import re
 import shlex
 
@@ -8,35 +7,34 @@ from absl import flags
 
 from tests.base import ROOT, TestCase
 from tests.manual import PAGES, blocks
-from unmt_tf.__main__ import COMMANDS
-from unmt_tf.commands.options import define_config_flags, request_from
-from unmt_tf.config.reference import described, reference
+from unmt_tf.cli import command_module
+from unmt_tf.cli.shared_flags import request_from
 from unmt_tf.config.schema import Config
+from unmt_tf.reporting.config_keys import keys_of, page_of_keys
 
 
 def commands():
     for page in PAGES:
         text = "\n".join(blocks(page))
         yield from re.findall(r"(?:unmt-tf |-m unmt_tf\.)(\w+)([^#>\n]*)", text)
-        yield from (("train", own) for own in re.findall(r"\| `(--recipe [^`]+)`", PAGES[page]))
+        yield from (("train", row) for row in re.findall(r"\| `(--recipe [^`]+)`", PAGES[page]))
 
 
 class ManualTest(TestCase):
     def test_the_page_of_keys_is_current_and_describes_each(self):
-        self.assertEqual(PAGES["config.md"], reference() + "\n")
-        self.assertEmpty([key for key, _, meaning, _ in described(Config()) if not meaning])
+        self.assertEqual(PAGES["config.md"], page_of_keys() + "\n")
+        self.assertEmpty([key.name for key in keys_of(Config()) if not key.description])
 
     def test_every_command_has_its_flags_and_every_run_its_config(self):
         found = list(commands())
         self.assertGreater(len(found), 50)
         for name, rest in found:
             values = flags.FlagValues()
-            module = importlib.import_module(f"unmt_tf.{COMMANDS[name][0]}")
-            getattr(module, "_define", define_config_flags)(values)
+            command_module(name).define_flags(values)
             self.assertContainsSubset(re.findall(r"--(\w+)", rest), list(values), rest)
             if name == "train" and "..." not in rest:
                 values(["train", *shlex.split(rest)])
-                request_from(values).config()
+                self.assertIsInstance(request_from(values).config, Config)
 
     def test_links_lead_to_a_page_and_its_heading(self):
         for page, text in PAGES.items():
@@ -45,5 +43,7 @@ class ManualTest(TestCase):
                 self.assertTrue(path.is_file(), (page, target))
                 if anchor:
                     headings = re.findall(r"(?m)^#+ (.*)", PAGES[path.name].lower())
-                    names = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+                    names = [
+                        re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings
+                    ]
                     self.assertIn(anchor, names, page)

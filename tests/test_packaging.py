@@ -47,19 +47,19 @@ class InstallTest(TestCase):
             self.assertEqual(result.returncode, 0, result.stderr)
             return result.stdout
 
-        source, own = self.folder / "source", self.folder / "own"
+        source, environment = self.folder / "source", self.folder / "environment"
         for name in ("configs", "data_prep", "unmt_tf"):
             shutil.copytree(ROOT / name, source / name)
         for name in ("pyproject.toml", "requirements.txt", "README.md"):
             shutil.copy(ROOT / name, source)
         run(sys.executable, "-m", "pip", "wheel", "--no-deps", source)
         shutil.rmtree(source)
-        venv.create(own, with_pip=True)
-        run(own / "bin" / "pip", "install", "--no-deps", *self.folder.glob("*.whl"))
-        packages = next(own.glob("lib/*/site-packages"))
+        venv.create(environment, with_pip=True)
+        run(environment / "bin" / "pip", "install", "--no-deps", *self.folder.glob("*.whl"))
+        packages = next(environment.glob("lib/*/site-packages"))
         (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-        command = own / "bin" / "unmt-tf"
+        command = environment / "bin" / "unmt-tf"
         self.assertIn("rwth-batch", run(command, "--help"))
         run(command, "train", *shell.toy_flags("train.steps=1"), "--reg=naive")
-        self.assertIn("word by word", run(own / "bin" / "python", "-m", "unmt_tf.evaluate"))
+        self.assertIn("word by word", run(environment / "bin" / "python", "-m", "unmt_tf.evaluate"))
         self.assertEqual(run(command, "report"), "report.html\n")

@@ -60,7 +60,7 @@ def _preferences(kind, given):
 
 
 def _meaning(rng):
-    """A list of phrases, each a tuple of concepts. Words prefer certain company."""
+    """A list of phrases, each a tuple of concepts. Words prefer certain contexts."""
 
     def pick(kind, given):
         return kind, int(rng.choice(_KINDS[kind], p=_preferences(kind, given)))
@@ -102,12 +102,12 @@ def folder():
 
 
 def unrelated_lines(seed):
-    """Text in which each of 600 words prefers company that no other seed shares."""
+    """Text in which each of 600 words prefers contexts that no other seed shares."""
     rng = np.random.default_rng(seed)
     forms = ["".join(rng.choice(list("".join(_LETTERS[LANGUAGES[seed]])), 5)) for _ in range(600)]
-    company, texts = rng.integers(600, size=(600, 5)), [rng.integers(600, size=2000)]
+    followers, texts = rng.integers(600, size=(600, 5)), [rng.integers(600, size=2000)]
     for _ in range(9):
-        texts.append(company[texts[-1], rng.integers(5, size=2000)])
+        texts.append(followers[texts[-1], rng.integers(5, size=2000)])
     return [" ".join(forms[word] for word in line) for line in np.transpose(texts)]
 
 
@@ -123,11 +123,15 @@ def settings():
     return SMALL_MODEL | {"data.cache": str(folder() / "cache")}
 
 
-def config(reg="none", recipe="basic", **overrides):
+def request(reg="none", recipe="basic", **overrides):
     """Write a key's dots as double underscores."""
     data = {f"data.{name}": files(name) for name in ("mono", "dev", "test")}
     changes = {key.replace("__", "."): value for key, value in overrides.items()}
-    return Request(recipe, reg=reg, values={"pair": "aa-bb"} | data | settings() | changes).config
+    return Request(recipe, reg=reg, values={"pair": "aa-bb"} | data | settings() | changes)
+
+
+def config(reg="none", recipe="basic", **overrides):
+    return request(reg, recipe, **overrides).config
 
 
 @functools.cache

@@ -4,10 +4,10 @@ import json
 import subprocess
 from unittest import mock
 
+import unmt_tf
 from tests import shell
-from tests.base import ROOT, TestCase
-from unmt_tf.__main__ import COMMANDS
-from unmt_tf.config.compose import compose
+from tests.base import ROOT, TestCase, compose
+from unmt_tf.cli import COMMANDS
 
 
 class WithoutTensorFlowTest(TestCase):
@@ -28,7 +28,7 @@ class WithoutTensorFlowTest(TestCase):
             "four has 4 lines but three has 3",
         ),
         foreign_folder=("train --run .", "is not a run"),
-        no_first_model=("train --init absent", "absent does not exist"),
+        no_initial_model=("train --init absent", "absent does not exist"),
         vectors=("train --vectors de=absent --vectors en=four", "absent does not exist"),
         mirror=("prepare --corpus multi30k --mirror absent", "absent"),
         hyp_counts=("evaluate --hyp three --ref four", "four has 4 lines but three has 3"),
@@ -63,6 +63,12 @@ class WithoutTensorFlowTest(TestCase):
         for name, (module, _) in COMMANDS.items():
             text = shell.run("__main__", name, "--help", cwd=self.folder).stdout
             self.assertRegex(text, rf"(?s)(unmt_tf.{module}|unmt-tf {name}).*\n  --\w+")
+
+    def test_the_version_is_printed_alone_or_by_any_command(self):
+        for command in (["__main__"], ["__main__", "translate"], ["train"]):
+            result = shell.run(*command, "--version", cwd=self.folder)
+            self.assertEqual((result.returncode, result.stderr), (0, ""))
+            self.assertEqual(result.stdout, f"unmt_tf {unmt_tf.__version__}\n")
 
     def test_the_resolved_config_is_a_recipe_that_gives_itself(self):
         flags = ["--recipe=rwth-batch", "--corpus=wmt", "--reg=gan", "--set=reg.weight=[[0, 1]]"]

@@ -10,11 +10,11 @@ import pytest
 from absl import flags
 
 from tests import shell, toy
-from tests.base import TestCase
-from unmt_tf.commands.options import define_config_flags, request_from
-from unmt_tf.config.compose import choices, compose
-from unmt_tf.runs.request import Request
-from unmt_tf.tables.grid import jobs_of, lines_of, read_table
+from tests.base import TestCase, compose
+from unmt_tf.cli.shared_flags import define_config_flags, request_from
+from unmt_tf.config.files import choices
+from unmt_tf.config.request import Request
+from unmt_tf.tables.grid import expand_rows, jobs_of, read_table
 from unmt_tf.tables.summary import difference, directions
 
 TABLE = """
@@ -28,31 +28,31 @@ groups:
 
 def grid(table, size="small", seeds=1, values=None, assignments=()):
     return list(
-        lines_of(read_table(table), Request("", size, None, values or {}, assignments), seeds)
+        expand_rows(read_table(table), Request("", size, None, values or {}, assignments), seeds)
     )
 
 
 def config_of(arguments):
     define_config_flags(values := flags.FlagValues())
     values(["train", *arguments])
-    return request_from(values).config()
+    return request_from(values).config
 
 
-def names(lines):
-    return {job.name for job in jobs_of(lines)}
+def names(rows):
+    return {job.name for job in jobs_of(rows)}
 
 
 class GridTest(TestCase):
     @TestCase.cases(**{name: name for name in choices("table")})
     def test_each_row_is_a_run_of_its_own_at_both_sizes(self, table):
         for size in ("small", "paper"):
-            lines = grid(table, size)
-            self.assertLen(names(lines), len(lines))
-        known = [direction for line in lines for direction in directions(line.pair)]
-        for line in lines:
-            self.assertEqual(config_of(line.jobs[0].arguments).data.corpus, "wmt")
+            rows = grid(table, size)
+            self.assertLen(names(rows), len(rows))
+        known = [direction for row in rows for direction in directions(row.pair)]
+        for row in rows:
+            self.assertEqual(config_of(row.jobs[0].arguments).data.corpus, "wmt")
             self.assertContainsSubset(
-                [d for own in line.row.published.values() for d in own], known
+                [direction for scores in row.row.published.values() for direction in scores], known
             )
 
     def test_a_command_gives_its_rows_config(self):
@@ -68,6 +68,29 @@ class GridTest(TestCase):
         self.assertEmpty(names(grid("5")) & names(grid("5", assignments=["train.steps=9"])))
 
 
+class ReleasedKeyNamesTest(TestCase):
+    def jobs(self, table_key, row_key, flag_key):
+        table = {
+            "title": "Mine",
+            "pairs": ["de-en"],
+            "set": {table_key: 123},
+            "groups": [[{"name": "Plain"}, {"name": "Untied", "set": {row_key: "untied"}}]],
+        }
+        path = self.file("mine.yaml", json.dumps(table))
+        return jobs_of(grid(str(path), assignments=[f"{flag_key}=7"]))
+
+    def test_a_table_has_the_same_jobs_under_either_name(self):
+        released = self.jobs("text.pieces", "model.tables", "train.most_passes")
+        current = self.jobs("text.vocabulary_size", "model.embeddings", "train.max_passes")
+        self.assertLen(released, 2)
+        for old, new in zip(released, current, strict=True):
+            self.assertEqual(old.name, new.name)
+            self.assertEqual(config_of(old.arguments), config_of(new.arguments))
+        config = config_of(released[1].arguments)
+        values = config.text.vocabulary_size, config.model.embeddings, config.train.max_passes
+        self.assertEqual(values, (123, "untied", 7))
+
+
 class DifferenceTest(TestCase):
     def test_three_seeds_against_the_closed_form_of_two_degrees_of_freedom(self):
         found = difference(gains := [0.3, -0.1, 0.7])
@@ -81,7 +104,7 @@ class DifferenceTest(TestCase):
         self.assertNear(np.mean(1 - t / np.sqrt(2 + t**2) < 0.05), 0.8, 0.01)
 
     def test_no_spread_gives_no_p(self):
-        self.assertEqual([difference(own).p for own in ([1.0], [1.0, 1.0])], [None, None])
+        self.assertEqual([difference(gains).p for gains in ([1.0], [1.0, 1.0])], [None, None])
 
 
 class CommandTest(TestCase):
@@ -102,9 +125,9 @@ class CommandTest(TestCase):
         runs, page = self.left(), self.folder / "tables" / "mine-small.md"
         self.assertIn("| **Plain** | not run | 12.5 | not run |", page.read_text("utf-8"))
         for run, bleu in zip(runs[:5], [10, 11, 12, 14, 14], strict=True):
-            own = {"bleu_tok": 0, "bleu_tok_lc": bleu, "chosen_by": "chance", "caveats": []}
+            scores = {"bleu_tok": 0, "bleu_tok_lc": bleu, "chosen_by": "chance", "caveats": []}
             run.mkdir(parents=True)
-            (run / "result.json").write_text(json.dumps({"scores": {"aa-bb": own}}))
+            (run / "result.json").write_text(json.dumps({"scores": {"aa-bb": scores}}))
         self.assertEqual(self.left(), runs[5:])
         shutil.rmtree(self.folder / "runs")
         self.assertEqual(self.left(), runs[5:])

@@ -1,8 +1,10 @@
 """Runs that are short, stopped, killed or damaged, in real processes."""
 
+import os
 import random
 import re
 import resource
+import shutil
 import signal
 import time
 
@@ -45,6 +47,22 @@ class ResumeTest(TestCase):
         process.kill()
         self.assertEqual(process.wait(), -signal.SIGKILL)
 
+    def kill_in_a_checkpoint(self, process):
+        """Gives its folder. The process is frozen first, to see that it is still writing there."""
+        checkpoints = self.folder / "broken" / "checkpoints"
+        # An earlier kill may have left one, which would pass for this process's.
+        for stale in checkpoints.glob(".partial*"):
+            shutil.rmtree(stale)
+        while True:
+            self.reach("broken/checkpoints/.partial*/*.h5", process)
+            process.send_signal(signal.SIGSTOP)
+            os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+            for folder in checkpoints.glob(".partial*"):
+                if not (folder / "progress.json").exists():  # It is written last.
+                    self.kill_soon(process, within=0)
+                    return folder
+            process.send_signal(signal.SIGCONT)
+
     @pytest.mark.full
     def test_one_step_on_two_files_alone_ends_well_with_a_warning(self):
         flags = shell.toy_flags("train.steps=1", sets=["mono"])
@@ -56,14 +74,19 @@ class ResumeTest(TestCase):
     def test_a_preparation_killed_in_each_stage_ends_whole(self):
         # The sources of `basic` do not depend on fastText, whose threads race.
         flags = [*shell.toy_flags("data.cache=cache"), "--recipe=basic"]
-        for stage in ("corpus", "text", "vocabulary", "vectors", "start"):
+        for stage in ("corpus", "text", "vocabulary", "ids", "vectors", "lexicon", "synthetic"):
             with shell.start("prepare", *flags, cwd=self.folder) as process:
                 self.reach(f"cache/prepared/.{stage}-*.lock", process)
                 self.kill_soon(process, within=0.03)
-        folder = self.folder / shell.run("prepare", *flags, cwd=self.folder).stdout.strip()
+        self.assertEqual(shell.run("prepare", *flags, cwd=self.folder).returncode, 0)
         whole = toy.prepared()
-        for name in ("real.aa.ids", "start.bb.ids", "text.aa.json"):
-            self.assertEqual(contents(folder)[name], contents(whole.folder)[name])
+        for expected in (
+            whole.ids_folder / "real.aa.ids",
+            whole.synthetic_folder / "start.bb.ids",
+            whole.pipeline_folder / "text.aa.json",
+        ):
+            found = self.folder / "cache" / "prepared" / expected.parent.name / expected.name
+            self.assertEqual(found.read_bytes(), expected.read_bytes())
         self.assertEmpty(list(self.folder.glob("cache/prepared/.partial*")))
 
     @pytest.mark.full
@@ -79,7 +102,7 @@ class ResumeTest(TestCase):
         runs = self.folder / "broken", self.folder / "whole"
         self.assertAllEqual(*(shell.weights(run, "checkpoints/step-*60/*.h5") for run in runs))
 
-    @pytest.mark.full
+    @pytest.mark.slow
     def test_a_run_that_meets_every_mishap_ends_as_an_unbroken_one(self):
         broken, whole = self.folder / "broken", self.folder / "whole"
         self.reach("cache/prepared/.vectors-*.lock", process := self.start())
@@ -89,8 +112,11 @@ class ResumeTest(TestCase):
         self.reach("broken/validation/step-50", process)
         self.kill_soon(process, within=1)  # in validation, in saving, or in the steps after
 
-        self.reach("broken/checkpoints/.partial*", process := self.start())
-        self.kill_soon(process, within=0.02)
+        half_written = self.kill_in_a_checkpoint(self.start())
+        self.assertTrue(half_written.is_dir())
+        self.assertFalse(
+            half_written.with_name(half_written.name.removeprefix(".partial.")).exists()
+        )
 
         saved = max((int(path.name[5:]) for path in broken.glob("checkpoints/step-*")), default=0)
         self.reach(f"broken/checkpoints/step-{saved + 25:010d}", process := self.start())

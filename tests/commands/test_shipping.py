@@ -12,10 +12,11 @@ import h5py
 import numpy as np
 import pytest
 
+from data_prep.text.direction import Direction
 from tests import manual, shell, toy
 from tests.base import TestCase
-from unmt_tf.deploy.pairs import PairMaker
-from unmt_tf.translator import Translator
+from unmt_tf.api.synthesis import PairScorer
+from unmt_tf.inference.translator import Translator
 
 ATTACK = "<script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">"
 
@@ -128,7 +129,9 @@ for name in ("to_bb", "to_aa", "to_bb_greedy", "to_aa_greedy"):
 
     def test_a_pair_that_survives_its_round_trip_scores_above_a_scrambled_one(self):
         lines = self.lines[:20] + scrambled(self.lines[:20])
-        pairs = list(PairMaker(self.run_folder / "best", 1, 1)(lines))
+        pairs = PairScorer(self.run_folder / "best", Direction.into(1), 1).translate_and_score(
+            lines
+        )
         translations, likelihoods, round_trips = zip(*pairs, strict=True)
         self.assertEqual(list(translations), translator().translate(lines, "bb", 1))
         for scores in (likelihoods, round_trips):
@@ -142,7 +145,7 @@ for name in ("to_bb", "to_aa", "to_bb_greedy", "to_aa_greedy"):
         (other / "result.json").write_text(json.dumps({"text": ATTACK}))
         (self.folder / "begun").mkdir()
         shutil.copy(other / "run.json", self.folder / "begun")
-        self.succeed("report", *(f"--run={each}" for each in (self.run_folder, other, "begun")))
+        self.succeed("report", *(f"--run={run}" for run in (self.run_folder, other, "begun")))
         return self.folder / "report.html"
 
     def assertSafeAndWhole(self, page):
@@ -150,9 +153,9 @@ for name in ("to_bb", "to_aa", "to_bb_greedy", "to_aa_greedy"):
         names = [tag for tag, _ in found.tags]
         self.assertNoCommonElements(["script", "b", "link"], names)
         self.assertGreater(found.text.count(ATTACK), 6)
-        pictures = [own["src"] for tag, own in found.tags if tag == "img"]
+        pictures = [attributes["src"] for tag, attributes in found.tags if tag == "img"]
         self.assertLen(pictures, 12)
-        self.assertTrue(all(each.startswith("data:image/svg") for each in pictures))
+        self.assertTrue(all(picture.startswith("data:image/svg") for picture in pictures))
         self.assertGreater(names.count("line"), 20)
         self.assertIn(toy.lines("dev", "bb")[0], found.text)
 

@@ -14,7 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from data_prep.text.tokens import normalise
 from tests import shell, strategies, toy
 from tests.base import TestCase
-from unmt_tf.translator import Translator
+from unmt_tf.inference.translator import Translator
 
 
 @pytest.mark.xdist_group("trained")
@@ -31,11 +31,11 @@ class TrainedTest(TestCase):
     def test_the_pair_is_learned_without_parallel_text(self):
         scores = json.loads(self.output("evaluate", "--json"))
         self.assertCountEqual(scores, ["aa-bb", "bb-aa"])
-        for each in scores.values():
-            self.assertGreater(each["bleu"], max(60, each["word_by_word"]["bleu"] + 20))
-            self.assertIn("monolingual", each["chosen_by"])
-            self.assertIn(f"{each['bleu']:.2f}", self.result.stdout)
-            self.assertContainsSubset(["chrf", "ter", "bleu_tok", "bleu_tok_lc"], each)
+        for found in scores.values():
+            self.assertGreater(found["bleu"], max(60, found["word_by_word"]["bleu"] + 20))
+            self.assertIn("monolingual", found["chosen_by"])
+            self.assertIn(f"{found['bleu']:.2f}", self.result.stdout)
+            self.assertContainsSubset(["chrf", "ter", "bleu_tok", "bleu_tok_lc"], found)
 
     def test_training_names_its_device_first_and_prints_samples(self):
         self.assertStartsWith(self.result.stderr, "Training on CPU:0")
@@ -51,17 +51,26 @@ class TrainedTest(TestCase):
             self.assertLess(last[f"loss/{name}"], first[f"loss/{name}"])
             self.assertIn(f"loss/{name}", board.Tags()["tensors"])
 
-    def test_the_lexicon_is_written_and_scored_at_the_start_and_after_training(self):
-        pairs = zip(*(toy.dictionary(each).values() for each in toy.LANGUAGES), strict=True)
+    def test_the_lexicon_is_written_and_scored_before_and_after_training(self):
+        pairs = zip(*(toy.dictionary(language).values() for language in toy.LANGUAGES), strict=True)
         lines = [f"{source}\t{target}" for source, target in pairs]
         wrong = [f"{line[:4]} {lines[-1][5:]}" for line in lines[:13]]
         dictionary, output = self.file("d", "\n".join(wrong + lines[13:])), self.folder / "out"
         flags = ["--to=bb", "--dictionary", dictionary, "--json"]
-        for more in (["--start"], ["--output", output]):
+        for more in (["--initial"], ["--output", output]):
             score = json.loads(self.output("lexicon", *flags, *more))
             self.assertEqual(score["words"], 39)
             self.assertBetween(score["precision_at_1"], 0.55, 2 / 3)
         self.assertGreater(len(set(output.read_text("utf-8").splitlines()) & set(lines)), 33)
+
+    def test_the_initial_lexicon_has_two_flags_and_needs_no_tensorflow(self):
+        self.file("tensorflow.py", "raise SystemExit('TensorFlow was imported')")
+        flags = ["--model", self.run_folder, "--to=bb"]
+        initial, start = (
+            shell.run("lexicon", *flags, flag, cwd=self.folder) for flag in ("--initial", "--start")
+        )
+        self.assertGreater(len(initial.stdout.splitlines()), 33, initial.stderr)
+        self.assertEqual(start.stdout, initial.stdout)
 
     def test_a_finished_run_takes_no_more_steps(self):
         self.file("tensorflow.py", "raise SystemExit('TensorFlow was imported')")
@@ -135,7 +144,7 @@ class TrainedTest(TestCase):
         @given(st.lists(strategies.lines(toy.dictionary("aa").values()), max_size=4))
         def check(lines):
             outputs = translator.translate(lines, "bb")
-            self.assertEqual(outputs, [translator.translate([each], "bb")[0] for each in lines])
+            self.assertEqual(outputs, [translator.translate([line], "bb")[0] for line in lines])
             for line, output in zip(lines, outputs, strict=True):
                 self.assertLen(output.splitlines(), bool(normalise(line)))
                 self.assertEqual(output.count("▁"), line.count("▁"))
@@ -150,7 +159,7 @@ class TrainedTest(TestCase):
             for size in sizes:
                 translator.translate(lines[:size], "bb")
             gc.collect()
-            counts.append(sum(issubclass(type(each), tf.Graph) for each in gc.get_objects()))
+            counts.append(sum(issubclass(type(item), tf.Graph) for item in gc.get_objects()))
         self.assertLessEqual(counts[1], counts[0])
 
     def test_a_newer_or_damaged_model_is_named(self):

@@ -11,10 +11,9 @@ from tests.base import TestCase
 
 def free_addresses():
     with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
-        return [f"127.0.0.1:{each.getsockname()[1]}" for each in (a, b)]
+        return [f"127.0.0.1:{server.getsockname()[1]}" for server in (a, b)]
 
 
-@pytest.mark.full
 class WorkersTest(TestCase):
     more_keys = ()
 
@@ -30,8 +29,9 @@ class WorkersTest(TestCase):
     def start_workers(self):
         cluster = {"worker": free_addresses()}
         tasks = [{"cluster": cluster, "task": {"type": "worker", "index": i}} for i in (0, 1)]
-        return [self.start("two", TF_CONFIG=json.dumps(each)) for each in tasks]
+        return [self.start("two", TF_CONFIG=json.dumps(task)) for task in tasks]
 
+    @pytest.mark.slow
     def test_after_one_is_killed_both_carry_on_to_the_weights_of_one_process(self):
         chief, second = self.start_workers()
         shell.wait_for(self.folder, "two/checkpoints/step-*020", chief)
@@ -39,9 +39,11 @@ class WorkersTest(TestCase):
         alone = self.start("one")
         self.assertRegex(chief.communicate(timeout=300)[1], "error: another worker has stopped")
         workers = self.start_workers()
-        (samples, messages), (silence, _) = (each.communicate(timeout=600) for each in workers)
+        (samples, messages), (silence, _) = (
+            process.communicate(timeout=600) for process in workers
+        )
         alone.communicate(timeout=600)
-        self.assertEqual([each.returncode for each in (*workers, alone)], [0, 0, 0], messages)
+        self.assertEqual([process.returncode for process in (*workers, alone)], [0, 0, 0], messages)
         self.assertRegex(messages, "(?s)MultiWorkerMirroredStrategy.*Resuming after step [2-5]0")
         self.assertAllClose(
             *(shell.weights(self.folder / run) for run in ("one", "two")), atol=1e-3
@@ -49,11 +51,12 @@ class WorkersTest(TestCase):
         self.assertIn("-> bb", samples)
         self.assertEqual((silence, list((self.folder / "home-4").iterdir())), ("", []))
 
+    @pytest.mark.full
     def test_workers_share_retranslation_and_reach_the_weights_of_one_process(self):
         self.more_keys = ["back_translation.mode=batch", "train.epochs=3", "train.steps=9"]
         for processes in (self.start_workers(), [self.start("one")]):
-            messages = [each.communicate(timeout=600)[1] for each in processes]
-            self.assertEqual({each.returncode for each in processes}, {0}, messages)
+            messages = [process.communicate(timeout=600)[1] for process in processes]
+            self.assertEqual({process.returncode for process in processes}, {0}, messages)
             self.assertEqual(messages[0].count("Retranslating"), 3)
         runs = self.folder / "one", self.folder / "two"
         self.assertAllClose(*map(shell.weights, runs), atol=1e-3)

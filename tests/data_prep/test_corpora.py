@@ -4,7 +4,7 @@ from unittest import mock
 
 from data_prep.corpora import demo, multi30k, open_corpus
 from data_prep.corpora.download import fetch
-from data_prep.options import DataOptions
+from data_prep.options import DataOptions, LanguageFile
 from tests.base import TestCase
 from tests.server import serving
 
@@ -70,9 +70,11 @@ class Multi30kTest(TestCase):
         self.assertLen(list(open_corpus(["de", "en"], options).monolingual("en")), 10)
 
 
-class OwnFilesTest(TestCase):
-    def open(self, *mono, **options):
-        return open_corpus(["formal", "pt_BR"], DataOptions(mono=mono, **options))
+class UserFilesTest(TestCase):
+    def open(self, *mono, **sets):
+        sets["mono"] = mono
+        files = {name: tuple(map(LanguageFile.parse, flags)) for name, flags in sets.items()}
+        return open_corpus(["formal", "pt_BR"], DataOptions(**files))
 
     def test_a_language_may_have_several_files(self):
         a, b, c = (self.file(f"{name} = file", f"{name}\n") for name in "abc")

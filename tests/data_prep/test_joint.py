@@ -1,15 +1,15 @@
-"""The papers' text: Moses rules, and one vocabulary of words or pieces for both languages."""
+"""The papers' text: Moses rules, and one vocabulary of words or subwords for both languages."""
 
 from collections import Counter
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from data_prep.text.carry import fill_slots
 from data_prep.text.casing import Casing
 from data_prep.text.categories import NUMBER, UNKNOWN, URL
-from data_prep.text.joint import JointCodec, Preprocessing, Vocabulary
-from data_prep.text.splitters import Merges, SentencePieces, Splitter
+from data_prep.text.joint import JointCodec, JointVocabulary, Preprocessing
+from data_prep.text.placeholders import fill_placeholders
+from data_prep.text.subwords import Merges, SentencePieces, Splitter
 from data_prep.text.tokenizers import Moses
 from data_prep.text.tokens import normalise, tokenize
 from tests import strategies
@@ -29,7 +29,7 @@ SPLITTERS = {
 
 
 def codecs(splitter, size=99, allowed=None):
-    vocabulary, ranges = Vocabulary.cut_to(COUNTS, splitter, size, allowed)
+    vocabulary, ranges = JointVocabulary.from_counts(COUNTS, splitter, size, allowed)
     return [JointCodec([], Casing({}, []), vocabulary, ids, Preprocessing()) for ids in ranges]
 
 
@@ -55,20 +55,20 @@ class VocabularyTest(TestCase):
         self.assertEqual(MERGES.split("Hausboot"), ["Hau", "s", "boot "])
         self.assertEqual(MERGES.split("aus"), ["au", "s "])
 
-    def test_words_share_an_id_if_both_languages_have_them_and_rare_ones_are_carried(self):
+    def test_words_share_an_id_if_both_languages_have_them_and_rare_ones_are_copied(self):
         first, second = codecs(Splitter(), size=5)
-        self.assertEqual(first.spell("."), second.spell("."))
+        self.assertEqual(first.encode_token("."), second.encode_token("."))
         self.assertEqual(first.encode(WORDS)[1], ["Hausboot", "Hand", *WORDS[5:]])
         self.assertEqual(second.encode(WORDS)[1], [*WORDS[:4], "boot", "hand"])
 
     def test_unshared_words_have_an_id_in_each_language(self):
-        vocabulary, ranges = Vocabulary.unshared(COUNTS, 3)
-        self.assertEqual("|".join(vocabulary.pieces), " . | Haus | für | . | house | for ")
+        vocabulary, ranges = JointVocabulary.unshared(COUNTS, 3)
+        self.assertEqual("|".join(vocabulary.subwords), " . | Haus | für | . | house | for ")
         self.assertEqual(ranges, [range(13, 16), range(16, 19)])
 
-    def test_a_checkpoints_pieces_are_cut_to_the_text(self):
+    def test_a_checkpoints_subwords_are_from_counts_the_text(self):
         first, _ = codecs(MERGES, allowed={"Haus ", "boot ", "unused "})
-        self.assertEqual(first.pieces, ["Haus ", "boot "])
+        self.assertEqual(first.subwords, ["Haus ", "boot "])
 
     @TestCase.cases(**SPLITTERS)
     def test_any_text_survives_its_ids_also_after_saving(self, splitter):
@@ -80,10 +80,10 @@ class VocabularyTest(TestCase):
         @given(strategies.lines(WORDS), st.lists(st.integers(0, 60)))
         def check(line, any_ids):
             tokens = moses.tokenize(normalise(line))
-            ids, carried = codec.encode(tokens)
-            self.assertEqual((ids, carried), saved.encode(tokens))
-            self.assertEqual(fill_slots(codec.decode(ids), ids, carried), tokens)
-            self.assertNotRegex(" ".join(fill_slots(codec.decode(any_ids), [], [])), "[▁<@]")
+            ids, copied = codec.encode(tokens)
+            self.assertEqual((ids, copied), saved.encode(tokens))
+            self.assertEqual(fill_placeholders(codec.decode(ids), ids, copied), tokens)
+            self.assertNotRegex(" ".join(fill_placeholders(codec.decode(any_ids), [], [])), "[▁<@]")
 
         check()
 
@@ -92,21 +92,21 @@ class CategoriesTest(TestCase):
     def setUp(self):
         super().setUp()
         counts = [Counter(["haus", "kramer", "12", "21"])] * 2
-        vocabulary, ids = Vocabulary.cut_to(counts, Merges(b""), 30)
-        rules = Preprocessing(lower=True, categories=True, carry_names=True)
+        vocabulary, ids = JointVocabulary.from_counts(counts, Merges(b""), 30)
+        rules = Preprocessing(lower=True, categories=True, copy_names=True)
         JointCodec(["haus"], Casing({}, []), vocabulary, ids[0], rules).save(self.folder, "de")
         self.codec = JointCodec.load(self.folder, "de")
 
-    def test_each_kind_has_one_id_even_where_pieces_could_spell_it(self):
-        ids, carried = self.codec.encode(tokenize("Haus 12 Kramer www.a.de/1 kramer 21 ж"))
+    def test_each_kind_has_one_id_even_where_subwords_could_encode_it(self):
+        ids, copied = self.codec.encode(tokenize("Haus 12 Kramer www.a.de/1 kramer 21 ж"))
         expected = ["haus", NUMBER, UNKNOWN, URL, "kramer", NUMBER, UNKNOWN]
         self.assertEqual(self.codec.decode(ids), expected)
-        filled = fill_slots([URL, NUMBER, UNKNOWN, UNKNOWN, NUMBER], ids, carried)
+        filled = fill_placeholders([URL, NUMBER, UNKNOWN, UNKNOWN, NUMBER], ids, copied)
         self.assertEqual(filled, ["www.a.de/1", "12", "Kramer", "ж", "21"])
 
     @given(strategies.lines(["Haus", "Kramer"]), st.lists(st.integers(0, 20), max_size=30))
     def test_all_come_through_once_however_many_placeholders_the_model_writes(self, line, output):
-        ids, carried = self.codec.encode(tokenize(normalise(line)))
+        ids, copied = self.codec.encode(tokenize(normalise(line)))
         decoded = self.codec.decode(output)
         words = [token for token in decoded if isinstance(token, str)]
-        self.assertCountEqual(fill_slots(decoded, ids, carried), words + carried)
+        self.assertCountEqual(fill_placeholders(decoded, ids, copied), words + copied)

@@ -7,7 +7,7 @@ from data_prep.lexicon.transport import transport_plan
 from data_prep.lexicon.vectors import procrustes
 from data_prep.lexicon.words import UNLISTED, Stems, Words
 from data_prep.store import Sentences, write_sentences
-from data_prep.text.glossary import Glossary
+from data_prep.text.lexicon import Lexicon
 from tests import toy
 from tests.base import TestCase
 
@@ -20,18 +20,18 @@ class LexiconTest(TestCase):
 
     def test_cooccurrence_falls_with_distance_and_stops_at_line_ends(self):
         words = self.words(["a", "b", "c"], [[0, 1, 2, 0], [1, UNLISTED, 1]])
-        counts = count_following(words, Stems(words, 0, 3), window=2)
+        counts = count_following(words, Stems.commonest(words, 0, 3), window=2)
         self.assertAllClose(counts, [[0, 1, 0.5], [0.5, 0.5, 1], [1, 0, 0]])
 
     def test_forms_share_a_stem_that_is_written_as_the_commonest(self):
         words = self.words(["и", "народа", "народ", "народу"], [[0]])
-        stems = Stems(words, 5, 10)
+        stems = Stems.commonest(words, 5, 10)
         self.assertEqual(stems.names, ["народ", "и"])
         self.assertAllEqual(stems.commonest_word, [1, 0])
 
     def test_whole_words_stand_alone_and_rarer_forms_join_them(self):
         words = self.words(["народа", "и", "народ", "народу", "царь"], [[0]])
-        stems = Stems(words, 5, 3, whole=True)
+        stems = Stems.whole_words(words, 5, 3)
         self.assertEqual(stems.names, ["народа", "и", "народ"])
         self.assertAllEqual(stems.of_word, [0, 1, 2, 0, 3, 3])
         self.assertAllEqual(stems.counts, [5 + 2, 4, 3])
@@ -76,34 +76,35 @@ class LexiconTest(TestCase):
         self.assertAllClose(left_out(0.8), [0, 0, 0], atol=0.1)
 
     def test_a_soft_plan_does_not_give_a_words_surplus_to_a_wrong_partner(self):
-        def wrong(firmness):
+        def wrong(marginal_penalty):
             counts = np.array([60, 40]), np.array([40, 60])
-            plan = transport_plan(np.array([[1, 0.1], [0.1, 1]]), *counts, 0.025, 1e-3, firmness)
+            plan = transport_plan(
+                np.array([[1, 0.1], [0.1, 1]]), *counts, 0.025, 1e-3, marginal_penalty
+            )
             return plan[0, 1] / plan[0].sum()
 
         self.assertAllClose([wrong(np.inf), wrong(1)], [1 / 3, 0], atol=0.01)
 
     def test_unseen_forms_go_by_their_stem_unless_they_may_be_names(self):
-        glossary = Glossary({"haus": "house"}, {"marke": "brand"}, 5)
-        translations = map(glossary.translate, ["Haus", "markem", "Markel", "42"])
+        lexicon = Lexicon({"haus": "house"}, {"marke": "brand"}, 5)
+        translations = map(lexicon.translate, ["Haus", "markem", "Markel", "42"])
         self.assertEqual(list(translations), ["house", "brand", "Markel", "42"])
 
     @TestCase.cases(rough="basic", refined="quick")
     def test_the_toy_dictionary_is_found_despite_another_script_and_word_order(self, recipe):
         data = toy.prepared(toy.config(recipe=recipe))
         source, target = map(toy.dictionary, toy.LANGUAGES)
-        glossary = data.pipeline.glossaries[0]
-        right = [glossary.translate(source[concept]) == target[concept] for concept in source]
+        lexicon = data.pipeline.lexicons[0]
+        right = [lexicon.translate(source[concept]) == target[concept] for concept in source]
         self.assertGreater(np.mean(right), 0.95)
         self.assertEmpty(data.caveats)
 
-    @TestCase.cases(mapped=(True, 0.8, 1), monolingual=(False, 0, 0.7))
+    @TestCase.cases(mapped=("vectors", 0.8, 1), monolingual=("monolingual", 0, 0.7))
     def test_only_mapped_embeddings_start_close_to_their_translations(self, case):
-        data, (mapped, least, most) = toy.prepared(), case
+        embedding_init, least, most = case
+        data = toy.prepared(toy.config(model__embedding_init=embedding_init))
         x, y = (
-            data.embeddings(mapped)[
-                [codec.spelling[w][0] for w in toy.dictionary(language).values()]
-            ]
+            data.embeddings()[[codec.word_ids[w][0] for w in toy.dictionary(language).values()]]
             for codec, language in zip(data.pipeline.codecs, toy.LANGUAGES, strict=True)
         )
         self.assertBetween(np.mean((x @ y.T).argmax(axis=1) == np.arange(len(x))), least, most)

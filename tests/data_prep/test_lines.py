@@ -6,7 +6,7 @@ import unicodedata
 from hypothesis import given
 from hypothesis import strategies as st
 
-from data_prep.text.lines import LONGEST_LINE, Encoding, read_lines, read_parallel
+from data_prep.text.lines import MAX_LINE_LENGTH, Encoding, read_lines, read_parallel
 from tests import strategies
 from tests.base import TestCase
 
@@ -61,7 +61,7 @@ class ReadLinesTest(TestCase):
 
     def test_a_line_past_the_limit_is_refused_by_number(self):
         with self.assertRefused("line 2"):
-            list(read_lines(self.file("a", "short\n" + "x" * (LONGEST_LINE + 1))))
+            list(read_lines(self.file("a", "short\n" + "x" * (MAX_LINE_LENGTH + 1))))
 
     def test_a_missing_file_and_a_folder_are_named(self):
         for path in (self.folder / "absent", self.folder):

@@ -8,13 +8,14 @@ from data_prep import store
 from data_prep.corpora import open_corpus
 from data_prep.files import read_json, sha256, write_json, written_aside
 from data_prep.lexicon.vec_files import at_width
-from data_prep.options import DataOptions, LexiconOptions, TextOptions
-from data_prep.stages import prepare
-from data_prep.stages.cache import stage
+from data_prep.options import DataOptions, LanguageFile, LexiconOptions, TextOptions
+from data_prep.stages.cache import Stage
+from data_prep.stages.prepare import Needs, prepare
 from data_prep.text.lines import stored_lines
 from data_prep.text.tokens import GLUE
 from tests import toy
-from tests.base import TestCase
+from tests.base import TestCase, compose
+from unmt_tf.api.preparation import prepare_data
 
 
 class StoreTest(TestCase):
@@ -33,7 +34,7 @@ class FilesTest(TestCase):
         with self.assertRaises(OSError), written_aside(path) as aside:
             aside.write_text("half")
             raise OSError
-        self.assertEqual([each.read_text() for each in self.folder.iterdir()], ["old"])
+        self.assertEqual([path.read_text() for path in self.folder.iterdir()], ["old"])
 
     def test_a_newer_format_is_refused(self):
         write_json(self.folder / "a", {"format": 2})
@@ -45,38 +46,41 @@ class FilesTest(TestCase):
 
 class StageTest(TestCase):
     def test_a_stage_is_built_once_for_its_inputs_and_never_half(self):
-        build = mock.Mock(side_effect=[OSError, None, None])
+        stage, build = Stage("a", "testing"), mock.Mock(side_effect=[OSError, None, None])
         with self.assertRaises(OSError):
-            stage(self.folder, "a", [1], "", build)
-        folders = [stage(self.folder, "a", [inputs], "", build) for inputs in (1, 1, 2)]
+            stage.run(self.folder, [1], build)
+        folders = [stage.run(self.folder, [inputs], build) for inputs in (1, 1, 2)]
         self.assertEqual(build.call_count, 3)
         self.assertEqual(folders[0], folders[1])
         self.assertNotEqual(folders[0], folders[2])
 
 
 class PrepareTest(TestCase):
-    def prepare(self, first, second, text=None, **options):
-        mono = [f"{n}={self.file(n, chr(10).join(t))}" for n, t in (("aa", first), ("bb", second))]
-        data = DataOptions(mono=tuple(mono), cache=str(self.folder), **options)
+    def prepare(self, first, second, text=None, **sets):
+        sets["mono"] = [
+            f"{n}={self.file(n, chr(10).join(t))}" for n, t in (("aa", first), ("bb", second))
+        ]
+        files = {name: tuple(map(LanguageFile.parse, flags)) for name, flags in sets.items()}
+        data = DataOptions(cache=str(self.folder), **files)
         corpus, text = open_corpus(toy.LANGUAGES, data), text or TextOptions()
-        return prepare(corpus, toy.LANGUAGES, data, text, LexiconOptions(), 8)
+        return prepare(corpus, toy.LANGUAGES, data, text, LexiconOptions(), Needs(vector_width=8))
 
     def test_fifty_lines_shrink_the_vocabulary_with_a_notice(self):
         texts = [toy.lines("mono", language)[:50] for language in toy.LANGUAGES]
         with self.assertLogs("data_prep", "INFO") as logs:
-            data = self.prepare(*texts, TextOptions(pieces=32_000, min_count=100))
+            data = self.prepare(*texts, TextOptions(vocabulary_size=32_000, min_count=100))
         self.assertRegex("".join(logs.output), "too small for 100.*too small for 32,000")
         self.assertLess(len(data.embeddings()), 500)
 
     def test_dev_and_test_lines_never_reach_training(self):
         texts = [
-            toy.lines("mono", each)[:50]
-            + toy.lines("dev", each)
-            + [f"In a paragraph. {line} More." for line in toy.lines("test", each)]
-            for each in toy.LANGUAGES
+            toy.lines("mono", language)[:50]
+            + toy.lines("dev", language)
+            + [f"In a paragraph. {line} More." for line in toy.lines("test", language)]
+            for language in toy.LANGUAGES
         ]
         data = self.prepare(*texts, dev=tuple(toy.files("dev")), test=tuple(toy.files("test")))
-        self.assertEqual(list(stored_lines(data.corpus / "train.aa")), texts[0][:50])
+        self.assertEqual(list(stored_lines(data.corpus_folder / "train.aa")), texts[0][:50])
 
     def test_a_commonplace_line_bars_only_itself_and_the_loss_is_counted(self):
         first, second = (toy.lines("mono", language)[:50] for language in toy.LANGUAGES)
@@ -84,7 +88,7 @@ class PrepareTest(TestCase):
         dev = f"aa={self.file('dev.aa', 'Yes.')}", f"bb={self.file('dev.bb', 'Да.')}"
         with self.assertLogs("data_prep", "INFO") as logs:
             data = self.prepare([*first, "Yes."], second, dev=dev)
-        self.assertEqual(list(stored_lines(data.corpus / "train.aa")), first)
+        self.assertEqual(list(stored_lines(data.corpus_folder / "train.aa")), first)
         self.assertIn("aa: 1 lines dropped", "".join(logs.output))
 
     def test_a_text_on_one_line_holds_out_sentences(self):
@@ -104,21 +108,21 @@ class PrepareTest(TestCase):
             data = self.prepare([*first, "baba " * 5000], second)
         self.assertRegex("".join(logs.output), r"aa: \d+ sentences; 1 over")
         self.assertLess(data.real()[0].lengths().max(), 40)
-        self.assertEqual(len(data.real()[0]), len(data.word_by_word()[0]))
+        self.assertEqual(len(data.real()[0]), len(data.synthetic()[0]))
 
     def test_vectors_and_words_may_come_from_more_text_than_the_translator_gets(self):
         first, second = (toy.lines("mono", language)[:421] for language in toy.LANGUAGES)
         first[-2] = "neu " * 9
-        data = self.prepare(first, second[:50], TextOptions(most_lines=100))
-        self.assertEqual([len(each) for each in data.real()], [100, 47])
-        self.assertEqual([len(each) for each in data.word_by_word()], [100, 47])
-        (word,) = data.pipeline.codecs[0].spelling["neu"]
+        data = self.prepare(first, second[:50], TextOptions(max_lines=100))
+        self.assertEqual([len(text) for text in data.real()], [100, 47])
+        self.assertEqual([len(text) for text in data.synthetic()], [100, 47])
+        (word,) = data.pipeline.codecs[0].word_ids["neu"]
         self.assertNotIn(word, data.real()[0].ids)
         self.assertTrue(data.embeddings()[word].any())
 
     def share_found(self, data, spelled=str):
         source, target = map(toy.dictionary, toy.LANGUAGES)
-        translate = data.pipeline.glossaries[0].translate
+        translate = data.pipeline.lexicons[0].translate
         return np.mean([translate(source[c]).strip(GLUE) == spelled(target[c]) for c in source])
 
     def test_one_text_may_be_ten_times_the_other(self):
@@ -128,7 +132,7 @@ class PrepareTest(TestCase):
     def test_a_language_without_spaces_gets_its_lexicon(self):
         signs = {word: chr(0x4E00 + i) for i, word in enumerate(toy.dictionary("bb").values())}
         words = (line.lower().rstrip(".").split() for line in toy.lines("mono", "bb"))
-        unspaced = ["".join(map(signs.get, each)) + "。" for each in words]
+        unspaced = ["".join(map(signs.get, line)) + "。" for line in words]
         data = self.prepare(toy.lines("mono", "aa"), unspaced)
         self.assertGreater(self.share_found(data, signs.get), 0.9)
 
@@ -144,10 +148,10 @@ class PrepareTest(TestCase):
         for _ in range(2):
             with self.assertLogs("data_prep", "WARNING") as logs:
                 data = self.prepare(*texts)
-            self.assertRegex(logs.output[0], "start looks failed.*more text")
-        self.assertIn("start looks failed", data.caveats[0])
+            self.assertRegex(logs.output[0], "initial lexicon is unreliable.*more text")
+        self.assertIn("initial lexicon is unreliable", data.caveats[0])
 
-    def test_given_vectors_start_the_embeddings_and_are_declared(self):
+    def test_given_vectors_initialize_the_embeddings_and_are_declared(self):
         rows = np.random.default_rng(0).normal(size=(len(toy.dictionary("aa")), 12)).round(3)
         flags = []
         for language in toy.LANGUAGES:
@@ -156,8 +160,38 @@ class PrepareTest(TestCase):
             flags.append(f"{language}={self.file(f'{language}.vec', text)}")
         texts = [toy.lines("mono", language) for language in toy.LANGUAGES]
         data = self.prepare(*texts, vectors=tuple(flags))
-        spelling = data.pipeline.codecs[1].spelling
-        found = data.embeddings()[[spelling[word][0] for word in toy.dictionary("bb").values()]]
+        word_ids = data.pipeline.codecs[1].word_ids
+        found = data.embeddings()[[word_ids[word][0] for word in toy.dictionary("bb").values()]]
         self.assertAllClose(found, at_width(rows, 8), atol=0.05)
         self.assertIn("outside text", data.caveats[0])
         self.assertEqual(data.outside["vectors.bb"], sha256(self.folder / "bb.vec"))
+
+
+class NeededStagesTest(TestCase):
+    ALWAYS = ["corpus", "text", "vocabulary", "ids"]
+
+    @TestCase.cases(
+        random=("random", "small", {}, []),
+        xlm_at_paper_size=("xlm", "paper", {}, []),
+        ubwe=("ubwe", "small", {"lexicon.method": "cooccurrence"}, ["vectors", "lexicon"]),
+        rwth_online_unmapped=(
+            "rwth-online",
+            "small",
+            {"model.embedding_init": "monolingual"},
+            ["vectors", "monolingual"],
+        ),
+        quick=("quick", "small", {}, ["vectors", "lexicon", "synthetic"]),
+    )
+    def test_a_recipe_runs_only_the_stages_that_it_uses(self, case):
+        recipe, size, keys, further_stages = case
+        mono = [
+            LanguageFile(language, self.file(language, "\n".join(toy.lines("dev", language))))
+            for language in toy.LANGUAGES
+        ]
+        keys = keys | {"pair": "aa-bb", "data.mono": mono, "data.cache": str(self.folder)}
+        data = prepare_data(compose(recipe, size, values=keys))
+        stages = [path.name.partition("-")[0] for path in self.folder.glob("prepared/[!.]*")]
+        self.assertCountEqual(stages, self.ALWAYS + further_stages)
+        self.assertEqual(data.pipeline.has_lexicon, "lexicon" in stages)
+        self.assertEqual(data.embeddings() is not None, "vectors" in stages)
+        self.assertEqual(data.synthetic() is not None, "synthetic" in stages)

@@ -4,17 +4,17 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from data_prep.text.carry import fill_slots
 from data_prep.text.casing import Casing, CasingCounter
-from data_prep.text.own_pieces import OwnPieces
+from data_prep.text.monolingual import MonolingualCodec
+from data_prep.text.placeholders import fill_placeholders
 from data_prep.text.segments import equal_parts, segments
-from data_prep.text.symbols import FIRST_PIECE, FIRST_SLOT, SLOTS
+from data_prep.text.symbols import FIRST_PLACEHOLDER, FIRST_SUBWORD, PLACEHOLDERS
 from data_prep.text.tokens import GLUE, detokenize, normalise, tokenize
 from tests import strategies
 from tests.base import TestCase
 
 WORDS = ["haus", "hausboot", "boot", "für", "straße", "der", f"{GLUE}."]
-CODEC = OwnPieces.learn(dict.fromkeys(WORDS, 5), 24, Casing({}, []), FIRST_PIECE)
+CODEC = MonolingualCodec.learn(dict.fromkeys(WORDS, 5), 24, Casing({}, []), FIRST_SUBWORD)
 
 
 def shown(tokens):
@@ -46,7 +46,7 @@ class SegmentsTest(TestCase):
     def test_cuts_fall_at_sentence_ends_and_then_at_clause_ends(self):
         tokens = tokenize('Dr. No said "go." one two three, four five six, seven')
         self.assertEqual(
-            [detokenize(each) for each in segments(tokens, 8)],
+            [detokenize(segment) for segment in segments(tokens, 8)],
             ['Dr. No said "go."', "one two three, four five six,", "seven"],
         )
 
@@ -62,7 +62,9 @@ class SegmentsTest(TestCase):
     @given(strategies.lines(WORDS), st.integers(1, 8))
     def test_chunks_are_short_and_lose_nothing(self, line, longest):
         tokens = tokenize(normalise(line))
-        parts = [part for each in segments(tokens, longest) for part in equal_parts(each, longest)]
+        parts = [
+            part for segment in segments(tokens, longest) for part in equal_parts(segment, longest)
+        ]
         self.assertEqual(list(itertools.chain(*parts)), tokens)
         self.assertTrue(all(1 <= len(part) <= longest for part in parts))
 
@@ -78,40 +80,42 @@ class CasingTest(TestCase):
 
 
 class CodecTest(TestCase):
-    def test_long_words_take_several_pieces_and_unknown_ones_a_slot(self):
-        ids, carried = CODEC.encode(["Hausboot", "Merkel", "42"])
+    def test_long_words_take_several_subwords_and_unknown_ones_a_placeholder(self):
+        ids, copied = CODEC.encode(["Hausboot", "Merkel", "42"])
         self.assertGreater(len(ids), 3)
-        self.assertEqual(carried, ["Merkel", "42"])
-        self.assertEqual(CODEC.decode(ids), ["hausboot", FIRST_SLOT, FIRST_SLOT + 1])
+        self.assertEqual(copied, ["Merkel", "42"])
+        self.assertEqual(CODEC.decode(ids), ["hausboot", FIRST_PLACEHOLDER, FIRST_PLACEHOLDER + 1])
 
     @given(strategies.lines(WORDS))
     def test_any_text_survives_its_ids(self, line):
         tokens = tokenize(normalise(line))
-        ids, carried = CODEC.encode(tokens)
-        restored = fill_slots(CODEC.decode(ids), ids, carried)
+        ids, copied = CODEC.encode(tokens)
+        restored = fill_placeholders(CODEC.decode(ids), ids, copied)
         self.assertEqual(shown(restored).lower(), shown(tokens).lower())
 
     @given(st.lists(st.integers(0, CODEC.ids.stop + 3)))
     def test_no_output_of_a_model_shows_a_mark(self, ids):
-        self.assertNotRegex(detokenize(fill_slots(CODEC.decode(ids), [], [])), f"[▁<{GLUE}]")
+        self.assertNotRegex(detokenize(fill_placeholders(CODEC.decode(ids), [], [])), f"[▁<{GLUE}]")
 
 
-class CarryTest(TestCase):
-    def test_slots_follow_the_models_order(self):
-        first, second = FIRST_SLOT, FIRST_SLOT + 1
-        filled = fill_slots([second, "sees", first], [first, 99, second], ["Ann", "Bob"])
+class PlaceholderTest(TestCase):
+    def test_placeholders_follow_the_models_order(self):
+        first, second = FIRST_PLACEHOLDER, FIRST_PLACEHOLDER + 1
+        filled = fill_placeholders([second, "sees", first], [first, 99, second], ["Ann", "Bob"])
         self.assertEqual(filled, ["Bob", "sees", "Ann"])
 
-    def test_a_name_whose_slots_are_missing_stays_together_and_inside_the_sentence(self):
-        source = [99, FIRST_SLOT, FIRST_SLOT + 1, 98]
-        filled = fill_slots(["says", "."], source, ["Angela", "Merkel"])
+    def test_a_name_whose_placeholders_are_missing_stays_together_and_inside_the_sentence(self):
+        source = [99, FIRST_PLACEHOLDER, FIRST_PLACEHOLDER + 1, 98]
+        filled = fill_placeholders(["says", "."], source, ["Angela", "Merkel"])
         self.assertEqual(filled, ["says", "Angela", "Merkel", "."])
 
     @given(
         st.lists(st.sampled_from(["haus", "Merkel", "42", "🙂"]), max_size=30),
-        st.lists(st.just("word") | st.integers(FIRST_SLOT, FIRST_SLOT + SLOTS - 1)),
+        st.lists(
+            st.just("word") | st.integers(FIRST_PLACEHOLDER, FIRST_PLACEHOLDER + PLACEHOLDERS - 1)
+        ),
     )
-    def test_each_carried_token_comes_out_once_whatever_the_model_wrote(self, tokens, output):
-        ids, carried = CODEC.encode(tokens)
-        expected = Counter(carried) + Counter(word=output.count("word"))
-        self.assertEqual(Counter(fill_slots(output, ids, carried)), expected)
+    def test_each_copied_token_comes_out_once_whatever_the_model_wrote(self, tokens, output):
+        ids, copied = CODEC.encode(tokens)
+        expected = Counter(copied) + Counter(word=output.count("word"))
+        self.assertEqual(Counter(fill_placeholders(output, ids, copied)), expected)

@@ -11,9 +11,8 @@ from data_prep.corpora import open_corpus
 from data_prep.corpora.wmt import news_crawl
 from data_prep.files import sha256
 from data_prep.options import DataOptions
-from tests.base import TestCase
+from tests.base import TestCase, compose
 from tests.server import serving
-from unmt_tf.config.compose import compose
 
 
 def crawled(year, count=300):

@@ -10,6 +10,8 @@ import h5py
 import pytest
 
 from data_prep.stages.prepared import Prepared
+from data_prep.text.codec import Encoded
+from data_prep.text.direction import Direction
 from tests import shell
 from tests.base import TestCase
 from tests.release.stored import FIXTURES, ReleaseCase
@@ -32,12 +34,14 @@ class StoredTest(TestCase):
 
     @TestCase.cases(format_1=FIXTURES / "format_1")
     def test_prepared_data_holds_its_text(self, fixture):
-        data = Prepared(["aa", "bb"], fixture, fixture / "prepared", [])
+        folder, direction = fixture / "prepared", Direction.into(0)
+        data = Prepared(["aa", "bb"], fixture, folder, folder, folder / "embeddings.npy", folder)
         pipeline, stored = data.pipeline, data.real()[0]
-        found = {pipeline.join([pipeline.restore(ids, [], [], 0)], [["A"]], 0) for ids in stored}
+        restored = (pipeline.restore(ids, Encoded([], []), direction) for ids in stored)
+        found = {pipeline.join([tokens], [["A"]], direction) for tokens in restored}
         self.assertLen(found, len(stored))
         self.assertContainsSubset(found, lines(fixture / "mono.aa"))
-        self.assertLen(data.word_by_word()[0], len(stored))
+        self.assertLen(data.synthetic()[0], len(stored))
         self.assertEqual(data.embeddings().shape, (pipeline.codecs[1].ids.stop, 16))
 
     @TestCase.cases(format_1=FIXTURES / "format_1")

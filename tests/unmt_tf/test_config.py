@@ -1,7 +1,14 @@
+import itertools
+
+import yaml
+
 from data_prep.errors import UserError
-from tests.base import TestCase
-from unmt_tf.config.compose import SIZES, choices, compose, from_flat, to_flat
-from unmt_tf.regularizers import REGULARIZERS
+from tests.base import TestCase, compose
+from unmt_tf.config.aliases import CURRENT_NAME
+from unmt_tf.config.files import choices
+from unmt_tf.config.keys import from_flat, to_flat
+from unmt_tf.config.registry import REGULARIZERS
+from unmt_tf.config.request import SIZES
 
 
 class ConfigTest(TestCase):
@@ -28,7 +35,7 @@ class ConfigTest(TestCase):
         misspelt=("train.stpes=3", "train.steps"),
         no_section=("steps=3", "train.steps"),
         negative=("model.width=-4", "model.width"),
-        vocabulary=("text.pieces=250001", "250000"),
+        vocabulary=("text.vocabulary_size=250001", "250000"),
         not_a_number=("train.steps=many", "train.steps"),
         no_value=("train.steps", "key=value"),
         bad_yaml=("reg.weight=[[0,", "YAML"),
@@ -36,7 +43,7 @@ class ConfigTest(TestCase):
         heads=("model.heads=3", "must divide"),
         choice=("train.select=blue", "round_trip"),
         regularizer=("reg.name=bag", "autoencoder, bow"),
-        corners=("reg.weight=[[1, 0], [0, 1]]", "corners"),
+        breakpoints=("reg.weight=[[1, 0], [0, 1]]", "breakpoints"),
         pair=("pair=de-de", "two different"),
     )
     def test_a_mistake_names_its_cause(self, case):
@@ -44,13 +51,16 @@ class ConfigTest(TestCase):
             compose(assignments=[case[0]])
 
     @TestCase.cases(
-        gate=("model.gate=true model.table_start=normal", "model.gate needs.*pre-trained vectors"),
-        frozen=("model.frozen=true model.table_start=xavier", "model.frozen needs"),
+        gate=(
+            "model.gate=true model.embedding_init=normal",
+            "model.gate needs.*pre-trained vectors",
+        ),
+        frozen=("model.frozen=true model.embedding_init=xavier", "model.frozen needs"),
         one_epoch=("train.epochs=1", "retranslates between epochs"),
         late=("denoising.last_epoch=5", "no epoch follows"),
         idle=("denoising.last_epoch=2 back_translation.weight=0", "nothing would train"),
         categories=("text.vocabulary=pieces", "text.categories=false"),
-        two_starts=("train.init=a data.pretrained=b", "only one"),
+        two_initializations=("train.init=a data.pretrained=b", "only one"),
     )
     def test_keys_that_contradict_each_other_get_the_reason(self, case):
         with self.assertRaisesRegex(UserError, case[1]):
@@ -62,10 +72,10 @@ class ConfigTest(TestCase):
         self.assertGreater(config.denoising.batch_sentences, 0)
 
     def test_a_length_that_is_given_is_not_fitted_to_the_text(self):
-        self.assertGreater(compose().train.most_passes, 0)
-        self.assertEqual(compose(assignments=["train.steps=9999"]).train.most_passes, 0)
+        self.assertGreater(compose().train.max_passes, 0)
+        self.assertEqual(compose(assignments=["train.steps=9999"]).train.max_passes, 0)
 
-    def test_a_recipe_may_use_aliases(self):
+    def test_a_recipe_may_use_yaml_aliases(self):
         recipe = self.file("a.yaml", "denoising: &same {batch_tokens: 7}\nback_translation: *same")
         self.assertEqual(compose(str(recipe)).back_translation.batch_tokens, 7)
 
@@ -88,3 +98,41 @@ class ConfigTest(TestCase):
         with self.assertRefused(recipe):
             compose(str(recipe))
         self.assertFalse(marker.exists())
+
+
+class ReleasedKeyNamesTest(TestCase):
+    VALUES = {
+        "text.carry_names": True,
+        "text.pieces": 123,
+        "text.most_lines": 456,
+        "model.tables": "untied",
+        "model.table_start": "xavier",
+        "model.private_layers": 1,
+        "model.private_attention_output": True,
+        "model.private_decoder": True,
+        "reg.reading": "literal",
+        "train.most_passes": 7,
+    }
+
+    def recipe(self, content):
+        return str(self.file("mine.yaml", yaml.safe_dump({"base": "rwth-batch"} | content)))
+
+    def test_each_gives_the_config_of_the_current_name_wherever_keys_are_written(self):
+        self.assertCountEqual(self.VALUES, CURRENT_NAME)
+        current = {CURRENT_NAME[key]: value for key, value in self.VALUES.items()}
+        expected = compose("rwth-batch", "paper", values=current)
+        unchanged = to_flat(compose("rwth-batch", "paper"))
+        for key, value in current.items():
+            self.assertEqual(to_flat(expected)[key], value)
+            self.assertNotEqual(unchanged[key], value)
+
+        flags = [f"{key}={value}" for key, value in self.VALUES.items()]
+        self.assertEqual(compose("rwth-batch", "paper", assignments=flags), expected)
+        self.assertEqual(compose("rwth-batch", "paper", values=self.VALUES), expected)
+        for content in (self.VALUES, {"paper": self.VALUES}):
+            self.assertEqual(compose(self.recipe(content), "paper"), expected)
+
+    def test_the_later_layer_wins_whichever_name_each_uses(self):
+        for earlier, later in itertools.permutations(["text.pieces", "text.vocabulary_size"]):
+            config = compose(self.recipe({earlier: 11}), assignments=[f"{later}=22"])
+            self.assertEqual(config.text.vocabulary_size, 22)

@@ -8,11 +8,11 @@ import tensorflow as tf
 from safetensors.numpy import load_file, save_file
 
 from data_prep.pretrained import open_checkpoint
-from data_prep.text.symbols import END
+from data_prep.text.symbols import EOS
 from tests import public_weights, toy
 from tests.base import TestCase
-from tests.public_weights import PIECES, arrays, numpy_xlm, write_hugging_face, write_original
-from unmt_tf.runs.plan import inheritance
+from tests.public_weights import SUBWORDS, arrays, numpy_xlm, write_hugging_face, write_original
+from unmt_tf.api.planning import resolve
 from unmt_tf.training.learner import Learner
 
 XLM_R = "FacebookAI/xlm-roberta-base"
@@ -20,8 +20,8 @@ XLM_R = "FacebookAI/xlm-roberta-base"
 
 def xlm_rows(line):
     words = line.rstrip(".").split()
-    pieces = [piece for word in words for piece in (word[:2], f"{word[2:]}</w>")]
-    return [1, *map(PIECES.index, [*pieces, ".</w>"]), 1]
+    subwords = [subword for word in words for subword in (word[:2], f"{word[2:]}</w>")]
+    return [1, *map(SUBWORDS.index, [*subwords, ".</w>"]), 1]
 
 
 class ImportingCase(TestCase):
@@ -30,9 +30,12 @@ class ImportingCase(TestCase):
         self.lines = [toy.lines("test", language)[0] for language in toy.LANGUAGES]
 
     def load(self, source, layers=public_weights.LAYERS):
-        keys = {"data.pretrained": str(source), "model.layers": layers, "text.pieces": 8000}
-        inherited = inheritance(toy.config(recipe="xlm", **keys), None)
-        config = toy.config(recipe="xlm", **keys | inherited.required | inherited.suggested)
+        keys = {
+            "data.pretrained": str(source),
+            "model.layers": layers,
+            "text.vocabulary_size": 8000,
+        }
+        config = resolve(toy.request(recipe="xlm", **keys)).config
         data = toy.prepared(config)
         self.assertRegex("".join(data.caveats), "outside text")
         self.model = Learner(config, data, tf.distribute.get_strategy()).state.model
@@ -40,31 +43,31 @@ class ImportingCase(TestCase):
 
     def ids(self, language):
         tokens = self.pipeline.tokenizers[language].tokenize(self.lines[language])
-        return tf.constant([[*self.pipeline.codecs[language].encode(tokens)[0], END]])
+        return tf.constant([[*self.pipeline.codecs[language].encode(tokens)[0], EOS]])
 
     def encoded(self, language):
         return self.model.encode(self.ids(language), (language,))
 
-    def own_logits(self, states, language):
+    def token_logits(self, states, language):
         """At each position, the logit of each of the sentence's own tokens."""
         embeddings = self.model.embeddings
         columns = embeddings.to_columns(self.ids(language), (language,))[0]
         return embeddings.output_layer(language).logits(states).numpy()[:, columns]
 
-    def assertMatchesNumPy(self, own):
+    def assertMatchesNumPy(self, weights):
         for index, language in enumerate(toy.LANGUAGES):
-            expected = numpy_xlm(own, xlm_rows(self.lines[index]), language)
+            expected = numpy_xlm(weights, xlm_rows(self.lines[index]), language)
             self.assertAllClose(self.encoded(index).states[0], expected, atol=1e-4)
 
 
 class SafetensorsTest(ImportingCase):
-    def test_xlm_matches_numpy_starts_the_decoder_too_and_keeps_only_the_texts_pieces(self):
+    def test_xlm_matches_numpy_initializes_the_decoder_too_and_keeps_only_the_texts_subwords(self):
         self.load(write_hugging_face(self.folder / "xlm"))
         self.assertMatchesNumPy(arrays())
-        own, other = (stack.blocks[1] for stack in (self.model.encoder, self.model.decoder))
+        blocks = self.model.encoder.blocks[1], self.model.decoder.blocks[1]
         for part in ("attention", "feed_forward"):
-            self.assertAllClose(*(getattr(each, part).get_weights() for each in (own, other)))
-        self.assertNotIn("unused ", self.pipeline.codecs[0].pieces)
+            self.assertAllClose(*(getattr(block, part).get_weights() for block in blocks))
+        self.assertNotIn("unused ", self.pipeline.codecs[0].subwords)
 
 
 @pytest.mark.full
@@ -82,14 +85,14 @@ class ParityTest(ImportingCase):
             states = numpy_xlm(decoder, rows[:-1], language, source)
             logits = states @ decoder["embeddings.weight"].T + decoder["pred_layer.proj.bias"]
             found = self.model(self.encoded(1 - to), self.ids(to), languages=(to,))[0]
-            self.assertAllClose(self.own_logits(found, to), logits[:, rows[1:]], atol=1e-4)
+            self.assertAllClose(self.token_logits(found, to), logits[:, rows[1:]], atol=1e-4)
 
     @TestCase.cases(safetensors=False, pytorch=True)
     def test_a_random_xlm_matches_hugging_face(self, as_pickle):
         import torch
         import transformers
 
-        config = transformers.XLMConfig(vocab_size=len(PIECES), **public_weights.SETTINGS)
+        config = transformers.XLMConfig(vocab_size=len(SUBWORDS), **public_weights.SETTINGS)
         theirs, folder = transformers.XLMWithLMHeadModel(config).eval(), self.folder / "xlm"
         torch.manual_seed(0)
         for parameter in theirs.parameters():
@@ -103,7 +106,7 @@ class ParityTest(ImportingCase):
         for index, language in enumerate(toy.LANGUAGES):
             rows = torch.tensor([xlm_rows(self.lines[index])])
             logits = theirs(rows, langs=torch.full_like(rows, config.lang2id[language])).logits
-            found = self.own_logits(self.encoded(index).states[0], index)
+            found = self.token_logits(self.encoded(index).states[0], index)
             self.assertAllClose(found, logits[0][:, rows[0, 1:]].detach().numpy(), atol=1e-4)
 
     @TestCase.cases(whole=12, fewer_layers=2)
@@ -117,7 +120,7 @@ class ParityTest(ImportingCase):
             tokens = tokenizer(line.replace(".", " ."), return_tensors="pt")
             states = theirs(**tokens, output_hidden_states=True).hidden_states[layers]
             self.assertAllClose(self.encoded(index).states, states.detach().numpy(), atol=1e-3)
-        self.assertLess(len(self.pipeline.codecs[0].pieces), 300)
+        self.assertLess(len(self.pipeline.codecs[0].subwords), 300)
 
 
 class _Payload:
@@ -155,7 +158,7 @@ class WrongFileTest(TestCase):
     def test_more_layers_than_it_has(self):
         folder = write_hugging_face(self.folder / "model")
         with self.assertRefused("has 2 layers", "model.layers"):
-            inheritance(toy.config(data__pretrained=str(folder), model__layers=3), None)
+            resolve(toy.request(data__pretrained=str(folder), model__layers=3))
 
     def test_a_file_that_is_no_checkpoint_or_would_run_code(self):
         """Without PyTorch the line says to install it."""

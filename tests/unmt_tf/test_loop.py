@@ -8,18 +8,21 @@ from unittest import mock
 
 from data_prep.files import read_json, sha256
 from data_prep.text.codec import Codec
-from data_prep.text.symbols import END
+from data_prep.text.symbols import EOS
 from tests import toy
 from tests.base import TestCase
-from unmt_tf.runs.folder import open_run
-from unmt_tf.runs.models import read_card
-from unmt_tf.runs.plan import fit_length
+from tests.release.stored import INTERFACE
+from unmt_tf.api.planning import fit_length
+from unmt_tf.config.aliases import CURRENT_NAME
+from unmt_tf.inference.tensorflow_backend import TensorFlowBackend
+from unmt_tf.inference.translator import Translator
+from unmt_tf.storage.models import read_card
+from unmt_tf.storage.runs import open_run, read_config
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.learner import Learner
 from unmt_tf.training.loop import Loop
 from unmt_tf.training.step import Report
 from unmt_tf.training.validation import Validation, validate
-from unmt_tf.translator import Translator
 
 
 def either_language(ids, decode=Codec.decode):
@@ -39,12 +42,12 @@ class LoopTest(TestCase):
             Loop(self.folder, config, toy.prepared(), Cluster()).train()
 
     @TestCase.cases(
-        copier=(lambda sources: sources, "copies its input"),
-        silent=(lambda sources: [[END]] * len(sources), "empty"),
+        copier=(lambda sources, *_: sources, "copies its input"),
+        silent=(lambda sources, *_: [[EOS]] * len(sources), "empty"),
     )
     def test_a_failing_model_is_named_and_trains_on_but_is_never_the_best(self, case):
         with (
-            mock.patch("unmt_tf.translator.Decoding", return_value=case[0]),
+            mock.patch.object(TensorFlowBackend, "translate", side_effect=case[0]),
             mock.patch.object(Codec, "decode", lambda _, ids: either_language(ids)),
             self.assertLogs("unmt_tf", "WARNING") as logs,
         ):
@@ -60,6 +63,17 @@ class LoopTest(TestCase):
             self.train([1.0] * 150, validations, losses, train__validate_every=50)
         self.assertRegex("".join(logs.output), "step 150: its loss diverges")
         self.assertEqual(read_card(self.folder / "best").step, 100)
+
+    def test_a_models_card_keeps_the_released_key_names(self):
+        self.train([1.0], [Validation({"round_trip": {"x": 1}}, [])], model__embeddings="untied")
+        stored = read_json(self.folder / "best" / "model.json")["model"]
+        keys = [f"model.{key}" for key in stored]
+        self.assertContainsSubset(
+            [k for k in INTERFACE["defaults"] if k.startswith("model.")], keys
+        )
+        self.assertNoCommonElements(CURRENT_NAME.values(), keys)
+        self.assertEqual(stored["tables"], "untied")
+        self.assertEqual(read_card(self.folder / "best").model.embeddings, "untied")
 
     def test_a_model_that_only_denoised_does_not_pass_for_a_translator(self):
         self.train([1.0], [Validation({"round_trip": {"x": 1}}, [])], back_translation__weight=0)
@@ -122,10 +136,10 @@ class RunFolderTest(TestCase):
             pass
 
     def test_other_text_is_refused_with_both_hashes(self):
-        other = dataclasses.replace(toy.prepared(), corpus=self.folder / "other")
-        shutil.copytree(toy.prepared().corpus, other.corpus)
+        other = dataclasses.replace(toy.prepared(), corpus_folder=self.folder / "other")
+        shutil.copytree(toy.prepared().corpus_folder, other.corpus_folder)
         self.file("other/train.aa", "changed\n")
-        hashes = [sha256(each.corpus / "train.aa") for each in (toy.prepared(), other)]
+        hashes = [sha256(data.corpus_folder / "train.aa") for data in (toy.prepared(), other)]
         with self.open():
             pass
         with self.assertRefused(*hashes), open_run(self.folder / "run", toy.config(), other):
@@ -142,10 +156,18 @@ class RunFolderTest(TestCase):
         def steps(**overrides):
             return fit_length(toy.config(**overrides), toy.prepared()).train.steps
 
-        tokens = max(len(each.ids) + len(each) for each in toy.prepared().real())
-        self.assertNear(steps(train__most_passes=5), 5 * tokens / 200, 1)
-        self.assertEqual([steps(train__most_passes=n) for n in (0.1, 999)], [300, 2500])
+        tokens = max(len(text.ids) + len(text) for text in toy.prepared().real())
+        self.assertNear(steps(train__max_passes=5), 5 * tokens / 200, 1)
+        self.assertEqual([steps(train__max_passes=n) for n in (0.1, 999)], [300, 2500])
         self.assertEqual(steps(train__steps=77_777), 77_777)
+
+    def test_its_record_keeps_the_released_key_names(self):
+        with self.open(model__embeddings="untied"):
+            stored = read_json(self.folder / "run" / "run.json")["config"]
+        self.assertContainsSubset(INTERFACE["defaults"], stored)
+        self.assertNoCommonElements(CURRENT_NAME.values(), stored)
+        self.assertEqual(stored["model.tables"], "untied")
+        self.assertEqual(read_config(self.folder / "run"), toy.config(model__embeddings="untied"))
 
     def test_a_run_may_grow_longer_but_not_shorter(self):
         with self.open(train__steps=10):

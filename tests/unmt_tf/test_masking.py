@@ -3,24 +3,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from data_prep.store import Sentences, write_sentences
-from data_prep.text.symbols import BLANK, END
-from tests.base import TestCase
-from unmt_tf.config.compose import compose
-from unmt_tf.data.masking import Masking
-from unmt_tf.data.packing import Packed
+from data_prep.text.symbols import BLANK, EOS
+from tests.base import TestCase, compose
+from unmt_tf.training.data.masking import Masking
+from unmt_tf.training.data.packing import Packed
 
-# An even id opens a word of two pieces.
-EDGES = np.array([(id_ < 20 or id_ % 2 == 0, id_ < 20) for id_ in range(50_000)])
-SENTENCE = np.r_[20:59, END]
+# An even id opens a word of two subwords.
+WORD_BOUNDARIES = np.array([(id_ < 20 or id_ % 2 == 0, id_ < 20) for id_ in range(50_000)])
+SENTENCE = np.r_[20:59, EOS]
 
 
 def masking(recipe):
-    return Masking(compose(recipe, "paper").pretraining, EDGES)
+    return Masking(compose(recipe, "paper").pretraining, WORD_BOUNDARIES)
 
 
 def draws(recipe, ids=SENTENCE, count=2000):
-    own, rng = masking(recipe), np.random.default_rng(0)
-    return [own.hide(ids, rng) for _ in range(count)]
+    masker, rng = masking(recipe), np.random.default_rng(0)
+    return [masker.mask(ids, rng) for _ in range(count)]
 
 
 class MaskingTest(TestCase):
@@ -39,7 +38,7 @@ class MaskingTest(TestCase):
         self.assertAllClose(counts / 2000, [0.15] * 40, atol=0.03)
 
     def test_mass_hides_one_span_and_prefers_both_ends(self):
-        chosen = np.array([own for _, own in draws("mass")])
+        chosen = np.array([row.positions for row in draws("mass")])
         self.assertTrue((np.diff(chosen) == 1).all())
         expected = np.r_[0.2, np.zeros(19), 0.2] + 0.6 / 21
         self.assertAllClose(np.bincount(chosen[:, 0]) / 2000, expected, atol=0.025)
@@ -53,13 +52,13 @@ class MaskingTest(TestCase):
         self.assertNear(np.mean(~hidden[is_masked]), np.exp(-3.5) * (1 - hidden.mean()), 0.005)
 
     def test_mbart_hides_whole_words_shuffles_sentences_and_predicts_everything(self):
-        ids, openers = np.r_[20:40, END, 40:60, END, 60:80, END], set()
+        ids, openers = np.r_[20:40, EOS, 40:60, EOS, 60:80, EOS], set()
         for source, chosen in draws("mbart", ids, 200):
             self.assertAllEqual(chosen, range(len(ids)))
-            self.assertEqual(source[-1], END)
+            self.assertEqual(source[-1], EOS)
             self.assertLess(len(source), len(ids))
             words = source[np.isin(source, range(20, 80))]
-            if len(words) % 2 == 0:  # Otherwise a random piece stands for a mask.
+            if len(words) % 2 == 0:  # Otherwise a random subword stands for a mask.
                 self.assertAllEqual(words[1::2], words[::2] + 1)
             openers.add(source[0])
         self.assertContainsSubset([20, 40, 60, BLANK], openers)
@@ -70,7 +69,7 @@ class PackingTest(TestCase):
     def test_rows_hold_the_running_text_in_order(self, lengths, window):
         lines = [[20 + number] * length for number, length in enumerate(lengths)]
         write_sentences(self.folder / "text", lines)
-        text = [each for line in lines for each in [*line, END]]
+        text = [token for line in lines for token in [*line, EOS]]
 
         def rows(whole):
             packed = Packed(Sentences(self.folder / "text"), window, whole)
@@ -80,5 +79,5 @@ class PackingTest(TestCase):
 
         size = min(window, len(text))
         self.assertEqual(rows(False), [text[i * size :][:size] for i in range(len(text) // size)])
-        self.assertEqual([each for row in rows(True) for each in [*row, END]], text)
-        self.assertTrue(all(len(row) < window or END not in row for row in rows(True)))
+        self.assertEqual([token for row in rows(True) for token in [*row, EOS]], text)
+        self.assertTrue(all(len(row) < window or EOS not in row for row in rows(True)))

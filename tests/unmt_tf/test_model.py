@@ -4,17 +4,18 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from data_prep.text.symbols import END, FIRST_PIECE, FIRST_SLOT, PAD
-from tests.base import TestCase
-from unmt_tf.config.compose import compose
-from unmt_tf.config.schema import ModelConfig
-from unmt_tf.data.batches import pad
-from unmt_tf.layers.embeddings import Embeddings
-from unmt_tf.layers.private import Private, copy_for
-from unmt_tf.models.transformer import Transformer
-from unmt_tf.objectives.likelihood import cross_entropy
+from data_prep.text.direction import Direction
+from data_prep.text.symbols import EOS, FIRST_PLACEHOLDER, FIRST_SUBWORD, PAD
+from tests.base import TestCase, compose
+from unmt_tf.config.schema import ModelConfig, SearchConfig
+from unmt_tf.inference.generation import cached_step, generate
+from unmt_tf.model.embeddings import Embeddings
+from unmt_tf.model.language_specific import LanguageSpecific, copy_for
+from unmt_tf.model.padding import pad
+from unmt_tf.model.transformer import Transformer
+from unmt_tf.training.objectives.likelihood import cross_entropy
 
-PIECES = [range(FIRST_PIECE, 30), range(30, 55)]
+SUBWORD_IDS = [range(FIRST_SUBWORD, 30), range(30, 55)]
 SOURCE = pad([[31, 40, 54, 33], [35], [14, 20, 29], [15, 16]], 5)
 TARGET = pad([[14, 15, 16], [29, 5], [30, 54, 40, 41, 42], [33]], 6)
 
@@ -26,7 +27,7 @@ class ModelTest(TestCase):
         super().setUp()
         keras.utils.set_random_seed(0)
         self.model = Transformer(
-            ModelConfig(16, layers=2, heads=2, feed_forward=24, **self.STYLE), PIECES
+            ModelConfig(16, layers=2, heads=2, feed_forward=24, **self.STYLE), SUBWORD_IDS
         )
         self.model.embeddings.bias.assign(np.random.default_rng(0).normal(size=55))
 
@@ -37,16 +38,15 @@ class ModelTest(TestCase):
         return np.stack([layer.logits(row) for layer, row in zip(layers, states, strict=True)])
 
     def generate(self, source, languages, beam):
-        limits = self.model.length_limits(tf.constant(source), languages)
-        return self.model.generate(tf.constant(source), languages, limits, 12, beam).numpy()
+        directions, search = list(map(Direction.into, languages)), SearchConfig(beam)
+        return generate(self.model, tf.constant(source), directions, search, length=12).numpy()
 
     @TestCase.cases(fixed=6, growing=np.int32(6))
     def test_cached_decoding_equals_uncached(self, length):
         model, source = self.model, tf.constant(SOURCE)
-        step = model.next_token(
-            model.decoder.remember(model.encode(source, (1, 0)), (0, 1)), (0, 1)
-        )
-        last, cache = model.opened(source, (0, 1))[:, 0], model.decoder.empty_cache(4, length)
+        memory = model.decoder.project_memory(model.encode(source, (1, 0)), (0, 1))
+        step = cached_step(model, memory, (0, 1))
+        last, cache = model.with_bos(source, (0, 1))[:, 0], model.decoder.empty_cache(4, length)
         expected = self.logits(SOURCE, TARGET)
         for position in range(6):
             logits, cache = step(last, tf.constant(position), cache)
@@ -54,9 +54,9 @@ class ModelTest(TestCase):
             last = model.embeddings.to_columns(TARGET[:, position], (0, 1))
 
     def test_a_translation_may_be_longer_where_its_script_takes_more_ids(self):
-        model = Transformer(ModelConfig(16, layers=1, heads=2, feed_forward=8), PIECES, (1, 4))
-        source = tf.constant([[31, END], [PAD, PAD]] * 2)
-        self.assertAllEqual(model.length_limits(source, (0, 1)), [8, 0, 17, 0])
+        model = Transformer(ModelConfig(16, layers=1, heads=2, feed_forward=8), SUBWORD_IDS, (1, 4))
+        source = tf.constant([[31, EOS], [PAD, PAD]] * 2)
+        self.assertAllEqual(model.max_output_lengths(source, (0, 1)), [8, 0, 17, 0])
 
     def test_padding_changes_no_logit(self):
         padded = self.logits(np.pad(SOURCE, [(0, 0), (0, 3)]), np.pad(TARGET, [(0, 0), (0, 2)]))
@@ -71,16 +71,18 @@ class ModelTest(TestCase):
 
     @TestCase.cases(greedy=1, beam=3)
     def test_output_is_in_the_language_asked_for_and_padding_gives_none(self, beam):
-        for language, pieces in enumerate(PIECES):
+        for language, subwords in enumerate(SUBWORD_IDS):
             output = self.generate(np.pad(SOURCE, [(0, 1), (0, 0)]), (language,), beam)
-            self.assertAllInSet(output, [PAD, END, *range(FIRST_SLOT, FIRST_PIECE), *pieces])
-            self.assertAllEqual((output == END).sum(axis=1), [1, 1, 1, 1, 0])
+            self.assertAllInSet(
+                output, [PAD, EOS, *range(FIRST_PLACEHOLDER, FIRST_SUBWORD), *subwords]
+            )
+            self.assertAllEqual((output == EOS).sum(axis=1), [1, 1, 1, 1, 0])
 
     def test_label_smoothing_matches_numpy(self):
         states = np.random.default_rng(0).normal(size=(3, 16)).astype(np.float32)
-        embeddings, targets = self.model.embeddings, [END, 14, 29]
-        ids = [END, *range(FIRST_SLOT, 30)]
-        logits = states @ embeddings.output_table.numpy()[ids].T + embeddings.bias.numpy()[ids]
+        embeddings, targets = self.model.embeddings, [EOS, 14, 29]
+        ids = [EOS, *range(FIRST_PLACEHOLDER, 30)]
+        logits = states @ embeddings.output_matrix.numpy()[ids].T + embeddings.bias.numpy()[ids]
         log_p = logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
         wanted = 0.9 * np.equal.outer(targets, ids) + 0.1 / len(ids)
         columns, output = embeddings.to_columns(targets, (0,)), embeddings.output_layer(0)
@@ -88,7 +90,7 @@ class ModelTest(TestCase):
         self.assertAllClose(found, -(wanted * log_p).sum(axis=1), atol=1e-5)
 
 
-class PrivateModelTest(ModelTest):
+class LanguageSpecificModelTest(ModelTest):
     """All of the above again, with every other choice that the papers make."""
 
     STYLE = {
@@ -98,9 +100,9 @@ class PrivateModelTest(ModelTest):
         "scale_embeddings": False,
         "embedding_norm": True,
         "language": "embedding",
-        "tables": "untied",
-        "private_layers": 1,
-        "private_attention_output": True,
+        "embeddings": "untied",
+        "language_specific_layers": 1,
+        "language_specific_attention_output": True,
         "gate": True,
         "weight_norm": True,
     }
@@ -119,19 +121,19 @@ class PrivateModelTest(ModelTest):
         self.assertAllEqual(span(3), span(3, np.where([0, 0, 1, 1, 0, 0], target, 21)))
 
 
-class ReaderTest(TestCase):
+class GatedEmbeddingTest(TestCase):
     @TestCase.cases(gate=(True, False), weight_norm=(False, True), both=(True, True))
     def test_the_gate_and_weight_normalisation_match_numpy(self, case):
-        embeddings = Embeddings(ModelConfig(8, gate=case[0], weight_norm=case[1]), PIECES)
-        rng, (reader,) = np.random.default_rng(0), embeddings.readers
-        embeddings.set_weights([rng.normal(size=each.shape) for each in embeddings.weights])
-        expected = embeddings.table.numpy()
+        embeddings = Embeddings(ModelConfig(8, gate=case[0], weight_norm=case[1]), SUBWORD_IDS)
+        rng, (gated,) = np.random.default_rng(0), embeddings.gates
+        embeddings.set_weights([rng.normal(size=weight.shape) for weight in embeddings.weights])
+        expected = embeddings.encoder_matrix.numpy()
         if case[0]:
-            learned, (w, b) = reader.learned.numpy(), reader.gate.get_weights()
+            learned, (w, b) = gated.learned.numpy(), gated.gate.get_weights()
             g = 1 / (1 + np.exp(-b - np.hstack([expected, learned]) @ w))
             expected = g * expected + (1 - g) * learned
         if case[1]:
-            expected = reader.length.numpy() * expected / np.linalg.norm(expected, axis=1)[:, None]
+            expected = gated.length.numpy() * expected / np.linalg.norm(expected, axis=1)[:, None]
         self.assertAllClose(embeddings.encoder_vectors(), expected, atol=1e-5)
         self.assertAllClose(embeddings.decoder_vectors(TARGET), expected[TARGET], atol=1e-5)
         self.assertAllClose(embeddings.output_layer(0).kernel[:30], expected[:30], atol=1e-5)
@@ -142,7 +144,7 @@ class SharingTest(TestCase):
         """For each block of both stacks, the copies that a translation uses."""
         keys |= {"width": 16, "heads": 2, "feed_forward": 8}
         config = dataclasses.replace(compose(recipe, "paper").model, **keys)
-        self.model = model = Transformer(config, PIECES)
+        self.model = model = Transformer(config, SUBWORD_IDS)
         with tf.GradientTape(persistent=True) as tape:
             states = model(
                 model.encode(tf.constant(SOURCE), (source,)), TARGET, languages=(target,)
@@ -150,39 +152,51 @@ class SharingTest(TestCase):
             loss = tf.reduce_sum(states * tf.range(16.0))
 
         def used(layer):
-            if not isinstance(layer, Private):
+            if not isinstance(layer, LanguageSpecific):
                 return "shared"
-            found = [tape.gradient(loss, each.trainable_variables[0]) for each in layer.copies]
+            found = [tape.gradient(loss, copy.trainable_variables[0]) for copy in layer.copies]
             return [language for language in (0, 1) if found[language] is not None]
 
         merges = [copy_for(target, block).cross_attention.merge for block in model.decoder.blocks]
         return [
-            list(map(used, own)) for own in (model.encoder.blocks, model.decoder.blocks, merges)
+            list(map(used, layers))
+            for layers in (model.encoder.blocks, model.decoder.blocks, merges)
         ]
 
-    def tables(self):
-        own = self.model.embeddings
-        return len(set(map(id, [own.table, own.decoder_table, own.output_table])))
+    def matrices(self):
+        embeddings = self.model.embeddings
+        return len(
+            set(
+                map(
+                    id,
+                    [
+                        embeddings.encoder_matrix,
+                        embeddings.decoder_matrix,
+                        embeddings.output_matrix,
+                    ],
+                )
+            )
+        )
 
     def test_ubwe_keeps_the_lowest_encoder_layer_and_the_highest_decoder_layer_apart(self):
         shared = ["shared"] * 3
         self.assertEqual(self.reached("ubwe", 0, 1)[:2], [[[0], *shared], [*shared, [1]]])
         self.assertEqual(self.reached("ubwe", 1, 0)[:2], [[[1], *shared], [*shared, [0]]])
-        self.assertEqual(self.tables(), 3)
+        self.assertEqual(self.matrices(), 3)
 
     @TestCase.cases(xlm="xlm", mass="mass", mbart="mbart", random="random")
-    def test_table_2_shares_six_layers_and_one_table(self, recipe):
+    def test_table_2_shares_six_layers_and_one_embedding_matrix(self, recipe):
         merges = [[1] if recipe == "mass" else "shared"] * 6
         self.assertEqual(self.reached(recipe, 0, 1), [["shared"] * 6, ["shared"] * 6, merges])
-        self.assertEqual(self.tables(), 1)
+        self.assertEqual(self.matrices(), 1)
 
-    def test_the_poster_shares_everything_unless_the_decoder_is_private(self):
+    def test_the_poster_shares_everything_unless_the_decoder_is_language_specific(self):
         shared = ["shared"] * 4
         self.assertEqual(self.reached("rwth-batch", 0, 1), [shared] * 3)
-        found = self.reached("rwth-batch", 0, 1, private_decoder=True)
+        found = self.reached("rwth-batch", 0, 1, language_specific_decoder=True)
         self.assertEqual(found[:2], [shared, [[1]] * 4])
 
     def test_the_random_recipe_starts_as_xavier_does(self):
         self.reached("random", 0, 1)
-        table = self.model.embeddings.table.numpy()
-        self.assertNear(np.abs(table).max(), (6 / sum(table.shape)) ** 0.5, 0.005)
+        matrix = self.model.embeddings.encoder_matrix.numpy()
+        self.assertNear(np.abs(matrix).max(), (6 / sum(matrix.shape)) ** 0.5, 0.005)

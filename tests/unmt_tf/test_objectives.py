@@ -1,4 +1,4 @@
-"""Pre-training and the rivals of Table 1, against NumPy and by what their gradients reach."""
+"""Pre-training and the baselines of Table 1, against NumPy and by what their gradients reach."""
 
 from unittest import mock
 
@@ -9,8 +9,9 @@ from data_prep.lexicon.similarity import csls, unit
 from data_prep.text.symbols import BLANK, PAD
 from tests import toy
 from tests.base import TestCase
-from unmt_tf.objectives import agreement
+from unmt_tf.training.data.batches import WHOLE_BATCH
 from unmt_tf.training.learner import Learner
+from unmt_tf.training.objectives import agreement
 
 
 def judged(discriminator, x):
@@ -26,35 +27,41 @@ def entropy(p, label):
 
 class ObjectiveTest(TestCase):
     def build(self, name, **overrides):
-        keys = {"back_translation__weight": 0, "model__tables": "untied", "model__dropout": 0}
+        keys = {"back_translation__weight": 0, "model__embeddings": "untied", "model__dropout": 0}
         config = toy.config(**keys | {f"{name}__weight": 1} | overrides)
         learner = Learner(config, toy.prepared(), tf.distribute.get_strategy())
         self.step, self.state, self.model = learner.step, learner.state, learner.state.model
         self.objective = self.step.objectives[name]
         self.objective.before_step(1)
         self.examples = {
-            key: each.example(tf.nest.map_structure(tf.constant, each.read(0, 0, 1)), {})
-            for key, each in self.step.objectives.items()
+            key: objective.example(
+                tf.nest.map_structure(tf.constant, objective.read(1, WHOLE_BATCH)), {}
+            )
+            for key, objective in self.step.objectives.items()
         }
 
     def losses(self):
         """Each loss's mean, and the parts that the step would train on it."""
         model, head = self.model, self.objective.head
         parts = {
-            "table": [model.embeddings.table],
-            "decoder table": [model.embeddings.decoder_table],
+            "encoder matrix": [model.embeddings.encoder_matrix],
+            "decoder matrix": [model.embeddings.decoder_matrix],
             "encoder": model.encoder.blocks[0].trainable_variables,
             "decoder": model.decoder.blocks[0].trainable_variables,
             "head": head.trainable_variables if head else [],
         }
         with tf.GradientTape(persistent=True) as tape:
-            losses = {name: loss for _, name, loss in self.step.losses(self.examples)}
+            losses = {term.name: term.loss for term in self.step.terms(self.examples)}
         reached = {}
         for name, loss in losses.items():
-            group = self.state.group(loss.adversary)
+            group = (
+                self.state.adversary_variables() if loss.adversary else self.state.main_variables()
+            )
             found = zip(group, tape.gradient(loss.total, group), strict=True)
             moved = {id(v) for v, g in found if g is not None and tf.norm(tf.convert_to_tensor(g))}
-            reached[name] = {part for part, own in parts.items() if moved & set(map(id, own))}
+            reached[name] = {
+                part for part, variables in parts.items() if moved & set(map(id, variables))
+            }
         return {name: loss.total / loss.count for name, loss in losses.items()}, reached
 
     def test_the_encoder_adversary(self):
@@ -66,23 +73,23 @@ class ObjectiveTest(TestCase):
         self.assertAllClose(means["adversarial_d/bb"], entropy(p, 0.9), rtol=1e-4)
         self.assertAllClose(means["adversarial_encoder/bb"], entropy(p, 0.1), rtol=1e-4)
         self.assertEqual(reached["adversarial_d/aa"], {"head"})
-        self.assertEqual(reached["adversarial_encoder/aa"], {"table", "encoder"})
+        self.assertEqual(reached["adversarial_encoder/aa"], {"encoder matrix", "encoder"})
 
     def test_agreement_by_regularization(self):
         self.build("agreement", agreement__form="regularization", agreement__pairs=10)
         embeddings, (first, second) = self.model.embeddings, toy.prepared().real()
-        embeddings.decoder_table.assign_add(
-            np.random.default_rng(0).normal(0, 0.1, embeddings.table.shape).astype("f")
+        embeddings.decoder_matrix.assign_add(
+            np.random.default_rng(0).normal(0, 0.1, embeddings.encoder_matrix.shape).astype("f")
         )
         self.objective.before_step(1)
-        x = unit(embeddings.table.numpy()[np.setdiff1d(first.ids, range(13))])
-        y = unit(embeddings.decoder_table.numpy()[np.setdiff1d(second.ids, range(13))])
+        x = unit(embeddings.encoder_matrix.numpy()[np.setdiff1d(first.ids, range(13))])
+        y = unit(embeddings.decoder_matrix.numpy()[np.setdiff1d(second.ids, range(13))])
         scores = csls(x @ y.T)
         best = np.argsort(-scores.max(axis=1))[:10]
         cosines = (x[best] * y[scores[best].argmax(axis=1)]).sum(axis=1)
         means, reached = self.losses()
         self.assertAllClose(means["agreement/aa-bb"], 1 - cosines.mean(), atol=1e-5)
-        self.assertEqual(reached["agreement/bb-aa"], {"table", "decoder table"})
+        self.assertEqual(reached["agreement/bb-aa"], {"encoder matrix", "decoder matrix"})
 
     def test_adversarial_agreement(self):
         self.build("agreement", agreement__hidden=16)
@@ -94,13 +101,13 @@ class ObjectiveTest(TestCase):
         )
         w = np.random.default_rng(0).normal(0, 0.2, (48, 48))
         head.maps[0].kernel.assign(w)
-        fake = judged(head.discriminators[0], embeddings.table.numpy()[ids[0]] @ w)
-        real = judged(head.discriminators[0], embeddings.decoder_table.numpy()[ids[1]])
+        fake = judged(head.discriminators[0], embeddings.encoder_matrix.numpy()[ids[0]] @ w)
+        real = judged(head.discriminators[0], embeddings.decoder_matrix.numpy()[ids[1]])
         means, reached = self.losses()
         self.assertAllClose(means["agreement_d/aa-bb"], entropy(fake, 0.1) + entropy(real, 0.9))
         self.assertAllClose(means["agreement_g/aa-bb"], entropy(fake, 0.9) + entropy(real, 0.1))
         self.assertEqual(reached["agreement_d/aa-bb"], {"head"})
-        self.assertEqual(reached["agreement_g/aa-bb"], {"head", "table", "decoder table"})
+        self.assertEqual(reached["agreement_g/aa-bb"], {"head", "encoder matrix", "decoder matrix"})
         self.objective.after_step(1)
         self.assertAllClose(head.maps[0].kernel.numpy(), 1.001 * w - 0.001 * w @ w.T @ w)
 
@@ -109,7 +116,7 @@ class ObjectiveTest(TestCase):
         keys = {"objective": kind, "window": 24, "batch_tokens": 48, "rate": 0.4}
         overrides = {f"pretraining__{key}": value for key, value in keys.items()}
         self.build("pretraining", denoising__weight=0, train__label_smoothing=0, **overrides)
-        rows = (np.split(each.numpy(), 2)[1] for each in self.examples["pretraining"][:3])
+        rows = (np.split(array.numpy(), 2)[1] for array in self.examples["pretraining"][:3])
         model, output, values = self.model, self.model.embeddings.output_layer(1), []
         for source, clean, positions in zip(*rows, strict=True):
             source, positions = source[source != PAD], positions[positions >= 0]
@@ -118,7 +125,7 @@ class ObjectiveTest(TestCase):
                 states = encoded.states.numpy()[0, positions]
             else:
                 seen = np.flatnonzero((source != BLANK) | (kind == "mbart"))
-                encoded = type(encoded)(*(tf.gather(each, seen, axis=1) for each in encoded))
+                encoded = type(encoded)(*(tf.gather(array, seen, axis=1) for array in encoded))
                 span = tf.constant([positions])
                 states = model(encoded, tf.constant([clean]), languages=(1,), positions=span)[0]
             log_p = tf.nn.log_softmax(output.logits(states)).numpy()

@@ -2,8 +2,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tests.base import TestCase
-from unmt_tf.config.compose import compose
+from tests.base import TestCase, compose
 from unmt_tf.config.schema import Config, OptimizerConfig, TrainConfig
 from unmt_tf.training.adam import Adam
 from unmt_tf.training.muon import Muon, orthogonalised
@@ -48,8 +47,8 @@ class ScheduleTest(TestCase):
         def rounds(recipe, steps):
             config = compose(recipe, values={"train.steps": steps})
             found = [round_of(config, step) for step in range(1, steps + 1)]
-            self.assertTrue(all(step in own for step, own in enumerate(found, 1)))
-            return [len(own) for own in dict.fromkeys(found)]
+            self.assertTrue(all(step in steps for step, steps in enumerate(found, 1)))
+            return list(map(len, dict.fromkeys(found)))
 
         self.assertEqual(rounds("rwth-online", 25), [10, 10, 5])
         self.assertEqual(rounds("rwth-batch", 800), [160] * 5)
@@ -61,7 +60,7 @@ class ScheduleTest(TestCase):
         values = [scheduled_values(config, step) for step in range(1, 13)]
         self.assertEqual([v["back_translation.word_by_word"] for v in values], [1] * 3 + [0] * 9)
         for key in ("noise", "denoising.weight"):
-            self.assertEqual([each[key] for each in values], [1] * 10 + [0] * 2)
+            self.assertEqual([scheduled[key] for scheduled in values], [1] * 10 + [0] * 2)
 
 
 class AdamTest(TestCase):
@@ -101,7 +100,9 @@ class MuonTest(TestCase):
             gradients = [rng.normal(size=shape).astype(np.float32) for shape in shapes]
             muon.apply(variables, list(map(tf.constant, gradients)), 0.1, True)
             muon.apply(variables, [tf.fill(shape, np.nan) for shape in shapes], 0.1, False)
-            for own, momentum, gradient in zip(expected, momenta, gradients, strict=True):
+            for weights, momentum, gradient in zip(expected, momenta, gradients, strict=True):
                 momentum[:] = 0.9 * momentum + gradient
-                own -= 0.05 * max(own.shape) ** 0.5 * newton_schulz(gradient + 0.9 * momentum)
-        self.assertAllClose([each.numpy() for each in variables], expected, atol=1e-4)
+                weights -= (
+                    0.05 * max(weights.shape) ** 0.5 * newton_schulz(gradient + 0.9 * momentum)
+                )
+        self.assertAllClose([variable.numpy() for variable in variables], expected, atol=1e-4)

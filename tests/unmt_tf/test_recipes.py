@@ -13,21 +13,22 @@ import pytest
 import tensorflow as tf
 import yaml
 
-from data_prep.stages import Prepared
-from data_prep.text.symbols import FIRST_PIECE
+from data_prep.stages.prepared import Prepared
+from data_prep.text.symbols import FIRST_SUBWORD
 from tests import shell, toy
-from tests.base import ROOT, TestCase
-from unmt_tf.config.compose import choices, compose, from_flat, to_flat
-from unmt_tf.models.folder import load_model
-from unmt_tf.models.transformer import Transformer
+from tests.base import ROOT, TestCase, compose
+from unmt_tf.config.files import choices
+from unmt_tf.config.keys import from_flat, to_flat
+from unmt_tf.inference.translator import Translator
+from unmt_tf.model.saving import load_model
+from unmt_tf.model.transformer import Transformer
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.learner import Learner
 from unmt_tf.training.phases import train
-from unmt_tf.translator import Translator
 
 RECIPES = [name for name in choices("recipe") if name != "xlm-r"]  # That one needs a download.
 TINY = {
-    "text.pieces": 200,
+    "text.vocabulary_size": 200,
     "train.steps": 3,
     "train.precision": "float32",
     "pretraining.batch_tokens": 100,
@@ -70,9 +71,9 @@ class StepsCase(TestCase):
             self.assertEqual(name in losses, config.uses(f"{name}.weight"), name)
         self.assertEqual(f"loss/{reg}" in losses, reg != "none")
         if config.model.frozen:
-            start = Learner(config, toy.prepared(config), Cluster().strategy).state.model
-            before, after = start.embeddings, load_model(self.folder / "last")[0].embeddings
-            self.assertAllEqual(after.table.numpy(), before.table.numpy())
+            initial = Learner(config, toy.prepared(config), Cluster().strategy).state.model
+            before, after = initial.embeddings, load_model(self.folder / "last")[0].embeddings
+            self.assertAllEqual(after.encoder_matrix.numpy(), before.encoder_matrix.numpy())
             moved = np.any(after.encoder_vectors() != before.encoder_vectors())
             self.assertEqual(moved, config.model.gate or config.model.weight_norm)
         line = f"{toy.lines('test', 'aa')[0][:-1]} Merkel 2018."
@@ -159,17 +160,19 @@ class PaperSizeTest(TestCase):
 
     @TestCase.cases(**{name: name for name in RECIPES})
     def test_one_step_and_the_stated_number_of_weights(self, recipe):
-        """The toy text fills few rows of tables that have their full size."""
+        """The toy text fills few rows of embedding matrices that have their full size."""
         paper = compose(recipe, "paper")
         keys = {k: v for k, v in to_flat(paper).items() if k.startswith("model.")}
         keys |= {f"{n}.batch_tokens": 30 for n in ("denoising", "back_translation", "pretraining")}
         keys |= {"pretraining.weight": int(paper.pretraining.steps > 0), "pretraining.window": 16}
         small = tiny(recipe, "bow", {})
-        config, size = from_flat(to_flat(small) | keys), paper.text.pieces
-        second = FIRST_PIECE + size * (paper.text.vocabulary == "pieces")
-        pieces = [range(FIRST_PIECE, FIRST_PIECE + size), range(second, second + size)]
+        config, size = from_flat(to_flat(small) | keys), paper.text.vocabulary_size
+        second = FIRST_SUBWORD + size * (paper.text.vocabulary == "pieces")
+        subword_ids = [range(FIRST_SUBWORD, FIRST_SUBWORD + size), range(second, second + size)]
         with (
-            mock.patch("unmt_tf.training.learner.new_model", lambda c, _: Transformer(c, pieces)),
+            mock.patch(
+                "unmt_tf.training.learner.new_model", lambda c, _: Transformer(c, subword_ids)
+            ),
             mock.patch.object(Prepared, "embeddings", lambda *_: np.zeros((1, 1))),
         ):
             learner = Learner(config, toy.prepared(small), Cluster().strategy)

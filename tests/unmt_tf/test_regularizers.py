@@ -1,28 +1,28 @@
 """Each regularizer against a NumPy version that loops over unpadded sentences."""
 
 import dataclasses
+import itertools
 from unittest import mock
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from data_prep.text.symbols import END, FIRST_PIECE, FIRST_SLOT
-from tests.base import TestCase
-from unmt_tf.config.contradictions import READ_OTHERWISE
+from data_prep.text.symbols import EOS, FIRST_PLACEHOLDER, FIRST_SUBWORD
+from tests.base import TestCase, compose
+from unmt_tf.config.registry import REGULARIZERS, build_regularizer
 from unmt_tf.config.schema import ModelConfig, RegularizerConfig
-from unmt_tf.data.batches import pad
-from unmt_tf.data.randomness import Randomness
-from unmt_tf.layers.embeddings import Embeddings
-from unmt_tf.regularizers import REGULARIZERS, alignment
+from unmt_tf.model.embeddings import Embeddings
+from unmt_tf.model.padding import pad
+from unmt_tf.model.randomness import Randomness
+from unmt_tf.regularizers import alignment
 from unmt_tf.regularizers.base import Pair, Side
-from unmt_tf.regularizers.readings import READINGS
 
 WIDTH, SIZE, K = 8, 45, 3
-SYNTHETIC = [[14, 15, FIRST_SLOT, 16, 20, 21], [22], [], [17, 18, 18], [19]]
-REAL = [[30, 31, 32, 44, 35], [33, FIRST_SLOT, 34, 33], [36], [40, 41], [FIRST_SLOT]]
+SYNTHETIC = [[14, 15, FIRST_PLACEHOLDER, 16, 20, 21], [22], [], [17, 18, 18], [19]]
+REAL = [[30, 31, 32, 44, 35], [33, FIRST_PLACEHOLDER, 34, 33], [36], [40, 41], [FIRST_PLACEHOLDER]]
 WORDS = [
-    [[each for each in sentence if each >= FIRST_PIECE] for sentence in pair]
+    [[token for token in sentence if token >= FIRST_SUBWORD] for sentence in pair]
     for pair in zip(SYNTHETIC, REAL, strict=True)
 ]
 PAIRS = [pair for pair in WORDS if all(pair)]
@@ -56,22 +56,24 @@ class RegularizerTest(TestCase):
         super().setUp()
         keras.utils.set_random_seed(0)
         self.rng = np.random.default_rng(0)
-        self.embeddings = Embeddings(ModelConfig(WIDTH), [range(FIRST_PIECE, 30), range(30, SIZE)])
+        self.embeddings = Embeddings(
+            ModelConfig(WIDTH), [range(FIRST_SUBWORD, 30), range(30, SIZE)]
+        )
         self.embeddings.bias.assign(self.rng.normal(size=SIZE) / 4)
-        self.table = self.embeddings.table.numpy()
+        self.matrix = self.embeddings.encoder_matrix.numpy()
 
     def pair(self, length=7):
-        table = tf.constant(self.table)
-        sides = (Side.look_up(tf.constant(pad(each, length)), table) for each in (SYNTHETIC, REAL))
+        matrix = tf.constant(self.matrix)
+        sides = (Side.look_up(tf.constant(pad(ids, length)), matrix) for ids in (SYNTHETIC, REAL))
         columns = self.embeddings.to_columns(pad(REAL, length), [1])
         return Pair(*sides, 1, self.embeddings.output_layer(1), None, columns)
 
-    def make(self, name, reading=None):
-        kind = READINGS[name, reading] if reading else REGULARIZERS[name]
-        regularizer = kind(RegularizerConfig(csls_k=K), SIZE, WIDTH)
+    def make(self, name, variant="ours"):
+        config = RegularizerConfig(name, variant=variant, csls_k=K)
+        regularizer = build_regularizer(config, SIZE, WIDTH)
         for variable in regularizer.trainable_variables:
             variable.assign(self.rng.normal(size=variable.shape) / 2)
-        regularizer.refresh(tf.constant(self.table))
+        regularizer.refresh(tf.constant(self.matrix))
         return regularizer
 
     def means(self, regularizer, pair):
@@ -83,28 +85,30 @@ class RegularizerTest(TestCase):
             self.assertAllClose(self.means(regularizer, self.pair(length)), means, rtol=1e-4)
 
     def neighbours(self, word):
-        others = [each for each in range(FIRST_PIECE, SIZE) if each != word]
-        return sorted(others, key=lambda each: -cos(self.table[word], self.table[each]))[:3]
+        others = [other for other in range(FIRST_SUBWORD, SIZE) if other != word]
+        return sorted(others, key=lambda other: -cos(self.matrix[word], self.matrix[other]))[:3]
 
     def aligned_words(self, align=algorithm_1):
         for xs, ys in PAIRS:
-            for x, j in zip(xs, align(self.table[xs], self.table[ys]), strict=True):
-                yield [self.table[[w, *self.neighbours(w)]].mean(axis=0) for w in (x, ys[j])]
+            for x, j in zip(xs, align(self.matrix[xs], self.matrix[ys]), strict=True):
+                yield [self.matrix[[w, *self.neighbours(w)]].mean(axis=0) for w in (x, ys[j])]
 
     def test_algorithm_1(self):
         for _ in range(10):
-            self.table = self.rng.normal(size=self.table.shape).astype(np.float32)
+            self.matrix = self.rng.normal(size=self.matrix.shape).astype(np.float32)
             pair = self.pair()
             found = alignment.align(pair.synthetic, pair.real, K).numpy()
             for row, (xs, ys) in enumerate(WORDS):
                 if xs and ys:
-                    own, places = (np.flatnonzero(s.mask[row]) for s in (pair.synthetic, pair.real))
-                    expected = places[algorithm_1(self.table[xs], self.table[ys])]
-                    self.assertAllEqual(found[row, own], expected)
+                    positions, places = (
+                        np.flatnonzero(s.mask[row]) for s in (pair.synthetic, pair.real)
+                    )
+                    expected = places[algorithm_1(self.matrix[xs], self.matrix[ys])]
+                    self.assertAllEqual(found[row, positions], expected)
 
     def test_neighbours_in_blocks(self):
         with mock.patch.object(alignment, "_BLOCK", 16):
-            found = alignment.nearest_neighbours(tf.constant(self.table), 3)
+            found = alignment.nearest_neighbours(tf.constant(self.matrix), 3)
         self.assertAllEqual(found, [self.neighbours(word) for word in range(SIZE)])
 
     def test_naive_eq_11(self):
@@ -120,26 +124,26 @@ class RegularizerTest(TestCase):
         )
 
     def test_gan_starts_from_the_identity(self):
-        for generator in REGULARIZERS["gan"](RegularizerConfig(), SIZE, WIDTH).generators:
+        for generator in build_regularizer(RegularizerConfig("gan"), SIZE, WIDTH).generators:
             self.assertAllEqual(generator.kernel.numpy(), np.eye(WIDTH))
 
-    @TestCase.cases(ours="", literal="literal", fragment="fragment")
-    def test_bow_eq_9_and_10(self, reading):
-        bow = self.make("bow", reading)
-        ids = [END, *range(FIRST_SLOT, FIRST_PIECE), *range(30, SIZE)]
+    @TestCase.cases(ours="ours", literal="literal", fragment="fragment")
+    def test_bow_eq_9_and_10(self, variant):
+        bow = self.make("bow", variant)
+        ids = [EOS, *range(FIRST_PLACEHOLDER, FIRST_SUBWORD), *range(30, SIZE)]
 
         def scores(words):
-            voc = words @ self.table[ids].T + self.embeddings.bias.numpy()[ids]
-            if reading == "literal":
+            voc = words @ self.matrix[ids].T + self.embeddings.bias.numpy()[ids]
+            if variant == "literal":
                 voc = np.exp(voc) / np.exp(voc).sum(axis=1, keepdims=True)
-            if reading == "fragment":
+            if variant == "fragment":
                 voc = np.maximum(voc, 0)
             return sigmoid(voc.sum(axis=0, dtype=np.float64))
 
         entropies = []
         for xs, ys in PAIRS:
-            p, q = scores(self.table[ys]), scores(ffn(bow.feed_forward, self.table[xs]))
-            if reading == "fragment":
+            p, q = scores(self.matrix[ys]), scores(ffn(bow.feed_forward, self.matrix[xs]))
+            if variant == "fragment":
                 p = np.where(np.isin(ids, ys), 0.95, 0.05)
             entropies.append(-np.mean(p * np.log(q) + (1 - p) * np.log(1 - q)))
         self.assertLosses(bow, bow=entropies)
@@ -148,23 +152,29 @@ class RegularizerTest(TestCase):
         pairs = self.aligned_words(lambda xs, ys: (xs @ ys.T).argmax(axis=1))
         self.assertLosses(self.make("naive", "fragment"), naive=[1 - cos(*xy) for xy in pairs])
 
-    def test_the_literal_readings_have_no_adversary_and_no_reconstruction(self):
+    def test_the_literal_variants_have_no_adversary_and_no_reconstruction(self):
         gan, autoencoder = (self.make(name, "literal") for name in ("gan", "autoencoder"))
         self.assertEmpty(gan.adversary_variables)
         self.assertEqual([loss.adversary for loss in gan(self.pair()).values()], [False, False])
         self.assertCountEqual(autoencoder(self.pair()), ["autoencoder"])
 
-    def test_the_config_allows_just_the_readings_that_exist(self):
-        allowed = [(name, own) for own, names in READ_OTHERWISE.items() for name in names]
-        self.assertCountEqual(allowed, READINGS)
+    def test_the_config_allows_just_the_variants_that_exist(self):
+        for name, variant in itertools.product(REGULARIZERS, ("ours", "literal", "fragment")):
+            keys = {"reg.name": name, "reg.variant": variant}
+            if variant in REGULARIZERS[name]:
+                regularizer = build_regularizer(compose(values=keys).reg, SIZE, WIDTH)
+                self.assertEqual(regularizer is None, name == "none")
+            else:
+                with self.assertRefused(f"reg.variant={variant} exists only for"):
+                    compose(values=keys)
 
     def test_autoencoder_eq_7_and_8(self):
         head = self.make("autoencoder")
 
         def sentence(ids):
             angles = np.outer(range(len(ids)), 10_000 ** (-np.arange(0, WIDTH, 2) / WIDTH))
-            x = self.table[ids] * WIDTH**0.5 + np.hstack([np.sin(angles), np.cos(angles)])
-            return ffn(head.feed_forward, x)[np.array(ids) >= FIRST_PIECE].mean(axis=0)
+            x = self.matrix[ids] * WIDTH**0.5 + np.hstack([np.sin(angles), np.cos(angles)])
+            return ffn(head.feed_forward, x)[np.array(ids) >= FIRST_SUBWORD].mean(axis=0)
 
         distances, errors = [], []
         for xs, ys, words in zip(SYNTHETIC, REAL, WORDS, strict=True):

@@ -3,12 +3,12 @@ import itertools
 import numpy as np
 import tensorflow as tf
 
-from data_prep.text.symbols import END, PAD
+from data_prep.text.symbols import EOS, PAD
 from tests.base import TestCase
-from unmt_tf.search.beam import beam_search
-from unmt_tf.search.greedy import greedy_search
+from unmt_tf.inference.beam import beam_search
+from unmt_tf.inference.greedy import greedy_search
 
-START, WORDS, SIZE = 0, (2, 3), 4
+BOS, WORDS, SIZE = 0, (2, 3), 4
 
 
 def language_model(seed):
@@ -24,20 +24,20 @@ def next_token_of(table):
 
 
 def search(table, limits, beam=None, penalty=1.0):
-    start, limits = tf.fill([len(limits)], START), tf.constant(limits)
+    bos, limits = tf.fill([len(limits)], BOS), tf.constant(limits)
     if beam is None:
-        return greedy_search(next_token_of(table), start, start, limits, 6).numpy()
-    state = tf.repeat(start, beam)
-    return beam_search(next_token_of(table), state, start, limits, 6, beam, penalty).numpy()
+        return greedy_search(next_token_of(table), bos, bos, limits, 6).numpy()
+    state = tf.repeat(bos, beam)
+    return beam_search(next_token_of(table), state, bos, limits, 6, beam, penalty).numpy()
 
 
 def best_by_enumeration(table, limit, penalty):
     def score(tokens):
-        context = (START, START, *tokens)
+        context = (BOS, BOS, *tokens)
         total = sum(table[context[i : i + 3]] for i in range(len(tokens)))
         return total / len(tokens) ** penalty
 
-    every = [(*w, END) for n in range(limit) for w in itertools.product(WORDS, repeat=n)]
+    every = [(*w, EOS) for n in range(limit) for w in itertools.product(WORDS, repeat=n)]
     return list(max(every, key=score))
 
 
@@ -45,10 +45,10 @@ class SearchTest(TestCase):
     def test_greedy_takes_the_likeliest_token_up_to_each_rows_limit(self):
         for table in map(language_model, range(10)):
             for limit, row in enumerate(search(table, range(7))):
-                tokens = [START, START]
-                while len(tokens) - 2 < limit and tokens[-1] != END:
+                tokens = [BOS, BOS]
+                while len(tokens) - 2 < limit and tokens[-1] != EOS:
                     forced = len(tokens) - 1 == limit
-                    tokens.append(END if forced else np.argmax(table[tokens[-2], tokens[-1]]))
+                    tokens.append(EOS if forced else np.argmax(table[tokens[-2], tokens[-1]]))
                 self.assertAllEqual(row, (tokens[2:] + [PAD] * 6)[:6])
 
     def test_a_beam_of_one_is_greedy(self):

@@ -7,25 +7,27 @@ import tensorflow as tf
 
 from tests import toy
 from tests.base import TestCase
-from unmt_tf.data.batches import Batch, Batches
-from unmt_tf.layers.precision import precision, product
-from unmt_tf.objectives.likelihood import translate_together
+from unmt_tf.model.precision import precision, product
+from unmt_tf.training.cluster import Cluster
+from unmt_tf.training.data.batches import Batch
+from unmt_tf.training.data.cached_pairs import SourceCache
+from unmt_tf.training.data.pairs import LexiconPairs, PairBatch
 from unmt_tf.training.learner import Learner
+from unmt_tf.training.objectives.likelihood import translate_together
 
-TABLE = {"embeddings"}
+EMBEDDINGS = {"embeddings"}
 HEADS = {"naive": set(), "autoencoder": {"head"}, "bow": {"head"}, "gan": {"head"}}
 
 
-def learner(config, devices=1):
+def learner(config, devices=1, cache=None):
     strategy = tf.distribute.MirroredStrategy([f"CPU:{index}" for index in range(devices)])
-    return Learner(config, toy.prepared(), strategy)
+    return Learner(config, toy.prepared(), strategy, cache=cache)
 
 
 def batch(more_rows=0, more_columns=0):
-    data = toy.prepared()
-    arrays = Batches(data.real(), data.word_by_word(), tokens=40, buckets=1, seed=[0])(0)
+    arrays = LexiconPairs(toy.config(back_translation__batch_tokens=40), toy.prepared()).read(1)
     padding = [(0, 0), (0, more_rows), (0, more_columns)]
-    return Batch(*(tf.constant(np.pad(each, padding[: each.ndim])) for each in arrays))
+    return PairBatch(*(tf.constant(np.pad(array, padding[: array.ndim])) for array in arrays))
 
 
 def share(word_by_word, noise=1.0, noisy=1.0):
@@ -34,33 +36,46 @@ def share(word_by_word, noise=1.0, noisy=1.0):
 
 
 def gradients_of(tape, loss, variables):
-    found = tape.gradient(loss, [each.value for each in variables], unconnected_gradients="zero")
+    found = tape.gradient(
+        loss, [variable.value for variable in variables], unconnected_gradients="zero"
+    )
     return list(map(tf.convert_to_tensor, found))
+
+
+def trained_by(loss, state):
+    return state.adversary_variables() if loss.adversary else state.main_variables()
 
 
 class ObjectivesTest(TestCase):
     def build(self, reg, **overrides):
-        own = learner(toy.config(reg, train__precision="float32", **overrides))
-        self.state, self.step = own.state, own.step
-        self.back_translation = own.step.objectives["back_translation"]
+        config = toy.config(reg, train__precision="float32", **overrides)
+        built = learner(config, cache=SourceCache(self.folder, Cluster()))
+        self.state, self.step = built.state, built.step
+        self.back_translation = built.objectives["back_translation"]
         if self.state.regularizer:
-            self.state.regularizer.refresh(tf.convert_to_tensor(own.state.model.embeddings.table))
+            self.state.regularizer.refresh(self.state.model.embeddings.encoder_vectors())
 
-    def examples(self, batch, word_by_word):
+    def examples(self, pairs, word_by_word):
+        batches = {"denoising": Batch(pairs.target, pairs.keys), "back_translation": pairs}
         return {
-            n: each.example(batch, share(word_by_word)) for n, each in self.step.objectives.items()
+            name: objective.example(batches[name], share(word_by_word))
+            for name, objective in self.step.objectives.items()
         }
 
-    def losses(self, batch, word_by_word):
+    def losses(self, pairs, word_by_word):
         return {
-            name: loss for _, name, loss in self.step.losses(self.examples(batch, word_by_word))
+            term.name: term.loss for term in self.step.terms(self.examples(pairs, word_by_word))
         }
 
     def parts(self):
         model, regularizer = self.state.model, self.state.regularizer
-        adversary = self.state.group(adversary=True)
+        adversary = self.state.adversary_variables()
         heads = [v for v in regularizer.trainable_variables if all(v is not a for a in adversary)]
-        parts = {"embeddings": [model.embeddings.table], "head": heads, "adversary": adversary}
+        parts = {
+            "embeddings": [model.embeddings.encoder_matrix],
+            "head": heads,
+            "adversary": adversary,
+        }
         for name in ("encoder", "decoder"):
             blocks = getattr(model, name).blocks
             parts[name] = [variable for block in blocks for variable in block.trainable_variables]
@@ -74,80 +89,83 @@ class ObjectivesTest(TestCase):
             losses = self.losses(batch(), word_by_word=0)
         self.assertLen(losses, 8 if reg in ("gan", "autoencoder") else 6)
         for name, loss in losses.items():
-            group = self.state.group(loss.adversary)
+            group = trained_by(loss, self.state)
             gradients = gradients_of(tape, loss.total, group)
             moved = {id(v) for v, g in zip(group, gradients, strict=True) if tf.norm(g) > 0}
-            reached = {part for part, own in self.parts().items() if moved & set(map(id, own))}
+            reached = {
+                part for part, variables in self.parts().items() if moved & set(map(id, variables))
+            }
             if name.startswith(("denoising", "back_translation")):
                 self.assertEqual(reached, {"embeddings", "encoder", "decoder"}, name)
             elif name.startswith("gan_d"):
                 self.assertEqual(reached, {"adversary"}, name)
             else:
-                self.assertEqual(reached, TABLE | HEADS[reg], name)
+                self.assertEqual(reached, EMBEDDINGS | HEADS[reg], name)
 
     def test_no_gradient_passes_through_generation(self):
         """Ids have no gradient anyway, so this stand-in for search gives floats that do."""
         self.build("none")
-        table, given = self.state.model.embeddings.table, batch()
-        given = given._replace(stored=tf.cast(given.stored, tf.float32))
+        matrix, given = self.state.model.embeddings.encoder_matrix, batch()
+        given = given._replace(source=tf.cast(given.source, tf.float32))
         with (
             tf.GradientTape() as tape,
-            mock.patch.object(type(self.state.model), "generate", return_value=table[20, 0]),
+            mock.patch("unmt_tf.training.data.pairs.generate", return_value=matrix[20, 0]),
         ):
             source = self.back_translation.example(given, share(0)).source
-        self.assertAllEqual(source, np.full(source.shape, table.numpy()[20, 0]))
-        self.assertIsNone(tape.gradient(source, table))
+        self.assertAllEqual(source, np.full(source.shape, matrix.numpy()[20, 0]))
+        self.assertIsNone(tape.gradient(source, matrix))
 
     def test_the_step_trains_the_discriminator_on_its_own_loss_alone(self):
         self.build("gan")
-        examples, groups = self.examples(batch(), 1), [self.state.group(x) for x in (False, True)]
+        examples = self.examples(batch(), 1)
+        groups = self.state.main_variables(), self.state.adversary_variables()
         weights = {"denoising.weight": 0.0, "back_translation.weight": 0.0, "reg.weight": 2.0}
         with tf.GradientTape(persistent=True) as tape:
-            losses = {name: each.total / each.count for _, name, each in self.step.losses(examples)}
+            losses = {name: loss.total / loss.count for name, _, loss in self.step.terms(examples)}
             totals = [2 * (losses[f"gan_{x}/aa-bb"] + losses[f"gan_{x}/bb-aa"]) for x in "gd"]
-        expected = [gradients_of(tape, *each) for each in zip(totals, groups, strict=True)]
+        expected = [
+            gradients_of(tape, total, group) for total, group in zip(totals, groups, strict=True)
+        ]
         _, found = self.step.gradients(examples, weights, None)
-        self.assertAllClose(found, expected, atol=1e-5)
+        self.assertAllClose(list(found), expected, atol=1e-5)
 
     def test_sharing_a_pass_changes_no_objectives_loss(self):
-        self.build("none", model__private_layers=1, model__language="embedding", model__dropout=0)
-        model, sides = self.state.model, [(0, 1), (1, 0)]
-        examples = [
-            self.examples(batch(), 1)["denoising"],
-            self.examples(batch(1), 1)["back_translation"],
-        ]
-        alone = [
-            translate_together(model, [e], [s], 0.1)[0]
-            for e, s in zip(examples, sides, strict=True)
-        ]
-        together = translate_together(model, examples, sides, 0.1)
-        self.assertAllClose(
-            *([each.losses for each in own] for own in (alone, together)), rtol=1e-5
+        self.build(
+            "none", model__language_specific_layers=1, model__language="embedding", model__dropout=0
         )
+        examples = {
+            "denoising": self.examples(batch(), 1)["denoising"],
+            "back_translation": self.examples(batch(1), 1)["back_translation"],
+        }
+        directions = {name: self.step.objectives[name].directions for name in examples}
+        together = translate_together(self.state.model, examples, directions, 0.1)
+        for name, example in examples.items():
+            alone = translate_together(self.state.model, {name: example}, directions, 0.1)
+            self.assertAllClose(alone[name].losses, together[name].losses, rtol=1e-5)
 
     def test_synthetic_sources_come_from_the_model_or_the_lexicon(self):
         self.build("none")
-        given, pieces = batch(), [codec.ids for codec in toy.prepared().pipeline.codecs]
-        lexicon = np.concatenate(given.stored)
+        given, subwords = batch(), [codec.ids for codec in toy.prepared().pipeline.codecs]
+        lexicon = np.concatenate(given.source)
         self.assertAllEqual(self.back_translation.example(given, share(1)).clean_source, lexicon)
         example = self.back_translation.example(given, share(0))
         self.assertNotAllEqual(example.clean_source, lexicon)
-        self.assertAllEqual(example.target, np.concatenate(given.ids))
+        self.assertAllEqual(example.target, np.concatenate(given.target))
         for language, half in enumerate(np.split(example.clean_source.numpy(), 2)):
-            self.assertFalse(np.isin(half, pieces[language]).any())
-            self.assertTrue(np.isin(half, pieces[1 - language]).any())
+            self.assertFalse(np.isin(half, subwords[language]).any())
+            self.assertTrue(np.isin(half, subwords[1 - language]).any())
 
-    def test_stored_sources_get_noise_until_it_stops_and_the_regularizer_gets_none(self):
+    def test_cached_sources_get_noise_until_it_stops_and_the_regularizer_gets_none(self):
         self.build("none", back_translation__mode="online", back_translation__noise__drop=0.3)
-        stored = np.concatenate(batch().stored)
+        cached = np.concatenate(batch().source)
         noisy, plain = (self.back_translation.example(batch(), share(0, n)) for n in (1.0, 0.0))
-        self.assertAllEqual([plain.source, noisy.clean_source], [stored, stored])
-        self.assertLess(np.count_nonzero(noisy.source), 0.9 * np.count_nonzero(stored))
+        self.assertAllEqual([plain.source, noisy.clean_source], [cached, cached])
+        self.assertLess(np.count_nonzero(noisy.source), 0.9 * np.count_nonzero(cached))
 
     def test_with_equal_shares_just_the_lexicons_sources_get_noise(self):
         self.build("none", back_translation__noise__blank=0.99)
         example = self.back_translation.example(batch(), share(0.5, noisy=0.5))
-        from_lexicon = np.all(example.clean_source == np.concatenate(batch().stored), axis=1)
+        from_lexicon = np.all(example.clean_source == np.concatenate(batch().source), axis=1)
         self.assertAllEqual(np.any(example.source != example.clean_source, axis=1), from_lexicon)
         self.assertEqual(set(from_lexicon), {True, False})
 
@@ -168,8 +186,8 @@ def comparable(**overrides):
     return toy.config("gan", **toy.COMPARABLE, **overrides)
 
 
-def updates(own):
-    return [own.learn(step) for step in (1, 2, 3)], own.state.get_weights()
+def updates(trainee):
+    return [trainee.learn(step) for step in (1, 2, 3)], trainee.state.get_weights()
 
 
 @functools.cache
@@ -180,9 +198,9 @@ def one_device():
 @pytest.mark.xdist_group("one_device")
 class StepTest(TestCase):
     def assertSameUpdates(self, other):
-        (reports, weights), own = one_device(), updates(other)
-        self.assertAllClose(own[0], reports, rtol=1e-4)
-        self.assertAllClose(own[1], weights, atol=1e-5)
+        (reports, weights), (other_reports, other_weights) = one_device(), updates(other)
+        self.assertAllClose(other_reports, reports, rtol=1e-4)
+        self.assertAllClose(other_weights, weights, atol=1e-5)
         self.assertNotAllClose(weights[0], learner(comparable()).state.get_weights()[0], atol=1e-4)
 
     def test_two_devices_give_the_update_of_one(self):
@@ -210,8 +228,8 @@ class StepTest(TestCase):
         self.assertNotAllClose(compiled("bfloat16")[0], compiled("float32")[0], atol=1e-4)
 
     def test_weights_scale_their_losses_and_bad_gradients_are_skipped(self):
-        own = learner(toy.config("bow"))
-        head, model = own.state.regularizer, own.state.model
+        trainee = learner(toy.config("bow"))
+        head, model = trainee.state.regularizer, trainee.state.model
 
         def changed(**values):
             before = [part.get_weights() for part in (head, model.encoder.norm)]
@@ -219,7 +237,7 @@ class StepTest(TestCase):
             weights = {key: values.get(key.partition(".")[0], 0) for key in keys}
             scheduled = weights | share(1) | {"learning_rate": 0.01}
             with mock.patch("unmt_tf.training.learner.scheduled_values", return_value=scheduled):
-                norm = float(own.learn(1).gradient_norm)
+                norm = float(trainee.learn(1).gradient_norm)
             after = [part.get_weights() for part in (head, model.encoder.norm)]
             return [bool((a[0] != b[0]).any()) for a, b in zip(before, after, strict=True)], norm
 

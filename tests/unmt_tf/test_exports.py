@@ -12,20 +12,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from data_prep.text.casing import Casing
-from data_prep.text.glossary import Glossary
-from data_prep.text.own_pieces import OwnPieces
+from data_prep.text.direction import Direction
+from data_prep.text.lexicon import Lexicon
+from data_prep.text.monolingual import MonolingualCodec
 from data_prep.text.pipeline import TextPipeline
-from data_prep.text.symbols import END, FIRST_PIECE, FIRST_SLOT
-from data_prep.text.tokens import GLUE
+from data_prep.text.symbols import EOS, FIRST_PLACEHOLDER, FIRST_SUBWORD
+from data_prep.text.tokens import GLUE, normalise, tokenize
 from data_prep.text.translation import translate_lines
 from tests import strategies
-from tests.base import TestCase
-from unmt_tf.config.compose import compose
-from unmt_tf.deploy.ctranslate import write_direction
-from unmt_tf.deploy.graph_pipeline import GraphPipeline
-from unmt_tf.models.decoding import Decoding, Scoring
-from unmt_tf.models.transformer import Transformer
-from unmt_tf.runs.aligned import AlignedFiles
+from tests.base import TestCase, compose
+from unmt_tf.exports.ctranslate import write_direction
+from unmt_tf.exports.saved_model import codec as graph_codec
+from unmt_tf.exports.saved_model.pipeline import GraphPipeline
+from unmt_tf.inference.tensorflow_backend import TensorFlowBackend
+from unmt_tf.model.transformer import Transformer
+from unmt_tf.storage.aligned_files import AlignedFiles
 
 SOURCE_WORDS = ["haus", "boot", "der", "für", "straße", "mr", f"{GLUE}.", f"{GLUE},"]
 TARGET_WORDS = [
@@ -57,19 +58,45 @@ WORDS = [
 @functools.cache
 def pipeline():
     casing = Casing({"i": "I", "iphone": "iPhone", "brand": "Brand"}, [f"{GLUE}.", f"{GLUE}:"])
-    first = OwnPieces.learn(dict.fromkeys(SOURCE_WORDS, 5), 30, Casing({}, []), FIRST_PIECE)
-    second = OwnPieces.learn(dict.fromkeys(TARGET_WORDS, 5), 50, casing, first.ids.stop)
-    glossary = Glossary(
+    first = MonolingualCodec.learn(
+        dict.fromkeys(SOURCE_WORDS, 5), 30, Casing({}, []), FIRST_SUBWORD
+    )
+    second = MonolingualCodec.learn(dict.fromkeys(TARGET_WORDS, 5), 50, casing, first.ids.stop)
+    lexicon = Lexicon(
         {"berlin": "berlin", "für": "for", f"{GLUE}!": f"{GLUE}."}, {"marke": "brand"}, 5
     )
-    return TextPipeline(["aa", "bb"], [first, second], [glossary] * 2, 6, [1, 1])
+    return TextPipeline(["aa", "bb"], [first, second], [lexicon] * 2, 6, [1, 1])
 
 
 def scripted(ids):
-    """A model that writes any pieces and slots, too many or too few, or nothing."""
-    rng, own = random.Random(str(ids)), pipeline().codecs[1].ids
-    choices = [*own, *[*range(FIRST_SLOT, FIRST_SLOT + 3)] * 4, *range(FIRST_SLOT, FIRST_PIECE)]
+    """A model that writes any subwords and placeholders, too many or too few, or nothing."""
+    rng, subwords = random.Random(str(ids)), pipeline().codecs[1].ids
+    choices = [
+        *subwords,
+        *[*range(FIRST_PLACEHOLDER, FIRST_PLACEHOLDER + 3)] * 4,
+        *range(FIRST_PLACEHOLDER, FIRST_SUBWORD),
+    ]
     return rng.choices(choices, k=rng.randrange(9) * bool(ids))
+
+
+CODEC_WORDS = ["haus", "Hausboot", "für", "Straße", "İstanbul", "ΟΔΟΣ", "Привет", "中", f"{GLUE}."]
+
+
+@functools.cache
+def codecs():
+    counts = {word.lower(): 5 for word in CODEC_WORDS}
+    codec = MonolingualCodec.learn(counts, 45, Casing({}, []), FIRST_SUBWORD)
+    return codec, graph_codec.GraphCodec(codec)
+
+
+class GraphCodecTest(TestCase):
+    @given(st.lists(strategies.lines(CODEC_WORDS), min_size=1, max_size=4))
+    def test_the_graph_gives_the_ids_of_python(self, lines):
+        codec, graph = codecs()
+        all_ids, all_copied = graph.encode(graph_codec.tokenize(lines))
+        for line, ids, copied in zip(lines, all_ids.to_list(), all_copied.to_list(), strict=True):
+            expected = codec.encode(tokenize(normalise(line)))
+            self.assertEqual((ids, [token.decode() for token in copied]), expected)
 
 
 class GraphPipelineTest(TestCase):
@@ -80,16 +107,18 @@ class GraphPipelineTest(TestCase):
         def decode(sources):
             return tf.py_function(padded, [sources], tf.TensorSpec([None, None], tf.int32))
 
-        graph = GraphPipeline(pipeline(), 1)
+        graph = GraphPipeline(pipeline(), Direction.into(1))
         translate = tf.function(lambda x: graph(x, decode), [tf.TensorSpec([None], tf.string)])
         long_lines = st.lists(strategies.lines(WORDS), max_size=4).map(" ".join)
 
         @settings(max_examples=150)
         @given(st.lists(long_lines | st.lists(st.sampled_from(WORDS)).map(" ".join), max_size=6))
         def check(lines):
-            expected = translate_lines(pipeline(), lines, 1, lambda x: list(map(scripted, x)))
+            expected = translate_lines(
+                pipeline(), lines, Direction.into(1), lambda x: list(map(scripted, x))
+            )
             found = [line.decode() for line in translate(lines).numpy()]
-            self.assertEqual(found, [each.text for each in expected])
+            self.assertEqual(found, [translation.text for translation in expected])
 
         check()
 
@@ -100,7 +129,7 @@ class RandomModelTest(TestCase):
     def build(self, recipe, **keys):
         keras.utils.set_random_seed(0)
         self.config = dataclasses.replace(compose(recipe).model, width=16, feed_forward=24, **keys)
-        self.model = Transformer(self.config, [range(FIRST_PIECE, 35), range(30, 55)])
+        self.model = Transformer(self.config, [range(FIRST_SUBWORD, 35), range(30, 55)])
         rng = np.random.default_rng(0)
         self.model.set_weights([w + rng.normal(0, 0.2, w.shape) for w in self.model.get_weights()])
 
@@ -109,22 +138,23 @@ class RandomModelTest(TestCase):
         ubwe=("ubwe", {}),
         mass=("mass", {}),
         mbart=("mbart", {}),
-        rwth=("rwth-batch", {"gate": True, "weight_norm": True, "private_decoder": True}),
+        rwth=("rwth-batch", {"gate": True, "weight_norm": True, "language_specific_decoder": True}),
     )
     def test_ctranslate2_holds_each_style_of_model(self, case):
         self.build(case[0], **case[1])
-        write_direction(self.model, self.config, 0, "float32", self.folder)
+        write_direction(self.model, self.config, Direction.into(0), "float32", self.folder)
         targets = [[14, 6, 30], [20] * 7, []]
-        texts = ([list(map(str, ids)) for ids in own] for own in (self.SOURCES, targets))
+        texts = ([list(map(str, ids)) for ids in text] for text in (self.SOURCES, targets))
         found = ctranslate2.Translator(str(self.folder)).score_batch(*texts)
-        expected = Scoring(self.model, 0)(self.SOURCES, targets)
-        self.assertAllClose([sum(each.log_probs) for each in found], expected, atol=1e-3)
+        expected = TensorFlowBackend(self.model).score(self.SOURCES, targets, Direction.into(0))
+        self.assertAllClose([sum(result.log_probs) for result in found], expected, atol=1e-3)
 
     def test_a_model_that_is_sure_to_end_writes_nothing_with_probability_one(self):
         self.build("quick")
-        self.model.embeddings.bias.assign_add(tf.one_hot(END, 55) * 30)
-        self.assertEqual(Decoding(self.model, 0, 1, 1.0)(self.SOURCES), [[]] * 3)
-        self.assertAllClose(Scoring(self.model, 0)(self.SOURCES, [[]] * 3), [0] * 3, atol=1e-4)
+        self.model.embeddings.bias.assign_add(tf.one_hot(EOS, 55) * 30)
+        backend, direction = TensorFlowBackend(self.model), Direction.into(0)
+        self.assertEqual(backend.translate(self.SOURCES, direction), [[]] * 3)
+        self.assertAllClose(backend.score(self.SOURCES, [[]] * 3, direction), [0] * 3, atol=1e-4)
 
 
 class AlignedFilesTest(TestCase):

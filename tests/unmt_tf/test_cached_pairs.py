@@ -1,4 +1,4 @@
-"""Stored back-translations, in the real loop with a stand-in for the step."""
+"""Cached back-translations, in the real loop with a stand-in for the step."""
 
 import signal
 from unittest import mock
@@ -6,11 +6,12 @@ from unittest import mock
 import numpy as np
 import tensorflow as tf
 
-from data_prep.text.symbols import END, FIRST_PIECE
+from data_prep.text.symbols import EOS, FIRST_SUBWORD
 from tests import toy
 from tests.base import TestCase
-from unmt_tf.training import retranslation
 from unmt_tf.training.cluster import Cluster
+from unmt_tf.training.data import cached_pairs
+from unmt_tf.training.data.batches import WHOLE_BATCH
 from unmt_tf.training.learner import Learner
 from unmt_tf.training.loop import Loop
 
@@ -19,26 +20,26 @@ class Killed(BaseException):
     """Nothing saves on its way out."""
 
 
-class RetranslationTest(TestCase):
+class CachedPairsTest(TestCase):
     def setUp(self):
         super().setUp()
-        self.enterContext(mock.patch.object(retranslation, "SHARD", 8))
-        self.enterContext(mock.patch.object(retranslation, "Decoding", self.decoding))
+        self.enterContext(mock.patch.object(cached_pairs, "CHUNK", 8))
+        self.enterContext(mock.patch.object(cached_pairs, "TensorFlowBackend", self.backend))
         self.enterContext(mock.patch("unmt_tf.training.recorder.Recorder._validate"))
-        self.seen, self.shards, self.mishap = {}, [], lambda: None
+        self.seen, self.chunks, self.mishap = {}, [], lambda: None
 
-    def decoding(self, model, to, **_):
+    def backend(self, model):
         """A source shows the age of the weights that made it, and its sentence's first id."""
 
-        def translate(sentences):
+        def translate(sentences, direction):
             self.mishap()
-            self.shards.append(age := int(model.embeddings.bias.numpy()[0]))
-            return [[FIRST_PIECE + age, each[0]] for each in sentences]
+            self.chunks.append(age := int(model.embeddings.bias.numpy()[0]))
+            return [[FIRST_SUBWORD + age, ids[0]] for ids in sentences]
 
-        return translate
+        return mock.Mock(translate=translate)
 
     def learn(self, learner, step):
-        self.seen[step] = learner.step.objectives["back_translation"].read(step - 1, 0, 1)
+        self.seen[step] = learner.step.objectives["back_translation"].read(step, WHOLE_BATCH)
         bias = learner.state.model.embeddings.bias
         bias.assign_add(tf.ones(bias.shape))
         return mock.Mock(losses={}, gradient_norm=1.0)
@@ -53,9 +54,9 @@ class RetranslationTest(TestCase):
     def assertAges(self, expected):
         for step, age in expected.items():
             batch = self.seen[step]
-            self.assertAllEqual(batch.stored[..., 0], np.full((2, 5), FIRST_PIECE + age))
-            self.assertAllEqual(batch.stored[..., 1], batch.ids[..., 0])
-            self.assertTrue((batch.stored[..., 2] == END).all())
+            self.assertAllEqual(batch.source[..., 0], np.full((2, 5), FIRST_SUBWORD + age))
+            self.assertAllEqual(batch.source[..., 1], batch.target[..., 0])
+            self.assertTrue((batch.source[..., 2] == EOS).all())
 
     def test_online_sources_are_made_for_the_next_batches_and_old_ones_are_removed(self):
         self.train("online", ahead=3)
@@ -67,17 +68,17 @@ class RetranslationTest(TestCase):
         self.train("batch", word_by_word=[[0.2, 1], [0.2, 0]])
         self.assertAges({step: (step - 1) // 4 * 4 for step in range(5, 13)})
         for step in range(1, 5):
-            self.assertGreater(np.count_nonzero(self.seen[step].stored), 50)
+            self.assertGreater(np.count_nonzero(self.seen[step].source), 50)
 
     def test_a_share_of_a_rounds_sources_may_be_the_lexicons(self):
         self.train("batch", word_by_word=0.5)
-        from_model = [each.stored[..., 2] == END for each in self.seen.values()]
+        from_model = [batch.source[..., 2] == EOS for batch in self.seen.values()]
         self.assertBetween(np.mean(from_model), 0.35, 0.65)
 
     @TestCase.cases(kill=Killed, terminate=SystemExit)
-    def test_a_run_stopped_in_retranslation_keeps_its_shards(self, stop):
+    def test_a_run_stopped_in_retranslation_keeps_its_chunks(self, stop):
         def mishap():
-            if self.shards.count(4) == 4:
+            if self.chunks.count(4) == 4:
                 if stop is Killed:
                     raise Killed
                 signal.raise_signal(signal.SIGTERM)
@@ -89,11 +90,11 @@ class RetranslationTest(TestCase):
         self.mishap = lambda: None
         self.train("batch")
         self.assertAges({step: (step - 1) // 4 * 4 for step in range(1, 13)})
-        self.assertEqual(self.shards, [0] * 6 + [4] * 6 + [8] * 6)
+        self.assertEqual(self.chunks, [0] * 6 + [4] * 6 + [8] * 6)
 
     def test_a_run_that_resumes_within_a_round_gets_the_sources_that_it_had(self):
         def mishap():
-            if 10 in self.shards:
+            if 10 in self.chunks:
                 raise Killed
 
         self.mishap = mishap

@@ -1,0 +1,49 @@
+"""Whole requests, with a stand-in for the step."""
+
+import contextlib
+from unittest import mock
+
+import yaml
+
+from data_prep.options import LanguageFile
+from tests import shell, toy
+from tests.base import TestCase
+from unmt_tf import api
+from unmt_tf.api.evaluation import evaluate_saved
+from unmt_tf.config import files
+from unmt_tf.training.learner import Learner
+from unmt_tf.training.step import Report
+
+
+class RequestTest(TestCase):
+    def setUp(self):
+        super().setUp()
+        self.enterContext(contextlib.chdir(self.folder))
+        self.enterContext(mock.patch.object(Learner, "learn", return_value=Report({}, 1.0)))
+        self.enterContext(mock.patch("unmt_tf.training.recorder.Recorder._validate"))
+        self.enterContext(mock.patch("unmt_tf.api.training._score", return_value=""))
+
+    def train(self, base, run, **keys):
+        keys |= {"base": base, "train.steps": 1, "train.checkpoint_every": 1}
+        recipe = self.file("mine.yaml", yaml.safe_dump(keys | toy.settings()))
+        mono = {language: toy.folder() / f"mono.{language}" for language in toy.LANGUAGES}
+        return api.train("aa-bb", reg="none", recipe=recipe, mono=mono, run=run)
+
+    def test_the_recipe_is_read_once_also_to_carry_on_from_a_model(self):
+        for run, keys in (("first", {}), ("second", {"train.init": "first"})):
+            with mock.patch.object(files, "read_yaml", wraps=files.read_yaml) as read:
+                self.train("basic", run, **keys)
+            names = [call.args[0].name for call in read.call_args_list]
+            self.assertCountEqual(names, ["mine.yaml", "basic.yaml", "none.yaml"])
+
+    def test_a_model_without_a_lexicon_does_not_claim_one(self):
+        run = self.train("random", "run", **{"search.beam": 1, "text.vocabulary_size": 200})
+        test = [LanguageFile.parse(flag) for flag in toy.files("dev")]
+        evaluation = evaluate_saved(run, test)
+        self.assertIn("source, untranslated", str(evaluation))
+        self.assertNotIn("word by word", str(evaluation))
+        self.assertTrue(evaluation.scores["aa-bb"]["word_by_word"]["untranslated"])
+
+        result = shell.run("lexicon", "--model=run/last", "--to=bb", "--initial", cwd=self.folder)
+        self.assertEqual((result.returncode, result.stdout), (1, ""))
+        self.assertRegex(result.stderr, r"\Aerror: .*no initial lexicon.*--recipe basic.*\n\Z")
