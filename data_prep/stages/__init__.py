@@ -2,6 +2,6 @@
 
     corpus -> tokens -> vocabulary -> ids -> [vectors -> lexicon -> synthetic]
 
-The bracket runs only as far as the recipe needs it. `prepare.py` chains the stages. To add one,
-write a module with a `Stage` and a function that fills a folder, and call it there.
+`prepare.py` chains the stages, and decides which of those in the bracket a recipe needs. To add
+one, write a module with a `Stage` and a function that fills a folder, and call it there.
 """

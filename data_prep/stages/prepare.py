@@ -20,6 +20,19 @@ from data_prep.text.pipeline import TextPipeline
 
 # Release 0.1 wrote the ids, the lexicon and the synthetic sources into one folder.
 _COMBINED_STAGE = Stage("start", task="")
+_COMBINED_STAGE_OPTIONS = [
+    "method",
+    "size",
+    "stem",
+    "spelling",
+    "window",
+    "refinements",
+    "phrases",
+    "vector_epochs",
+    "temperature",
+    "insertions",
+    "unmatched",
+]
 
 
 @dataclass(frozen=True)
@@ -188,7 +201,7 @@ class _Stages:
         inputs = [
             self.vocabulary.name,
             vectors.STAGE.folder(self._cache, self._vector_inputs).name,
-            dataclasses.asdict(self._lexicon_options),
+            {name: getattr(self._lexicon_options, name) for name in _COMBINED_STAGE_OPTIONS},
             [self._text.max_tokens, self._text.max_lines],
         ]
         folder = _COMBINED_STAGE.folder(self._cache, inputs)

@@ -21,7 +21,7 @@ from data_prep.text.lines import stored_lines, write_lines
 from data_prep.text.subwords import MAX_WORD_LENGTH, WORD_START
 from data_prep.text.tokenizers import TOKENIZERS, Tokenizer
 
-STAGE = Stage("text", "tokenizing and counting")
+STAGE = Stage("text", "tokenizing and counting")  # Its folders keep their released name.
 MAX_WORDS = 100_000
 _MAX_COPIED = 0.2  # share of the text
 UNLEARNABLE = regex.compile(rf"[{WORD_START}▅]|.{{{MAX_WORD_LENGTH + 1}}}")  # by SentencePiece

@@ -1,6 +1,7 @@
 """What a user asks for, by flags or from Python, and the config that follows.
 
-Later layers win: defaults < recipe < its size and `wmt` sections < regularizer < inherited < given.
+Later layers win: the defaults, the recipe, its section for the size, the regularizer's file, the
+recipe's section for WMT, what the initial weights require, and last what the user gave.
 """
 
 import functools

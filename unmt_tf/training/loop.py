@@ -44,6 +44,12 @@ def _deferred_signals() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
+def _checksum(data: Prepared) -> int:
+    """Embeddings differ between caches of the same text, since fastText's threads race."""
+    embeddings = data.embeddings()
+    return zlib.crc32(data.identity.encode() if embeddings is None else embeddings.tobytes())
+
+
 class Loop:
     def __init__(
         self,
@@ -57,13 +63,7 @@ class Loop:
         self._train, self._cluster = config.train, cluster
         shared = json.dumps([defining_keys(config), config.train.steps, config.train.accumulation])
         cluster.require_same(zlib.crc32(shared.encode()), "config")
-        embeddings = (
-            data.embeddings()
-        )  # These differ between caches, since fastText's threads race.
-        checksum = zlib.crc32(
-            data.identity.encode() if embeddings is None else embeddings.tobytes()
-        )
-        cluster.require_same(checksum, "prepared data")
+        cluster.require_same(_checksum(data), "prepared data")
         cache = SourceCache(run, cluster)
         self._learner = Learner(config, data, cluster.strategy, initial_model, cache)
         state = self._learner.state

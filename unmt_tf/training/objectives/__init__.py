@@ -5,7 +5,7 @@ from unmt_tf.config.registry import NO_REGULARIZER
 from unmt_tf.config.schema import Config
 from unmt_tf.model.transformer import Transformer
 from unmt_tf.training.data.cached_pairs import CachedPairs, SourceCache
-from unmt_tf.training.data.pairs import LivePairs, Pairs
+from unmt_tf.training.data.pairs import LexiconPairs, LivePairs, Pairs
 from unmt_tf.training.objectives.adversarial import EncoderAdversary
 from unmt_tf.training.objectives.agreement import AGREEMENTS
 from unmt_tf.training.objectives.back_translation import BackTranslation
@@ -38,6 +38,8 @@ def _build_pairs(
     config: Config, model: Transformer, data: Prepared, cache: SourceCache | None
 ) -> Pairs:
     """With nowhere to store back-translations, as outside a run, they are made live."""
+    if config.back_translation.word_by_word == 1:
+        return LexiconPairs(config, data)
     if config.back_translation.mode == "live" or cache is None:
         return LivePairs(config, data, model)
     return CachedPairs(config, data, model, cache)
