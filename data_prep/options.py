@@ -45,7 +45,9 @@ LanguageFiles = tuple[LanguageFile, ...]
 
 @dataclass(frozen=True)
 class DataOptions:
-    corpus: str | None = key(None, "demo, multi30k or wmt; demo unless `mono` is given")
+    corpus: str | None = key(
+        None, "demo, multi30k or wmt; demo unless `mono` is given. Only --corpus also sets the size"
+    )
     mirror: str | None = key(None, "a folder or URL with a copy of Multi30k or WMT")
     mono: LanguageFiles = key((), "LANGUAGE=FILE: your own monolingual text")
     dev: LanguageFiles = key((), "LANGUAGE=FILE: parallel text to validate on")

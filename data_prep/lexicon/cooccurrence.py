@@ -18,8 +18,11 @@ _LAST_ROUNDS = [2000] * 4 + [None] * 3
 _COMMON_STEMS = 500
 _RANK_SEEDS = 50
 _MIN_SPELLING_SEEDS = 5
-# Ignoring word order adds about this much quality even to unrelated texts. A matching that heeds
-# the order and works gets twice the bonus, since order is what tells word classes apart.
+_RANK_SMOOTHING = 10  # added to a frequency rank, since the first few differ by chance
+_MAX_LOG_RANK_GAP = 1.2  # between two words whose spelling counts
+_MIN_SEED_SPELLING = 0.3
+# A matching that ignores word order scores about this much higher even on unrelated texts, so one
+# that heeds order gets it as a bonus: twice over if it works, since order tells word classes apart.
 _ORDER_BONUS = 0.025
 _WORKING_QUALITY = 0.05
 MIN_STABILITY = 0.5  # docs/own-languages.md lists corpora on either side of it
@@ -63,10 +66,12 @@ def _seed_dictionaries(x: list[Floats], z: list[Floats], spelling: Floats) -> di
     ranks = np.arange(min(n, _RANK_SEEDS))
     seeds["frequency ranks"] = Dictionary(ranks, ranks)
 
-    x_rank, z_rank = (np.log(np.arange(size, dtype=np.float32) + 10) for size in spelling.shape)
-    alike = np.where(np.abs(x_rank[:, None] - z_rank) < 1.2, spelling, 0)
+    x_rank, z_rank = (
+        np.log(np.arange(size, dtype=np.float32) + _RANK_SMOOTHING) for size in spelling.shape
+    )
+    alike = np.where(np.abs(x_rank[:, None] - z_rank) < _MAX_LOG_RANK_GAP, spelling, 0)
     rows, columns = mutual_pairs(alike)
-    is_close = alike[rows, columns] >= 0.3
+    is_close = alike[rows, columns] >= _MIN_SEED_SPELLING
     if is_close.sum() >= _MIN_SPELLING_SEEDS:
         seeds["spelling"] = Dictionary(rows[is_close], columns[is_close])
     return seeds

@@ -87,11 +87,11 @@ def refine(
     """
     first, second = (_with_whole_words(language, options.size) for language in rough)
     form_similarity = _similarity_of_forms(first, second, options.spelling)
-    first_stems = [stem_of(word, options.stem) for word in first.stems.names]
-    second_stems = [stem_of(word, options.stem) for word in second.stems.names]
+    first_prefixes = [stem_of(word, options.stem) for word in first.stems.names]
+    second_prefixes = [stem_of(word, options.stem) for word in second.stems.names]
     first_contexts = context_counts(first, options.window)
     second_contexts = context_counts(second, options.window)
-    z = _context_vectors([counts[:, :CONTEXT_WORDS] for counts in second_contexts], second_stems)
+    z = _context_vectors([counts[:, :CONTEXT_WORDS] for counts in second_contexts], second_prefixes)
 
     # The rough plan is between stems. A target stem's share goes to its words by their frequency.
     rows = rough[0].stems.of_word[: len(first.stems.names)]
@@ -101,7 +101,7 @@ def refine(
 
     for _ in range(options.refinements):
         translate = translation_probabilities(joint)[:, :CONTEXT_WORDS]
-        x = _context_vectors([counts @ translate for counts in first_contexts], first_stems)
+        x = _context_vectors([counts @ translate for counts in first_contexts], first_prefixes)
         plan = transport_plan(
             csls(x @ z.T + form_similarity),
             first.stems.counts,

@@ -50,7 +50,10 @@ class SampledTranslator:
                 yield self._encode(tokens, translations, first_placeholder=next(sentence_numbers))
 
     def _sample(self, sentences: list[list[int]]) -> Iterator[list[Phrase | None]]:
-        """For each known word, the target words that take its place."""
+        """For each known word, the target words that take its place.
+
+        These are an inserted word and a translation, either of which may be DROPPED, or a phrase.
+        """
         known = np.array([w for words in sentences for w in words if w != _UNKNOWN], np.int64)
         inserted = self._words.insertions(len(known), self._insertion_rate, self._rng)
         translated = self._words.sample(known, self._word_rng)

@@ -37,6 +37,7 @@ def transport_plan(
     column_powers = np.append(np.full(len(column_counts), power), 1)
     v = np.ones(len(column_marginals))
     for _ in range(_ITERATIONS):
-        u = row_marginals / (kernel @ v) ** row_powers
-        v = column_marginals / (u @ kernel) ** column_powers
+        # The marginals are outside the power, since entropy is relative to their product.
+        u = row_marginals / ((kernel @ v) ** row_powers)
+        v = column_marginals / ((u @ kernel) ** column_powers)
     return u[:, None] * kernel * v

@@ -25,7 +25,11 @@ class Words:
 
 @dataclass(frozen=True)
 class Stems:
-    """The units that are matched across languages: groups of words, the commonest groups only."""
+    """The units that are matched across languages: groups of words, the commonest groups only.
+
+    In the first matching a group is named by its first letters. In refinement it is one whole word
+    with its rare forms, and is named by that word.
+    """
 
     letters: int  # of a stem
     names: list[str]

@@ -42,7 +42,7 @@ class TokenizedText:
 
     def sentences(self, max_tokens: int, lines: int | None = None) -> Iterator[list[str]]:
         """Of the first `lines` that are used, or of all. Some may be over `max_tokens`."""
-        used, among = self.share.as_integer_ratio()
+        used, among = self.share.as_integer_ratio()  # `used` of every `among`, evenly spaced
         chosen = (line for i, line in enumerate(stored_lines(self.path)) if i * used % among < used)
         for line in itertools.islice(chosen, lines):
             yield from self.tokenizer.segments(line.split(), max_tokens)
@@ -117,6 +117,6 @@ def _fitting_max_tokens(texts: Sequence[TokenizedText], asked: int) -> int:
 
 
 def _expansion(first: Sentences, second: Sentences) -> list[int]:
-    """More than 1 into a script with a token for each character, such as Thai."""
+    """By target language. More than 1 for a script with a token for each character, as Thai."""
     ratio = float(first.lengths().mean() / second.lengths().mean())
     return [max(1, round(ratio)), max(1, round(1 / ratio))]

@@ -23,6 +23,7 @@ from data_prep.text.pipeline import TextPipeline
 STAGE = Stage("lexicon", "inducing a lexicon")
 MAPPED = "embeddings.npy"
 # A rotation alone leaves a word's vector far from its translation's, so it is moved towards that.
+# VecMap's vectors are left as the papers have them.
 _PULL = 0.7
 
 

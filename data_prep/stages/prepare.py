@@ -5,7 +5,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from data_prep.corpora.base import Corpus
 from data_prep.files import sha256
@@ -41,7 +41,7 @@ class Needs:
 
     embeddings: Literal["cross-lingual", "monolingual"] | None = "cross-lingual"
     synthetic_sources: bool = True
-    vector_width: int = 128
+    vector_width: int = 128  # The default is for vectors that serve only the lexicon.
 
 
 def prepare(
@@ -53,28 +53,40 @@ def prepare(
     needs: Needs,
 ) -> Prepared:
     stages = _Stages(corpus, languages, data, text, lexicon_options, needs.vector_width)
-    embeddings_name = vectors.MONOLINGUAL if needs.embeddings == "monolingual" else lexicon.MAPPED
     if combined := stages.combined():
-        ids_folder = pipeline_folder = embeddings_folder = combined
-        synthetic_folder: Path | None = combined
+        folders = _Folders(combined, combined, combined, combined)
     else:
-        ids_folder = pipeline_folder = embeddings_folder = stages.ids
         # The default vocabulary translates rare words by the lexicon, so it always needs one.
         is_default_vocabulary = text.vocabulary == "pieces" and not data.pretrained
-        if needs.embeddings == "cross-lingual" or needs.synthetic_sources or is_default_vocabulary:
-            pipeline_folder = embeddings_folder = stages.lexicon
-        if needs.embeddings == "monolingual":
-            embeddings_folder = stages.monolingual_embeddings
-        synthetic_folder = stages.synthetic if needs.synthetic_sources else None
+        folders = _run_needed_stages(stages, needs, is_default_vocabulary)
+    embeddings_name = vectors.MONOLINGUAL if needs.embeddings == "monolingual" else lexicon.MAPPED
     return Prepared(
         languages,
-        stages.corpus,
-        ids_folder,
-        pipeline_folder,
-        embeddings_folder / embeddings_name if needs.embeddings else None,
-        synthetic_folder,
-        stages.caveats,
-        stages.outside,
+        corpus_folder=stages.corpus,
+        ids_folder=folders.ids,
+        pipeline_folder=folders.pipeline,
+        embeddings_file=folders.embeddings / embeddings_name if needs.embeddings else None,
+        synthetic_folder=folders.synthetic,
+        caveats=stages.caveats,
+        external_hashes=stages.external_hashes,
+    )
+
+
+class _Folders(NamedTuple):
+    ids: Path
+    pipeline: Path
+    embeddings: Path
+    synthetic: Path | None
+
+
+def _run_needed_stages(stages: "_Stages", needs: Needs, needs_lexicon: bool) -> _Folders:
+    needs_lexicon = needs_lexicon or needs.synthetic_sources or needs.embeddings == "cross-lingual"
+    pipeline = stages.lexicon if needs_lexicon else stages.ids
+    return _Folders(
+        ids=stages.ids,
+        pipeline=pipeline,
+        embeddings=stages.monolingual_embeddings if needs.embeddings == "monolingual" else pipeline,
+        synthetic=stages.synthetic if needs.synthetic_sources else None,
     )
 
 
@@ -122,9 +134,11 @@ class _Stages:
         self._vector_files = vectors.vector_files(languages, data)
         self._encoding = Encoding(data.encoding, data.encoding_errors)
         self._checkpoint = open_checkpoint(data.pretrained, languages) if data.pretrained else None
-        self.outside = {f"vectors.{label}": sha256(p) for label, p in self._vector_files.items()}
+        self.external_hashes = {
+            f"vectors.{label}": sha256(p) for label, p in self._vector_files.items()
+        }
         if self._checkpoint:
-            self.outside["pretrained"] = self._checkpoint.digest
+            self.external_hashes["pretrained"] = self._checkpoint.digest
         self.caveats: list[str] = []
         self.corpus = _run_corpus_stage(self._cache, corpus, languages)
 
@@ -162,7 +176,7 @@ class _Stages:
     def _vector_inputs(self) -> Any:
         if self._vector_files:
             encoding = dataclasses.astuple(self._encoding)
-            return [self.tokens.name, self._vector_width, self.outside, encoding]
+            return [self.tokens.name, self._vector_width, self.external_hashes, encoding]
         return [self.tokens.name, self._vector_width, self._lexicon_options.vector_epochs]
 
     @functools.cached_property
@@ -197,11 +211,20 @@ class _Stages:
         )
 
     def combined(self) -> Path | None:
-        """The folder of release 0.1, if the cache has it. A run begun then resumes only on it."""
+        """The folder of release 0.1, if the cache has it. A run begun then resumes only on it.
+
+        It stands in for `ids` and all later stages, whatever their versions. An option that came
+        later rules it out, unless that is at its default.
+        """
+        options = {
+            name: value
+            for name, value in dataclasses.asdict(self._lexicon_options).items()
+            if name in _COMBINED_STAGE_OPTIONS or value != getattr(LexiconOptions, name)
+        }
         inputs = [
             self.vocabulary.name,
             vectors.STAGE.folder(self._cache, self._vector_inputs).name,
-            {name: getattr(self._lexicon_options, name) for name in _COMBINED_STAGE_OPTIONS},
+            options,
             [self._text.max_tokens, self._text.max_lines],
         ]
         folder = _COMBINED_STAGE.folder(self._cache, inputs)

@@ -27,7 +27,8 @@ class Prepared:
     embeddings_file: Path | None = None
     synthetic_folder: Path | None = None
     caveats: Sequence[str] = ()  # what a reader of the model's scores should know
-    outside: dict[str, str] = field(default_factory=dict)  # hashes of given vectors and weights
+    # Of the vectors and weights that the user gave.
+    external_hashes: dict[str, str] = field(default_factory=dict)
 
     @functools.cached_property
     def pipeline(self) -> TextPipeline:

@@ -19,7 +19,7 @@ _CACHED_TOKENS = 500_000
 
 
 def _subwords_of(token: str, splitter: Splitter) -> list[str]:
-    """None for a token that would not come back as it went in."""
+    """Empty for a token that would not come back as it went in."""
     subwords = splitter.split(token) if len(token) <= MAX_WORD_LENGTH else []
     return subwords if "".join(subwords).strip() == token else []
 

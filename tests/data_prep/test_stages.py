@@ -164,7 +164,7 @@ class PrepareTest(TestCase):
         found = data.embeddings()[[word_ids[word][0] for word in toy.dictionary("bb").values()]]
         self.assertAllClose(found, at_width(rows, 8), atol=0.05)
         self.assertIn("outside text", data.caveats[0])
-        self.assertEqual(data.outside["vectors.bb"], sha256(self.folder / "bb.vec"))
+        self.assertEqual(data.external_hashes["vectors.bb"], sha256(self.folder / "bb.vec"))
 
 
 class NeededStagesTest(TestCase):

@@ -146,7 +146,9 @@ class RunFolderTest(TestCase):
             pass
 
     def test_other_vectors_are_refused(self):
-        old, new = (dataclasses.replace(toy.prepared(), outside={"vectors.bb": n}) for n in "12")
+        old, new = (
+            dataclasses.replace(toy.prepared(), external_hashes={"vectors.bb": n}) for n in "12"
+        )
         with open_run(self.folder / "run", toy.config(), old):
             pass
         with self.assertRefused("vectors.bb"), open_run(self.folder / "run", toy.config(), new):

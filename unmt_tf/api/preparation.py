@@ -29,7 +29,7 @@ def prepare_data(
 def _needs(config: Config) -> Needs:
     synthetic_sources = config.uses("back_translation.word_by_word")
     if config.model.embedding_init == "vectors":
-        return Needs("cross-lingual", synthetic_sources, config.model.width)
+        return Needs("cross-lingual", synthetic_sources, vector_width=config.model.width)
     if config.model.embedding_init == "monolingual":
-        return Needs("monolingual", synthetic_sources, config.model.width)
-    return Needs(None, synthetic_sources)
+        return Needs("monolingual", synthetic_sources, vector_width=config.model.width)
+    return Needs(embeddings=None, synthetic_sources=synthetic_sources)

@@ -116,11 +116,15 @@ class BackTranslationConfig:
     )
     ahead: Positive = key(10, "online: the steps whose synthetic sources are made together")
     word_by_word: Schedule = key(
-        0.0, "schedule of the share of synthetic sources that come from the initial lexicon"
+        0.0,
+        "schedule of the share of synthetic sources that are sampled from the initial lexicon, "
+        "with any phrases and insertions, and not made by the model",
     )
     noise: NoiseConfig = NoiseConfig(shuffle=0, drop=0, blank=0)
     noisy: Schedule = key(
-        1.0, "schedule of the share of synthetic sources that get that noise, the lexicon's first"
+        1.0,
+        "schedule of the share of synthetic sources that get that noise; in live mode, the "
+        "lexicon's first",
     )
 
 
@@ -175,14 +179,16 @@ class OptimizerConfig:
     muon: Annotated[float, Meta(ge=0, le=100)] = key(
         0.0, "Muon updates the blocks' matrices, at this multiple of the rate; 0: Adam does"
     )
-    clip_norm: Annotated[float, Meta(gt=0, le=1e9)] = key(5.0, "of the whole gradient")
+    clip_norm: Annotated[float, Meta(gt=0, le=1e9)] = key(
+        5.0, "of the whole gradient, with that of any discriminators clipped apart"
+    )
 
 
 @dataclass(frozen=True)
 class PretrainingConfig:
     objective: Literal["mlm", "mass", "mbart"] = key("mlm", "XLM's, MASS's or mBART's")
     steps: Count = key(0, "before translation training; 0 leaves the phase out")
-    rate: Annotated[float, Meta(gt=0, le=1)] = key(0.15, "share of the text that is masked")
+    rate: Annotated[float, Meta(gt=0, le=1)] = key(0.15, "the masking rate: a share of the text")
     span: Annotated[float, Meta(ge=1, le=100)] = key(3.5, "mbart: mean words of a masked span")
     window: Annotated[int, Meta(ge=4, le=510)] = key(256, "mlm, mbart: tokens of an example")
     batch_tokens: Positive = key(2000, "of each language")
@@ -194,7 +200,7 @@ class PretrainingConfig:
 class TrainConfig:
     steps: Positive = key(300_000, "of translation training; schedules shrink with it")
     max_passes: Weight = key(0.0, "over the longer text; shortens the run unless 0")
-    epochs: Positive = key(1, "equal parts of the run")
+    epochs: Positive = key(1, "equal parts of the run, however much text each takes")
     init: str | None = key(None, "a run or a model to carry on from")
     label_smoothing: Rate = key(0.1, "of every cross-entropy over tokens")
     buckets: Annotated[int, Meta(ge=1, le=32)] = key(

@@ -8,6 +8,7 @@ from data_prep.text.symbols import EOS, PAD
 from unmt_tf.inference.greedy import NextToken
 
 _IMPOSSIBLE = -1e30
+_LOOK_AHEAD = 2  # tokens
 
 
 class _Beams(NamedTuple):
@@ -49,8 +50,8 @@ def beam_search(
 ) -> tf.Tensor:
     """As `greedy_search`, for the best log-probability / length ** `length_penalty`.
 
-    `state` and `next_token` have `beam` neighbouring rows for each row of `bos`. A row stops
-    when no unfinished hypothesis could win even by ending at once, two tokens on.
+    `state` and `next_token` have `beam` neighbouring rows for each row of `bos`. By a heuristic,
+    a row stops when no unfinished hypothesis would win even with two more tokens at no cost.
     """
     batch_size = tf.shape(bos)[0]
 
@@ -73,8 +74,8 @@ def beam_search(
         best_score = tf.where(better, score, old.best_score)
 
         total = tf.where(token == EOS, _IMPOSSIBLE, total)
-        best_possible = tf.reduce_max(total, axis=1) / (count + 2) ** length_penalty
-        is_live = old.is_live & (best_possible > best_score) & (old.position + 1 < limits)
+        optimistic_score = tf.reduce_max(total, axis=1) / (count + _LOOK_AHEAD) ** length_penalty
+        is_live = old.is_live & (optimistic_score > best_score) & (old.position + 1 < limits)
         return (_Beams(old.position + 1, token, tokens, total, state, best, best_score, is_live),)
 
     first = _Beams(

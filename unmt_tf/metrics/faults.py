@@ -8,6 +8,7 @@ from data_prep.text.tokens import GLUE
 SegmentPair = tuple[list[str], list[str]]  # the tokens that a model read, and those that it wrote
 
 _MAX_COPIED = 0.75  # share of output words; close languages rightly share many
+_MIN_LENGTH = 0.25  # of the outputs, against their sources
 _MAX_RISE = 1.5  # of the loss over its lowest
 _MIN_SEGMENTS = 5  # for telling one repeated output from chance
 
@@ -32,20 +33,21 @@ def find_fault(
     A right translation is about `compression` times shorter than its source.
     """
     pairs = {_words(source): _words(output) for source, output in segments}
-    written = sum(map(len, pairs.values()))
     if not pairs:
         return None
-    if 4 * compression * written < sum(map(len, pairs)):
+    read = sum(map(len, pairs.keys()))
+    written = sum(map(len, pairs.values()))
+    if compression * written < _MIN_LENGTH * read:
         return "its output is empty or nearly so"
     copied = sum((Counter(source) & Counter(output)).total() for source, output in pairs.items())
     if copied > _MAX_COPIED * written:
         return "it copies its input"
     words = [word for output in pairs.values() for word in output]
-    if 2 * sum(word in source_words and word not in target_words for word in words) > written:
+    if sum(word in source_words and word not in target_words for word in words) > written / 2:
         return "it answers in the wrong language"
-    if len(pairs) >= _MIN_SEGMENTS and 2 * max(Counter(pairs.values()).values()) > len(pairs):
+    if len(pairs) >= _MIN_SEGMENTS and max(Counter(pairs.values()).values()) > len(pairs) / 2:
         return "it gives one output for most inputs"
-    if 2 * sum(map(_distinct_triples, pairs.values())) < written:
+    if sum(map(_distinct_triples, pairs.values())) < written / 2:
         return "it repeats words"
     return None
 

@@ -18,18 +18,18 @@ def _mean_of_best(cosines: tf.Tensor, mask: tf.Tensor, k: int) -> tf.Tensor:
     return tf.math.divide_no_nan(tf.reduce_sum(best * used, 2), tf.reduce_sum(used, 2))
 
 
-def double_cos(synthetic: Side, real: Side, k: int) -> tf.Tensor:
+def double_cos(synthetic: Side, real: Side, csls_k: int) -> tf.Tensor:
     """[batch, n, m]: CSLS, 2·cos(x, y) − r(x) − r(y), with neighbours inside the sentence pair."""
     x, y = (tf.math.l2_normalize(side.embeddings, -1) for side in (synthetic, real))
     cosines = tf.matmul(x, y, transpose_b=True)
-    r_x = _mean_of_best(cosines, real.mask, k)
-    r_y = _mean_of_best(tf.transpose(cosines, [0, 2, 1]), synthetic.mask, k)
+    r_x = _mean_of_best(cosines, real.mask, csls_k)
+    r_y = _mean_of_best(tf.transpose(cosines, [0, 2, 1]), synthetic.mask, csls_k)
     return 2 * cosines - r_x[:, :, None] - r_y[:, None, :]
 
 
-def align(synthetic: Side, real: Side, k: int) -> tf.Tensor:
-    """Algorithm 1. [batch, n]: the real position for each synthetic one; the first on ties."""
-    scores = tf.where(real.mask[:, None, :] > 0, double_cos(synthetic, real, k), _BELOW_ALL)
+def align(synthetic: Side, real: Side, csls_k: int) -> tf.Tensor:
+    """Algorithm 1's INDEX, [batch, n]: the best real position for each synthetic one."""
+    scores = tf.where(real.mask[:, None, :] > 0, double_cos(synthetic, real, csls_k), _BELOW_ALL)
     return tf.argmax(scores, axis=2, output_type=tf.int32)
 
 
@@ -62,11 +62,11 @@ class WordWise(Regularizer):
     def align(self, pair: Pair) -> tf.Tensor:
         return align(pair.synthetic, pair.real, self.csls_k)
 
-    def aligned(self, pair: Pair) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        """x̃_k and y_k, both [batch, n, width], and the mask of the positions that count."""
+    def aligned_embeddings(self, pair: Pair) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """Aligned x̃ and y, both [batch, n, width], and the mask of the positions that count."""
         index = self.align(pair)
         x = self._with_neighbours(pair.synthetic)
-        y = tf.gather(self._with_neighbours(pair.real), index, batch_dims=1)
+        y = tf.gather(self._with_neighbours(pair.real), index, batch_dims=1)  # Z[INDEX]
         return x, y, pair.synthetic.mask * pair.mask[:, None]
 
     def _with_neighbours(self, side: Side) -> tf.Tensor:

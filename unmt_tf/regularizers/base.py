@@ -26,7 +26,7 @@ class Loss(NamedTuple):
 
 @dataclass(frozen=True)
 class Side:
-    """The synthetic or the real sentences of a batch of pairs."""
+    """The synthetic or the real sentences of a batch of pairs. A "word" is one id: a subword."""
 
     ids: tf.Tensor  # [batch, length]
     embeddings: tf.Tensor  # [batch, length, width]
@@ -51,10 +51,15 @@ class Pair:
 
     synthetic: Side
     real: Side
-    direction: int  # 0 or 1: the language of `real`
+    direction: int  # the released name of `real_language`
     voc: OutputLayer  # of the language of `real`
     random: Randomness | None
     real_columns: tf.Tensor | None = None  # [batch, length]: where `voc` has each id of `real`
+
+    @property
+    def real_language(self) -> int:
+        """0 or 1."""
+        return self.direction
 
     @property
     def mask(self) -> tf.Tensor:

@@ -24,9 +24,9 @@ class Gan(WordWise):
 
     def call(self, pair: Pair) -> dict[str, Loss]:
         """Eq. 12, on logits l: −log D = softplus(−l) and −log(1 − D) = softplus(l)."""
-        x, y, mask = self.aligned(pair)
-        generator = self.generators[pair.direction]
-        discriminator = self.discriminators[pair.direction]
+        x, y, mask = self.aligned_embeddings(pair)
+        generator = self.generators[pair.real_language]
+        discriminator = self.discriminators[pair.real_language]
         fake, real = discriminator(generator(x))[..., 0], discriminator(y)[..., 0]
         loss_d = tf.nn.softplus(fake) + tf.nn.softplus(-real)
         loss_g = tf.nn.softplus(-fake) + tf.nn.softplus(real)

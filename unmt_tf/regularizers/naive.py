@@ -12,5 +12,5 @@ class Naive(WordWise):
 
     def call(self, pair: Pair) -> dict[str, Loss]:
         """Eq. 11: 1 − the mean cosine of aligned words."""
-        x, y, mask = self.aligned(pair)
+        x, y, mask = self.aligned_embeddings(pair)
         return {"naive": Loss.over(1 - cosine(x, y), mask)}

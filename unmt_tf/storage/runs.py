@@ -96,7 +96,7 @@ def open_run(
 
 
 def _write_record(run: Path, config: Config, data: Prepared) -> None:
-    hashes = {path.name: sha256(path) for path in data.text_files()} | data.outside
+    hashes = {path.name: sha256(path) for path in data.text_files()} | data.external_hashes
     if (run / RECORD).exists():
         _compare_with_record(run, config, hashes)
     versions = {name: importlib.metadata.version(name) for name in _PACKAGES}

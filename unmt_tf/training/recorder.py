@@ -98,7 +98,7 @@ class Recorder:
         self._journal.write(step, {"steps_a_second": 1 / statistics.fmean(self._seconds)}, SPEED)
         self._seconds.clear()
         total = sum(mean for name, mean in means.items() if name.startswith("loss/"))
-        self.summary = f"loss {total:.2f}"
+        self.summary = f"sum of losses {total:.2f}"
 
     def _validate(self, step: int) -> None:
         outputs = self._run / VALIDATION / f"step-{step}"

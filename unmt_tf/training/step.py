@@ -1,4 +1,4 @@
-"""The training step, Eq. 6: the only code that holds a gradient tape or an optimizer."""
+"""The training step, Eq. 6: the only code that takes a gradient or applies an optimizer."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -125,7 +125,13 @@ class Step:
     def gradients(
         self, examples: ByObjective, scheduled: Scheduled, counts: ByLoss | None
     ) -> tuple[ByLoss, Gradients]:
-        """Eq. 6: denoising + back-translation + λ · L_reg, each a mean over its own count.
+        """Eq. 6, in which each term is a mean over its own count:
+
+            denoising.weight · (L_lm(X) + L_lm(Y))
+            + back_translation.weight · (L_bt(X) + L_bt(Y))
+            + reg.weight · L_reg
+
+        A discriminator's losses are summed apart, and train only discriminators.
 
         Gives this shard's share of each mean, and of the gradient. `counts` are the whole batch's,
         or None if the shard is the whole batch.

@@ -117,12 +117,12 @@ class Batches:
     def _sentence_number(self, language: int, bucket: int, position: int) -> int:
         """At that position of an endless sequence of shuffled passes over a bucket."""
         members = self._members[language][bucket]
-        epoch, index = divmod(position, len(members))
-        shuffled_epoch, order = self._shuffled.get((language, bucket), (None, members))
-        if shuffled_epoch != epoch:
-            rng = np.random.default_rng([*self._seed, epoch, bucket, language + 1])
+        pass_number, index = divmod(position, len(members))
+        shuffled_pass, order = self._shuffled.get((language, bucket), (None, members))
+        if shuffled_pass != pass_number:
+            rng = np.random.default_rng([*self._seed, pass_number, bucket, language + 1])
             order = rng.permutation(members)
-            self._shuffled[language, bucket] = epoch, order
+            self._shuffled[language, bucket] = pass_number, order
         return int(order[index])
 
 

@@ -49,11 +49,11 @@ class Masking:
         begins_word, ends_word = self._word_boundaries[shuffled].T
         word_starts = np.flatnonzero(begins_word[1:] | ends_word[:-1]) + 1
         words = np.split(shuffled, word_starts)  # The last is the closing EOS.
-        is_hidden, follows_mask = self.spans(len(words) - 1, rng)
+        is_hidden, has_mask_before = self.spans(len(words) - 1, rng)
         masks = np.where(rng.random(len(words)) < 0.1, self._random_ids(len(words), rng), BLANK)
         source: list[int] = []
         for position, word in enumerate(words):
-            if follows_mask[position]:
+            if has_mask_before[position]:
                 source.append(masks[position])
             if not is_hidden[position]:
                 source.extend(word)
@@ -61,20 +61,20 @@ class Masking:
         return MaskedRow(np.array([*without_eos, EOS]), np.arange(len(ids)))
 
     def spans(self, words: int, rng: Generator) -> tuple[list[bool], list[bool]]:
-        """For each word and the EOS after them: whether it is hidden, and a mask comes first.
+        """For each word and the closing EOS: whether it is hidden, and has a mask before it.
 
         Spans may overlap, and one of length 0 inserts a mask.
         """
-        is_hidden, follows_mask = np.zeros((2, words + 1), bool)
+        is_hidden, has_mask_before = np.zeros((2, words + 1), bool)
         budget = math.ceil(self._rate * words)
         for start in rng.permutation(words):
             if budget == 0:
                 break
             length = min(rng.poisson(self._span), budget)
             is_hidden[start : min(start + length, words)] = True
-            follows_mask[start] = True
+            has_mask_before[start] = True
             budget -= length
-        return is_hidden.tolist(), follows_mask.tolist()
+        return is_hidden.tolist(), has_mask_before.tolist()
 
     def _masked_at(self, ids: Ints, positions: Ints, rng: Generator) -> MaskedRow:
         """80% become the mask, 10% stay, and 10% become any subword."""

@@ -31,6 +31,11 @@ class PairBatch(NamedTuple):
     source: Any  # [2, batch, source length]: the translations that were made before the step
 
 
+def _max_source_length(target_length: int) -> int:
+    """Longer sources are cut. This is tighter than in translation: all rows are padded to it."""
+    return target_length + target_length // 8 + 2
+
+
 class Pairs(abc.ABC):
     """All that the back-translation objective knows about its data. Steps count from 1."""
 
@@ -45,7 +50,7 @@ class Pairs(abc.ABC):
     def read(self, step: int, shard: Shard = WHOLE_BATCH) -> PairBatch:
         real = self.batches.read(step, shard)
         batch_size, length = self.batches.shape(step)
-        source_length = length + length // 8 + 2  # A translation may be the longer.
+        source_length = _max_source_length(length)
         sources = []
         for language in (0, 1):
             numbers = self.batches.sentence_numbers(step, language, shard)

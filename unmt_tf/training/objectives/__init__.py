@@ -1,4 +1,7 @@
-"""The terms of the training loss, a file each. `step.py` weights and adds them, as in Eq. 6."""
+"""Each objective gives one or more terms of the loss, and `step.py` adds them as in Eq. 6.
+
+`BackTranslation` gives both L_bt and L_reg, since they share their pairs.
+"""
 
 from data_prep.stages.prepared import Prepared
 from unmt_tf.config.registry import NO_REGULARIZER

@@ -55,12 +55,13 @@ class BackTranslation(Objective):
 
     def example(self, batch: PairBatch, scheduled: Scheduled) -> Example:
         batch = PairBatch(*map(merge_languages, batch))
-        # One draw picks both the lexicon's sources and the noisy ones, so those coincide.
+        # In live mode this draw also picks the lexicon's sources, so those get noise first.
         draw = Randomness(batch.keys, Stream.SOURCE_CHOICE).uniform(batch.keys.shape)
         clean = self._pairs.sources_in_step(batch, draw, scheduled)
         noise, random = self._config.back_translation.noise, Randomness(batch.keys, Stream.NOISE)
         noisy = corrupt(clean, noise, random, self._word_boundaries)
-        is_noisy = draw < scheduled["noise"] * scheduled["back_translation.noisy"]
+        noise_is_on = scheduled["noise"]  # 0 after denoising.last_epoch, and else 1
+        is_noisy = draw < noise_is_on * scheduled["back_translation.noisy"]
         return Example(tf.where(is_noisy[:, None], noisy, clean), batch.target, batch.keys, clean)
 
     def losses(self, example: Example, translated: Mapping[str, Translated]) -> Losses:
@@ -85,7 +86,7 @@ class BackTranslation(Objective):
             pair = Pair(
                 synthetic=Side.look_up(synthetic[language], encoder_matrix),
                 real=Side.look_up(real[language], decoder_matrix),
-                direction=language,
+                direction=language,  # See `Pair.real_language`.
                 voc=embeddings.output_layer(language),
                 random=Randomness(keys[language], Stream.HEAD),
                 real_columns=embeddings.to_columns(real[language], [language]),

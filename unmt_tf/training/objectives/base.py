@@ -14,7 +14,7 @@ from unmt_tf.model.transformer import Transformer
 from unmt_tf.regularizers.base import Head, Loss
 from unmt_tf.training.data.batches import Batches, Shard
 
-Scheduled = dict[str, tf.Tensor]  # this step's value of each schedule, by config key
+Scheduled = dict[str, tf.Tensor]  # this step's `scheduled_values`
 Losses = dict[str, dict[str, Loss]]  # by the config key of their weight, then by name
 
 
