@@ -1,5 +1,6 @@
 """Public weights: the same outputs as their own models, and one line for a wrong file."""
 
+import dataclasses
 import os
 import pickle
 
@@ -35,7 +36,10 @@ class ImportingCase(TestCase):
             "model.layers": layers,
             "text.vocabulary_size": 8000,
         }
-        config = resolve(toy.request(recipe="xlm", **keys)).config
+        request = toy.request(recipe="xlm", **keys)
+        shape = ("model.width", "model.heads", "model.feed_forward")  # The weights bring theirs.
+        values = {key: value for key, value in request.values.items() if key not in shape}
+        config = resolve(dataclasses.replace(request, values=values)).config
         data = toy.prepared(config)
         self.assertRegex("".join(data.caveats), "outside text")
         self.model = Learner(config, data, tf.distribute.get_strategy()).state.model
