@@ -75,10 +75,9 @@ def train(size: Size, steps: Sequence[int], precision: str) -> Callable[[], obje
         )
 
     def step(number: int) -> float:
-        batches = workload.batches(size, config, number)
         clean, real = (
-            _trimmed(torch.from_numpy(ids).long().flatten(0, 1))
-            for ids in (batches["denoising"].ids, batches["back_translation"].target)
+            _trimmed(torch.from_numpy(batch.ids).long().flatten(0, 1))
+            for batch in workload.batches(size, config, number).values()
         )
         autocast = torch.autocast("cpu", torch.bfloat16, enabled=precision == "bfloat16")
         with autocast:

@@ -14,10 +14,12 @@ from unmt_tf.inference.tensorflow_backend import TensorFlowBackend
 from unmt_tf.model.transformer import Transformer
 from unmt_tf.regularizers.naive import Naive
 from unmt_tf.training.cluster import Cluster
+from unmt_tf.training.data.batches import WHOLE_BATCH, Shard
+from unmt_tf.training.data.pairs import LexiconPairs
 from unmt_tf.training.objectives import build_objectives
 from unmt_tf.training.schedules import scheduled_values
 from unmt_tf.training.state import State
-from unmt_tf.training.step import Step
+from unmt_tf.training.step import ByObjective, Step
 
 Timed = Callable[[], object]
 
@@ -48,10 +50,22 @@ def _step(size: Size, config: Config) -> Step:
     return Step(config, strategy, state, objectives)
 
 
+@functools.cache
+def _pairs(config: Config) -> LexiconPairs:
+    return LexiconPairs(config, workload.demo())
+
+
+def _read(size: Size, config: Config, step: int, shard: Shard = WHOLE_BATCH) -> ByObjective:
+    """The model writes every source, so the lexicon's only give them their length."""
+    batches = workload.batches(size, config, step, shard)
+    pairs = _pairs(config).read(step, shard)._replace(target=batches["back_translation"].ids)
+    return {"denoising": batches["denoising"], "back_translation": pairs}
+
+
 def train(size: Size, steps: Sequence[int], reg: str, *assignments: str) -> Timed:
     config = size.config(reg, *assignments)
     step, scheduled = _step(size, config), scheduled_values(config, 1)
-    reads = [functools.partial(workload.batches, size, config, number) for number in steps]
+    reads = [functools.partial(_read, size, config, number) for number in steps]
     return lambda: [float(step(read, scheduled).gradient_norm) for read in reads]
 
 
@@ -60,7 +74,7 @@ def generation(size: Size, steps: Sequence[int]) -> Timed:
     config = size.config("none", "train.precision=float32")
     step = _step(size, config)
     scheduled = {k: tf.constant(v, tf.float32) for k, v in scheduled_values(config, 1).items()}
-    batches = tf.nest.map_structure(tf.constant, [workload.batches(size, config, s) for s in steps])
+    batches = tf.nest.map_structure(tf.constant, [_read(size, config, number) for number in steps])
     return lambda: [
         step.examples(batch, scheduled)["back_translation"].source.numpy() for batch in batches
     ]

@@ -1,9 +1,9 @@
-"""The model shapes and the sentences that every contender gets."""
+"""The model shapes and the sentences that every contender gets. It imports no framework."""
 
 import functools
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +13,14 @@ from data_prep.text.symbols import FIRST_SUBWORD, PAD
 from unmt_tf.api.preparation import prepare_data
 from unmt_tf.config.request import Request
 from unmt_tf.config.schema import Config
-from unmt_tf.training.data.batches import WHOLE_BATCH, Batch, Purpose, Shard, sentence_batches
-from unmt_tf.training.data.pairs import LexiconPairs, PairBatch
+from unmt_tf.training.data.batches import (
+    WHOLE_BATCH,
+    Batch,
+    Batches,
+    Purpose,
+    Shard,
+    sentence_batches,
+)
 
 
 @dataclass(frozen=True)
@@ -57,38 +63,34 @@ def _renumbered(ids: np.ndarray, size: Size) -> np.ndarray:
 
 
 @functools.cache
-def _reader(config: Config) -> Callable[[int, Shard], tuple[Batch, PairBatch]]:
-    denoising = sentence_batches(config, config.denoising, demo(), Purpose.DENOISING)
-    pairs = LexiconPairs(config, demo())
-    return lambda step, shard: (denoising.read(step, shard), pairs.read(step, shard))
-
-
-def batches(
-    size: Size, config: Config, step: int, shard: Shard = WHOLE_BATCH
-) -> dict[str, Batch | PairBatch]:
-    """The denoising batch and the back-translation batch of a step on the demo corpus."""
-    batch, pairs = _reader(config)(step, shard)
+def _readers(config: Config) -> dict[str, Batches]:
     return {
-        "denoising": batch._replace(ids=_renumbered(batch.ids, size)),
-        "back_translation": pairs._replace(target=_renumbered(pairs.target, size)),
+        "denoising": sentence_batches(config, config.denoising, demo(), Purpose.DENOISING),
+        "back_translation": sentence_batches(
+            config, config.back_translation, demo(), Purpose.BACK_TRANSLATION
+        ),
     }
 
 
-def _targets(config: Config, step: int) -> tuple[np.ndarray, np.ndarray]:
-    batch, pairs = _reader(config)(step, WHOLE_BATCH)
-    return batch.ids, pairs.target
+def batches(size: Size, config: Config, step: int, shard: Shard = WHOLE_BATCH) -> dict[str, Batch]:
+    """The real sentences that a step on the demo corpus denoises, and those it back-translates."""
+    read = {name: reader.read(step, shard) for name, reader in _readers(config).items()}
+    return {name: batch._replace(ids=_renumbered(batch.ids, size)) for name, batch in read.items()}
 
 
 def tokens(config: Config, steps: Sequence[int]) -> tuple[int, int]:
     """The real tokens of some steps, padding left out: those denoised and those back-translated."""
-    counts = [[(ids != PAD).sum() for ids in _targets(config, step)] for step in steps]
-    denoised, back_translated = np.sum(counts, axis=0).tolist()
+    denoised, back_translated = (
+        sum(int((reader.read(step).ids != PAD).sum()) for step in steps)
+        for reader in _readers(config).values()
+    )
     return denoised, back_translated
 
 
 def padding(config: Config, steps: Sequence[int]) -> float:
     """The share of target positions that hold no token."""
-    positions = sum(ids.size for step in steps for ids in _targets(config, step))
+    readers = _readers(config).values()
+    positions = sum(reader.read(step).ids.size for step in steps for reader in readers)
     return 1 - sum(tokens(config, steps)) / positions
 
 

@@ -17,10 +17,13 @@ class WorkloadTest(TestCase):
         with mock.patch.object(workload, "demo", toy.prepared):
             batches = workload.batches(size, size.config(), 2)
             tokens = workload.tokens(size.config(), [2])
-        targets = batches["back_translation"].target
-        self.assertEqual(tokens, ((batches["denoising"].ids > 0).sum(), (targets > 0).sum()))
-        for ids, subword_ids in zip(targets, size.subword_ids, strict=True):
+        self.assertEqual(tokens, tuple((batch.ids > 0).sum() for batch in batches.values()))
+        for ids, subword_ids in zip(batches["back_translation"].ids, size.subword_ids, strict=True):
             self.assertAllInSet(ids[ids >= size.subword_ids[0].start], subword_ids)
+
+    def test_a_baselines_process_needs_no_tensorflow(self):
+        code = "import benchmarks.__main__, benchmarks.ct2, benchmarks.probe"
+        shell.python(code, self.folder, without=("tensorflow",))
 
     def test_our_contender_writes_as_many_tokens_as_it_reads(self):
         sentences = [[20, 21, 22], [23]]
