@@ -1,4 +1,4 @@
-"""The `data`, `text` and `lexicon` sections of the config."""
+"""The `data`, `text`, `lexicon` and `teacher` sections of the config."""
 
 import dataclasses
 import os
@@ -46,9 +46,11 @@ LanguageFiles = tuple[LanguageFile, ...]
 @dataclass(frozen=True)
 class DataOptions:
     corpus: str | None = key(
-        None, "demo, multi30k or wmt; demo unless `mono` is given. Only --corpus also sets the size"
+        None,
+        "demo, novels, multi30k or wmt; demo unless `mono` is given. Only --corpus also sets the "
+        "size",
     )
-    mirror: str | None = key(None, "a folder or URL with a copy of Multi30k or WMT")
+    mirror: str | None = key(None, "a folder or URL with a copy of the novels, Multi30k or WMT")
     mono: LanguageFiles = key((), "LANGUAGE=FILE: your own monolingual text")
     dev: LanguageFiles = key((), "LANGUAGE=FILE: parallel text to validate on")
     test: LanguageFiles = key((), "LANGUAGE=FILE: parallel text for the final scores")
@@ -77,8 +79,10 @@ class DataOptions:
 
 @dataclass(frozen=True)
 class TextOptions:
-    tokenizer: Literal["plain", "moses"] = key(
-        "plain", "our rules for all languages, or those of Moses"
+    tokenizer: Literal["plain", "prose", "moses"] = key(
+        "plain",
+        "our rules for all languages; those with learned clitics, and with quotation marks kept "
+        "from the model; or the rules of Moses",
     )
     vocabulary: Literal["pieces", "joint_bpe", "words", "unshared_words"] = key(
         "pieces",
@@ -108,8 +112,10 @@ class TextOptions:
 
 @dataclass(frozen=True)
 class LexiconOptions:
-    method: Literal["cooccurrence", "vecmap", "vecmap_identical"] = key(
-        "cooccurrence", "how the initial lexicon is induced"
+    method: Literal["cooccurrence", "vecmap", "vecmap_identical", "teacher"] = key(
+        "cooccurrence",
+        "how the initial lexicon is induced; `teacher` reads the section of that name instead of "
+        "this one",
     )
     size: Annotated[int, Meta(ge=10, le=20_000)] = key(3000, "stems or words that are matched")
     stem: Count = key(5, "letters of a stem; 0 matches whole words")
@@ -132,4 +138,15 @@ class LexiconOptions:
     )
     unmatched: Annotated[float, Meta(gt=0, le=0.9)] = key(
         0.1, "the largest share of a text's words that may have no counterpart"
+    )
+
+
+@dataclass(frozen=True)
+class TeacherOptions:
+    rounds: Annotated[int, Meta(ge=0, le=50)] = key(
+        5, "of mining and back-translation by the phrase-based teacher"
+    )
+    sentences: Positive = key(200_000, "of each language, which it translates for the model")
+    known_words: Annotated[int, Meta(ge=1, le=20_000)] = key(
+        5000, "of each language, which the model learns; the lexicon translates rarer ones"
     )

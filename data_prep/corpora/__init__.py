@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 
-from data_prep.corpora import demo, multi30k, wmt
+from data_prep.corpora import demo, multi30k, novels, wmt
 from data_prep.corpora.base import Corpus
 from data_prep.corpora.user_files import UserFiles
 from data_prep.errors import UserError
 from data_prep.options import DataOptions
 from data_prep.text.lines import Encoding
 
-BUILT_IN = {"demo": demo.LANGUAGES, "multi30k": multi30k.LANGUAGES, "wmt": wmt.LANGUAGES}
+BUILT_IN = {
+    "demo": demo.LANGUAGES,
+    "novels": novels.LANGUAGES,
+    "multi30k": multi30k.LANGUAGES,
+    "wmt": wmt.LANGUAGES,
+}
 
 
 def open_corpus(languages: Sequence[str], options: DataOptions) -> Corpus:
@@ -36,8 +41,10 @@ def open_corpus(languages: Sequence[str], options: DataOptions) -> Corpus:
     cache = options.cache_folder
     if name == "wmt":
         return wmt.Wmt(languages, options)
+    if name == "novels":
+        return novels.Novels(languages, options.mirror, cache)
     if name == "multi30k":
         return multi30k.Multi30k(languages, options.mirror, cache)
     if options.mirror:
-        raise UserError("the demo corpus comes through pip: --mirror goes with multi30k or wmt")
+        raise UserError("the demo corpus comes through pip: --mirror goes with the others")
     return demo.Demo(languages, cache)

@@ -9,6 +9,7 @@ import numpy as np
 from data_prep.lexicon.similarity import Dictionary, csls, mutual_pairs, normalise
 from data_prep.lexicon.spelling import spelling_similarity
 from data_prep.lexicon.words import Stems, Words
+from data_prep.progress import progress
 from data_prep.store import Floats
 
 # Each round matches the n commonest stems, or all: frequent ones come first, and anchor the rest.
@@ -38,7 +39,7 @@ def count_following(words: Words, stems: Stems, window: int) -> Floats:
     """[i, j]: how often stem j follows stem i in a line, weighted down linearly with distance."""
     size = len(stems.names) + 1
     counts = np.zeros(size * size)
-    for ids, lengths in words.lines.blocks():
+    for ids, lengths in progress(words.lines.blocks(), "Counting contexts", "blocks"):
         stem = stems.of_word[ids]
         line = np.repeat(np.arange(len(lengths)), lengths)
         for distance in range(1, window + 1):
@@ -119,7 +120,8 @@ def match(words: list[Words], stems: list[Stems], window: int, spelling_weight: 
     attempts = []
     for heeds_order in (True, False):
         learning = _SelfLearning(following, spelling_weight * spelling, heeds_order)
-        for kind, seed in _seed_dictionaries(learning.x, learning.z, spelling).items():
+        seeds = _seed_dictionaries(learning.x, learning.z, spelling)
+        for kind, seed in progress(seeds.items(), "Growing seed dictionaries", "seeds"):
             name = kind if heeds_order else f"{kind}, ignoring word order"
             for rounds in (_FIRST_ROUNDS, _SLOW_OPENING + _FIRST_ROUNDS):
                 scores, quality = learning.run(seed, rounds)

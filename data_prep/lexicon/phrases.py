@@ -19,6 +19,7 @@ from data_prep.lexicon.refinement import (
 from data_prep.lexicon.similarity import Shortlists, shortlists, unit
 from data_prep.lexicon.words import Language
 from data_prep.options import LexiconOptions
+from data_prep.progress import progress
 from data_prep.store import Floats, Ints
 
 _MIN_COUNT = 6
@@ -136,7 +137,7 @@ def phrase_tables(
     z_content = _tf_idf(second.content_counts(), stem_counts).T.tocsr()
 
     def similarities() -> Iterator[Floats]:
-        for start in range(0, len(x), _BLOCK):
+        for start in progress(range(0, len(x), _BLOCK), "Matching phrases", "blocks"):
             block = slice(start, start + _BLOCK)
             yield x[block] @ z.T + _CONTENT_WEIGHT * (x_content[block] @ z_content).toarray()
 

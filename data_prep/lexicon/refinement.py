@@ -15,6 +15,7 @@ from data_prep.lexicon.spelling import spelling_similarity
 from data_prep.lexicon.transport import transport_plan
 from data_prep.lexicon.words import Language, Stems
 from data_prep.options import LexiconOptions
+from data_prep.progress import progress
 from data_prep.store import Floats
 from data_prep.text.lexicon import stem_of
 
@@ -99,7 +100,7 @@ def refine(
     joint = np.pad(plan[:-1, :-1], (0, 1))[rows][:, columns]
     joint *= second.stems.counts / np.bincount(columns, second.stems.counts)[columns]
 
-    for _ in range(options.refinements):
+    for _ in progress(range(options.refinements), "Refining the lexicon", "rounds"):
         translate = translation_probabilities(joint)[:, :CONTEXT_WORDS]
         x = _context_vectors([counts @ translate for counts in first_contexts], first_prefixes)
         plan = transport_plan(

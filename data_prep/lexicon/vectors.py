@@ -1,5 +1,6 @@
 """fastText vectors for each language, rotated into one space."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,8 +8,7 @@ import fasttext
 import numpy as np
 
 from data_prep.lexicon.similarity import normalise, unit
-from data_prep.lexicon.words import Words
-from data_prep.store import Floats
+from data_prep.store import Floats, Ints
 from data_prep.text.casing import capitalised
 from data_prep.text.pipeline import TextPipeline
 
@@ -23,7 +23,7 @@ def train_vectors(tokens: Path, forms: list[str], width: int, epochs: int) -> Fl
         minCount=2 if len(forms) > 1000 else 1,
         bucket=min(10 * len(forms), 200_000),
         thread=12,  # With fewer than 11, fastText leaves part of its matrix uninitialised.
-        verbose=0,
+        verbose=2 if sys.stderr.isatty() else 0,  # its own progress line
     )
     return normalise(np.array([model.get_word_vector(form) for form in forms]))
 
@@ -35,15 +35,15 @@ def procrustes(source: Floats, target: Floats) -> Floats:
 
 
 def subword_embeddings(
-    pipeline: TextPipeline, words: Sequence[Words], vectors: Sequence[Floats]
+    pipeline: TextPipeline, counts: Sequence[Ints], vectors: Sequence[Floats]
 ) -> Floats:
     """[ids, width]: for each id, the unit mean over the text of the words that use it.
 
-    `words` and their `vectors` go by language.
+    The words' `counts` and `vectors` go by language.
     """
     sums = np.zeros((pipeline.vocabulary_size, vectors[0].shape[1]), np.float32)
     for index, codec in enumerate(pipeline.codecs):
-        known_words = zip(codec.words, words[index].counts, vectors[index], strict=False)
+        known_words = zip(codec.words, counts[index], vectors[index], strict=False)
         for word, count, vector in known_words:
             lower, capital = codec.encode_token(word), codec.encode_token(capitalised(word))
             sums[list({*codec.word_ids[word], *lower, *capital})] += count * vector

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from data_prep.lexicon.spelling import spelling_similarity
 from data_prep.lexicon.words import Language
+from data_prep.progress import progress
 from data_prep.store import Floats, Ints
 from data_prep.text.lexicon import Lexicon, stem_of
 
@@ -30,7 +31,7 @@ class BestTranslations:
         self.of_word = np.full(len(stem), COPIED)  # a target word for each source word
         self.of_word[has_stem] = self._of_stem[stem[has_stem]]
         rare_words = np.flatnonzero(~has_stem)
-        for start in range(0, len(rare_words), _BLOCK):
+        for start in progress(range(0, len(rare_words), _BLOCK), "Matching rare words", "blocks"):
             block = rare_words[start : start + _BLOCK]
             self.of_word[block] = self._by_vector_and_spelling(block)
 

@@ -9,13 +9,14 @@ import regex
 from data_prep.corpora.base import SPLITS, Corpus
 from data_prep.errors import UserError
 from data_prep.notices import Notices
+from data_prep.progress import progress
 from data_prep.stages.cache import Stage
 from data_prep.text.lines import write_lines
 from data_prep.text.segments import SENTENCE_END
 
 STAGE = Stage("corpus", "reading the corpus")
 _HELD_OUT_LINES, _HELD_OUT_STRIDE = 200, 20
-_BETWEEN_SENTENCES = regex.compile(rf"(?<={SENTENCE_END}) |(?<=[。？！])")
+_BETWEEN_SENTENCES = regex.compile(rf"{SENTENCE_END}\K |[。？！]\K")
 _DOCUMENT = 1000  # characters; a longer line becomes a line for each sentence
 _COMMONPLACE = 16  # bytes; a shorter line, such as "Yes.", is in many paragraphs by chance
 
@@ -35,7 +36,9 @@ def write(folder: Path, corpus: Corpus, languages: Sequence[str]) -> Notices:
         for split, lines in splits.items():
             write_lines(folder / f"{split}.{language}", lines)
         train = folder / f"train.{language}"
-        write_lines(train, itertools.filterfalse(set(held_out).__contains__, text))
+        write_lines(
+            train, itertools.filterfalse(set(held_out).__contains__, progress(text, language))
+        )
         if not train.stat().st_size:
             raise UserError(
                 f"no {language} text is left once the held-out lines are set aside: give more text"

@@ -11,6 +11,7 @@ import numpy as np
 from data_prep.errors import UserError
 from data_prep.notices import Notices
 from data_prep.options import TextOptions
+from data_prep.progress import progress
 from data_prep.stages.cache import Stage
 from data_prep.stages.tokens import cased_file, load_words
 from data_prep.store import Sentences, write_sentences
@@ -38,13 +39,18 @@ class TokenizedText:
     ) -> "TokenizedText":
         lines = len(load_words(tokens_folder, language).lines)
         share = Fraction(max_lines or lines, lines)
-        return cls(cased_file(tokens_folder, language), TOKENIZERS[tokenizer](language), share)
+        loaded = TOKENIZERS[tokenizer].load(tokens_folder, language)
+        return cls(cased_file(tokens_folder, language), loaded, share)
+
+    def lines(self) -> Iterator[str]:
+        """Those that are used."""
+        used, among = self.share.as_integer_ratio()  # `used` of every `among`, evenly spaced
+        all_lines = progress(stored_lines(self.path), self.tokenizer.language)
+        return (line for number, line in enumerate(all_lines) if number * used % among < used)
 
     def sentences(self, max_tokens: int, lines: int | None = None) -> Iterator[list[str]]:
         """Of the first `lines` that are used, or of all. Some may be over `max_tokens`."""
-        used, among = self.share.as_integer_ratio()  # `used` of every `among`, evenly spaced
-        chosen = (line for i, line in enumerate(stored_lines(self.path)) if i * used % among < used)
-        for line in itertools.islice(chosen, lines):
+        for line in itertools.islice(self.lines(), lines):
             yield from self.tokenizer.segments(line.split(), max_tokens)
 
     def kept_sentences(self, max_tokens: int) -> Iterator[list[str]]:
@@ -67,9 +73,10 @@ def write(
     codecs = load_codecs(vocabulary_folder, languages)
     for language, text, codec in zip(languages, texts, codecs, strict=True):
         write_real(folder, text, language, codec, max_tokens, notices)
-    expansion = _expansion(*(load_real(folder, language) for language in languages))
+    expansion = expansion_between(*(load_real(folder, language) for language in languages))
     lexicons = [Lexicon(), Lexicon()]
-    TextPipeline(languages, codecs, lexicons, max_tokens, expansion, options.tokenizer).save(folder)
+    tokenizers = [text.tokenizer for text in texts]
+    TextPipeline(languages, codecs, lexicons, max_tokens, expansion, tokenizers).save(folder)
     return notices
 
 
@@ -93,7 +100,7 @@ def write_real(
             else:
                 dropped += 1
 
-    write_sentences(folder / f"real.{language}", ids())
+    write_sentences(real_file(folder, language), ids())
     if not kept:
         raise UserError(f"every {language} sentence is too long: raise text.max_tokens")
     notices.choices.append(
@@ -101,8 +108,12 @@ def write_real(
     )
 
 
+def real_file(folder: Path, language: str) -> Path:
+    return folder / f"real.{language}"
+
+
 def load_real(folder: Path, language: str) -> Sentences:
-    return Sentences(folder / f"real.{language}")
+    return Sentences(real_file(folder, language))
 
 
 def _fitting_max_tokens(texts: Sequence[TokenizedText], asked: int) -> int:
@@ -116,7 +127,7 @@ def _fitting_max_tokens(texts: Sequence[TokenizedText], asked: int) -> int:
     return max(needed)
 
 
-def _expansion(first: Sentences, second: Sentences) -> list[int]:
+def expansion_between(first: Sentences, second: Sentences) -> list[int]:
     """By target language. More than 1 for a script with a token for each character, as Thai."""
     ratio = float(first.lengths().mean() / second.lengths().mean())
     return [max(1, round(ratio)), max(1, round(1 / ratio))]

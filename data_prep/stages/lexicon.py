@@ -51,7 +51,8 @@ def write(
         TranslationTable.from_plan(source, target, view.plan, best.of_word).save(folder, language)
         phrases = msgspec.json.encode(list(view.phrase_tables[0].items()))
         _phrases_file(folder, language).write_bytes(phrases)
-    np.save(folder / MAPPED, subword_embeddings(pipeline, words, mapped_vectors))
+    counts = [language_words.counts for language_words in words]
+    np.save(folder / MAPPED, subword_embeddings(pipeline, counts, mapped_vectors))
     dataclasses.replace(pipeline, lexicons=lexicons).save(folder)
     return notices
 

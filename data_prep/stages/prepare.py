@@ -9,10 +9,20 @@ from typing import Any, Literal, NamedTuple
 
 from data_prep.corpora.base import Corpus
 from data_prep.files import sha256
-from data_prep.options import DataOptions, LexiconOptions, TextOptions
+from data_prep.options import DataOptions, LexiconOptions, TeacherOptions, TextOptions
 from data_prep.pretrained import open_checkpoint
 from data_prep.stages import corpus as corpus_stage
-from data_prep.stages import ids, inherited, lexicon, synthetic, tokens, vectors, vocabulary
+from data_prep.stages import (
+    ids,
+    inherited,
+    lexicon,
+    student,
+    synthetic,
+    teacher,
+    tokens,
+    vectors,
+    vocabulary,
+)
 from data_prep.stages.cache import Stage, read_notices, show_notices
 from data_prep.stages.prepared import Prepared
 from data_prep.text.lines import Encoding
@@ -90,6 +100,40 @@ def _run_needed_stages(stages: "_Stages", needs: Needs, needs_lexicon: bool) -> 
     )
 
 
+def prepare_with_teacher(
+    corpus: Corpus,
+    languages: Sequence[str],
+    cache: Path,
+    text: TextOptions,
+    options: TeacherOptions,
+    width: int,
+) -> Prepared:
+    """As `prepare`, for `lexicon.method=teacher`. `width` is that of the embeddings."""
+    corpus_folder = _run_corpus_stage(cache, corpus, languages)
+    tokens_folder = _run_tokens_stage(cache, corpus_folder, languages, text)
+    teacher_folder = teacher.STAGE.run(
+        cache,
+        [tokens_folder.name, text.max_tokens, options.rounds, options.sentences],
+        lambda folder: teacher.write(folder, tokens_folder, languages, text, options),
+    )
+    folder = student.STAGE.run(
+        cache,
+        [teacher_folder.name, text.vocabulary_size, options.known_words, width],
+        lambda folder: student.write(
+            folder, tokens_folder, teacher_folder, languages, text, options.known_words, width
+        ),
+    )
+    return Prepared(
+        languages,
+        corpus_folder,
+        ids_folder=folder,
+        pipeline_folder=folder,
+        embeddings_file=folder / lexicon.MAPPED,
+        synthetic_folder=folder,
+        caveats=read_notices(teacher_folder).caveats,
+    )
+
+
 def prepare_for_model(corpus: Corpus, model: Path, cache: Path) -> Prepared:
     """As `prepare`, but with the text pipeline of a model folder, and so without embeddings."""
     pipeline = TextPipeline.load(model)
@@ -114,6 +158,16 @@ def _run_corpus_stage(cache: Path, corpus: Corpus, languages: Sequence[str]) -> 
         cache,
         [languages, corpus.identity()],
         lambda folder: corpus_stage.write(folder, corpus, languages),
+    )
+
+
+def _run_tokens_stage(
+    cache: Path, corpus_folder: Path, languages: Sequence[str], text: TextOptions
+) -> Path:
+    return tokens.STAGE.run(
+        cache,
+        [corpus_folder.name, text.tokenizer, text.min_count],
+        lambda folder: tokens.write(folder, corpus_folder, languages, text),
     )
 
 
@@ -149,10 +203,9 @@ class _Stages:
 
     @functools.cached_property
     def tokens(self) -> Path:
-        inputs = [self.corpus.name, self._text.tokenizer, self._text.min_count]
-        return self._run(
-            tokens.STAGE, inputs, tokens.write, self.corpus, self._languages, self._text
-        )
+        folder = _run_tokens_stage(self._cache, self.corpus, self._languages, self._text)
+        self.caveats += read_notices(folder).caveats
+        return folder
 
     @functools.cached_property
     def vocabulary(self) -> Path:

@@ -1,6 +1,7 @@
 """The tokens stage: each language's tokens, word counts and casing."""
 
 import dataclasses
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from data_prep.files import read_json, write_json
 from data_prep.lexicon.words import UNLISTED, Words
 from data_prep.notices import Notices, note_if_shrunk
 from data_prep.options import TextOptions
+from data_prep.progress import progress
 from data_prep.stages.cache import Stage
 from data_prep.store import Sentences, write_sentences
 from data_prep.text.casing import Casing, CasingCounter
@@ -23,6 +25,7 @@ from data_prep.text.tokenizers import TOKENIZERS, Tokenizer
 
 STAGE = Stage("text", "tokenizing and counting")  # Its folders keep their released name.
 MAX_WORDS = 100_000
+_LEARNED_LINES = 200_000  # by a tokenizer
 _MAX_COPIED = 0.2  # share of the text
 UNLEARNABLE = regex.compile(rf"[{WORD_START}▅]|.{{{MAX_WORD_LENGTH + 1}}}")  # by SentencePiece
 
@@ -47,7 +50,10 @@ def _write_language(
     folder: Path, text: Path, language: str, options: TextOptions, notices: Notices
 ) -> None:
     cased, lower_cased = cased_file(folder, language), lower_cased_file(folder, language)
-    tokenizer, casing_counter = TOKENIZERS[options.tokenizer](language), CasingCounter()
+    sample = itertools.islice(stored_lines(text), _LEARNED_LINES)
+    tokenizer = TOKENIZERS[options.tokenizer].learn(language, sample)
+    tokenizer.save(folder)
+    casing_counter = CasingCounter()
     write_lines(cased, _tokenized(text, tokenizer, casing_counter))
     write_lines(lower_cased, map(str.lower, stored_lines(cased)))
     if tokenizer.drops_diacritics:
@@ -70,7 +76,7 @@ def _write_language(
     number_of = {word: number for number, word in enumerate(counts)}
     numbered = (
         [number_of.get(token, UNLISTED) for token in line.split()]
-        for line in stored_lines(lower_cased)
+        for line in progress(stored_lines(lower_cased), language)
     )
     write_sentences(folder / f"words.{language}", numbered)
 
@@ -97,7 +103,7 @@ def _is_word(token: str) -> bool:
 
 
 def _tokenized(path: Path, tokenizer: Tokenizer, casing: CasingCounter) -> Iterator[str]:
-    for tokens in map(tokenizer.tokenize, stored_lines(path)):
+    for tokens in map(tokenizer.tokenize, progress(stored_lines(path), tokenizer.language)):
         casing.add(tokens)
         yield " ".join(tokens)
 

@@ -61,9 +61,9 @@ def write_monolingual(
 ) -> None:
     """Embeddings for `model.embedding_init=monolingual`, which need no lexicon."""
     pipeline = TextPipeline.load(ids_folder)
-    words = [load_words(tokens_folder, language) for language in pipeline.languages]
+    counts = [load_words(tokens_folder, language).counts for language in pipeline.languages]
     vectors = [load_vectors(vectors_folder, language) for language in pipeline.languages]
-    np.save(folder / MONOLINGUAL, subword_embeddings(pipeline, words, vectors))
+    np.save(folder / MONOLINGUAL, subword_embeddings(pipeline, counts, vectors))
 
 
 def load_vectors(folder: Path, language: str) -> Floats:

@@ -1,11 +1,13 @@
 """Frequent-casing: models see lower case, and each word gets its commonest form back."""
 
+import itertools
 from collections import Counter
 from dataclasses import dataclass
 
 from data_prep.text.tokens import GLUE
 
 _SENTENCE_ENDS = frozenset(".?!")
+_COMMAS = frozenset([",", f"{GLUE},"])
 
 
 def _has_case(token: str) -> bool:
@@ -44,11 +46,13 @@ class CasingCounter:
         self._after_symbol: Counter[tuple[str, str]] = Counter()
 
     def add(self, tokens: list[str]) -> None:
-        for previous, token in zip(tokens, tokens[1:], strict=False):
-            if previous[0].isalnum() or previous.removeprefix(GLUE) == ",":
-                self._inside[token] += 1
+        inside = []
+        for previous, token in itertools.pairwise(tokens):
+            if previous[0].isalnum() or previous in _COMMAS:
+                inside.append(token)
             elif token[0].isalpha():
                 self._after_symbol[previous, token] += 1
+        self._inside.update(inside)
 
     def casing(self, words: set[str]) -> Casing:
         """The casing of the lower-case `words`."""

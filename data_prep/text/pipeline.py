@@ -1,6 +1,5 @@
 """Everything between raw text and a model's ids, for both languages of a pair."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,6 +32,10 @@ def load_codecs(folder: Path, languages: Sequence[str]) -> list[Codec]:
     return [load(folder, language) for language in languages]
 
 
+def load_tokenizers(folder: Path, name: str, languages: Sequence[str]) -> list[Tokenizer]:
+    return [TOKENIZERS[name].load(folder, language) for language in languages]
+
+
 def _has_letter(token: str) -> bool:
     return any(map(str.isalpha, token))
 
@@ -51,11 +54,12 @@ class TextPipeline:
     lexicons: Sequence[Lexicon]  # by source language
     max_tokens: int  # of a segment
     expansion: Sequence[int]  # by target language: about how many ids a source id becomes
-    tokenizer: str = "plain"
+    tokenizers: Sequence[Tokenizer]
 
-    @functools.cached_property
-    def tokenizers(self) -> list[Tokenizer]:
-        return [TOKENIZERS[self.tokenizer](language) for language in self.languages]
+    @property
+    def tokenizer(self) -> str:
+        """Its name."""
+        return self.tokenizers[0].name
 
     @property
     def vocabulary_size(self) -> int:
@@ -137,6 +141,7 @@ class TextPipeline:
         for index, language in enumerate(self.languages):
             self.codecs[index].save(folder, language)
             self.lexicons[index].save(folder, language)
+            self.tokenizers[index].save(folder)
 
     def files(self, folder: Path) -> list[Path]:
         """Those that `save` writes."""
@@ -153,5 +158,5 @@ class TextPipeline:
             [Lexicon.load(folder, language) for language in languages],
             content["max_tokens"],
             content["expansion"],
-            content.get("tokenizer", "plain"),
+            load_tokenizers(folder, content.get("tokenizer", "plain"), languages),
         )

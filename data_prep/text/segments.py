@@ -19,17 +19,17 @@ def ends_sentence(token: str) -> bool:
     return bool(_SENTENCE_END.fullmatch(token.strip(GLUE)))
 
 
-def segments(tokens: list[str], max_tokens: int) -> Iterator[list[str]]:
+def segments(tokens: list[str], max_tokens: int, too_short: int = TOO_SHORT) -> Iterator[list[str]]:
     """Cuts at sentence ends, and a sentence of over `max_tokens` at clause ends too.
 
     A segment with no such end comes out whole, however long: see `equal_parts`.
     """
-    for sentence in _cut_after(tokens, _SENTENCE_END):
+    for sentence in _cut_after(tokens, _SENTENCE_END, too_short):
         if len(sentence) <= max_tokens:
             yield sentence
             continue
         joined: list[str] = []
-        for clause in _cut_after(sentence, _CLAUSE_END):
+        for clause in _cut_after(sentence, _CLAUSE_END, TOO_SHORT):
             if joined and len(joined) + len(clause) > max_tokens:
                 yield joined
                 joined = []
@@ -44,15 +44,17 @@ def equal_parts(segment: list[str], max_tokens: int) -> Iterator[list[str]]:
         yield segment[part * len(segment) // parts : (part + 1) * len(segment) // parts]
 
 
-def _cut_after(tokens: list[str], mark: regex.Pattern[str]) -> Iterator[list[str]]:
+def _cut_after(tokens: list[str], mark: regex.Pattern[str], too_short: int) -> Iterator[list[str]]:
     """Cuts after each `mark`, and after the closing quotes and brackets that follow it."""
     start = 0
     cut_is_due = False
     for index, token in enumerate(tokens):
+        if not cut_is_due and token.isalnum():  # Most tokens need no more thought.
+            continue
         is_word = token.strip(GLUE)[:1].isalnum()
         is_closing = not is_word and (token.startswith(GLUE) or token == "»")
         if cut_is_due and not is_closing:
-            if index - start > TOO_SHORT:
+            if index - start > too_short:
                 yield tokens[start:index]
                 start = index
             cut_is_due = False

@@ -1,8 +1,14 @@
 """A language's way from a normalised line to tokens and back, by the name in `text.tokenizer`."""
 
+import dataclasses
+import functools
 from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Self
 
-from data_prep.text import tokens
+from data_prep.files import read_json, write_json
+from data_prep.text import prose, tokens
+from data_prep.text.clitics import Clitics
 from data_prep.text.segments import segments
 
 _WITHOUT_DIACRITICS = str.maketrans("ŞşŢţȘșȚțĂăÂâÎî", "SsTtSsTtAaAaIi")
@@ -11,8 +17,23 @@ _WITHOUT_DIACRITICS = str.maketrans("ŞşŢţȘșȚțĂăÂâÎî", "SsTtSsTtAaA
 class Tokenizer:
     """The default: the same rules for every language, and text that comes back exactly."""
 
+    name = "plain"
+    drops_diacritics = False
+
     def __init__(self, language: str) -> None:
-        self.drops_diacritics = False
+        self.language = language
+
+    @classmethod
+    def learn(cls, language: str, lines: Iterable[str]) -> Self:
+        """From that language's training text, if the tokenizer has anything to learn."""
+        return cls(language)
+
+    @classmethod
+    def load(cls, folder: Path, language: str) -> Self:
+        return cls(language)
+
+    def save(self, folder: Path) -> None:
+        """Writes what it has learned."""
 
     def written(self, text: str) -> str:
         """With the letters that tokens have."""
@@ -28,12 +49,44 @@ class Tokenizer:
         return segments(line, max_tokens)
 
 
+class Prose(Tokenizer):
+    """See `prose.py`."""
+
+    name = "prose"
+
+    def __init__(self, language: str, clitics: Clitics | None = None) -> None:
+        super().__init__(language)
+        self.clitics = clitics or Clitics()
+        tokenize_chunk = functools.partial(prose.tokenize_chunk, clitics=self.clitics)
+        self._tokenize_chunk = functools.lru_cache(tokens.CACHED_CHUNKS)(tokenize_chunk)
+
+    @classmethod
+    def learn(cls, language: str, lines: Iterable[str]) -> Self:
+        return cls(language, prose.learn_clitics(lines))
+
+    @classmethod
+    def load(cls, folder: Path, language: str) -> Self:
+        return cls(language, Clitics(**read_json(folder / f"clitics.{language}.json")))
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / f"clitics.{self.language}.json", dataclasses.asdict(self.clitics))
+
+    def tokenize(self, normalised: str) -> list[str]:
+        return [token for chunk in normalised.split() for token in self._tokenize_chunk(chunk)]
+
+    def segments(self, line: list[str], max_tokens: int) -> Iterator[list[str]]:
+        return prose.prose_segments(line, max_tokens)
+
+
 class Moses(Tokenizer):
     """The preprocessing of XLM, which Ai & Fang follow. It takes the diacritics off Romanian."""
+
+    name = "moses"
 
     def __init__(self, language: str) -> None:
         import sacremoses  # Slow to import, and the default pipeline does without it.
 
+        super().__init__(language)
         self.drops_diacritics = language == "ro"
         self._punctuation = sacremoses.MosesPunctNormalizer(
             language, pre_replace_unicode_punct=True
@@ -53,4 +106,4 @@ class Moses(Tokenizer):
         return iter([line]) if 0 < len(line) <= max_tokens else segments(line, max_tokens)
 
 
-TOKENIZERS: dict[str, type[Tokenizer]] = {"plain": Tokenizer, "moses": Moses}
+TOKENIZERS = {tokenizer.name: tokenizer for tokenizer in (Tokenizer, Prose, Moses)}

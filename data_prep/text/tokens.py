@@ -4,8 +4,10 @@ The rules are regular expressions that mean the same to `regex` and to RE2, so t
 the SavedModel export runs these very rules inside a TensorFlow graph.
 """
 
+import functools
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import regex
 
@@ -21,18 +23,10 @@ _INVISIBLE = (
 _SELECTORS = "\u180e\ufe00-\ufe0f\U000e0000-\U000e01ef"  # They shape emoji, Han and Mongolian.
 _PLAIN = " \\p{Latin}\\p{Cyrillic}\\p{Greek}\u0300-\u036f"  # Nothing shapes or joins these.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[^\P{{L}}{UNSPACED}]"
-_ALPHANUMERIC = rf"(?:{_LETTER}|[\p{{M}}\p{{N}}])"
-_TOKEN = "|".join(
-    [
-        r"(?:https?://|www\.)[^ ]*[\p{L}\p{N}/]",
-        rf"{_LETTER}{{1,2}}['’]",  # l' qu'
-        r"['’][a-z]{1,2}\b",  # 's 'll
-        rf"(?:[0-9](?:[.,:][0-9]+)+|{_ALPHANUMERIC}[{_JOINERS}]*)+",
-        rf"\p{{So}}[\p{{So}}\p{{Sk}}\p{{M}}{_JOINERS}]*",  # emoji
-        rf"[^ ][\p{{M}}{_JOINERS}]*",
-    ]
-)
+LETTER = rf"[^\P{{L}}{UNSPACED}]"
+ALPHANUMERIC = rf"(?:{LETTER}|[\p{{M}}\p{{N}}])"
+_CLITICS = [rf"{LETTER}{{1,2}}['’]", r"['’][a-z]{1,2}\b"]  # l' qu', and 's 'll
+CACHED_CHUNKS = 200_000  # A chunk is the text between two spaces, and most recur.
 
 Rules = list[tuple[str, str]]
 
@@ -45,12 +39,26 @@ NORMALISE_RULES: Rules = [
     ("  +", " "),
     ("^ | $", ""),
 ]
-TOKENIZE_RULES: Rules = [
-    (f"({_TOKEN})", rf"\1{_CUT}"),
-    (f"{_CUT}( |$)", r"\1"),
-    (f"{_CUT}({_ALPHANUMERIC})", rf"{GLUE} \1"),
-    (_CUT, f" {GLUE}"),
-]
+
+
+def _tokenize_rules(special_tokens: Sequence[str]) -> Rules:
+    """`special_tokens` are patterns that come before those of plain words and symbols."""
+    patterns = [
+        r"(?:https?://|www\.)[^ ]*[\p{L}\p{N}/]",
+        *special_tokens,
+        rf"(?:[0-9](?:[.,:][0-9]+)+|{ALPHANUMERIC}[{_JOINERS}]*)+",
+        rf"\p{{So}}[\p{{So}}\p{{Sk}}\p{{M}}{_JOINERS}]*",  # emoji
+        rf"[^ ][\p{{M}}{_JOINERS}]*",
+    ]
+    return [
+        (f"({'|'.join(patterns)})", rf"\1{_CUT}"),
+        (f"{_CUT}( |$)", r"\1"),
+        (f"{_CUT}({ALPHANUMERIC})", rf"{GLUE} \1"),
+        (_CUT, f" {GLUE}"),
+    ]
+
+
+TOKENIZE_RULES = _tokenize_rules(_CLITICS)
 
 
 def _compiled(rules: Rules) -> list[tuple[regex.Pattern[str], str]]:
@@ -58,23 +66,39 @@ def _compiled(rules: Rules) -> list[tuple[regex.Pattern[str], str]]:
     return [(regex.compile(old.replace(r"\b", "(?![0-9A-Za-z_])")), new) for old, new in rules]
 
 
+def chunk_tokenizer(special_tokens: Sequence[str]) -> Callable[[str], list[str]]:
+    rules = _compiled(_tokenize_rules(special_tokens))
+
+    is_one_word = regex.compile(f"{LETTER}+").fullmatch
+
+    def tokenize_chunk(chunk: str) -> list[str]:
+        if is_one_word(chunk):
+            return [chunk]
+        for pattern, replacement in rules:
+            chunk = pattern.sub(replacement, chunk)
+        return chunk.split()
+
+    return tokenize_chunk
+
+
+_tokenize_chunk = functools.lru_cache(CACHED_CHUNKS)(chunk_tokenizer(_CLITICS))
 _NORMALISE = _compiled(NORMALISE_RULES)
-_TOKENIZE = _compiled(TOKENIZE_RULES)
+_HAS_INVISIBLE = re.compile(f"[{_INVISIBLE}{_JOINERS}{_SELECTORS}]").search
 _GLUED = regex.compile(f" ?{GLUE}+ ?")
 
 
 def normalise(line: str) -> str:
     """The text that a reader sees: NFC, single spaces, and no control or invisible characters."""
-    for pattern, replacement in _NORMALISE:
-        line = pattern.sub(replacement, line)
+    line = line.strip(" \r\n")
+    if not line.isprintable() or "  " in line or _HAS_INVISIBLE(line):  # The rules are slow.
+        for pattern, replacement in _NORMALISE:
+            line = pattern.sub(replacement, line)
     return unicodedata.normalize("NFC", line)
 
 
 def tokenize(normalised: str) -> list[str]:
     """Words, numbers, URLs and symbols. Scripts without spaces give one token a character."""
-    for pattern, replacement in _TOKENIZE:
-        normalised = pattern.sub(replacement, normalised)
-    return normalised.split()
+    return [token for chunk in normalised.split() for token in _tokenize_chunk(chunk)]
 
 
 def detokenize(tokens: Iterable[str]) -> str:

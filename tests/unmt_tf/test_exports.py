@@ -17,6 +17,7 @@ from data_prep.text.lexicon import Lexicon
 from data_prep.text.monolingual import MonolingualCodec
 from data_prep.text.pipeline import TextPipeline
 from data_prep.text.symbols import EOS, FIRST_PLACEHOLDER, FIRST_SUBWORD
+from data_prep.text.tokenizers import Tokenizer
 from data_prep.text.tokens import GLUE, normalise, tokenize
 from data_prep.text.translation import translate_lines
 from tests import strategies
@@ -65,7 +66,8 @@ def pipeline():
     lexicon = Lexicon(
         {"berlin": "berlin", "für": "for", f"{GLUE}!": f"{GLUE}."}, {"marke": "brand"}, 5
     )
-    return TextPipeline(["aa", "bb"], [first, second], [lexicon] * 2, 6, [1, 1])
+    tokenizers = [Tokenizer("aa"), Tokenizer("bb")]
+    return TextPipeline(["aa", "bb"], [first, second], [lexicon] * 2, 6, [1, 1], tokenizers)
 
 
 def scripted(ids):

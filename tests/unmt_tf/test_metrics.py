@@ -8,6 +8,7 @@ from tests import toy
 from tests.base import TestCase
 from unmt_tf.metrics.faults import find_fault
 from unmt_tf.metrics.scores import p_values, score
+from unmt_tf.metrics.survival import survival
 
 
 def multi_bleu(hypotheses, references):
@@ -96,3 +97,16 @@ class FaultTest(TestCase):
         unspaced = [line.lower().translate(thai) for line in other]
         self.assertIsNone(fault(spaced, unspaced, (), ()))
         self.assertIsNone(fault(unspaced, spaced, (), (), 4))
+
+
+class SurvivalTest(TestCase):
+    def test_only_what_the_reference_keeps_counts_and_a_sentence_must_keep_it_all(self):
+        lines = [
+            ("Tom sah Anna.", "Tom saw Anna.", "Tom saw Anna."),
+            ("Tom sah Anna 1990.", "Tom saw Jane in 1990.", "Tom saw Anna in 1990."),
+            ("In Köln sind 2.", "There are 12.", "In Cologne, there are 2 in all."),
+        ]
+        self.assertEqual(
+            survival(*zip(*lines, strict=True)),
+            {"names": {"sentences": 2, "kept": 1}, "numerals": {"sentences": 2, "kept": 1}},
+        )

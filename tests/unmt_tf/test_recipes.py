@@ -42,6 +42,7 @@ COVER = {
     "mass": ("bow", {"agreement.weight": 1, "agreement.form": "regularization"}),
     "mbart": ("none", {}),
     "random": ("autoencoder", {}),
+    "teacher": ("bow", {"teacher.rounds": 1}),
     "rwth-online": ("none", {"text.vocabulary": "unshared_words", "model.frozen": True}),
     "rwth-batch": ("naive", {f"model.{key}": True for key in ("frozen", "gate", "weight_norm")}),
 }

@@ -13,6 +13,7 @@ from data_prep.text.lines import UTF8, Encoding, read_parallel
 from data_prep.text.pipeline import TextPipeline, saved_languages
 from unmt_tf.inference.translator import Translator
 from unmt_tf.metrics.scores import Lines, Scores, multi_bleu, p_values, score
+from unmt_tf.metrics.survival import survival
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.reporting.score_table import score_table
 from unmt_tf.storage.models import find_translator, read_card
@@ -74,6 +75,7 @@ def _scores(
 ) -> Scores:
     language = pipeline.languages[direction.target]
     scores = score(hypotheses, [references], moses=language)
+    scores["survival"] = survival(sources, hypotheses, references)
     baseline = [pipeline.word_by_word(line, direction) for line in sources]
     scores["word_by_word"] = score(baseline, [references], moses=language)
     if not pipeline.has_lexicon:

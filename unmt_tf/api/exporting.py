@@ -16,8 +16,8 @@ def export_saved_model(folder: str | os.PathLike[str] | None, output: Path) -> N
     model = find_translator(folder)
     if is_joint(model) or TextPipeline.load(model).tokenizer != "plain":
         raise UserError(
-            f"{model} has Moses rules or one of the papers' vocabularies, and a SavedModel holds "
-            "only the default text pipeline: give --format ctranslate2"
+            f"{model} has Moses rules, the prose tokenizer or one of the papers' vocabularies, "
+            "and a SavedModel holds only the default text pipeline: give --format ctranslate2"
         )
     start_tensorflow()
     from unmt_tf.exports.saved_model.writer import write_saved_model

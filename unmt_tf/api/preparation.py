@@ -5,7 +5,7 @@ from pathlib import Path
 from data_prep.corpora import open_corpus
 from data_prep.corpora.base import Corpus
 from data_prep.errors import UserError
-from data_prep.stages.prepare import Needs, prepare, prepare_for_model
+from data_prep.stages.prepare import Needs, prepare, prepare_for_model, prepare_with_teacher
 from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import Config
 
@@ -15,6 +15,11 @@ def prepare_data(
 ) -> Prepared:
     """`initial_model` brings its own vocabulary. `corpus` is the config's, if already open."""
     corpus = corpus or open_corpus(config.languages, config.data)
+    if initial_model is None and config.lexicon.method == "teacher":
+        cache, width = config.data.cache_folder, config.model.width
+        return prepare_with_teacher(
+            corpus, config.languages, cache, config.text, config.teacher, width
+        )
     if initial_model is None:
         needs = _needs(config)
         return prepare(corpus, config.languages, config.data, config.text, config.lexicon, needs)

@@ -1,7 +1,9 @@
 """A whole run: check the request, prepare the data, train, and score."""
 
+import dataclasses
 import logging
 import os
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,9 +34,15 @@ class FinishedRun(NamedTuple):
 
 def run_training(request: Request, folder: str | os.PathLike[str] | None = None) -> FinishedRun:
     """Starts the run, or resumes it. Every mistake that can be found early is found first."""
+    began = time.monotonic()
     run = run_folder(request, folder)
     corpus = open_corpus(request.config.languages, request.config.data)
     plan = resolve(request, run)
+    deadline = None
+    if plan.config.train.minutes and (run / runs.RECORD).exists():
+        plan = _with_recorded_length(plan, run)
+    elif plan.config.train.minutes:
+        deadline = began + 60 * plan.config.train.minutes
     runs.check_run(run, plan.config)
     _check(plan.config)
 
@@ -45,7 +53,13 @@ def run_training(request: Request, folder: str | os.PathLike[str] | None = None)
         with runs.open_run(run, config, data, plan.initial_model):
             log.info("The run has already taken its %d steps", config.train.steps)
         return FinishedRun(run, summary)
-    return FinishedRun(run, _train(run, plan, corpus))
+    return FinishedRun(run, _train(run, plan, corpus, deadline))
+
+
+def _with_recorded_length(plan: Plan, run: Path) -> Plan:
+    """A run is fitted to its minutes once, so that it resumes exactly on any machine."""
+    train = dataclasses.replace(plan.config.train, steps=runs.read_config(run).train.steps)
+    return dataclasses.replace(plan, config=dataclasses.replace(plan.config, train=train))
 
 
 def _check(config: Config) -> None:
@@ -69,20 +83,28 @@ def _prepare(plan: Plan, corpus: Corpus) -> tuple[Config, Prepared]:
     return fit_length(plan.config, data), data
 
 
-def _train(run: Path, plan: Plan, corpus: Corpus) -> str:
+def _train(run: Path, plan: Plan, corpus: Corpus, deadline: float | None) -> str:
+    """With a `deadline`, a value of `time.monotonic`, the run's length is fitted to it."""
     start_tensorflow()
     from unmt_tf.training.cluster import Cluster
     from unmt_tf.training.phases import train
+    from unmt_tf.training.timing import fit_to_time
 
     cluster, summary = Cluster(), ""
+    if deadline is not None and cluster.workers > 1:
+        raise UserError("--minutes times one machine: with several workers, set train.steps")
     with cluster.named_failures():
         if cluster.is_chief:
-            config, data = _prepare(plan, corpus)
+            data = prepare_data(plan.config, plan.initial_model, corpus)
+            config = plan.config
+            if deadline is not None:
+                config = fit_to_time(config, data, cluster.strategy, plan.initial_model, deadline)
+            config = fit_length(config, data)
             with runs.open_run(run, config, data, plan.initial_model):
                 log.info("The run is in %s", run)
                 cluster.wait()
                 train(run, config, data, cluster)
-                summary = _score(run, plan.config, data)
+                summary = _score(run, config if deadline else plan.config, data)
         else:
             cluster.wait()  # until the chief has prepared the data
             config, data = _prepare(plan, corpus)

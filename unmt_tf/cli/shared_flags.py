@@ -14,6 +14,7 @@ from unmt_tf.config.schema import MAX_BEAM
 _KEY_OF_FLAG = {
     "pair": "pair",
     "seed": "seed",
+    "minutes": "train.minutes",
     "init": "train.init",
     "corpus": "data.corpus",
     "mirror": "data.mirror",
@@ -48,7 +49,7 @@ def define_data_flags(values: flags.FlagValues) -> None:
         ("pair", "Two language labels, in either order. Default: de-en."),
         ("size", f"{' or '.join(SIZES)}. Default: small, or paper with --corpus wmt."),
         ("corpus", f"{', '.join(BUILT_IN)}. Default: demo."),
-        ("mirror", "A folder or URL that holds a copy of Multi30k or WMT."),
+        ("mirror", "A folder or URL that holds a copy of the novels, Multi30k or WMT."),
     ]:
         flags.DEFINE_string(name, None, text, values)
     for name, text in [
@@ -73,6 +74,8 @@ def define_config_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_multi_string("vectors", [], text, values)
     text = "Of the weights, batches and noise. Default: 1."
     flags.DEFINE_integer("seed", None, text, 0, None, values)
+    text = "Fits the number of steps to this time on this machine, preparation included."
+    flags.DEFINE_float("minutes", None, text, 0, None, values)
     define_data_flags(values)
 
 

@@ -19,6 +19,8 @@ CURRENT_NAME = {
     "reg.reading": "reg.variant",
     "train.most_passes": "train.max_passes",
 }
+# Sections and keys that release 0.1 lacks.
+ADDED_LATER = ("teacher.", "train.minutes")
 RELEASED_NAME = {current: released for released, current in CURRENT_NAME.items()}
 
 

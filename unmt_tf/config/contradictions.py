@@ -10,6 +10,8 @@ def contradictions(config: Config) -> Iterator[str]:
     """Each is a line with the reason and the fix."""
     yield from _of_embeddings(config)
     yield from _of_objectives(config)
+    if config.lexicon.method == "teacher":
+        yield from _of_teacher(config)
     for key in ("categories", "copy_names"):
         if getattr(config.text, key) and config.text.vocabulary == "pieces":
             yield f"text.vocabulary=pieces copies rare words through already: set text.{key}=false"
@@ -37,6 +39,19 @@ def _of_embeddings(config: Config) -> Iterator[str]:
             )
 
 
+def _of_teacher(config: Config) -> Iterator[str]:
+    is_set = {
+        "--vectors": config.data.vectors,
+        "--pretrained": config.data.pretrained,
+        f"text.vocabulary={config.text.vocabulary}": config.text.vocabulary != "pieces",
+        "text.max_lines": config.text.max_lines,
+        "model.embedding_init=monolingual": config.model.embedding_init == "monolingual",
+    }
+    for name in is_set:
+        if is_set[name]:
+            yield f"lexicon.method=teacher has its own words, sentences and vectors: drop {name}"
+
+
 def _of_objectives(config: Config) -> Iterator[str]:
     epochs, last_epoch = config.train.epochs, config.denoising.last_epoch
     objectives = ("denoising", "back_translation", "pretraining")
@@ -48,6 +63,8 @@ def _of_objectives(config: Config) -> Iterator[str]:
         yield f"no epoch follows denoising.last_epoch={last_epoch}: raise train.epochs above it"
     if last_epoch and not config.uses("back_translation.weight"):
         yield "after denoising.last_epoch nothing would train: raise back_translation.weight"
+    if config.train.minutes and config.pretraining.steps:
+        yield "--minutes cannot fit pre-training: set pretraining.steps and train.steps instead"
     variant = config.reg.variant
     names = [name for name, variants in REGULARIZERS.items() if variant in variants]
     if variant != "ours" and config.reg.name not in names:

@@ -22,12 +22,12 @@ Layer = dict[str, Any]  # values by dotted key
 DEFAULT_RECIPE = "quick"
 SIZES = ("small", "paper")
 _WMT = "wmt"  # a recipe's section for that corpus
-# Whoever names one of these gets it, so an earlier layer's alternative key goes back to 0.
-_ALTERNATIVE = {
-    "train.steps": "train.max_passes",
-    "denoising.batch_tokens": "denoising.batch_sentences",
-    "back_translation.batch_tokens": "back_translation.batch_sentences",
-    "optimizer.warmup": "optimizer.rate",
+# Whoever names one of these gets it, so an earlier layer's alternative keys go back to 0.
+_ALTERNATIVES = {
+    "train.steps": ["train.max_passes", "train.minutes"],
+    "denoising.batch_tokens": ["denoising.batch_sentences"],
+    "back_translation.batch_tokens": ["back_translation.batch_sentences"],
+    "optimizer.warmup": ["optimizer.rate"],
 }
 
 
@@ -77,6 +77,8 @@ class Request:
         given = with_current_names(self.values)
         for assignment in self.assignments:
             given |= _parse_assignment(assignment)
+        if given.get("train.minutes") and "train.steps" in given:
+            raise UserError("--minutes and train.steps each set the run's length: give only one")
         if (recipe | given).get("data.corpus") == _WMT:
             recipe |= _section(recipe, _WMT)
         return _without_sections(recipe, [_WMT]), given
@@ -113,4 +115,5 @@ def _without_sections(layer: Layer, names: Sequence[str]) -> Layer:
 
 
 def _stacked(earlier: Layer, later: Layer) -> Layer:
-    return earlier | {other: 0 for key, other in _ALTERNATIVE.items() if key in later} | later
+    reset = {other: 0 for key, others in _ALTERNATIVES.items() if key in later for other in others}
+    return earlier | reset | later

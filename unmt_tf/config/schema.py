@@ -8,7 +8,16 @@ import regex
 from msgspec import Meta
 
 from data_prep.errors import UserError
-from data_prep.options import Count, DataOptions, LexiconOptions, Positive, Share, TextOptions, key
+from data_prep.options import (
+    Count,
+    DataOptions,
+    LexiconOptions,
+    Positive,
+    Share,
+    TeacherOptions,
+    TextOptions,
+    key,
+)
 
 Weight = Annotated[float, Meta(ge=0, le=1e6)]
 Rate = Annotated[float, Meta(ge=0, lt=1)]
@@ -200,6 +209,7 @@ class PretrainingConfig:
 class TrainConfig:
     steps: Positive = key(300_000, "of translation training; schedules shrink with it")
     max_passes: Weight = key(0.0, "over the longer text; shortens the run unless 0")
+    minutes: Weight = key(0.0, "for the whole run on this machine; sets `steps`, unless 0")
     epochs: Positive = key(1, "equal parts of the run, however much text each takes")
     init: str | None = key(None, "a run or a model to carry on from")
     label_smoothing: Rate = key(0.1, "of every cross-entropy over tokens")
@@ -234,6 +244,7 @@ class Config:
     data: DataOptions = field(default_factory=DataOptions)
     text: TextOptions = field(default_factory=TextOptions)
     lexicon: LexiconOptions = field(default_factory=LexiconOptions)
+    teacher: TeacherOptions = field(default_factory=TeacherOptions)
     model: ModelConfig = field(default_factory=ModelConfig)
     pretraining: PretrainingConfig = field(default_factory=PretrainingConfig)
     denoising: DenoisingConfig = field(default_factory=DenoisingConfig)

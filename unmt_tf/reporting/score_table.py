@@ -31,7 +31,14 @@ def score_table(results: dict[str, Scores]) -> str:
         for key, title in _COLUMNS.items()
         for scores in results.values()
     )
-    return "\n".join([terminal_table(rows), "", *signatures])
+    kept = [
+        f"{name}: {kind} survive in {counts['kept']:,} of {counts['sentences']:,} sentences"
+        for name, scores in results.items()
+        for kind, counts in scores.get("survival", {}).items()
+        if counts["sentences"]
+    ]
+    parts = [terminal_table(rows), "\n".join(kept), "\n".join(signatures)]
+    return "\n\n".join(filter(None, parts))
 
 
 def _row(title: str, values: Mapping[str, float], digits: int = 2) -> list[str]:

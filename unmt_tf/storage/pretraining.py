@@ -6,7 +6,8 @@ from pathlib import Path
 from data_prep.files import sha256
 from data_prep.stages.cache import short_hash
 from data_prep.stages.prepared import Prepared
-from unmt_tf.config.aliases import with_released_names
+from unmt_tf.config.aliases import ADDED_LATER, with_released_names
+from unmt_tf.config.keys import defaults
 from unmt_tf.config.schema import (
     BackTranslationConfig,
     Config,
@@ -46,7 +47,13 @@ def phase_config(config: Config) -> Config:
 
 def cache_folder(phase: Config, data: Prepared, initial_model: Path | None) -> Path:
     initial_weights = sha256(initial_model / WEIGHTS) if initial_model else None
-    inputs = [with_released_names(defining_keys(phase)), data.identity, initial_weights]
+    # Later keys count only off their default, so that they leave a cached pre-training in use.
+    keys = {
+        key: value
+        for key, value in defining_keys(phase).items()
+        if not (key.startswith(ADDED_LATER) and value == defaults()[key])
+    }
+    inputs = [with_released_names(keys), data.identity, initial_weights]
     name = f"{phase.pretraining.objective}-{short_hash(inputs)}"
     return phase.data.cache_folder / "pretrained" / name
 

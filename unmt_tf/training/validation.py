@@ -16,7 +16,7 @@ CRITERIA = {
     "round_trip": "round-trip BLEU on monolingual text",
     "dev": "BLEU on parallel dev data",
 }
-_ROUND_TRIP_LINES = 200
+ROUND_TRIP_LINES = 200
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,8 @@ def validate(translator: Translator, data: Prepared, outputs: Path) -> Validatio
         write_lines(outputs.with_name(f"source.{source_language}"), sources)
         write_lines(outputs / f"{name}.txt", hypotheses)
 
-        returned = translator.translate(hypotheses[:_ROUND_TRIP_LINES], source_language)
-        round_trip = lower_cased_bleu(returned, sources[:_ROUND_TRIP_LINES])
+        returned = translator.translate(hypotheses[:ROUND_TRIP_LINES], source_language)
+        round_trip = lower_cased_bleu(returned, sources[:ROUND_TRIP_LINES])
         bleu["round_trip"][f"{name}-{source_language}"] = round_trip
         if dev:
             bleu["dev"][name] = lower_cased_bleu(hypotheses, dev[direction.target])

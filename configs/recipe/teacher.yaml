@@ -1,0 +1,14 @@
+# For millions of words of independent text. A phrase-based system learns from all of it, and its
+# translations are the model's first synthetic sources.
+base: basic
+text: {tokenizer: prose}
+lexicon: {method: teacher}
+optimizer: {muon: 0.5}
+
+small:
+  text: {vocabulary_size: 5000, max_tokens: 24}
+  model: {dropout: 0}
+  denoising: {weight: 0}
+  back_translation: {batch_tokens: 1000, word_by_word: 1}
+  optimizer: {rate: 0.005, scale: [[0, 0.2], [0.03, 1]], cooldown: 0.7}
+  train: {steps: 1500, max_passes: 20, buckets: 3, validate_every: 1500, checkpoint_every: 250}

@@ -1,0 +1,130 @@
+"""Iterated back-translation between two phrase-based systems (Lample et al. 2018).
+
+Alone, it teaches each system only what the other knows. Mined pairs bring new translations.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from data_prep.store import Ints
+from data_prep.teacher.aligner import align
+from data_prep.teacher.alignment import Aligned, count_links
+from data_prep.teacher.decoder import MAX_WORDS, Search, System, decode
+from data_prep.teacher.features import ScoredPhrases, penalise_unaligned, score_pairs
+from data_prep.teacher.language import Language, select_sentences
+from data_prep.teacher.language_model import LanguageModel, estimate
+from data_prep.teacher.mining import mine, plainest_clauses
+from data_prep.teacher.phrase_table import build_table
+from data_prep.teacher.phrases import PhrasePairs, extract_phrases, merge, word_pairs
+from data_prep.teacher.text import UNKNOWN
+from data_prep.text.direction import BOTH_DIRECTIONS
+
+_SENTENCES = 30_000  # of each language, that a round translates
+_MIN_WORDS, _MAX_WORDS = 3, 14  # Short sentences are translated best.
+# Of each language, that each round mines. Better systems can tell more clauses apart.
+_CLAUSES = (100_000, 100_000, 150_000, 200_000, 300_000)
+# Weights of counts, against those of pairs with a synthetic source and a real target.
+_MINED_WEIGHT = 3.0  # Both sides are real.
+_FORWARD_WEIGHT = 0.1  # pairs with a real source and a synthetic target
+_INITIAL_WEIGHT = 0.3  # the initial lexicon, taken as a text of the same size
+_SMOOTHING = 1.0  # A phrase that is seen once is not yet certain.
+
+
+class _Counts(NamedTuple):
+    phrases: PhrasePairs
+    links: sparse.csr_array  # [source words, target words]
+
+    @classmethod
+    def of(cls, pairs: Aligned, shape: tuple[int, int]) -> "_Counts":
+        return cls(extract_phrases(pairs), count_links(pairs, shape))
+
+    def reversed(self) -> "_Counts":
+        return _Counts(self.phrases.reversed(), self.links.T.tocsr())
+
+    def weighted(self, weight: float) -> "_Counts":
+        return _Counts(self.phrases.weighted(weight), weight * self.links)
+
+
+class BackTranslation:
+    """`systems` and `lexicons` are by source language. They start out word by word."""
+
+    def __init__(self, languages: Sequence[Language], initial_lexicon: sparse.csr_array) -> None:
+        self._languages = languages
+        self._models = [_language_model(language) for language in languages]
+        self._pools = [_easy_sentences(language) for language in languages]
+        self._clauses = [plainest_clauses(language, max(_CLAUSES)) for language in languages]
+        self._rng = np.random.default_rng(0)
+        self._initial = [
+            _Counts(word_pairs(lexicon), lexicon)
+            for lexicon in (initial_lexicon, initial_lexicon.T.tocsr())
+        ]
+        self.lexicons = [counts.links for counts in self._initial]
+        self._scored = [
+            score_pairs(phrases, lexicon, lexicon, smoothing=0)
+            for phrases, lexicon in self._initial
+        ]
+        self.systems = [self._system(source, self._scored[source]) for source in (0, 1)]
+
+    def run_round(self, number: int) -> None:
+        """The systems mine pairs and translate a fresh sample, and are estimated anew from both."""
+        mined = self._mine(_CLAUSES[min(number, len(_CLAUSES) - 1)]).weighted(_MINED_WEIGHT)
+        translated = [self._translate_sample(language) for language in (0, 1)]
+        for source, target in BOTH_DIRECTIONS:
+            text_size = max(translated[source].links.sum(), 1)
+            parts = [
+                mined if source == 0 else mined.reversed(),
+                translated[target].reversed(),
+                translated[source].weighted(_FORWARD_WEIGHT),
+                self._initial[source].weighted(_INITIAL_WEIGHT * text_size),
+            ]
+            phrases = merge([part.phrases for part in parts])
+            lexicon = self.lexicons[source] = sum(part.links for part in parts)
+            initial = self._initial[source].links
+            self._scored[source] = score_pairs(phrases, lexicon, initial, _SMOOTHING)
+            self.systems[source] = self._system(source, self._scored[source])
+
+    def finished_systems(self) -> list[System]:
+        """They lose fewer words. Held to that from the start, the systems would learn slowly."""
+        return [
+            self._system(source, penalise_unaligned(self._scored[source], self.lexicons[source]))
+            for source in (0, 1)
+        ]
+
+    def _mine(self, count: int) -> _Counts:
+        """From the first language to the second."""
+        searched = [clauses.first(count) for clauses in self._clauses]
+        first, second = mine(searched, self.systems, self.lexicons[0])
+        initial = self._initial[0].links
+        return _Counts.of(align(first, second, initial), initial.shape)
+
+    def _translate_sample(self, language: int) -> _Counts:
+        pool = self._pools[language]
+        sample = self._rng.choice(pool, min(_SENTENCES, len(pool)), replace=False)
+        ids = select_sentences(self._languages[language].ids, sample)
+        pairs = decode(ids, self.systems[language], Search())
+        return _Counts.of(pairs, self.lexicons[language].shape)
+
+    def _system(self, source: int, scored: ScoredPhrases) -> System:
+        model = self._models[1 - source]
+        return System(build_table(scored, model), model, self._languages[source].is_punctuation)
+
+
+def _language_model(language: Language) -> LanguageModel:
+    """Of whole sentences, if there are any, so that translations begin as sentences do."""
+    ids, is_whole = language.ids, language.text.is_whole
+    if is_whole.any():
+        ids = select_sentences(ids, np.flatnonzero(is_whole))
+    return estimate(ids, language.size)
+
+
+def _easy_sentences(language: Language) -> Ints:
+    """The short, whole ones without unknown words; failing those, any that the decoder takes."""
+    offsets = language.text.offsets
+    lengths = np.diff(offsets) - 1
+    has_unknown = np.logical_or.reduceat(language.ids == UNKNOWN, offsets[:-1])
+    is_easy = language.text.is_whole & ~has_unknown
+    is_easy &= (lengths >= _MIN_WORDS) & (lengths <= _MAX_WORDS)
+    return np.flatnonzero(is_easy if is_easy.any() else lengths <= MAX_WORDS)

@@ -1,0 +1,60 @@
+"""Finding proper names without a list, also in a language that capitalises every noun.
+
+A name is capitalised inside sentences, keeps to a few parts of the text, and follows the words that
+other names follow.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from data_prep.store import Floats, Ints
+
+_CAPITALISED = 0.8  # share of a word's uses inside sentences
+_PARTS = 100  # of the text; about a book each in a collection of novels
+_ENOUGH = 20  # uses, from which a word's spread over the text tells something
+_SURELY_NAME, _SURELY_COMMON = 0.4, 0.04  # burstiness
+_NOUN_SHARE = 0.04  # of the text; with more common words capitalised, all nouns must be
+
+
+def find_names(
+    ids: Ints, is_capitalised: NDArray[np.bool_], is_inside: NDArray[np.bool_], size: int
+) -> NDArray[np.bool_]:
+    """[size]: whether each lower-case form is a name.
+
+    The arrays have an entry for each token of the text. `is_inside` marks those after a word or
+    a comma, where a capital means something.
+    """
+    inside_counts = np.bincount(ids[is_inside], minlength=size)
+    capital_counts = np.bincount(ids[is_inside & is_capitalised], minlength=size)
+    is_candidate = capital_counts > _CAPITALISED * np.maximum(inside_counts, 1)
+    positions = np.flatnonzero(is_candidate[ids] & is_capitalised & is_inside)
+    words, previous_words = ids[positions], ids[positions - 1]
+    burstiness = _burstiness(words, positions * _PARTS // len(ids), size)
+
+    is_rare = capital_counts < _ENOUGH
+    is_sure_name = ~is_rare & (burstiness > _SURELY_NAME)
+    is_sure_common = ~is_rare & (burstiness < _SURELY_COMMON)
+
+    # Articles and adjectives precede nouns, whereas titles and verbs of saying precede names.
+    before_names = np.bincount(previous_words[is_sure_name[words]], minlength=size) + 1
+    before_nouns = np.bincount(previous_words[is_sure_common[words]], minlength=size)
+    name_total = max(1, is_sure_name[words].sum())
+    name_rate = before_names / name_total
+    noun_rate = before_nouns / max(1, before_nouns.sum()) + 1 / name_total
+    predicts_name = name_rate / (name_rate + noun_rate)
+    by_context = (np.bincount(words, predicts_name[previous_words], size) + 0.4) / (
+        capital_counts + 1
+    )
+    if is_sure_common[words].sum() < _NOUN_SHARE * len(ids):
+        is_bursty = burstiness > 1.5 * _SURELY_COMMON
+        return is_candidate & (is_rare | is_bursty | (by_context > 0.55))
+    by_burstiness = np.minimum(burstiness * capital_counts / (capital_counts + 5), 0.6)
+    return is_candidate & ~is_sure_common & (by_context + 0.3 * by_burstiness > 0.62)
+
+
+def _burstiness(words: Ints, parts: Ints, size: int) -> Floats:
+    """The probability that two uses of a word lie in the same part of the text."""
+    cells, in_part = np.unique(words.astype(np.int64) * _PARTS + parts, return_counts=True)
+    counts = np.bincount(words, minlength=size).astype(float)
+    same_part = np.bincount(cells // _PARTS, in_part * (in_part - 1.0), size)
+    return same_part / np.maximum(counts * (counts - 1), 1)

@@ -1,0 +1,72 @@
+"""From tokenized lines to the teacher's `Text`."""
+
+import array
+import dataclasses
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from data_prep.teacher.names import find_names
+from data_prep.teacher.text import EDGE, NAME, NUMBER, SPECIAL_FORMS, Text
+from data_prep.text.categories import UNKNOWN, category
+from data_prep.text.tokenizers import Tokenizer
+from data_prep.text.tokens import GLUE
+
+MAX_SENTENCE = 60  # tokens
+
+
+def read_text(lines: Iterable[str], tokenizer: Tokenizer) -> Text:
+    cased_forms, cased_ids = _read_sentences(lines, tokenizer)
+
+    def of_each_token(values: Iterable[bool]) -> NDArray[np.bool_]:
+        return np.fromiter(values, bool)[cased_ids]
+
+    is_capitalised = of_each_token(form[0].isupper() for form in cased_forms)
+    is_lower = of_each_token(form[0].islower() for form in cased_forms)
+    continues = of_each_token(f[-1].isalpha() or f.strip(GLUE) == "," for f in cased_forms)
+    ends_in_colon = of_each_token(form.strip(GLUE) in (":", ";") for form in cased_forms)
+
+    id_of = {form: number for number, form in enumerate(SPECIAL_FORMS)}
+    lower_ids = [EDGE] + [
+        id_of.setdefault(form.lower(), len(id_of)) if category(form) == UNKNOWN else NUMBER
+        for form in cased_forms[1:]
+    ]
+    ids = np.array(lower_ids, np.int32)[cased_ids]
+    is_name = find_names(ids, is_capitalised, np.roll(continues, 1), len(id_of))
+    is_name &= [not form.endswith(".") for form in id_of]  # Titles such as "Mr." are words.
+    is_name[: len(SPECIAL_FORMS)] = False
+    ids[is_name[ids]] = NAME
+
+    edges = np.flatnonzero(ids == EDGE)[:-1]
+    is_whole = ~is_lower[edges + 1] | ends_in_colon[edges - 1]
+    if is_whole.mean() < 0.2:  # The text is in lower case throughout.
+        is_whole[:] = True
+    forms = list(id_of)
+    names = frozenset(itertools.compress(forms, is_name))
+    return dataclasses.replace(_by_frequency(forms, ids, is_whole), names=names)
+
+
+def _read_sentences(
+    lines: Iterable[str], tokenizer: Tokenizer
+) -> tuple[list[str], NDArray[np.int32]]:
+    """The distinct tokens, and the text as their numbers, with EDGE around each sentence."""
+    number_of: dict[str, int] = defaultdict(lambda: len(number_of))
+    ids = array.array("i", [number_of[SPECIAL_FORMS[EDGE]]])
+    for line in lines:
+        for sentence in tokenizer.segments(line.split(), MAX_SENTENCE):
+            if len(sentence) <= MAX_SENTENCE and any(map(str.isalnum, "".join(sentence))):
+                ids.extend(map(number_of.__getitem__, sentence))
+                ids.append(EDGE)
+    return list(number_of), np.array(ids, np.int32)
+
+
+def _by_frequency(forms: list[str], ids: NDArray[np.int32], is_whole: NDArray[np.bool_]) -> Text:
+    counts, first = np.bincount(ids, minlength=len(forms)), len(SPECIAL_FORMS)
+    words = first + np.argsort(-counts[first:], kind="stable")[: np.count_nonzero(counts[first:])]
+    order = np.concatenate([np.arange(first), words])
+    new_id = np.zeros(len(forms), np.int32)
+    new_id[order] = np.arange(len(order))
+    return Text([forms[old_id] for old_id in order], counts[order], new_id[ids], is_whole)

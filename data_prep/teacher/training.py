@@ -1,0 +1,99 @@
+"""The teacher from end to end: word vectors, a lexicon, and iterated back-translation."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from scipy import sparse
+
+from data_prep.notices import Notices
+from data_prep.progress import progress
+from data_prep.store import Floats, Ints
+from data_prep.teacher.alignment import Aligned
+from data_prep.teacher.back_translation import BackTranslation
+from data_prep.teacher.candidates import candidate_pairs
+from data_prep.teacher.compiled import Ids
+from data_prep.teacher.contexts import count_contexts
+from data_prep.teacher.contractions import share_candidates
+from data_prep.teacher.decoder import Search, System
+from data_prep.teacher.language import Language
+from data_prep.teacher.lexicon import initial_lexicon
+from data_prep.teacher.rescoring import rescore
+from data_prep.teacher.seed import seed_dictionary
+from data_prep.teacher.smoothing import WHOLE_WORDS, smooth
+from data_prep.teacher.stand_ins import decode_with_stand_ins, find_stand_ins
+from data_prep.teacher.text import EDGE, UNKNOWN, Text
+from data_prep.teacher.vectors import joint_vectors, monolingual_vectors
+from data_prep.text.direction import Direction
+
+__all__ = ["Aligned", "Teacher", "train_teacher"]
+
+_PHASES = 9  # besides the rounds of back-translation
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """Each list is by language, or by source language."""
+
+    sizes: list[int]  # Forms with an id from this on are not in its vocabulary.
+    vectors: list[Floats]  # [size, dimensions]: unit word vectors, in one space for both
+    lexicons: list[sparse.csr_array]
+    systems: list[System]
+    stand_ins: list[Ids]  # see `find_stand_ins`
+
+    def translate(self, ids: Ids, direction: Direction) -> Aligned:
+        """`ids` are as in `Text`, in sentences of at most `decoder.MAX_WORDS` words.
+
+        A word that cannot be translated becomes UNKNOWN, aligned to it.
+        """
+        source = direction.source
+        return decode_with_stand_ins(ids, self.stand_ins[source], self.systems[source], Search())
+
+    def best_words(self, direction: Direction) -> Ints:
+        """For every form of the source text, its best one-word translation, or UNKNOWN."""
+        translations = self.lexicons[direction.source][:, UNKNOWN:]
+        best = UNKNOWN + translations.argmax(axis=1)  # The argmax of an empty row is 0.
+        best[EDGE] = EDGE
+        return best[self.stand_ins[direction.source][:, -1]]  # A compound goes by its last part.
+
+
+def train_teacher(texts: Sequence[Text], rounds: int, notices: Notices) -> Teacher:
+    """From one text in each language, with `rounds` of back-translation."""
+    languages = [Language(text) for text in texts]
+    with progress(None, "Training the teacher", "phases", _PHASES + rounds) as bar:
+
+        def begin(phase: str) -> None:
+            bar.set_postfix_str(phase, refresh=False)
+            bar.update()
+
+        vectors, lexicon = _induce_lexicon(languages, notices, begin)
+        begin("language models")
+        training = BackTranslation(languages, lexicon)
+        for number in range(rounds):
+            begin("back-translation")
+            training.run_round(number)
+        systems = training.finished_systems()
+        begin("unknown words")
+        stand_ins = [find_stand_ins(language) for language in languages]
+    sizes = [language.size for language in languages]
+    return Teacher(sizes, vectors, training.lexicons, systems, stand_ins)
+
+
+def _induce_lexicon(
+    languages: Sequence[Language], notices: Notices, begin: Callable[[str], None]
+) -> tuple[list[Floats], sparse.csr_array]:
+    """Each language's word vectors, and the initial lexicon."""
+    begin("contexts")
+    contexts = [count_contexts(language.text.ids, language.size) for language in languages]
+    begin("seed dictionary")
+    seed = seed_dictionary(contexts, [language.forms for language in languages], notices)
+    begin("monolingual vectors")
+    vectors = [monolingual_vectors(counts) for counts in contexts]
+    begin("joint vectors")
+    vectors = joint_vectors(contexts, vectors, seed)
+    begin("rare words")
+    vectors = [smooth(vectors[i], languages[i], WHOLE_WORDS) for i in (0, 1)]
+    begin("candidates")
+    scores = candidate_pairs(languages, vectors)
+    begin("lexicon")
+    scores = share_candidates(rescore(scores, languages, contexts), languages, vectors)
+    return vectors, initial_lexicon(languages, scores)

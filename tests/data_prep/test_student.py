@@ -1,0 +1,68 @@
+"""From the text to the teacher, and from the teacher to a model's training pairs."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from data_prep.teacher.pairs import encode_pair
+from data_prep.teacher.reading import read_text
+from data_prep.text.symbols import FIRST_PLACEHOLDER, FIRST_SUBWORD, is_placeholder
+from data_prep.text.tokenizers import Prose
+from data_prep.text.tokens import GLUE
+from tests.base import TestCase
+
+FIRST, SECOND = FIRST_PLACEHOLDER, FIRST_PLACEHOLDER + 1
+
+
+def read(lines):
+    tokenizer = Prose("xx")
+    return read_text((" ".join(tokenizer.tokenize(line)) for line in lines), tokenizer)
+
+
+def books(nouns):
+    """A hundred books with a hero each, and a rare name and a rare noun in all of them."""
+    rng, lines = np.random.default_rng(0), []
+    for book in range(100):
+        hero = "H" + "".join("abcdefghij"[int(digit)] for digit in f"{book:02}")
+        lines += [f"Then said {hero}, that the {rng.choice(nouns[1:])} fell." for _ in range(40)]
+    return lines + [f"Then said Rare, that the {nouns[0]} fell."] * 3
+
+
+class ReadingTest(TestCase):
+    def test_sentences_lose_their_quotes_and_numbers_share_an_id(self):
+        text = read(["“Give me 12,” said he. No!", "***"])
+        found = " ".join(text.forms[word] for word in text.ids).replace(GLUE, "+")
+        self.assertEqual(found, "<s> give me <number> +, <s> said he +. <s> no +! <s>")
+        self.assertAllEqual(text.is_whole, [True, False, True])
+        self.assertAllEqual(text.counts, np.bincount(text.ids))
+
+    @TestCase.cases(plain_nouns=str.lower, capitalised_nouns=str.title)
+    def test_names_are_told_from_nouns(self, case):
+        text = read(books([case(noun) for noun in ("yak", "cat", "dog", "cow")]))
+        self.assertLen(text.names, 101)
+        self.assertContainsSubset(["rare", "haa", "hjj"], text.names)
+        self.assertContainsSubset(["yak", "cat", "then"], text.forms)
+
+
+class PairTest(TestCase):
+    def test_an_unknown_word_takes_its_partner_into_a_placeholder(self):
+        source, target = [[20, 21], [], [22], []], [[], [30], [31], []]
+        pair = encode_pair(source, target, [(0, 1), (1, 2), (2, 3), (3, 0), (2, 0)], 0)
+        third = FIRST_PLACEHOLDER + 2
+        self.assertEqual(pair, ([20, 21, FIRST, SECOND, third], [third, 30, FIRST, SECOND]))
+
+    def test_without_a_partner_it_is_left_out_or_spoils_the_pair(self):
+        self.assertEqual(encode_pair([[], [20]], [[30]], [(1, 0)], 0), ([20], [30]))
+        self.assertIsNone(encode_pair([[20]], [[30], []], [(0, 0)], 0))
+
+    @given(st.data())
+    def test_both_sides_have_the_same_placeholders_and_the_source_has_them_in_turn(self, data):
+        words = st.lists(
+            st.lists(st.integers(FIRST_SUBWORD, 99), max_size=2), min_size=1, max_size=6
+        )
+        source, target, first = data.draw(words), data.draw(words), data.draw(st.integers(0, 99))
+        link = st.tuples(st.integers(0, len(source) - 1), st.integers(0, len(target) - 1))
+        if pair := encode_pair(source, target, data.draw(st.lists(link)), first):
+            read, written = (list(filter(is_placeholder, ids)) for ids in pair)
+            self.assertCountEqual(read, written)
+            self.assertEqual(read, [FIRST + (first + n) % 8 for n in range(len(read))])
