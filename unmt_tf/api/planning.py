@@ -107,6 +107,7 @@ def fit_length(config: Config, data: Prepared) -> Config:
         f"{steps / steps_per_pass[index]:.2g} over {language}"
         for index, language in enumerate(data.languages)
     )
-    note = "; more train.steps would use the rest" if steps < max(steps_per_pass) else ""
+    length = "--minutes" if train.minutes else "train.steps"
+    note = f"; more {length} would use the rest" if steps < max(steps_per_pass) else ""
     log.info("%s steps; passes: %s%s", f"{steps:,}", passes, note)
     return dataclasses.replace(config, train=dataclasses.replace(train, steps=steps))
