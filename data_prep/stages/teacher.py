@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from data_prep.errors import UserError
 from data_prep.files import read_json, write_json
 from data_prep.notices import Notices
 from data_prep.options import TeacherOptions, TextOptions
@@ -14,8 +15,8 @@ from data_prep.stages.cache import Stage
 from data_prep.stages.ids import TokenizedText
 from data_prep.stages.tokens import load_words
 from data_prep.store import Floats, Ints
-from data_prep.teacher.reading import read_text
-from data_prep.teacher.text import EDGE, Text
+from data_prep.teacher.reading import MAX_SENTENCE, read_text
+from data_prep.teacher.text import EDGE, SPECIAL_FORMS, Text
 from data_prep.text.direction import BOTH_DIRECTIONS
 
 STAGE = Stage("teacher", "training a phrase-based teacher")
@@ -89,8 +90,15 @@ def write(
 def _read(tokens_folder: Path, language: str, tokenizer: str) -> Text:
     lines = load_words(tokens_folder, language).lines
     max_lines = min(len(lines), len(lines) * _MAX_TOKENS // len(lines.ids))
-    text = TokenizedText.open(tokens_folder, language, tokenizer, max_lines)
-    return read_text(text.lines(), text.tokenizer)
+    tokenized = TokenizedText.open(tokens_folder, language, tokenizer, max_lines)
+    text = read_text(tokenized.lines(), tokenized.tokenizer)
+    words = text.forms[len(SPECIAL_FORMS) :]
+    if not any(character.isalpha() for word in words for character in word):
+        raise UserError(
+            f"the {language} text has no sentence of words within {MAX_SENTENCE} tokens: "
+            "give running text, with its punctuation"
+        )
+    return text
 
 
 def _choose_sentences(text: Text, known_words: int, max_tokens: int, count: int) -> Ints:

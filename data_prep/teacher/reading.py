@@ -42,7 +42,7 @@ def read_text(lines: Iterable[str], tokenizer: Tokenizer) -> Text:
 
     edges = np.flatnonzero(ids == EDGE)[:-1]
     is_whole = ~is_lower[edges + 1] | ends_in_colon[edges - 1]
-    if is_whole.mean() < 0.2:  # The text is in lower case throughout.
+    if is_whole.sum() < 0.2 * len(is_whole):  # The text is in lower case throughout.
         is_whole[:] = True
     forms = list(id_of)
     names = frozenset(itertools.compress(forms, is_name))

@@ -9,6 +9,7 @@ from data_prep.teacher.reading import read_text
 from data_prep.text.symbols import FIRST_PLACEHOLDER, FIRST_SUBWORD, is_placeholder
 from data_prep.text.tokenizers import Prose
 from data_prep.text.tokens import GLUE
+from tests import toy
 from tests.base import TestCase
 
 FIRST, SECOND = FIRST_PLACEHOLDER, FIRST_PLACEHOLDER + 1
@@ -42,6 +43,14 @@ class ReadingTest(TestCase):
         self.assertLen(text.names, 101)
         self.assertContainsSubset(["rare", "haa", "hjj"], text.names)
         self.assertContainsSubset(["yak", "cat", "then"], text.forms)
+
+
+class RefusalTest(TestCase):
+    @TestCase.cases(no_words="123 456 ***", no_stops="ga ba di " * 30, no_short_ones="ga ba " * 20)
+    def test_text_that_gives_no_pair_gets_the_reason(self, line):
+        files = [f"aa={self.file('mono', f'{line}{chr(10)}' * 50)}", toy.files("mono")[1]]
+        with self.assertRefused("aa", "sentence"):
+            toy.prepared(toy.config(recipe="teacher", data__mono=files, teacher__rounds=1))
 
 
 class PairTest(TestCase):
