@@ -63,3 +63,7 @@ class Prepared:
         """The raw lines of "dev", "test" or "held_out"; empty if there is no such set."""
         paths = [self.corpus_folder / f"{split}.{language}" for language in self.languages]
         return [list(stored_lines(path)) for path in paths if path.exists()]
+
+    def validation_lines(self) -> list[list[str]]:
+        """Those of the dev set, or else the held-out ones."""
+        return self.lines("dev") or self.lines("held_out")

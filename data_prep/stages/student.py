@@ -85,7 +85,7 @@ def write(
 
 
 def _known_words(lessons: Lessons, count: int) -> list[int]:
-    """The commonest words that have a vector. Names and numbers are none."""
+    """The commonest words that have a vector. Names and numbers have only special forms."""
     words = range(_FIRST_WORD, len(lessons.vectors))
     return [word for word in words if not UNLEARNABLE.search(lessons.forms[word])][:count]
 

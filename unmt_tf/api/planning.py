@@ -110,4 +110,4 @@ def fit_length(config: Config, data: Prepared) -> Config:
     length = "--minutes" if train.minutes else "train.steps"
     note = f"; more {length} would use the rest" if steps < max(steps_per_pass) else ""
     log.info("%s steps; passes: %s%s", f"{steps:,}", passes, note)
-    return dataclasses.replace(config, train=dataclasses.replace(train, steps=steps))
+    return config.with_steps(steps)

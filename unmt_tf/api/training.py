@@ -58,8 +58,8 @@ def run_training(request: Request, folder: str | os.PathLike[str] | None = None)
 
 def _with_recorded_length(plan: Plan, run: Path) -> Plan:
     """A run is fitted to its minutes once, so that it resumes exactly on any machine."""
-    train = dataclasses.replace(plan.config.train, steps=runs.read_config(run).train.steps)
-    return dataclasses.replace(plan, config=dataclasses.replace(plan.config, train=train))
+    steps = runs.read_config(run).train.steps
+    return dataclasses.replace(plan, config=plan.config.with_steps(steps))
 
 
 def _check(config: Config) -> None:
@@ -116,7 +116,7 @@ def _train(run: Path, plan: Plan, corpus: Corpus, deadline: float | None) -> str
 def _score(run: Path, requested: Config, data: Prepared) -> str:
     test = data.lines("test")
     log.info("Translating the test set" if test else "Without --test, no scores follow")
-    texts = test or data.lines("dev") or data.lines("held_out")
+    texts = test or data.validation_lines()
     evaluation = evaluate_model(find_model(run), texts, is_parallel=bool(test))
     runs.store_result(run, requested, str(evaluation), evaluation.scores)
     return str(evaluation)

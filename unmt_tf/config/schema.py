@@ -1,7 +1,7 @@
 """Every config key, with its type, range, default and description."""
 
 import operator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
 import regex
@@ -275,6 +275,9 @@ class Config:
         if isinstance(schedule, tuple):
             return any(value for _, value in schedule)
         return schedule > 0
+
+    def with_steps(self, steps: int) -> "Config":
+        return replace(self, train=replace(self.train, steps=steps))
 
     @property
     def languages(self) -> list[str]:

@@ -1,6 +1,5 @@
 """Fits a run's length to `train.minutes`, by timing a few steps of a model that is then dropped."""
 
-import dataclasses
 import gc
 import logging
 import statistics
@@ -35,7 +34,7 @@ class Costs(NamedTuple):
 
 def steps_within(seconds: float, costs: Costs, config: Config, data: Prepared) -> int:
     """The most steps that leave time for each validation and for the final scores."""
-    validated = len((data.lines("dev") or data.lines("held_out"))[0])
+    validated = len(data.validation_lines()[0])
     validation = 2 * (validated + min(validated, ROUND_TRIP_LINES)) * costs.line
     test = sum(map(len, data.lines("test"))) * costs.line
     for_steps = seconds - costs.start - validation - test
@@ -61,9 +60,7 @@ def fit_to_time(
             config.train.minutes,
             _MIN_STEPS,
         )
-    return dataclasses.replace(
-        config, train=dataclasses.replace(config.train, steps=max(steps, _MIN_STEPS))
-    )
+    return config.with_steps(max(steps, _MIN_STEPS))
 
 
 def _measure(
@@ -84,7 +81,7 @@ def _measure(
     step = statistics.fmean(seconds_a_step(2 + int(share * config.train.steps)) for share in shares)
 
     translator = Translator(data.pipeline, TensorFlowBackend(learner.state.model, config.search))
-    lines = (data.lines("dev") or data.lines("held_out"))[0][:_TIMED_LINES]
+    lines = data.validation_lines()[0][:_TIMED_LINES]
     before = time.monotonic()
     translator.translate_in_detail(lines[:1], BOTH_DIRECTIONS[0])
     tracing, before = time.monotonic() - before, time.monotonic()

@@ -45,7 +45,7 @@ class Validation:
 def validate(translator: Translator, data: Prepared, outputs: Path) -> Validation:
     """Writes the translations that it scores to the folder `outputs`."""
     dev = data.lines("dev")
-    texts, pipeline = dev or data.lines("held_out"), data.pipeline
+    texts, pipeline = data.validation_lines(), data.pipeline
     bleu: dict[str, dict[str, float]] = defaultdict(dict)
     faults = []
     outputs.mkdir(parents=True, exist_ok=True)
