@@ -21,6 +21,7 @@ def _transliterated(word: str) -> str:
 def spelling_similarity(first: Sequence[str], second: Sequence[str]) -> Floats:
     """Levenshtein similarity after transliteration, rescaled so that 0.5 gives 0 and 1 gives 1."""
     rows, columns = ([_transliterated(word) for word in words] for words in (first, second))
-    similarity = cdist(rows, columns, scorer=Levenshtein.normalized_similarity, dtype=np.float32)
+    scorer = Levenshtein.normalized_similarity
+    similarity = cdist(rows, columns, scorer=scorer, dtype=np.float32, workers=-1)
     similarity[[not word for word in rows]] = 0
     return np.maximum(2 * similarity - 1, 0)

@@ -6,6 +6,7 @@ other names follow.
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from data_prep.store import Floats, Ints
 
@@ -13,6 +14,7 @@ _CAPITALISED = 0.8  # share of a word's uses inside sentences
 _PARTS = 100  # of the text; about a book each in a collection of novels
 _ENOUGH = 20  # uses, from which a word's spread over the text tells something
 _SURELY_NAME, _SURELY_COMMON = 0.4, 0.04  # burstiness
+_NEIGHBOURS, _LIKE_A_NAME = 200, 0.86  # "God" and "King" stay just below it.
 _NOUN_SHARE = 0.04  # of the text; with more common words capitalised, all nouns must be
 
 
@@ -47,9 +49,26 @@ def find_names(
     )
     if is_sure_common[words].sum() < _NOUN_SHARE * len(ids):
         is_bursty = burstiness > 1.5 * _SURELY_COMMON
-        return is_candidate & (is_rare | is_bursty | (by_context > 0.55))
+        is_name = is_candidate & (is_rare | is_bursty | (by_context > 0.55))
+        return is_name | is_candidate & (_likeness_to_names(ids, is_name) > _LIKE_A_NAME)
     by_burstiness = np.minimum(burstiness * capital_counts / (capital_counts + 5), 0.6)
     return is_candidate & ~is_sure_common & (by_context + 0.3 * by_burstiness > 0.62)
+
+
+def _likeness_to_names(ids: Ints, is_name: NDArray[np.bool_]) -> Floats:
+    """How far each word has the neighbours that names have, by the Bhattacharyya coefficient.
+
+    It finds the names that are too common to keep to a few books, such as "Mary".
+    """
+    size, likeness = len(is_name), np.zeros(len(is_name))
+    for shift in (1, -1):
+        counts = sparse.csr_array((np.ones(len(ids)), (ids, np.roll(ids, shift))), (size, size))
+        of_names = is_name @ counts
+        common = np.argsort(-of_names)[:_NEIGHBOURS]
+        counts, of_names = counts[:, common], of_names[common]
+        totals = counts.sum(axis=1) * of_names.sum()
+        likeness += counts.sqrt() @ np.sqrt(of_names) / np.sqrt(np.maximum(totals, 1)) / 2
+    return likeness
 
 
 def _burstiness(words: Ints, parts: Ints, size: int) -> Floats:

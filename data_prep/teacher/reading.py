@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from data_prep.teacher.names import find_names
 from data_prep.teacher.text import EDGE, NAME, NUMBER, SPECIAL_FORMS, Text
+from data_prep.text.casing import capitalised
 from data_prep.text.categories import UNKNOWN, category
 from data_prep.text.tokenizers import Tokenizer
 from data_prep.text.tokens import GLUE
 
 MAX_SENTENCE = 60  # tokens
+_MIN_TWIN_COUNT, _MIN_TWIN_SHARE = 100, 0.15  # of the rarer casing
 
 
 def read_text(lines: Iterable[str], tokenizer: Tokenizer) -> Text:
@@ -35,18 +37,43 @@ def read_text(lines: Iterable[str], tokenizer: Tokenizer) -> Text:
         for form in cased_forms[1:]
     ]
     ids = np.array(lower_ids, np.int32)[cased_ids]
-    is_name = find_names(ids, is_capitalised, np.roll(continues, 1), len(id_of))
+    is_inside = np.roll(continues, 1)
+    is_name = find_names(ids, is_capitalised, is_inside, len(id_of))
     is_name &= [not form.endswith(".") for form in id_of]  # Titles such as "Mr." are words.
     is_name[: len(SPECIAL_FORMS)] = False
-    ids[is_name[ids]] = NAME
+    names = frozenset(itertools.compress(id_of, is_name))
+    ids[is_name[ids] & is_capitalised] = NAME
+    forms = _separate_twins(list(id_of), ids, is_capitalised & is_inside, is_lower)
 
     edges = np.flatnonzero(ids == EDGE)[:-1]
     is_whole = ~is_lower[edges + 1] | ends_in_colon[edges - 1]
     if is_whole.sum() < 0.2 * len(is_whole):  # The text is in lower case throughout.
         is_whole[:] = True
-    forms = list(id_of)
-    names = frozenset(itertools.compress(forms, is_name))
     return dataclasses.replace(_by_frequency(forms, ids, is_whole), names=names)
+
+
+def _separate_twins(
+    forms: list[str],
+    ids: NDArray[np.int32],
+    is_capitalised_inside: NDArray[np.bool_],
+    is_lower: NDArray[np.bool_],
+) -> list[str]:
+    """Where both casings of a word are common, as "Sie" and "sie" are, each becomes a word.
+
+    A sentence's first word is taken for the commoner twin. It changes `ids`, and returns `forms`
+    with the capitalised twins at the end.
+    """
+    capital_counts = np.bincount(ids[is_capitalised_inside], minlength=len(forms))
+    lower_counts = np.bincount(ids[is_lower], minlength=len(forms))
+    rarer = np.minimum(capital_counts, lower_counts)
+    commoner = np.maximum(capital_counts, lower_counts)
+    is_twin = (rarer >= _MIN_TWIN_COUNT) & (rarer >= _MIN_TWIN_SHARE * commoner)
+    is_twin[: len(SPECIAL_FORMS)] = False
+    twin_ids = len(forms) + np.cumsum(is_twin) - 1
+    is_usually_capitalised = (capital_counts > lower_counts)[ids]
+    changed = is_twin[ids] & (is_capitalised_inside | is_usually_capitalised & ~is_lower)
+    ids[changed] = twin_ids[ids[changed]]
+    return forms + [capitalised(form) for form in itertools.compress(forms, is_twin)]
 
 
 def _read_sentences(
