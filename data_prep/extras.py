@@ -6,7 +6,12 @@ import sys
 from data_prep.errors import UserError
 
 # As in pyproject.toml.
-EXTRAS = {"ctranslate2": ["ctranslate2"], "pytorch": ["torch"], "report": ["jinja2", "matplotlib"]}
+EXTRAS = {
+    "ctranslate2": ["ctranslate2"],
+    "pytorch": ["torch"],
+    "report": ["jinja2", "matplotlib"],
+    "serve": ["fastapi", "uvicorn", "python_multipart"],
+}
 
 
 def require_extra(extra: str, job: str) -> None:

@@ -2,7 +2,7 @@
 
 import abc
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,14 +55,22 @@ class Codec(abc.ABC):
         """The ids of each known word, in its commonest casing."""
         return {word: self.encode_token(self.casing.forms.get(word, word)) for word in self.words}
 
-    def encode(self, tokens: Iterable[str], first_placeholder: int = 0) -> Encoded:
+    def encode(
+        self,
+        tokens: Iterable[str],
+        first_placeholder: int = 0,
+        protected: Mapping[str, str] | None = None,
+    ) -> Encoded:
+        """Each key of `protected` is copied through, with the placeholder that suits its value."""
+        protected = protected or {}
         ids: list[int] = []
         copied: list[str] = []
         for token in tokens:
-            if subword_ids := self.encode_token(token):
+            if token not in protected and (subword_ids := self.encode_token(token)):
                 ids += subword_ids
             else:
-                ids.append(self.placeholder(token, first_placeholder + len(copied)))
+                number = first_placeholder + len(copied)
+                ids.append(self.placeholder(protected.get(token, token), number))
                 copied.append(token)
         return Encoded(ids, copied)
 

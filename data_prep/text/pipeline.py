@@ -1,12 +1,15 @@
 """Everything between raw text and a model's ids, for both languages of a pair."""
 
-from collections.abc import Sequence
+import functools
+import itertools
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from data_prep.errors import UserError
 from data_prep.files import read_json, write_json
 from data_prep.text.casing import Casing
 from data_prep.text.codec import Codec, Encoded
@@ -40,8 +43,8 @@ def _has_letter(token: str) -> bool:
     return any(map(str.isalpha, token))
 
 
-def _starts_in_lower_case(segments: Sequence[list[str]]) -> bool:
-    characters = (character for tokens in segments for token in tokens for character in token)
+def starts_in_lower_case(texts: Iterable[str]) -> bool:
+    characters = itertools.chain.from_iterable(texts)
     return next(filter(str.isalpha, characters), "").islower()
 
 
@@ -70,10 +73,33 @@ class TextPipeline:
     def has_lexicon(self) -> bool:
         return any(lexicon.words for lexicon in self.lexicons)
 
+    @functools.cached_property
+    def apostrophes(self) -> list[str | None]:
+        """By language: the one in its commonest word that has any."""
+        return [
+            next(
+                (
+                    mark
+                    for word in codec.words
+                    for mark in "'’"
+                    if mark in word and _has_letter(word)
+                ),
+                None,
+            )
+            for codec in self.codecs
+        ]
+
+    def direction_into(self, to: str) -> Direction:
+        if to not in self.languages:
+            raise UserError(f"the model translates to {' or '.join(self.languages)}, not to {to!r}")
+        return Direction.into(self.languages.index(to))
+
     def split(self, line: str, language: int) -> list[list[str]]:
         """The tokens of each segment of a raw line. A segment is translated on its own."""
-        tokenizer = self.tokenizers[language]
-        segments = tokenizer.segments(tokenizer.tokenize(normalise(line)), self.max_tokens)
+        return self.segments(self.tokenizers[language].tokenize(normalise(line)), language)
+
+    def segments(self, tokens: list[str], language: int) -> list[list[str]]:
+        segments = self.tokenizers[language].segments(tokens, self.max_tokens)
         return [part for segment in segments for part in equal_parts(segment, self.max_tokens)]
 
     def look_up(self, token: str, direction: Direction) -> str:
@@ -106,21 +132,29 @@ class TextPipeline:
         output = self.codecs[direction.target].decode(output_ids)
         return fill_placeholders(output, source.ids, copied)
 
+    def completed(self, output: list[str], source: list[str], direction: Direction) -> list[str]:
+        """A segment's translation, which is never empty and never lacks the source's stop."""
+        if not detokenize(output):  # Leaving text untranslated beats losing it.
+            output = source
+        # Corpora often lack final stops, and a model copies that habit.
+        if ends_sentence(source[-1]) and output[-1][-1].isalnum():
+            return [*output, self.look_up(source[-1], direction)]
+        return output
+
+    def cased(self, tokens: list[str], language: int, capital_first: bool) -> list[str]:
+        codec = self.codecs[language]
+        casing = Casing({}, codec.casing.openers) if codec.keeps_case else codec.casing
+        return casing.restore(tokens, capital_first)
+
     def join(
         self, outputs: Sequence[list[str]], sources: Sequence[list[str]], direction: Direction
     ) -> str:
         """One cased, detokenized line from the translations of a line's segments."""
         tokens: list[str] = []
         for output, source in zip(outputs, sources, strict=True):
-            if not detokenize(output):  # Leaving text untranslated beats losing it.
-                output = source
-            tokens += output
-            # Corpora often lack final stops, and a model copies that habit.
-            if ends_sentence(source[-1]) and output[-1][-1].isalnum():
-                tokens.append(self.look_up(source[-1], direction))
-        codec = self.codecs[direction.target]
-        casing = Casing({}, codec.casing.openers) if codec.keeps_case else codec.casing
-        cased = casing.restore(tokens, capital_first=not _starts_in_lower_case(sources))
+            tokens += self.completed(output, source, direction)
+        capital_first = not starts_in_lower_case(itertools.chain(*sources))
+        cased = self.cased(tokens, direction.target, capital_first)
         return self.tokenizers[direction.target].detokenize(cased)
 
     def word_by_word(self, line: str, direction: Direction) -> str:

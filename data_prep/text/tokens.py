@@ -5,15 +5,17 @@ the SavedModel export runs these very rules inside a TensorFlow graph.
 """
 
 import functools
+import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 
 import regex
 
-# Unicode reserves these two for internal use, and `normalise` removes them from users' text.
+# Unicode reserves these three for internal use, and `normalise` removes them from users' text.
 GLUE = "\ufdd0"  # On the side of a token that touched its neighbour: `"Hi!` is `"+ Hi +!`.
 _CUT = "\ufdd1"
+PROTECTED = "\ufdd2"  # Takes the place of a span that translation must not change.
 
 _JOINERS = "\u200c\u200d"
 _INVISIBLE = (
@@ -30,12 +32,15 @@ CACHED_CHUNKS = 200_000  # A chunk is the text between two spaces, and most recu
 
 Rules = list[tuple[str, str]]
 
+_IDLE_JOINERS: Rules = [
+    (f"(^|[{_PLAIN}])[{_JOINERS}{_SELECTORS}]+", r"\1"),
+    (rf"([\p{{P}}0-9])[{_JOINERS}]+", r"\1"),
+]
 # Applied before NFC, since an invisible character can keep an accent from its letter.
 NORMALISE_RULES: Rules = [
     (f"[{_INVISIBLE}]", ""),
     (r"[\p{Z}\p{Cc}]", " "),
-    (f"(^|[{_PLAIN}])[{_JOINERS}{_SELECTORS}]+", r"\1"),
-    (rf"([\p{{P}}0-9])[{_JOINERS}]+", r"\1"),
+    *_IDLE_JOINERS,
     ("  +", " "),
     ("^ | $", ""),
 ]
@@ -83,6 +88,16 @@ def chunk_tokenizer(special_tokens: Sequence[str]) -> Callable[[str], list[str]]
 
 _tokenize_chunk = functools.lru_cache(CACHED_CHUNKS)(chunk_tokenizer(_CLITICS))
 _NORMALISE = _compiled(NORMALISE_RULES)
+_VISIBLE = _compiled(
+    [
+        (f"[{_INVISIBLE}]", ""),
+        (r"[\p{Zl}\p{Zp}]|(?![\t\n\r])\p{Cc}", " "),
+        (rf"(\s)[{_JOINERS}{_SELECTORS}]+", r"\1"),
+        *_IDLE_JOINERS,
+    ]
+)
+_LONG_LINE = 500  # characters
+_MANY_MARKS = regex.compile(r"\p{M}{30,}")
 _HAS_INVISIBLE = re.compile(f"[{_INVISIBLE}{_JOINERS}{_SELECTORS}]").search
 _GLUED = regex.compile(f" ?{GLUE}+ ?")
 
@@ -93,7 +108,28 @@ def normalise(line: str) -> str:
     if not line.isprintable() or "  " in line or _HAS_INVISIBLE(line):  # The rules are slow.
         for pattern, replacement in _NORMALISE:
             line = pattern.sub(replacement, line)
-    return unicodedata.normalize("NFC", line)
+    return _composed(line)
+
+
+def visible(text: str) -> str:
+    """As `normalise`, but spaces, tabs and line ends stay as they are."""
+    if not text.isprintable() or _HAS_INVISIBLE(text):
+        for pattern, replacement in _VISIBLE:
+            text = pattern.sub(replacement, text)
+    return _composed(text)
+
+
+def _composed(text: str) -> str:
+    """NFC. Python orders combining marks by insertion, so long runs of them are sorted first."""
+    if len(text) > _LONG_LINE:
+        text = _MANY_MARKS.sub(lambda marks: _in_canonical_order(marks[0]), text)
+    return unicodedata.normalize("NFC", text)
+
+
+def _in_canonical_order(marks: str) -> str:
+    decomposed = "".join(unicodedata.normalize("NFD", mark) for mark in marks)
+    runs = itertools.groupby(decomposed, lambda mark: unicodedata.combining(mark) > 0)
+    return "".join("".join(sorted(run, key=unicodedata.combining)) for _, run in runs)
 
 
 def tokenize(normalised: str) -> list[str]:

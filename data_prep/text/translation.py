@@ -1,55 +1,170 @@
-"""The text side of translation: raw lines to raw lines, around any model that translates ids."""
+"""The text side of translation, around any model that translates ids. Only the words change."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from data_prep.text import repairs
+from data_prep.text.cells import Cell
+from data_prep.text.codec import Encoded
 from data_prep.text.direction import Direction
+from data_prep.text.glossary import NO_GLOSSARY, Glossary
+from data_prep.text.pieces import Passage, Piece, between_breaks, has_letters, paired, text_of
 from data_prep.text.pipeline import TextPipeline
+from data_prep.text.plain_text import line_passage
+from data_prep.text.spans import find_spans
+from data_prep.text.tokens import GLUE, PROTECTED
+from data_prep.text.word_links import Link, is_word
 
 Ids = list[int]
+TranslateIds = Callable[[list[Ids]], list[Ids]]
 
 
 class Segment(NamedTuple):
     """A part of a line that went through the model."""
 
     source: list[str]
-    output: list[str]
+    output: list[str]  # empty if the model wrote no word, so that the lexicon had to step in
     source_ids: Ids
     output_ids: Ids
+
+
+class Alignment(NamedTuple):
+    """A segment's tokens as a reader sees them."""
+
+    source: list[str]
+    output: list[str]
+    links: list[Link]
 
 
 class Translation(NamedTuple):
     text: str
     segments: list[Segment]
+    pieces: Passage = ()
+    alignments: Sequence[Alignment] = ()
 
 
 def translate_lines(
-    pipeline: TextPipeline,
-    lines: Iterable[str],
-    direction: Direction,
-    translate_ids: Callable[[list[Ids]], list[Ids]],
+    pipeline: TextPipeline, lines: Iterable[str], direction: Direction, translate_ids: TranslateIds
 ) -> list[Translation]:
-    """`translate_ids` is the model. It is called once, with the segments of all the lines."""
-    sources_by_line = [pipeline.split(line, direction.source) for line in lines]
-    encoded = [
-        pipeline.codecs[direction.source].encode(source)
-        for sources in sources_by_line
-        for source in sources
+    """Each line on its own."""
+    return translate_passages(pipeline, map(line_passage, lines), direction, translate_ids)
+
+
+def translate_passages(
+    pipeline: TextPipeline,
+    passages: Iterable[Passage],
+    direction: Direction,
+    translate_ids: TranslateIds,
+    glossary: Glossary = NO_GLOSSARY,
+    with_alignments: bool = False,
+) -> list[Translation]:
+    """`translate_ids` is the model. It is called once, with the segments of all the passages."""
+    parts_by_passage = [_parts(passage, pipeline, direction, glossary) for passage in passages]
+    sources = [
+        _model_input(cell, source, pipeline, direction)
+        for parts in parts_by_passage
+        for cell in parts
+        if isinstance(cell, Cell)
+        for source in cell.sources
         if pipeline.needs_model(source, direction)
     ]
-    model_outputs = translate_ids([source.ids for source in encoded]) if encoded else []
-    from_model = zip(encoded, model_outputs, strict=True)
+    outputs = translate_ids([source.ids for source in sources]) if sources else []
+    from_model = zip(sources, outputs, strict=True)
+    return [
+        _translation(parts, from_model, pipeline, direction, with_alignments)
+        for parts in parts_by_passage
+    ]
 
-    translations = []
-    for sources in sources_by_line:
-        outputs, segments = [], []
-        for source in sources:
+
+def _parts(
+    passage: Passage, pipeline: TextPipeline, direction: Direction, glossary: Glossary
+) -> list[Cell | Passage]:
+    """The cells to translate, and the pieces between them."""
+    # The prose tokenizer keeps quotation marks and brackets between its segments by itself.
+    pieces = paired(find_spans(passage, glossary, hides_quotes=pipeline.tokenizer != "prose"))
+    return [
+        Cell(part, pipeline, direction) if has_letters(part) else part
+        for part in between_breaks(pieces)
+    ]
+
+
+class _ModelInput(NamedTuple):
+    encoded: Encoded
+    ids: Ids  # those of `encoded`, and perhaps of a stop
+
+
+def _model_input(
+    cell: Cell, source: list[str], pipeline: TextPipeline, direction: Direction
+) -> _ModelInput:
+    codec = pipeline.codecs[direction.source]
+    protected = {
+        token: cell.shown([token], is_source=True)[0] for token in source if PROTECTED in token
+    }
+    tokens = source
+    if repairs.is_in_capitals(source):  # A cased vocabulary would spell them letter by letter.
+        known = {token: token.lower() for token in source if token.lower() in codec.word_ids}
+        tokens = [codec.casing.forms.get(word, word) for word in map(known.get, source, source)]
+    encoded = codec.encode(tokens, protected=protected)
+    # A model that has seen only sentences makes up an ending for a heading.
+    lacks_stop = source is cell.sources[-1] and is_word(source[-1])
+    stop = codec.encode_token(f"{GLUE}.") if lacks_stop else ()
+    return _ModelInput(encoded, [*encoded.ids, *stop])
+
+
+def _translation(
+    parts: Sequence[Cell | Passage],
+    from_model: Iterator[tuple[_ModelInput, Ids]],
+    pipeline: TextPipeline,
+    direction: Direction,
+    with_alignments: bool,
+) -> Translation:
+    pieces: list[Piece] = []
+    segments, alignments = [], []
+    for cell in parts:
+        if not isinstance(cell, Cell):
+            pieces += cell
+            continue
+        outputs = []
+        for source in cell.sources:
+            output: list[str] = []
             if pipeline.needs_model(source, direction):
-                encoded_source, output_ids = next(from_model)
-                output = pipeline.restore(output_ids, encoded_source, direction)
-                segments.append(Segment(source, output, encoded_source.ids, output_ids))
-            else:
-                output = pipeline.without_model(source, direction)
-            outputs.append(output)
-        translations.append(Translation(pipeline.join(outputs, sources, direction), segments))
-    return translations
+                (encoded, source_ids), output_ids = next(from_model)
+                output = _model_output(output_ids, encoded, source, pipeline, direction)
+                shown = cell.shown(source, is_source=True), cell.shown(output, is_source=False)
+                segments.append(Segment(*shown, source_ids, output_ids))
+            outputs.append(_finished(output, source, pipeline, direction))
+        linked = cell.linked(outputs)
+        pieces += cell.pieces(linked)
+        if with_alignments:
+            alignments += [
+                Alignment(
+                    [token.strip(GLUE) for token in cell.shown(source, is_source=True)],
+                    [token.strip(GLUE) for token in cell.shown(output, is_source=False)],
+                    links(),
+                )
+                for source, output, links in linked
+                if any(map(is_word, source))
+            ]
+    return Translation(text_of(pieces), segments, [p for p in pieces if p.text], alignments)
+
+
+def _model_output(
+    ids: Ids, encoded: Encoded, source: list[str], pipeline: TextPipeline, direction: Direction
+) -> list[str]:
+    """Its tokens with the copied ones, or none if that makes no word."""
+    output = pipeline.restore(ids, encoded, direction)
+    copied = [pipeline.look_up(token, direction) for token in encoded.copied]
+    output = repairs.without_new_symbols(repairs.in_source_order(output, source, copied), source)
+    return output if any(map(is_word, output)) else []
+
+
+def _finished(
+    output: list[str], source: list[str], pipeline: TextPipeline, direction: Direction
+) -> list[str]:
+    """With no output, the lexicon translates each word."""
+    if output:
+        output = repairs.without_new_punctuation(output, source)
+    else:
+        looked_up = zip(pipeline.without_model(source, direction), source, strict=True)
+        output = [word if is_word(word) else token for word, token in looked_up]
+    return repairs.without_new_symbols(pipeline.completed(output, source, direction), source)

@@ -1,6 +1,7 @@
 """The Python interface. Importing it starts no TensorFlow, defines no flag and sets up no log.
 
-The names in `__all__` are public. The modules beside this file do the work of each command.
+The names in `__all__` are public. The modules beside this file do the work of each command. They
+are imported when they are needed, so that translating with an export starts at once.
 """
 
 import os
@@ -12,8 +13,6 @@ import regex
 
 from data_prep.errors import UserError
 from data_prep.options import LanguageFile
-from unmt_tf.api.evaluation import evaluate_saved
-from unmt_tf.api.training import run_training
 from unmt_tf.config.files import choices
 from unmt_tf.config.registry import REGULARIZERS
 from unmt_tf.config.request import DEFAULT_RECIPE, Request
@@ -63,6 +62,8 @@ def train(
 
     `settings` holds config keys, as in `{"train.steps": 500}`. An interrupt saves first.
     """
+    from unmt_tf.api.training import run_training
+
     arguments = {
         "pair": pair,
         "data.corpus": corpus,
@@ -78,6 +79,8 @@ def train(
 
 def evaluate(model: _Path | None = None, test: _Files | None = None) -> dict[str, dict[str, Any]]:
     """What `evaluate --json` prints. By default, of the latest run on its own test set."""
+    from unmt_tf.api.evaluation import evaluate_saved
+
     return evaluate_saved(model, _language_files(test)).scores
 
 

@@ -1,32 +1,86 @@
-"""Translating a stream of lines with a saved model."""
+"""Translating a stream of lines, or a document, with a saved model or its export."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from data_prep.errors import UserError
 from data_prep.text.direction import Direction
+from data_prep.text.glossary import load_glossaries
+from data_prep.text.lines import UTF8, Encoding, raw_lines
+from data_prep.text.pieces import Passage, length_of
 from data_prep.text.pipeline import saved_languages
+from data_prep.text.plain_text import text_passages
+from data_prep.text.translation import Translation
+from unmt_tf.inference.documents import MAX_CHARACTERS, Document
+from unmt_tf.inference.export_folder import TEXT, is_export
 from unmt_tf.inference.micro_batching import micro_batches
-from unmt_tf.inference.translator import Translator
+from unmt_tf.inference.translator import Translator, find_model_or_export
 from unmt_tf.model.startup import start_tensorflow
-from unmt_tf.storage.models import find_translator
+
+
+@dataclass(frozen=True)
+class TranslatorOptions:
+    """The flags of the same names."""
+
+    model: str | os.PathLike[str] | None = None
+    beam: int | None = None
+    glossary: Path | None = None
+    device: str | None = None
+    encoding: Encoding = UTF8
+
+
+def languages_of(model: Path) -> list[str]:
+    return saved_languages(model / TEXT if is_export(model) else model)
 
 
 def direction_into(to: str | None, model: Path) -> Direction:
-    languages = saved_languages(model)
+    languages = languages_of(model)
     if to not in languages:
         raise UserError(f"{model} needs --to {' or --to '.join(languages)}")
     return Direction.into(languages.index(to))
 
 
-def translate_stream(
-    folder: str | os.PathLike[str] | None, lines: Iterable[str], to: str | None, beam: int | None
+def load_for_a_command(model: Path, device: str | None) -> Translator:
+    if not (is_export(model) or device):
+        start_tensorflow()
+    return Translator.load(model, device=device)
+
+
+def translate_file(
+    source: Path | None, format: str, to: str | None, options: TranslatorOptions
 ) -> Iterator[list[str]]:
-    """Loads the model at once, and then translates the lines some at a time, as they come."""
-    model = find_translator(folder)
-    direction = direction_into(to, model)
-    start_tensorflow()
-    translator = Translator.load(model)
-    language = translator.languages[direction.target]
-    return (translator.translate(batch, language, beam) for batch in micro_batches(lines))
+    """The output's lines in batches: of plain text as its lines come, and of a document at once.
+
+    Mistakes in the glossary and in a document show before the model is loaded.
+    """
+    model = find_model_or_export(options.model)
+    direction, languages = direction_into(to, model), languages_of(model)
+    glossary = load_glossaries(options.glossary, languages, options.encoding)[direction.source]
+    lines = raw_lines(source, options.encoding)
+    document = None
+    if format != "text":
+        name = str(source or "standard input")
+        document = Document(_whole(lines), format, languages[direction.target], name)
+    translator = load_for_a_command(model, options.device)
+
+    def translate(passages: list[Passage]) -> list[Translation]:
+        return translator.translate_passages(passages, direction, options.beam, glossary)
+
+    if document is None:
+        batches = micro_batches(text_passages(lines), length=length_of)
+        return ([found.text for found in translate(batch)] for batch in batches)
+    written = document.written_with([found.pieces for found in translate(document.passages)])
+    return iter([written.removesuffix("\n").split("\n") if written else []])
+
+
+def _whole(lines: Iterator[str]) -> str:
+    """Stops reading once the text is too long for a document."""
+    kept, length = [], 0
+    for line in lines:
+        kept.append(line)
+        length += len(line)
+        if length > MAX_CHARACTERS:
+            break
+    return "".join(kept)

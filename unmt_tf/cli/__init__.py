@@ -17,7 +17,8 @@ class Command(NamedTuple):
 
 COMMANDS = {
     "train": Command("train", "Train a translator on monolingual text, or resume"),
-    "translate": Command("translate", "Translate raw text"),
+    "translate": Command("translate", "Translate text, HTML, Markdown, subtitles or a PO file"),
+    "serve": Command("serve", "Serve a page to try a model on, and LibreTranslate's API"),
     "evaluate": Command("evaluate", "Score a model, or files of translations"),
     "report": Command("report", "Write one HTML page about a run, or several side by side"),
     "export": Command("export", "Write a model as a SavedModel or for CTranslate2"),

@@ -1,6 +1,5 @@
 """Each direction of a model as a stock CTranslate2 Transformer, whose tokens are our ids."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -8,20 +7,21 @@ import keras
 import numpy as np
 from ctranslate2 import specs
 
-import data_prep
-from data_prep.files import write_json
+from data_prep.files import read_json, write_json
 from data_prep.text.direction import BOTH_DIRECTIONS, Direction
 from data_prep.text.symbols import EOS, PAD
 from unmt_tf.config.schema import ModelConfig
+from unmt_tf.exports.standalone import write_code, write_readme
+from unmt_tf.inference.export_folder import CARD, FORMAT, SEARCH, TEXT
 from unmt_tf.model.basic import Linear, sinusoids
 from unmt_tf.model.input_embedding import LEARNED_POSITIONS, InputEmbedding
 from unmt_tf.model.language_specific import copy_for
 from unmt_tf.model.saving import load_model
 from unmt_tf.model.stacks import Decoder, Encoder
 from unmt_tf.model.transformer import Transformer
+from unmt_tf.storage.runs import BEST, RESULT
 
 _POSITIONS = 4096
-_TEXT_CODE = ("__init__.py", "errors.py", "files.py", "text/*.py")  # of data_prep
 
 
 def write_ctranslate(model_folder: Path, output: Path, quantization: str) -> None:
@@ -30,20 +30,28 @@ def write_ctranslate(model_folder: Path, output: Path, quantization: str) -> Non
     for direction in BOTH_DIRECTIONS:
         folder = output / f"to_{pipeline.languages[direction.target]}"
         write_direction(model, card.model, direction, quantization, folder)
-    pipeline.save(output / "text")
+    pipeline.save(output / TEXT)
     search = {"beam_size": card.search.beam, "length_penalty": card.search.length_penalty}
-    write_json(output / "search.json", search)
+    write_json(output / SEARCH, search)
+    about = {
+        "format": FORMAT,
+        "languages": list(pipeline.languages),
+        "step": card.step,
+        "chosen_by": card.chosen_by,
+        "quantization": quantization,
+        "caveats": list(card.caveats),
+        "scores": _scores_of(model_folder),
+    }
+    write_json(output / CARD, about)
+    write_readme(output, about)
+    write_code(output, ["sacremoses"] if pipeline.tokenizer == "moses" else [])
 
-    package = Path(data_prep.__file__).parent
-    (output / "data_prep" / "text").mkdir(parents=True)
-    for pattern in _TEXT_CODE:
-        for path in package.glob(pattern):
-            shutil.copyfile(path, output / "data_prep" / path.relative_to(package))
-    shutil.copyfile(Path(__file__).with_name("ctranslate_script.py"), output / "translate.py")
-    requirements = ["ctranslate2", "regex", "sentencepiece"]
-    if pipeline.tokenizer == "moses":
-        requirements.append("sacremoses")
-    (output / "requirements.txt").write_text("\n".join(requirements) + "\n")
+
+def _scores_of(model_folder: Path) -> dict[str, Any]:
+    """A finished run has those of its best model."""
+    result = model_folder.resolve().parent / RESULT
+    is_scored = model_folder.resolve().name == BEST and result.is_file()
+    return read_json(result).get("scores", {}) if is_scored else {}
 
 
 def write_direction(

@@ -1,56 +1,77 @@
-"""Translates with this folder alone, without TensorFlow.
+"""Translates with this folder alone, without TensorFlow. See README.md."""
 
-pip install -r requirements.txt
-python translate.py LANGUAGE [BEAM] < source.txt > translation.txt
-"""
-
+import argparse
 import functools
-import itertools
-import json
+import signal
 import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-import ctranslate2
-
-from data_prep.text.direction import Direction
-from data_prep.text.lengths import max_output_length
-from data_prep.text.lines import read_lines
-from data_prep.text.pipeline import TextPipeline
-from data_prep.text.translation import Ids, translate_lines
-
-HERE = Path(__file__).parent
+from data_prep.errors import UserError
+from data_prep.text.glossary import Terms, load_glossaries
+from data_prep.text.lines import UTF8, raw_lines
+from data_prep.text.pieces import Passage, length_of
+from data_prep.text.plain_text import text_passages
+from data_prep.text.translation import translate_passages
+from unmt_tf.inference.ctranslate_backend import CTranslateBackend
+from unmt_tf.inference.export_folder import DEVICES
+from unmt_tf.inference.micro_batching import full_batches, micro_batches
 
 
 @functools.cache
-def _load(to: str) -> tuple[TextPipeline, ctranslate2.Translator]:
-    return TextPipeline.load(HERE / "text"), ctranslate2.Translator(str(HERE / f"to_{to}"), "auto")
+def _backend(device: str) -> CTranslateBackend:
+    return CTranslateBackend(Path(__file__).parent, device)
 
 
-def translate(lines: list[str], to: str, beam: int | None = None) -> list[str]:
-    pipeline, model = _load(to)
-    direction = Direction.into(pipeline.languages.index(to))
-    search = json.loads((HERE / "search.json").read_text())
-    search |= {"beam_size": beam or search["beam_size"], "min_decoding_length": 0}
+def _translator(
+    to: str, beam: int | None, terms: Terms | None, device: str
+) -> Callable[[list[Passage]], list[str]]:
+    backend = _backend(device)
+    pipeline = backend.pipeline
+    direction = pipeline.direction_into(to)
+    if beam is not None and beam < 1:
+        raise UserError(f"the beam must be at least 1, not {beam}")
+    glossary = load_glossaries(terms, pipeline.languages)[direction.source]
+    model = functools.partial(backend.translate, direction=direction, beam=beam)
+    return lambda passages: [
+        found.text for found in translate_passages(pipeline, passages, direction, model, glossary)
+    ]
 
-    def translate_ids(sources: list[Ids]) -> list[Ids]:
-        expansion = pipeline.expansion[direction.target]
-        limits = [max_output_length(len(ids) + 1, expansion) - 1 for ids in sources]  # less EOS
-        tokens = [list(map(str, ids)) for ids in sources]
-        results = model.translate_batch(
-            tokens, max_batch_size=64, max_decoding_length=max(limits), max_input_length=0, **search
-        )
-        return [
-            list(map(int, result.hypotheses[0][:limit]))
-            for result, limit in zip(results, limits, strict=True)
-        ]
 
-    return [found.text for found in translate_lines(pipeline, lines, direction, translate_ids)]
+def translate(
+    lines: Iterable[str],
+    to: str,
+    beam: int | None = None,
+    *,
+    glossary: Terms | None = None,
+    device: str = "cpu",
+) -> list[str]:
+    """One line out for each line in.
+
+    `glossary` is a file, or maps each term to its translation, or to None to keep it.
+    """
+    translate_batch = _translator(to, beam, glossary, device)
+    batches = full_batches(text_passages(lines), length=length_of)
+    return [line for batch in batches for line in translate_batch(batch)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Translates UTF-8 lines from stdin to stdout.")
+    parser.add_argument("to", help="the language to translate into")
+    parser.add_argument("beam", nargs="?", type=int, help="1 is greedy; default: the model's own")
+    parser.add_argument("--glossary", help="`source target` a line, or CSV or TSV")
+    parser.add_argument("--device", choices=DEVICES, default="cpu")
+    flags = parser.parse_args()
+    if hasattr(signal, "SIGPIPE"):  # Ends quietly when a reader such as `head` has had enough.
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    try:
+        translate_batch = _translator(flags.to, flags.beam, flags.glossary, flags.device)
+        for batch in micro_batches(text_passages(raw_lines(None, UTF8)), length=length_of):
+            sys.stdout.buffer.writelines(f"{line}\n".encode() for line in translate_batch(batch))
+            sys.stdout.buffer.flush()
+    except (UserError, OSError) as error:
+        sys.exit(f"error: {error}")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3) or not (HERE / f"to_{sys.argv[1]}").is_dir():
-        sys.exit(__doc__)
-    unread = read_lines(None)
-    while batch := list(itertools.islice(unread, 1000)):
-        translations = translate(batch, sys.argv[1], *map(int, sys.argv[2:]))
-        sys.stdout.buffer.writelines(f"{line}\n".encode() for line in translations)
+    main()

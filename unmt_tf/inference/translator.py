@@ -1,4 +1,4 @@
-"""Raw text to raw text. Only the back end needs TensorFlow, and it is imported on loading."""
+"""Raw text to raw text. Only a back end needs TensorFlow or CTranslate2, and imports it on loading."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -6,11 +6,17 @@ from pathlib import Path
 from typing import Protocol
 
 from data_prep.errors import UserError
+from data_prep.extras import require_extra
 from data_prep.text.direction import Direction
+from data_prep.text.glossary import NO_GLOSSARY, Glossary, Terms, load_glossaries
+from data_prep.text.pieces import Passage, length_of
 from data_prep.text.pipeline import TextPipeline
-from data_prep.text.translation import Ids, Translation, translate_lines
+from data_prep.text.plain_text import line_passage, text_passages
+from data_prep.text.translation import Ids, Translation, translate_passages
 from unmt_tf.config.schema import MAX_BEAM
-from unmt_tf.storage.models import find_translator
+from unmt_tf.inference.documents import Document
+from unmt_tf.inference.export_folder import is_export, read_caveats
+from unmt_tf.inference.micro_batching import full_batches
 
 
 class Backend(Protocol):
@@ -22,20 +28,49 @@ class Backend(Protocol):
         """The ids of each translation, without EOS. `beam` defaults to the model's own."""
 
 
+def find_model_or_export(folder: str | os.PathLike[str] | None) -> Path:
+    if folder is not None and is_export(Path(folder).expanduser()):
+        return Path(folder).expanduser()
+    from unmt_tf.storage.models import find_translator  # An export starts sooner without it.
+
+    return find_translator(folder)
+
+
 class Translator:
     """Translates both ways between a model's two languages.
 
     >>> Translator.load("runs/demo-de-en-quick-small-bow-1").translate(["Es werde Licht!"], to="en")
     """
 
-    def __init__(self, pipeline: TextPipeline, backend: Backend) -> None:
+    def __init__(
+        self, pipeline: TextPipeline, backend: Backend, caveats: Sequence[str] = ()
+    ) -> None:
         self.pipeline = pipeline
+        self.caveats = list(caveats)
         self._backend = backend
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str] | None = None) -> "Translator":
-        """From a model folder or a run folder; by default, the latest run."""
-        return cls.of_model(find_translator(folder))
+    def load(
+        cls, folder: str | os.PathLike[str] | None = None, *, device: str | None = None
+    ) -> "Translator":
+        """From a CTranslate2 export, a model folder or a run folder; by default, the latest run.
+
+        `device` is for an export: "cpu", the default, or "cuda".
+        """
+        path = find_model_or_export(folder)
+        if is_export(path):
+            require_extra("ctranslate2", f"the export in {path}")
+            from unmt_tf.inference.ctranslate_backend import CTranslateBackend
+
+            caveats = read_caveats(path)
+            backend = CTranslateBackend(path, device or "cpu")
+            return cls(backend.pipeline, backend, caveats)
+        if device:
+            raise UserError(
+                f"a device is only for a CTranslate2 export, and {path} is none: "
+                "TensorFlow takes the GPU of CUDA_VISIBLE_DEVICES"
+            )
+        return cls.of_model(path)
 
     @classmethod
     def of_model(cls, model_folder: Path) -> "Translator":
@@ -44,29 +79,73 @@ class Translator:
         from unmt_tf.model.saving import load_model
 
         model, pipeline, card = load_model(model_folder)
-        return cls(pipeline, TensorFlowBackend(model, card.search))
+        return cls(pipeline, TensorFlowBackend(model, card.search), card.caveats)
 
     @property
     def languages(self) -> list[str]:
         return list(self.pipeline.languages)
 
-    def translate(self, lines: Iterable[str], to: str, beam: int | None = None) -> list[str]:
-        """One line out for each line in. `beam` defaults to the model's own; 1 is greedy."""
-        if isinstance(lines, str):
-            raise TypeError("give a list of lines, not one string")
-        if to not in self.languages:
-            raise UserError(f"the model translates to {' or '.join(self.languages)}, not to {to!r}")
+    def translate(
+        self,
+        lines: Iterable[str],
+        to: str,
+        beam: int | None = None,
+        *,
+        glossary: Terms | None = None,
+    ) -> list[str]:
+        """One line out for each line in. `beam` defaults to the model's own; 1 is greedy.
+
+        `glossary` is a file, or maps each term to its translation, or to None to keep it.
+        """
+        passages = list(text_passages(lines))
+        return [found.text for found in self._translate(passages, to, beam, glossary)]
+
+    def translate_document(
+        self,
+        text: str,
+        to: str,
+        format: str,
+        beam: int | None = None,
+        *,
+        glossary: Terms | None = None,
+    ) -> str:
+        """`format` is "text", "html", "markdown", "srt" or "po"."""
+        document = Document(text, format, to)
+        translations = self._translate(document.passages, to, beam, glossary)
+        return document.written_with([found.pieces for found in translations])
+
+    def _translate(
+        self, passages: Sequence[Passage], to: str, beam: int | None, terms: Terms | None
+    ) -> list[Translation]:
+        direction = self.pipeline.direction_into(to)
         if beam is not None and not 1 <= beam <= MAX_BEAM:
             raise UserError(f"the beam must be from 1 to {MAX_BEAM}, not {beam}")
-        direction = Direction.into(self.languages.index(to))
-        return [found.text for found in self.translate_in_detail(lines, direction, beam)]
+        glossary = load_glossaries(terms, self.languages)[direction.source]
+        return self.translate_passages(passages, direction, beam, glossary)
 
     def translate_in_detail(
         self, lines: Iterable[str], direction: Direction, beam: int | None = None
     ) -> list[Translation]:
-        """Not public: with all that the model read and wrote."""
+        """Not public: each line on its own, with all that the model read and wrote."""
+        return self.translate_passages(map(line_passage, lines), direction, beam)
+
+    def translate_passages(
+        self,
+        passages: Iterable[Passage],
+        direction: Direction,
+        beam: int | None = None,
+        glossary: Glossary = NO_GLOSSARY,
+        with_alignments: bool = False,
+    ) -> list[Translation]:
+        """Not public: the way of all translation."""
 
         def translate_ids(sources: list[Ids]) -> list[Ids]:
             return self._backend.translate(sources, direction, beam)
 
-        return translate_lines(self.pipeline, lines, direction, translate_ids)
+        return [
+            translation
+            for batch in full_batches(passages, length=length_of)
+            for translation in translate_passages(
+                self.pipeline, batch, direction, translate_ids, glossary, with_alignments
+            )
+        ]

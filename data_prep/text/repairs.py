@@ -1,0 +1,81 @@
+"""What no model may do to a segment: add symbols, reorder a list, lose capitals, add a stop."""
+
+import itertools
+from collections import Counter
+from collections.abc import Sequence
+
+import regex
+
+from data_prep.text.segments import ends_sentence
+from data_prep.text.spans import SYMBOL
+from data_prep.text.symbols import PLACEHOLDERS
+from data_prep.text.tokens import GLUE, PROTECTED
+from data_prep.text.word_links import is_word
+
+_HEADING_WORDS = 3  # So few need no comma in any language.
+_NO_PROSE = regex.compile(rf"{SYMBOL}|(?!['’])[\p{{Quotation_Mark}}\p{{Ps}}\p{{Pe}}]")
+_NOT_ALONE = regex.compile(rf"{GLUE}?['’]*{GLUE}?").fullmatch
+
+
+def in_source_order(output: list[str], source: Sequence[str], copied: Sequence[str]) -> list[str]:
+    """Restores the order of protected spans, and of copied tokens that stood side by side.
+
+    `source` and `copied` have each copied token as the output has it. If the placeholders did not
+    suffice to tell the tokens apart, they all keep their order.
+    """
+    if len(copied) > PLACEHOLDERS:
+        return _reordered(output, copied)
+    words = {token for token in copied if is_word(token) and PROTECTED not in token}
+    for is_copied, run in itertools.groupby(source, words.__contains__):
+        if is_copied:
+            output = _reordered(output, list(run))
+    return _reordered(output, [token for token in copied if PROTECTED in token])
+
+
+def _reordered(output: list[str], tokens: Sequence[str]) -> list[str]:
+    """The `tokens` keep their places in the output, but take them in turn."""
+    if len(tokens) < 2:
+        return output
+    waiting, in_turn = Counter(tokens), iter(tokens)
+    reordered = []
+    for token in output:
+        if waiting[token]:
+            waiting[token] -= 1
+            token = next(in_turn)
+        reordered.append(token)
+    return reordered
+
+
+def without_new_symbols(output: Sequence[str], source: Sequence[str]) -> list[str]:
+    """The source's symbols and pairs never reach the model, so any that it writes are its own."""
+    kept, known = [], set(source)
+    for token in output:
+        if token.isalnum() or token in known:
+            kept.append(token)
+        elif not _NOT_ALONE(token := _NO_PROSE.sub("", token).replace(GLUE * 2, GLUE)):
+            kept.append(token)
+    return kept
+
+
+def without_new_punctuation(output: list[str], source: Sequence[str]) -> list[str]:
+    """None at an end where the source has none, and no stop inside a source without any mark."""
+    words = [position for position, token in enumerate(output) if is_word(token)]
+    if not words:
+        return output
+    may_open = not is_word(source[0]) or source[-1].strip(GLUE) in ("?", "!")
+    start = 0 if may_open and (output[0][0] in "¿¡" or not is_word(source[0])) else words[0]
+    output = output[start : words[-1] + 1 if is_word(source[-1]) else None]
+    if not all(map(is_word, source)):
+        return output
+    is_heading = len(source) <= _HEADING_WORDS
+    return [
+        token
+        for token in output
+        if is_word(token) or token == f"{GLUE}-{GLUE}" or not (is_heading or ends_sentence(token))
+    ]
+
+
+def is_in_capitals(tokens: Sequence[str]) -> bool:
+    """One letter is not enough to tell."""
+    letters = "".join(token for token in tokens if PROTECTED not in token)
+    return letters.isupper() and sum(map(str.isupper, letters)) > 1
