@@ -18,6 +18,7 @@ from data_prep.text.word_links import is_word, link_words
 # A protected span's token has its number between letters, so that all rules take it for a word.
 _STAND_IN = regex.compile(f"(?i)x{PROTECTED}([0-9]+){PROTECTED}x")
 _APOSTROPHE = regex.compile(r"(?<=\p{L})['’‘ʼ`´](?=\p{L})")
+_WORD = regex.compile(rf"{LETTER}*")
 _SPACES = regex.compile(r"\s+")
 _NAME_OR_NUMBER = (
     rf"(?:\p{{Lu}}{LETTER}++|[0-9]++(?:[.,:][0-9]++)*+)(?!{ALPHANUMERIC}|['’-]{LETTER})"
@@ -163,8 +164,22 @@ class Cell:
                 for source, output, links in segments
             ]
             marks += Placer(plain, self._text, text).place(self._pairs)
+            text = self._with_capitals_in_quotes(text, marks)
         before, after = (Piece(Kind.TEXT, margin) for margin in self._margins)
         return [before, *_interleaved(text, iter(spans), marks), after]
+
+    def _with_capitals_in_quotes(self, text: str, marks: Sequence[Mark]) -> str:
+        """The model saw no quotation mark, and so could not know that a sentence begins there."""
+        codec, characters = self._pipeline.codecs[self._direction.source], list(text)
+        for pair, piece, offset in marks:
+            if piece is pair.opening and piece.name.endswith("quote") and offset < len(text):
+                word = _WORD.match(self._text, pair.start)[0]
+                is_plain = word.lower() in codec.word_ids and word.lower() not in codec.casing.forms
+                follows_colon = self._text.endswith(": ", 0, pair.start)
+                capital = text[offset].title()
+                if word[:1].isupper() and (is_plain or follows_colon) and len(capital) == 1:
+                    characters[offset] = capital
+        return "".join(characters)
 
     def _cased_span(self, stand_in: regex.Match[str]) -> Piece:
         span = self._spans[int(stand_in[1])]
@@ -198,7 +213,7 @@ def _without_numbers(tokens: Sequence[str]) -> list[str]:
 
 def _interleaved(text: str, spans: Iterator[Piece], marks: Sequence[Mark]) -> Iterator[Piece]:
     position = 0
-    for mark, offset in [*marks, (None, len(text))]:
+    for _, mark, offset in [*marks, (None, None, len(text))]:
         first, *rest = text[position:offset].split(PROTECTED)
         yield Piece(Kind.TEXT, first)
         for after in rest:

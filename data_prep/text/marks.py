@@ -1,6 +1,7 @@
 """Putting pairs of tags, quotation marks and brackets around the matching words of a translation.
 
-Whatever the links say, each pair comes out once, inside the pair that held it before.
+Whatever the links say, each pair comes out once, inside the pair that held it before, and around
+the same protected spans.
 """
 
 import bisect
@@ -10,10 +11,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from data_prep.text.pieces import Piece
-from data_prep.text.tokens import GLUE
+from data_prep.text.tokens import GLUE, PROTECTED
 from data_prep.text.word_links import Link, is_word
 
 _SLACK = 3  # characters between two tokens: a space, and what Moses rules may have rewritten
+_NEAREST_FIRST = sorted(range(-20, 21), key=abs)  # steps from a pair's match to a free word
 
 
 @dataclass
@@ -26,6 +28,7 @@ class Pair:
 
 
 class Mark(NamedTuple):
+    pair: Pair
     piece: Piece
     offset: int  # characters of the translation before it
 
@@ -55,54 +58,88 @@ def token_offsets(tokens: Sequence[str], text: str) -> tuple[list[int], list[int
 
 
 class Placer:
+    """Its ranges are of tokens, counted through all the segments."""
+
     def __init__(self, segments: Sequence[Linked], source: str, translation: str) -> None:
         self._segments = segments
-        sources, outputs = [part.source for part in segments], [part.output for part in segments]
-        self._first_source = [0, *itertools.accumulate(map(len, sources))]
-        self._first_output = [0, *itertools.accumulate(map(len, outputs))]
-        self._source_starts, self._source_ends = token_offsets([*itertools.chain(*sources)], source)
-        self._starts, self._ends = token_offsets([*itertools.chain(*outputs)], translation)
+        self._first_source = [0, *itertools.accumulate(len(part.source) for part in segments)]
+        self._first_output = [0, *itertools.accumulate(len(part.output) for part in segments)]
+        sources = [token for part in segments for token in part.source]
+        outputs = [token for part in segments for token in part.output]
+        self._source_starts, self._source_ends = token_offsets(sources, source)
+        self._starts, self._ends = token_offsets(outputs, translation)
         self._length = len(translation)
+        # Protected spans keep their order, so these two lists match.
+        self._source_spans = [i for i, token in enumerate(sources) if PROTECTED in token]
+        self._spans = [j for j, token in enumerate(outputs) if PROTECTED in token]
+        self._is_span = [PROTECTED in token for token in outputs]
+        self._is_word = list(map(is_word, outputs))
 
     def place(self, pairs: Sequence[Pair]) -> Iterator[Mark]:
         """Both halves of every pair, in the translation's order."""
-        return self._place(pairs, range(len(self._starts)), 0, self._length)
+        return self._marks(pairs, range(len(self._starts)), 0, self._length)
 
-    def _place(self, pairs: Sequence[Pair], room: range, low: int, high: int) -> Iterator[Mark]:
-        """Side by side within the output tokens of `room`, whose characters are `low` to `high`."""
-        wishes = sorted(
-            ((self._wish(pair), pair) for pair in pairs),
-            key=lambda item: (item[0].start, bool(item[0])),
-        )
-        later_starts = [wish.start for wish, _ in wishes if wish][::-1]
-        free = room.start
-        for wish, pair in wishes:
-            start = stop = min(max(wish.start, free), room.stop)
-            if wish:  # Each pair that held words gets some, as far as they go.
-                later_starts.pop()
-                last_stop = room.stop - len(later_starts)
-                start = max(min(start, last_stop - 1), free)
-                stop = min(wish.stop, last_stop, *later_starts[-1:])
-                stop = min(max(stop, start + 1), room.stop)
-            opens = min(max(self._starts[start], low), high) if start < room.stop else high
-            closes = self._ends[stop - 1] if stop > start else opens
+    def _marks(self, pairs: Sequence[Pair], room: range, low: int, high: int) -> Iterator[Mark]:
+        """Of pairs side by side in the tokens of `room`, whose characters are `low` to `high`."""
+        placed = zip(self._ranges(pairs, room), pairs, strict=True)
+        for tokens, pair in sorted(placed, key=lambda item: (item[0].start, item[0].stop)):
+            opens = high if tokens.start == room.stop else self._starts[tokens.start]
+            opens = min(max(opens, low), high)
+            low = max(self._ends[tokens[-1]], opens) if tokens else opens
             assert pair.closing
-            yield Mark(pair.opening, opens)
-            yield from self._place(pair.inner, range(start, stop), opens, closes)
-            yield Mark(pair.closing, closes)
-            free, low = stop, closes
+            yield Mark(pair, pair.opening, opens)
+            yield from self._marks(pair.inner, tokens, opens, low)
+            yield Mark(pair, pair.closing, low)
 
-    def _wish(self, pair: Pair) -> range:
-        """The output tokens that match what the pair held. It may have held several segments."""
+    def _ranges(self, pairs: Sequence[Pair], room: range) -> list[range]:
+        """Each pair takes its own spans, or else one word, and then grows towards its match."""
+        held = [self._held(pair) for pair in pairs]
+        matches = [_within(self._match(tokens), room) for tokens in held]
+        ranges = [_within(self._own_spans(tokens), room) for tokens in held]
+        taken = {token for tokens in ranges for token in tokens}
+
+        def is_free(token: int) -> bool:
+            return token in room and token not in taken and not self._is_span[token]
+
+        for index in sorted(range(len(pairs)), key=lambda index: len(matches[index])):
+            if ranges[index]:
+                continue
+            match = matches[index]
+            middle = (match.start + match.stop - 1) // 2
+            nearby = (middle + step for step in _NEAREST_FIRST if held[index])
+            free = sorted(
+                filter(is_free, nearby), key=lambda j: (j not in match, not self._is_word[j])
+            )
+            ranges[index] = range(free[0], free[0] + 1) if free else range(match.start, match.start)
+            taken.update(free[:1])
+        for index, match in enumerate(matches):
+            start, stop = ranges[index].start, ranges[index].stop
+            while start < stop and start - 1 in match and is_free(start - 1):
+                start -= 1
+            while start < stop and stop in match and is_free(stop):
+                stop += 1
+            ranges[index] = range(start, stop)
+            taken.update(ranges[index])
+        return ranges
+
+    def _held(self, pair: Pair) -> range:
+        """Its source tokens."""
         first = bisect.bisect_right(self._source_ends, pair.start)
-        stop = bisect.bisect_left(self._source_starts, pair.end)
-        if first == len(self._source_ends):
+        stop = bisect.bisect_left(self._source_starts, pair.end) if pair.end > pair.start else first
+        return range(first, stop)
+
+    def _own_spans(self, held: range) -> range:
+        first, stop = (bisect.bisect_left(self._source_spans, i) for i in (held.start, held.stop))
+        return range(self._spans[first], self._spans[stop - 1] + 1) if stop > first else range(0)
+
+    def _match(self, held: range) -> range:
+        """The output for some source tokens, which may be of several segments."""
+        if held.start == len(self._source_ends):
             return range(len(self._starts), len(self._starts))
-        if stop <= first:
-            start = self._window(first, range(first, first + 1)).start
+        if not held:
+            start = self._window(held.start, range(held.start, held.start + 1)).start
             return range(start, start)
-        held = range(first, stop)
-        return range(self._window(first, held).start, self._window(stop - 1, held).stop)
+        return range(self._window(held[0], held).start, self._window(held[-1], held).stop)
 
     def _window(self, token: int, held: range) -> range:
         """In the segment of that source token, the output that best matches the tokens `held`."""
@@ -112,6 +149,10 @@ class Placer:
         window = _best_window(segment, inside)
         first_output = self._first_output[number]
         return range(first_output + window.start, first_output + window.stop)
+
+
+def _within(tokens: range, room: range) -> range:
+    return range(*(min(max(end, room.start), room.stop) for end in (tokens.start, tokens.stop)))
 
 
 def _best_window(segment: Linked, inside: range) -> range:

@@ -13,8 +13,8 @@ from data_prep.text.tokens import GLUE, PROTECTED
 from data_prep.text.word_links import is_word
 
 _HEADING_WORDS = 3  # So few need no comma in any language.
+_FINAL_MARKS = regex.compile(r"[\p{Terminal_Punctuation}…]+$")
 _NO_PROSE = regex.compile(rf"{SYMBOL}|(?!['’])[\p{{Quotation_Mark}}\p{{Ps}}\p{{Pe}}]")
-_NOT_ALONE = regex.compile(rf"{GLUE}?['’]*{GLUE}?").fullmatch
 
 
 def in_source_order(output: list[str], source: Sequence[str], copied: Sequence[str]) -> list[str]:
@@ -50,10 +50,11 @@ def without_new_symbols(output: Sequence[str], source: Sequence[str]) -> list[st
     """The source's symbols and pairs never reach the model, so any that it writes are its own."""
     kept, known = [], set(source)
     for token in output:
-        if token.isalnum() or token in known:
-            kept.append(token)
-        elif not _NOT_ALONE(token := _NO_PROSE.sub("", token).replace(GLUE * 2, GLUE)):
-            kept.append(token)
+        if not (token.isalnum() or token in known):
+            token = _NO_PROSE.sub("", token)
+            if not token.strip(f"{GLUE}'’"):  # An apostrophe alone would be half a pair.
+                continue
+        kept.append(token)
     return kept
 
 
@@ -65,6 +66,8 @@ def without_new_punctuation(output: list[str], source: Sequence[str]) -> list[st
     may_open = not is_word(source[0]) or source[-1].strip(GLUE) in ("?", "!")
     start = 0 if may_open and (output[0][0] in "¿¡" or not is_word(source[0])) else words[0]
     output = output[start : words[-1] + 1 if is_word(source[-1]) else None]
+    if is_word(source[-1]) and output[-1] not in source:  # Subwords can join a stop to a word.
+        output[-1] = _FINAL_MARKS.sub("", output[-1])
     if not all(map(is_word, source)):
         return output
     is_heading = len(source) <= _HEADING_WORDS

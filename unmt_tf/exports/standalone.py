@@ -42,8 +42,8 @@ print(translate(["One line for each sentence or paragraph."], to="{second}"))
 Only the words change: indentation, tabs, tags, addresses, code and placeholders stay as they are. A
 glossary has `source target` a line, or is CSV or TSV; a term alone on its line is not translated.
 
-With unmt_tf installed, `unmt-tf translate --model FOLDER` also takes HTML, Markdown, SRT and PO files,
-and `unmt-tf serve --model FOLDER` gives a web page and LibreTranslate's API.
+With unmt_tf installed, `unmt-tf translate --model FOLDER` also takes HTML, Markdown, SRT and PO
+files, and `unmt-tf serve --model FOLDER` gives a web page and LibreTranslate's API.
 
 ## Scores
 

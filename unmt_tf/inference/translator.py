@@ -1,4 +1,4 @@
-"""Raw text to raw text. Only a back end needs TensorFlow or CTranslate2, and imports it on loading."""
+"""Raw text to raw text. Only a back end needs TensorFlow or CTranslate2, and only on loading."""
 
 import os
 from collections.abc import Iterable, Sequence

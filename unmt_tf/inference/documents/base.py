@@ -42,7 +42,8 @@ def merged(pieces: Iterable[Piece]) -> list[Piece]:
     """With neighbouring TEXT pieces as one, since nothing is found across two."""
     result = []
     for is_text, run in itertools.groupby(pieces, lambda piece: piece.kind is Kind.TEXT):
-        result += [Piece(Kind.TEXT, text_of(run))] if is_text else run
+        neighbours = list(run)
+        result += [Piece(Kind.TEXT, text_of(neighbours))] if is_text else neighbours
     return result
 
 

@@ -16,7 +16,7 @@ from unmt_tf.inference.documents.base import Malformed, Slot, line_starts, wrapp
 from unmt_tf.inference.documents.markdown_inline import inline_pieces, new_parser
 
 _FRONT_MATTER = regex.compile(r"(?s)(---|\+\+\+)\n(?=\S).*?\n\1 *(?:\n|\Z)")
-_SPECIAL = regex.compile(r"(?m)[\\`*_\[\]<>&~|#]|^[-+=]|(?<=^[0-9]{1,9})[.)]")
+_SPECIAL = regex.compile(r"(?m)[\\`*_\[\]<>&~#]|^[-+=]|(?<=^[0-9]{1,9})[.)]")
 log = logging.getLogger(__name__)
 
 
@@ -85,7 +85,7 @@ class _Block:
             text = source
         first, *rest = _escaped_for(self.parent, text).split("\n")
         prefixes = self.prefixes + self.prefixes[-1:] * len(rest)
-        return first + "".join(prefix + line.lstrip() for prefix, line in zip(prefixes, rest))
+        return first + "".join(prefixes[index] + line.lstrip() for index, line in enumerate(rest))
 
     def _spellings(self, translation: Passage) -> Iterator[str]:
         if self.prefixes:

@@ -1,12 +1,13 @@
 """The inline content of a Markdown block as pieces, each with the markup that it was written in."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from data_prep.text.pieces import Kind, Piece, text_of
+from data_prep.text.pieces import Kind, Piece, has_letters, text_of
 from unmt_tf.inference.documents import html_format
 from unmt_tf.inference.documents.base import Malformed, is_one_sentence, merged
 
@@ -50,17 +51,20 @@ def new_parser() -> MarkdownIt:
 
 def inline_pieces(tokens: Sequence[Token]) -> list[Piece]:
     """A line end within a sentence becomes a space, and any other a break."""
-    pieces = merged(_pieces(tokens))
-    for index, piece in enumerate(pieces):
+    lines: list[list[Piece]] = [[]]
+    for piece in _pieces(tokens):
         if piece is _LINE_END:
-            before, after = (_text_of(pieces[i : i + 1]) for i in (index - 1, index + 1))
-            if (before or after) and is_one_sentence(before, after) and not after.startswith(":"):
-                pieces[index] = Piece(Kind.TEXT, " ")
+            lines.append([])
+        else:
+            lines[-1].append(piece)
+    pieces = list(lines[0])
+    for before, after in itertools.pairwise(lines):
+        texts = (
+            text_of(x for x in line if x.kind is Kind.TEXT).strip() for line in (before, after)
+        )
+        runs_on = has_letters(before) and is_one_sentence(*texts)
+        pieces += [Piece(Kind.TEXT, " ") if runs_on else _LINE_END, *after]
     return merged(pieces)
-
-
-def _text_of(pieces: Sequence[Piece]) -> str:
-    return text_of(piece for piece in pieces if piece.kind is Kind.TEXT)
 
 
 def _pieces(tokens: Sequence[Token]) -> Iterator[Piece]:

@@ -43,7 +43,7 @@ def slots(source: str, to: str) -> Iterator[Slot]:
     if len(places) == len(entries):
         yield Slot(0, 0, [], lambda: f'msgid ""\n{write_header()}\n\n')
     elif header != catalogue.metadata:
-        yield Slot(*places[0].span("translations"), [], write_header)
+        yield Slot(places[0].start("translations"), places[0].end(), [], write_header)
 
     translated = 0
     for entry, place in zip(entries, places[len(places) - len(entries) :], strict=True):
@@ -56,7 +56,7 @@ def slots(source: str, to: str) -> Iterator[Slot]:
             yield Slot(position, position, [], functools.partial(str, flag))
         passages = [_passage(text) for text in (entry.msgid, entry.msgid_plural) if text]
         write = functools.partial(_write_plural, forms) if entry.msgid_plural else _write
-        yield Slot(*place.span("translations"), passages, write)
+        yield Slot(place.start("translations"), place.end(), passages, write)
     if translated:
         log.info("%d of %d messages have a translation, which is kept", translated, len(entries))
 
