@@ -2,41 +2,96 @@
 
 import contextlib
 import errno
+import glob
 import hashlib
 import json
 import os
+import platform
+import secrets
 import shutil
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from data_prep.errors import UserError
 
+_FULL = "make room, and give the same command"
+_CLOSED = "choose a place that you may write to"
+_ADVICE = {
+    **dict.fromkeys([errno.ENOSPC, errno.EDQUOT, errno.EFBIG], _FULL),
+    **dict.fromkeys([errno.EROFS, errno.EACCES, errno.EPERM], _CLOSED),
+}
+_MACHINE = f"{zlib.crc32(platform.node().encode()):08x}"
+
+
+@contextlib.contextmanager
+def named_write_errors(target: Path) -> Iterator[None]:
+    """A full or read-only disk becomes a `UserError` about `target`."""
+    try:
+        yield
+    except OSError as error:
+        is_elsewhere = error.filename and not _share_a_branch(Path(error.filename), target.parent)
+        if error.errno not in _ADVICE or is_elsewhere:
+            raise
+        advice = _ADVICE[error.errno]
+        raise UserError(f"{target} cannot be written ({error.strerror}): {advice}") from error
+
+
+def _share_a_branch(first: Path, second: Path) -> bool:
+    first, second = first.absolute(), second.absolute()
+    return first.is_relative_to(second) or second.is_relative_to(first)
+
 
 @contextlib.contextmanager
 def written_aside(target: Path) -> Iterator[Path]:
-    """Yields a path for a file or folder, which replaces `target` only if the block ends well."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    aside = target.with_name(f".partial.{target.name}")  # The suffix may name the format.
-    _remove(aside)
-    try:
-        yield aside
-        _flush(aside)
-        if aside.is_dir() and target.is_dir():  # A rename cannot replace a full folder.
-            old = target.with_name(f".old.{target.name}")
-            _remove(old)
-            target.rename(old)
-            aside.rename(target)
-            _remove(old)
-        else:
+    """Yields a path for a file or folder, which replaces `target` only if the block ends well.
+
+    Each writer has a path of its own, so several may write one target at once.
+    """
+    aside, old = _partial_path(target), _partial_path(target)
+    with named_write_errors(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        for partial in filter(_is_abandoned, _partial_paths(target)):
+            _remove(partial)
+        try:
+            yield aside
+            _flush(aside)
+            if aside.is_dir() and target.is_dir():  # A rename cannot replace a full folder.
+                target.rename(old)
             os.replace(aside, target)
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        advice = "make room, and give the same command"
-        raise UserError(f"{target} cannot be written ({error.strerror}): {advice}") from error
-    finally:
-        _remove(aside)
+        finally:
+            _remove(aside)
+        _remove(old)
+
+
+def remove_partial(target: Path) -> None:
+    """Removes what writers on any machine left of `target`. The caller must hold its lock."""
+    for partial in _partial_paths(target):
+        _remove(partial)
+
+
+def _partial_path(target: Path) -> Path:
+    """It ends as `target` does, since the suffix may name the format."""
+    writer = f"{_MACHINE}-{os.getpid():08x}-{secrets.token_hex(4)}"
+    return target.with_name(f".partial.{writer}.{target.name}")
+
+
+def _partial_paths(target: Path) -> list[Path]:
+    writer = "-".join(["[0-9a-f]" * 8] * 3)
+    return list(target.parent.glob(f".partial.{writer}.{glob.escape(target.name)}"))
+
+
+def _is_abandoned(partial: Path) -> bool:
+    """Whether its writer ran on this machine, and was killed."""
+    machine, process, _ = partial.name.split(".")[2].split("-")
+    if machine != _MACHINE or os.name != "posix":
+        return False
+    try:
+        os.kill(int(process, 16), 0)  # Sends nothing.
+    except (OSError, OverflowError) as error:
+        return isinstance(error, ProcessLookupError)
+    return False
 
 
 def _flush(path: Path) -> None:
@@ -48,8 +103,8 @@ def _flush(path: Path) -> None:
 
 def _remove(path: Path) -> None:
     if path.is_dir():
-        shutil.rmtree(path)
-    else:
+        shutil.rmtree(path, ignore_errors=True)
+    elif path.exists():  # On a read-only disk, removing even a missing file fails.
         path.unlink(missing_ok=True)
 
 
@@ -67,7 +122,7 @@ def read_json(path: Path, newest_format: int | None = None) -> Any:
     """Reads a JSON file; with `newest_format`, refuses one from a later version."""
     try:
         content = json.loads(path.read_text("utf-8"))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is damaged: {error}") from error
     if newest_format is None:
         return content

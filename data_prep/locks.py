@@ -8,14 +8,17 @@ from pathlib import Path
 
 import filelock
 
+from data_prep.files import named_write_errors
+
 
 @contextlib.contextmanager
 def locked(path: Path, if_busy: Callable[[], None] = lambda: None) -> Iterator[None]:
     """Waits for the lock file `path`. `if_busy` runs before any wait, and may raise instead."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(path)
     try:
-        held = lock.acquire(timeout=0)
+        with named_write_errors(path.parent):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            held = lock.acquire(timeout=0)
     except filelock.Timeout:
         if_busy()
         held = lock.acquire()

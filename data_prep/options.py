@@ -11,6 +11,7 @@ from msgspec import Meta
 Positive = Annotated[int, Meta(ge=1, le=2**31)]
 Count = Annotated[int, Meta(ge=0, le=2**31)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+DEFAULT_CACHE = "~/.cache/unmt_tf"
 
 
 def key(default: Any, description: str) -> Any:
@@ -51,7 +52,17 @@ class DataOptions:
         "size",
     )
     mirror: str | None = key(None, "a folder or URL with a copy of the novels, Multi30k or WMT")
-    mono: LanguageFiles = key((), "LANGUAGE=FILE: your own monolingual text")
+    mono: LanguageFiles = key(
+        (), "LANGUAGE=FILE: your own monolingual text; also a folder or a glob"
+    )
+    mono_format: tuple[str, ...] = key(
+        (),
+        "[LANGUAGE=]FORMAT: lines, wrapped, jsonl, jsonl:FIELD or tsv:COLUMN; by default it "
+        "follows each file's name",
+    )
+    clean: bool = key(
+        True, "your own text loses duplicates, lines in the other language and lines that both have"
+    )
     dev: LanguageFiles = key((), "LANGUAGE=FILE: parallel text to validate on")
     test: LanguageFiles = key((), "LANGUAGE=FILE: parallel text for the final scores")
     vectors: LanguageFiles = key((), "LANGUAGE=FILE: a .vec file in place of our fastText vectors")
@@ -70,10 +81,17 @@ class DataOptions:
     encoding_errors: Literal["strict", "replace"] = key(
         "strict", "`replace` reads on past bytes that are not in that encoding"
     )
-    cache: str = key("~/.cache/unmt_tf", "the folder of downloads, prepared data and pre-training")
+    cache: str = key(
+        DEFAULT_CACHE,
+        "the folder of downloads, prepared data and pre-training; the default follows "
+        "XDG_CACHE_HOME",
+    )
 
     @property
     def cache_folder(self) -> Path:
+        caches = Path(os.environ.get("XDG_CACHE_HOME", ""))
+        if self.cache == DEFAULT_CACHE and caches.is_absolute():  # XDG ignores a relative path.
+            return caches / "unmt_tf"
         return Path(self.cache).expanduser()
 
 

@@ -7,7 +7,6 @@ from data_prep.corpora.base import Corpus
 from data_prep.corpora.user_files import UserFiles
 from data_prep.errors import UserError
 from data_prep.options import DataOptions
-from data_prep.text.lines import Encoding
 
 BUILT_IN = {
     "demo": demo.LANGUAGES,
@@ -25,9 +24,9 @@ def open_corpus(languages: Sequence[str], options: DataOptions) -> Corpus:
     if options.mono:
         if options.corpus or options.mirror:
             raise UserError("--mono replaces --corpus and --mirror: give one or the other")
-        parallel = {"dev": options.dev, "test": options.test}
-        encoding = Encoding(options.encoding, options.encoding_errors)
-        return UserFiles(languages, options.mono, parallel, encoding)
+        return UserFiles(languages, options)
+    if options.mono_format:
+        raise UserError("--mono_format goes with --mono: a built-in corpus has its own format")
     if options.dev or options.test:
         raise UserError("--dev and --test go with --mono: a built-in corpus has its own sets")
     name = options.corpus or "demo"

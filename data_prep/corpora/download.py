@@ -1,12 +1,15 @@
 """Downloads, each checked against its hash before it enters the cache."""
 
 import gzip
+import hashlib
+import importlib.util
 import io
 import logging
 import shutil
 import subprocess
 import sys
 import tempfile
+import venv
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -33,29 +36,43 @@ def mirror_of(given: str | None) -> str | None:
 def fetch(mirror: str, name: str, digest: str, cache: Path) -> Path:
     """The file `name` below `mirror`, which is a URL or a folder."""
     source = f"{mirror}/{name}"
+    target = cache / "downloads" / f"{digest[:12]}-{Path(name).name}"
 
-    def copy(target: Path) -> None:
+    def copy(aside: Path) -> None:
         if "://" in source:
-            download(source, target)
+            download(source, aside, _part_of(target))
         else:
             require_file(Path(source))
-            shutil.copyfile(source, target)
+            shutil.copyfile(source, aside)
 
-    return _verified(cache / "downloads" / f"{digest[:12]}-{Path(name).name}", digest, source, copy)
+    return _verified(target, digest, source, copy)
 
 
-def fetch_unhashed(source: str, target: Path) -> Path:
-    """A gzip file whose hash nobody has published: it is recorded at first, and checked after.
+def _part_of(target: Path) -> Path:
+    """Where an unfinished download is kept. The target's lock guards it."""
+    return target.with_name(f".partial.{target.name}.part")
+
+
+def md5(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+
+
+def fetch_gzip(source: str, target: Path, published_md5: str | None = None) -> Path:
+    """A gzip file with no published sha256: that is recorded at first, and checked after.
 
     A URL is downloaded to `target`. A local file is read where it lies.
     """
-    target.parent.mkdir(parents=True, exist_ok=True)
     record = target.with_name(f"{target.name}.sha256.json")
 
     def check(path: Path) -> None:
         with path.open("rb") as file:
             if file.read(2) != _GZIP:
                 raise UserError(f"{source} is not a gzip file: check the address or the mirror")
+        if published_md5 and (found := md5(path)) != published_md5:
+            raise UserError(
+                f"{source} has md5 {found}, not {published_md5}: give a copy with --mirror"
+            )
         if not record.exists():
             _require_whole(path, source)
             write_json(record, sha256(path))
@@ -72,7 +89,7 @@ def fetch_unhashed(source: str, target: Path) -> Path:
             return Path(source)
         if not (target.exists() and record.exists() and sha256(target) == read_json(record)):
             with written_aside(target) as aside:
-                download(source, aside)
+                download(source, aside, _part_of(target))
                 check(aside)
     return target
 
@@ -94,18 +111,35 @@ def fetch_wheel(requirement: str, digest: str, cache: Path) -> Path:
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:
             # Wheels only: pip would run the build script of a source package.
             options = ["--no-deps", "--only-binary", ":all:", "--dest", folder]
-            pip = [sys.executable, "-m", "pip", "download", *options, requirement]
+            options.append("--disable-pip-version-check")
+            pip = [_python_with_pip(Path(folder)), "-m", "pip", "download", *options, requirement]
             result = subprocess.run(pip, capture_output=True, text=True, check=False)
             if result.returncode:
-                reason = result.stderr.strip().rpartition("\n")[2]
-                raise UserError(f"pip cannot download {requirement}: {reason}")
+                raise UserError(f"pip cannot download {requirement}: {_pip_error(result.stderr)}")
             next(Path(folder).glob("*.whl")).rename(target)
 
     return _verified(cache / "downloads" / f"{digest[:12]}.whl", digest, requirement, copy)
 
 
+def _python_with_pip(scratch: Path) -> str:
+    """An environment that uv made has no pip, so it borrows the one that Python brings along."""
+    if importlib.util.find_spec("pip"):
+        return sys.executable
+    try:
+        venv.create(scratch / "venv", symlinks=True, with_pip=True)
+    except (subprocess.CalledProcessError, SystemExit) as error:  # Debian's venv exits.
+        raise UserError("the demo text comes through pip: run uv pip install pip") from error
+    return str(scratch / "venv" / "bin" / "python")
+
+
+def _pip_error(messages: str) -> str:
+    """Notices and warnings may follow the error."""
+    lines = messages.strip().splitlines() or ["it gave no reason"]
+    errors = [line for line in lines if line.lower().startswith("error")]
+    return (errors or lines)[-1]
+
+
 def _verified(target: Path, digest: str, source: str, copy: Callable[[Path], None]) -> Path:
-    target.parent.mkdir(parents=True, exist_ok=True)
     with locked(Path(f"{target}.lock")):
         if not target.exists() or sha256(target) != digest:
             with written_aside(target) as aside:

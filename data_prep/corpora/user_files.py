@@ -1,30 +1,32 @@
 """A user's own files."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from data_prep.corpora.findings import Finding, shown_name
+from data_prep.corpora.formats import LINES, PLAIN, Format, format_by_name, given_formats, read_text
+from data_prep.corpora.listing import list_files
+from data_prep.corpora.looks import find_looks
 from data_prep.errors import UserError
 from data_prep.files import sha256
-from data_prep.options import LanguageFile
-from data_prep.text.lines import Encoding, read_lines, read_parallel, require_file
+from data_prep.options import DataOptions, LanguageFile
+from data_prep.text.lines import Encoding, read_parallel, require_file
 
 _COMPARED_LINES = 1000
 
 
-def files_by_language(
+def _paths_by_language(
     flag: str, files: Sequence[LanguageFile], languages: Sequence[str]
-) -> dict[str, list[Path]]:
-    """The files, which must exist and cover both languages. `flag` names them in messages."""
-    paths: dict[str, list[Path]] = {language: [] for language in languages}
+) -> dict[str, list[str]]:
+    """They must cover both languages. `flag` names them in messages."""
+    paths: dict[str, list[str]] = {language: [] for language in languages}
     for file in files:
         if file.language not in paths or not file.path:
             forms = " or ".join(f"{language}=FILE" for language in languages)
             raise UserError(f"--{flag} {file}: write {forms}")
-        path = Path(file.path).expanduser()
-        require_file(path)
-        paths[file.language].append(path)
+        paths[file.language].append(file.path)
     for language in languages:
         if not paths[language]:
             raise UserError(f"--{flag} {language}=FILE is missing: give both languages")
@@ -34,10 +36,13 @@ def files_by_language(
 def file_by_language(
     flag: str, files: Sequence[LanguageFile], languages: Sequence[str]
 ) -> dict[str, Path]:
-    paths = files_by_language(flag, files, languages)
+    given = _paths_by_language(flag, files, languages)
     if len(files) > len(languages):
         raise UserError(f"--{flag} takes one file a language, not {len(files)} files")
-    return {language: path for language, (path,) in paths.items()}
+    paths = {language: Path(path).expanduser() for language, (path,) in given.items()}
+    for path in paths.values():
+        require_file(path)
+    return paths
 
 
 def read_parallel_files(
@@ -52,44 +57,80 @@ def read_parallel_files(
     return dict(zip(languages, texts, strict=True))
 
 
-class UserFiles:
-    def __init__(
-        self,
-        languages: Sequence[str],
-        mono: Sequence[LanguageFile],
-        parallel: Mapping[str, Sequence[LanguageFile]],
-        encoding: Encoding,
-    ) -> None:
-        """`parallel` has the files of "dev" and of "test"."""
-        self._mono = files_by_language("mono", mono, languages)
-        self._encoding = encoding
-        self._parallel = {
-            split: read_parallel_files(split, files, languages, encoding)
-            for split, files in parallel.items()
-        }
-        for path in itertools.chain(*self._mono.values()):
-            if not path.is_file():
-                raise UserError(f"{path} can be read only once: save the text to a file first")
-            if not any(read_lines(path, encoding)):
-                raise UserError(f"{path} holds no text")
-        first_paths, second_paths = self._mono.values()
-        second_openings = [self._opening(path) for path in second_paths]
-        for path in first_paths:
-            if self._opening(path) in second_openings:
-                raise UserError(f"{path} is the text of both languages: give each its own")
-        self._digests = [[sha256(path) for path in paths] for paths in self._mono.values()]
+class _TextFile(NamedTuple):
+    path: Path
+    form: Format
 
-    def _opening(self, path: Path) -> list[str]:
-        """Tells files apart by their text, whatever their compression or line ends."""
-        lines = filter(None, read_lines(path, self._encoding))
-        return list(itertools.islice(lines, _COMPARED_LINES))
+
+class UserFiles:
+    def __init__(self, languages: Sequence[str], options: DataOptions) -> None:
+        self._encoding = Encoding(options.encoding, options.encoding_errors)
+        given = _paths_by_language("mono", options.mono, languages)
+        formats = given_formats(options.mono_format, languages)
+        self._mono: dict[str, list[_TextFile]] = {}
+        self._skipped: dict[str, list[Path]] = {}
+        openings = []  # of each language's files, a listing at a time
+        for language in languages:
+            listings = [list_files(path, language) for path in given[language]]
+            groups = [
+                [_TextFile(path, formats.get(language) or format_by_name(path)) for path in files]
+                for files, _ in listings
+            ]
+            self._mono[language] = list(itertools.chain(*groups))
+            self._skipped[language] = [path for _, skipped in listings for path in skipped]
+            openings.append(list(map(self._openings, given[language], groups)))
+        self._parallel = {
+            split: read_parallel_files(split, files, languages, self._encoding)
+            for split, files in (("dev", options.dev), ("test", options.test))
+        }
+        for path, first in zip(given[languages[0]], openings[0], strict=True):
+            if first in openings[1]:
+                raise UserError(f"{path} is the text of both languages: give each its own")
+        self._digests = [[sha256(path) for path, _ in files] for files in self._mono.values()]
+
+    def _openings(self, given: str, files: Sequence[_TextFile]) -> set[int]:
+        """Tell files apart by their text, whatever their compression or line ends."""
+        openings = set()
+        for path, form in files:
+            if not path.is_file():
+                require_file(path)
+                raise UserError(f"{path} can be read only once: save the text to a file first")
+            lines = read_text(path, form, self._encoding)
+            if opening := tuple(
+                map(hash, itertools.islice(lines, _COMPARED_LINES // len(files) + 1))
+            ):
+                openings.add(hash(opening))
+        if not openings:
+            raise UserError(f"{given} holds no text")
+        return openings
 
     def identity(self) -> Any:
-        return [self._digests, self._parallel, self._encoding.name, self._encoding.errors]
+        identity = [self._digests, self._parallel, self._encoding.name, self._encoding.errors]
+        formats = [[form for _, form in files] for files in self._mono.values()]
+        is_plain = set(itertools.chain(*formats)) <= {PLAIN, LINES}
+        return identity if is_plain else [*identity, formats]
 
     def monolingual(self, language: str) -> Iterator[str]:
-        for path in self._mono[language]:
-            yield from read_lines(path, self._encoding)
+        for path, form in self._mono[language]:
+            yield from read_text(path, form, self._encoding)
 
     def parallel(self, split: str) -> dict[str, list[str]]:
         return self._parallel[split]
+
+    def names(self) -> Any:
+        """JSON data with all that `findings` depends on beside the text."""
+        read = [[(path.name, form) for path, form in files] for files in self._mono.values()]
+        return [read, [[path.name for path in paths] for paths in self._skipped.values()]]
+
+    def findings(self) -> Iterator[Finding]:
+        """About files that may not be read as the user means."""
+        for language, files in self._mono.items():
+            if skipped := self._skipped[language]:
+                name = shown_name(skipped[0])
+                message = (
+                    f"{language}: {len(files):,} files read, and {len(skipped):,} skipped whose "
+                    f"names are not those of text files, such as {name}: a glob takes any name"
+                )
+                yield Finding("skipped_files", "note", message, language, len(skipped), name)
+            plain = [path for path, form in files if form == PLAIN]
+            yield from find_looks(plain, language, self._encoding)

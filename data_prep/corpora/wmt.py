@@ -1,6 +1,7 @@
 """WMT's News Crawl, and its dev and test sets: by default those of Ai & Fang."""
 
 import itertools
+import logging
 import sys
 import tarfile
 import zlib
@@ -11,7 +12,7 @@ from urllib.parse import urlsplit
 
 import regex
 
-from data_prep.corpora.download import fetch_unhashed, mirror_of
+from data_prep.corpora.download import fetch_gzip, md5, mirror_of
 from data_prep.errors import UserError
 from data_prep.options import DataOptions
 from data_prep.text.lines import Encoding, read_lines
@@ -27,6 +28,7 @@ _SETS = {
 }
 _NEWS_SETS = ("wmt13", "wmt14/full", "wmt15", "wmt16/dev", "wmt16", "wmt17", "wmt18")
 _CRAWLED = Encoding(errors="replace")
+log = logging.getLogger(__name__)
 
 
 def news_crawl(language: str, year: int) -> str:
@@ -81,7 +83,7 @@ class Wmt:
 
     def parallel(self, split: str) -> dict[str, list[str]]:
         dataset = self._datasets()[self._sets[split]]
-        path, names = self._fetch(dataset.data[0]), dataset.langpairs[f"{self._other}-en"]
+        path, names = self._fetch_archive(dataset), dataset.langpairs[f"{self._other}-en"]
         try:
             with tarfile.open(path) as archive:
                 first, second = (_segments(archive, name) for name in names)
@@ -98,11 +100,25 @@ class Wmt:
         pair = f"{self._other}-en"
         return {name: DATASETS[name] for name in _NEWS_SETS if pair in DATASETS[name].langpairs}
 
-    def _fetch(self, address: str) -> Path:
+    def _fetch_archive(self, dataset: Any) -> Path:
+        """A mirror may hold the same sets packed anew, so only WMT's own file must match."""
+        address, published = dataset.data[0], dataset.md5[0]
+        is_first_use = address not in self._files
+        path = self._fetch(address, None if self._mirror else published)
+        if is_first_use and (found := md5(path)) != published:
+            log.warning(
+                "%s has md5 %s, and WMT's archive has %s: scores on it may not compare with "
+                "published ones",
+                *(path, found, published),
+            )
+        return path
+
+    def _fetch(self, address: str, published_md5: str | None = None) -> Path:
         if address not in self._files:
             name = urlsplit(address).path.lstrip("/")
             source = f"{self._mirror}/{name}" if self._mirror else address
-            self._files[address] = fetch_unhashed(source, self._cache / "downloads" / "wmt" / name)
+            target = self._cache / "downloads" / "wmt" / name
+            self._files[address] = fetch_gzip(source, target, published_md5)
         return self._files[address]
 
 

@@ -16,6 +16,7 @@ from data_prep.store import Floats
 from data_prep.text.subwords import Splitter
 
 ATTENTION = ("q_lin", "k_lin", "v_lin", "out_lin")
+_FEW_CAPITALS = 0.01  # of the subwords
 
 
 class Symbols(NamedTuple):
@@ -79,6 +80,12 @@ class Checkpoint:
             return all(f"{stack}.layer_norm2.{layer}.bias" in self.arrays for stack in self.stacks)
 
         return len(list(itertools.takewhile(has, itertools.count())))
+
+    @property
+    def is_lower_cased(self) -> bool:
+        """By its subwords: Hugging Face's settings also call XLM's cased models lower-cased."""
+        capitals = sum(subword != subword.lower() for subword in self.rows)
+        return capitals < _FEW_CAPITALS * sum(subword.islower() for subword in self.rows)
 
     @functools.cached_property
     def digest(self) -> str:

@@ -2,7 +2,7 @@
 
 import functools
 import pickle
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +13,9 @@ import safetensors
 from data_prep.errors import UserError
 from data_prep.extras import require_extra
 from data_prep.store import Floats
+
+# Older models go by a name without its owner too.
+_HUB_NAME = regex.compile(r"(\w[\w.-]*/)?\w[\w.-]*(?<!\.(pth|pt|bin|safetensors))")
 
 
 class Array(NamedTuple):
@@ -26,31 +29,39 @@ class Repository:
     def __init__(self, source: str) -> None:
         self._source, self._folder = source, Path(source).expanduser()
         self._is_local = self._folder.is_dir()
-        is_name = regex.fullmatch(r"\w[\w.-]*/\w[\w.-]*(?<!\.pth)", source)
-        if not self._is_local and (not is_name or self._folder.parent.exists()):
+        is_in_a_folder = "/" in source and self._folder.parent.exists()
+        if not self._is_local and (is_in_a_folder or not _HUB_NAME.fullmatch(source)):
             raise UserError(f"{source} does not exist: check the path")
         self.name = self._folder.resolve().name if self._is_local else source
 
     def file(self, *names: str) -> Path:
         """The first of `names` that the model has."""
-        for name in names:
-            path = self._folder / name if self._is_local else self._download(name)
-            if path and path.is_file():
+        paths = (self._folder / name for name in names) if self._is_local else self._fetch(names)
+        for path in paths:
+            if path.is_file():
                 return path
         raise UserError(f"{self._source} has no {' or '.join(names)}: is it a Hugging Face model?")
 
-    def _download(self, name: str) -> Path | None:
+    def _fetch(self, names: Sequence[str]) -> Iterator[Path]:
+        """Offline, the Hub's cache cannot say that a file does not exist, so all are tried."""
         from huggingface_hub import errors, hf_hub_download  # Slow to import.
 
-        try:
-            return Path(hf_hub_download(self._source, name))
-        except errors.RemoteEntryNotFoundError:
-            return None
-        except (errors.HfHubHTTPError, errors.EntryNotFoundError) as error:
+        failure: Exception | None = None
+        for name in names:
+            try:
+                yield Path(hf_hub_download(self._source, name))
+            except errors.LocalEntryNotFoundError as error:
+                failure = error
+            except errors.EntryNotFoundError:
+                continue
+            except (errors.HfHubHTTPError, errors.HFValidationError) as error:
+                failure = error
+                break
+        if failure:
             raise UserError(
-                f"cannot download {name} of {self._source} from Hugging Face: check the name and "
-                "the network, or give a folder that holds a copy"
-            ) from error
+                f"{self._source} is no folder, and its {' or '.join(names)} cannot be downloaded "
+                "from Hugging Face: check the name and the network, or give a folder with a copy"
+            ) from failure
 
     def weights(self) -> tuple[Path, dict[str, Array]]:
         path = self.file("model.safetensors", "pytorch_model.bin")
@@ -74,10 +85,13 @@ def load_torch(path: Path) -> Any:
     require_extra("pytorch", f"the PyTorch file {path}")
     import torch
 
-    # XLM keeps NumPy arrays among its settings, under the names that NumPy 1 had.
-    rebuild = np.empty(0).__reduce__()[0]
-    kinds = [type(np.dtype(code)) for code in "?ilfd"]
-    harmless: list[Any] = [rebuild, (rebuild, "numpy.core.multiarray._reconstruct")]
+    # XLM keeps NumPy arrays among its settings and scalars among its scores, often under the
+    # names that NumPy 1 had. Neither may hold objects.
+    kinds = [type(np.dtype(code)) for code in "?bBhHiIlLqQefd"]
+    harmless: list[Any] = []
+    for example in (np.empty(0), np.float64(0)):
+        rebuild: Any = example.__reduce__()[0]
+        harmless += [rebuild, (rebuild, f"numpy.core.multiarray.{rebuild.__name__}")]
     try:
         with torch.serialization.safe_globals([*harmless, np.ndarray, np.dtype, *kinds]):
             return torch.load(path, "cpu", weights_only=True)

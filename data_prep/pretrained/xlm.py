@@ -1,5 +1,5 @@
 """XLM (Conneau & Lample 2019) and MASS (Song et al. 2019), as their authors and Hugging Face
-store them. All keep case and accents here, as in XLM's own translation pipeline."""
+store them."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

@@ -35,7 +35,7 @@ def _xlm_name(name: str) -> str:
 def from_hugging_face(
     repository: Repository, config: Mapping[str, Any], languages: Sequence[str]
 ) -> Checkpoint:
-    splitter = SentencePieces(repository.file("sentencepiece.bpe.model").read_bytes())
+    splitter = SentencePieces.read(repository.file("sentencepiece.bpe.model"))
     pieces = splitter.subwords
     path, arrays = repository.weights()
     arrays = {_xlm_name(name): array for name, array in arrays.items()}

@@ -1,15 +1,18 @@
 """A stage's result is a folder named after a hash of all its inputs. It is whole or absent."""
 
+import contextlib
+import contextvars
 import dataclasses
 import hashlib
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from data_prep.files import read_json, write_json, written_aside
+from data_prep.errors import UserError
+from data_prep.files import read_json, remove_partial, write_json, written_aside
 from data_prep.locks import locked
 from data_prep.notices import Notices
 
@@ -17,9 +20,26 @@ FORMAT = 1
 RECORD = "stage.json"
 log = logging.getLogger(__name__)
 
+_versions = contextvars.ContextVar[dict[str, int]]("versions")  # See `keeping_versions`.
+
 
 def short_hash(inputs: Any) -> str:
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@contextlib.contextmanager
+def keeping_versions(earlier: Mapping[str, int]) -> Iterator[dict[str, int]]:
+    """Lets a run resume on the data that it began with, though a stage has changed since.
+
+    In the block, a stage gives the result of its `earlier` version, if the cache has that. The
+    block gets a dictionary that fills with the version of each stage used, by its name.
+    """
+    versions = dict(earlier)
+    token = _versions.set(versions)
+    try:
+        yield versions
+    finally:
+        _versions.reset(token)
 
 
 @dataclass(frozen=True)
@@ -30,20 +50,47 @@ class Stage:
 
     def folder(self, cache: Path, inputs: Any) -> Path:
         """`inputs` is JSON data. An earlier stage is given by the name of its folder."""
-        return cache / "prepared" / f"{self.name}-{short_hash([self.version, inputs])}"
+        versions = _versions.get({})
+        kept = self._folder(versions.setdefault(self.name, self.version), cache, inputs)
+        if _is_whole(kept):
+            return kept
+        versions[self.name] = self.version
+        return self._folder(self.version, cache, inputs)
+
+    def _folder(self, version: int, cache: Path, inputs: Any) -> Path:
+        return cache / "prepared" / f"{self.name}-{short_hash([version, inputs])}"
 
     def run(self, cache: Path, inputs: Any, write: Callable[[Path], Notices | None]) -> Path:
         """The folder that `write` fills, written now unless it is cached."""
         folder = self.folder(cache, inputs)
-        with locked(folder.with_name(f".{folder.name}.lock")):
-            if not folder.exists():
-                log.info("Preparing: %s", self.task)
-                with written_aside(folder) as aside:
-                    aside.mkdir()
-                    notices = write(aside) or Notices()
-                    write_json(aside / RECORD, {"format": FORMAT, **dataclasses.asdict(notices)})
+        if not _is_whole(folder):  # Reading needs no lock, so a cache may be read-only.
+            with locked(folder.with_name(f".{folder.name}.lock")):
+                if not _is_whole(folder):
+                    self._write(folder, write)
         show_notices(folder)
         return folder
+
+    def _write(self, folder: Path, write: Callable[[Path], Notices | None]) -> None:
+        if folder.exists():
+            log.warning("%s is damaged, and is prepared again", folder)
+        log.info("Preparing: %s", self.task)
+        remove_partial(folder)
+        with written_aside(folder) as aside:
+            aside.mkdir()
+            notices = dataclasses.asdict(write(aside) or Notices())
+            write_json(aside / RECORD, {"format": FORMAT, **notices, "bytes": _sizes(aside)})
+
+
+def _sizes(folder: Path) -> dict[str, int]:
+    return {path.name: path.stat().st_size for path in sorted(folder.iterdir()) if path.is_file()}
+
+
+def _is_whole(folder: Path) -> bool:
+    """Programs that clear out old files remove some of a folder, and leave the rest."""
+    try:
+        return read_json(folder / RECORD).get("bytes", {}).items() <= _sizes(folder).items()
+    except (FileNotFoundError, UserError, AttributeError):
+        return False
 
 
 def read_notices(folder: Path) -> Notices:

@@ -7,6 +7,7 @@ from pathlib import Path
 import regex
 
 from data_prep.corpora.base import SPLITS, Corpus
+from data_prep.corpora.leaks import is_commonplace
 from data_prep.errors import UserError
 from data_prep.notices import Notices
 from data_prep.progress import progress
@@ -18,7 +19,6 @@ STAGE = Stage("corpus", "reading the corpus")
 _HELD_OUT_LINES, _HELD_OUT_STRIDE = 200, 20
 _BETWEEN_SENTENCES = regex.compile(rf"{SENTENCE_END}\K |[。？！]\K")
 _DOCUMENT = 1000  # characters; a longer line becomes a line for each sentence
-_COMMONPLACE = 16  # bytes; a shorter line, such as "Yes.", is in many paragraphs by chance
 
 
 def write(folder: Path, corpus: Corpus, languages: Sequence[str]) -> Notices:
@@ -50,33 +50,39 @@ def write(folder: Path, corpus: Corpus, languages: Sequence[str]) -> Notices:
     return notices
 
 
+class HeldOutSentences:
+    """The rule of release 0.1, whose runs resume on it. The cleaning stage's is wider."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._lines = set(lines)
+        self._by_first_sentence: dict[str, list[str]] = {}
+        for line in itertools.filterfalse(is_commonplace, self._lines):
+            first_sentence = _BETWEEN_SENTENCES.split(line)[0]
+            self._by_first_sentence.setdefault(first_sentence, []).append(line)
+
+    def are_in(self, line: str) -> bool:
+        """Whether it is one of those lines, or has one among its sentences."""
+        return line in self._lines or any(
+            held_out in line
+            for sentence in (_BETWEEN_SENTENCES.split(line) if self._by_first_sentence else ())
+            for held_out in self._by_first_sentence.get(sentence, ())
+        )
+
+
 class _TrainingText:
     """Leaves out blank lines, and those that hold an excluded line, alone or in a paragraph."""
 
     def __init__(self, corpus: Corpus, language: str, excluded: Iterable[str]) -> None:
         self._corpus, self._language = corpus, language
-        self._excluded = set(excluded)
-        self._by_first_sentence: dict[str, list[str]] = {}
-        for line in self._excluded:
-            if len(line.encode()) >= _COMMONPLACE:
-                first_sentence = _BETWEEN_SENTENCES.split(line)[0]
-                self._by_first_sentence.setdefault(first_sentence, []).append(line)
+        self._excluded = HeldOutSentences(excluded)
         self.dropped = 0  # in the latest pass
 
     def __iter__(self) -> Iterator[str]:
         self.dropped = 0
         for line in filter(None, self._corpus.monolingual(self._language)):
-            sentences = _BETWEEN_SENTENCES.split(line)
-            if self._holds_excluded(line, sentences):
+            if self._excluded.are_in(line):
                 self.dropped += 1
             elif len(line) > _DOCUMENT:
-                yield from filter(None, map(str.strip, sentences))
+                yield from filter(None, map(str.strip, _BETWEEN_SENTENCES.split(line)))
             else:
                 yield line
-
-    def _holds_excluded(self, line: str, sentences: list[str]) -> bool:
-        return line in self._excluded or any(
-            excluded in line
-            for sentence in sentences
-            for excluded in self._by_first_sentence.get(sentence, ())
-        )

@@ -1,14 +1,16 @@
 """The result of preparation, as training reads it."""
 
+import contextlib
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from data_prep.corpora.base import SPLITS
+from data_prep.errors import UserError
 from data_prep.stages.ids import load_real
 from data_prep.stages.synthetic import load_synthetic
 from data_prep.store import Floats, Sentences
@@ -29,10 +31,16 @@ class Prepared:
     caveats: Sequence[str] = ()  # what a reader of the model's scores should know
     # Of the vectors and weights that the user gave.
     external_hashes: dict[str, str] = field(default_factory=dict)
+    versions: dict[str, int] = field(default_factory=dict)  # of the stages, by name
+
+    def hold(self) -> None:
+        """Opens all that a run reads after its start, which then outlasts the cache's deletion."""
+        _ = self.pipeline, self._real, self._synthetic, self._lines
 
     @functools.cached_property
     def pipeline(self) -> TextPipeline:
-        return TextPipeline.load(self.pipeline_folder)
+        with _named_loss():
+            return TextPipeline.load(self.pipeline_folder)
 
     @property
     def identity(self) -> str:
@@ -41,17 +49,16 @@ class Prepared:
 
     def real(self) -> list[Sentences]:
         """The training sentences, as ids."""
-        return [load_real(self.ids_folder, language) for language in self.languages]
+        return self._real
 
     def synthetic(self) -> list[Sentences] | None:
         """The lexicon's translation of each real sentence, if the recipe uses any."""
-        if self.synthetic_folder is None:
-            return None
-        return [load_synthetic(self.synthetic_folder, language) for language in self.languages]
+        return self._synthetic
 
     def embeddings(self) -> Floats | None:
         """[ids, width] unit vectors, zero where the text gives none, if the recipe uses any."""
-        return np.load(self.embeddings_file) if self.embeddings_file else None
+        with _named_loss():
+            return np.load(self.embeddings_file) if self.embeddings_file else None
 
     def text_files(self) -> list[Path]:
         """The normalised text that everything else is made from."""
@@ -61,9 +68,43 @@ class Prepared:
 
     def lines(self, split: str) -> list[list[str]]:
         """The raw lines of "dev", "test" or "held_out"; empty if there is no such set."""
-        paths = [self.corpus_folder / f"{split}.{language}" for language in self.languages]
-        return [list(stored_lines(path)) for path in paths if path.exists()]
+        return self._lines.get(split, [])
 
     def validation_lines(self) -> list[list[str]]:
         """Those of the dev set, or else the held-out ones."""
         return self.lines("dev") or self.lines("held_out")
+
+    @functools.cached_property
+    def _real(self) -> list[Sentences]:
+        with _named_loss():
+            return [load_real(self.ids_folder, language) for language in self.languages]
+
+    @functools.cached_property
+    def _synthetic(self) -> list[Sentences] | None:
+        if self.synthetic_folder is None:
+            return None
+        with _named_loss():
+            return [load_synthetic(self.synthetic_folder, language) for language in self.languages]
+
+    @functools.cached_property
+    def _lines(self) -> dict[str, list[list[str]]]:
+        with _named_loss():
+            present = {path.stem for path in self.corpus_folder.iterdir()}
+            return {
+                split: [
+                    list(stored_lines(self.corpus_folder / f"{split}.{language}"))
+                    for language in self.languages
+                ]
+                for split in present & {*SPLITS, "held_out"}
+            }
+
+
+@contextlib.contextmanager
+def _named_loss() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise UserError(
+            f"{error.filename} has gone from the cache: give the same command, which prepares it "
+            "again"
+        ) from error

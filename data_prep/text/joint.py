@@ -84,7 +84,7 @@ class JointVocabulary:
     @classmethod
     def load(cls, folder: Path) -> "JointVocabulary":
         content = read_json(folder / _VOCABULARY)
-        splitter = SPLITTERS[content["splitter"]]((folder / _SPLITTER_MODEL).read_bytes())
+        splitter = SPLITTERS[content["splitter"]].read(folder / _SPLITTER_MODEL)
         return cls(splitter, content["pieces"])
 
 

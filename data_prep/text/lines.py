@@ -5,6 +5,7 @@ import codecs
 import contextlib
 import gzip
 import io
+import itertools
 import lzma
 import sys
 import zlib
@@ -20,8 +21,11 @@ from data_prep.text.tokens import normalise
 
 MAX_LINE_LENGTH = 1_000_000  # characters
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_ARCHIVES = (".zip", ".tar", ".tgz", ".tbz2", ".txz", ".7z", ".rar", ".zst")
+_DOCUMENTS = (".doc", ".docx", ".epub", ".ods", ".odt", ".parquet", ".pdf", ".rtf", ".xls", ".xlsx")
 _UNDECODABLE = "\udcff"  # No decoder gives a lone surrogate, so it can mark the faulty line.
 _UTF16_AS_BYTES = regex.compile(r"[^\0]?([\0\4][^\0\4]){4}")  # Latin or Cyrillic, with no BOM
+_PACKED = regex.compile("PK\x03\x04|\x1f[\udcff\ufffd]\x08|.{257}ustar[ \0]", regex.DOTALL)
 codecs.register_error("mark", lambda error: (_UNDECODABLE, error.end))
 
 
@@ -52,7 +56,26 @@ def read_lines(path: Path | None, encoding: Encoding = UTF8) -> Iterator[str]:
     return map(normalise, raw_lines(path, encoding))
 
 
+def format_suffix(path: Path) -> str:
+    """In lower case, and before any suffix of compression."""
+    is_compressed = path.suffix.lower() in _OPENERS
+    return Path(path.stem if is_compressed else path.name).suffix.lower()
+
+
 def raw_lines(path: Path | None, encoding: Encoding) -> Iterator[str]:
+    """With their line ends. A file whose name shows that it is not text is refused."""
+    if path and format_suffix(path) in _ARCHIVES:
+        raise UserError(f"{path} is an archive: unpack it, and give what it holds")
+    if path and format_suffix(path) in _DOCUMENTS:
+        raise UserError(f"{path} is not plain text: save it as text, and give that")
+    lines = decoded_lines(path, encoding)
+    for first in itertools.islice(lines, 1):
+        _refuse_packed(first, str(path or "standard input"))
+        yield first
+    yield from lines
+
+
+def decoded_lines(path: Path | None, encoding: Encoding) -> Iterator[str]:
     name = str(path or "standard input")
     with _open_text(path, encoding) as text:
         try:
@@ -64,8 +87,12 @@ def raw_lines(path: Path | None, encoding: Encoding) -> Iterator[str]:
 
 
 def read_parallel(paths: Sequence[Path], encoding: Encoding = UTF8) -> list[list[str]]:
-    """The lines of files that must match line for line. Blank lines at the very end may differ."""
-    texts = [list(read_lines(path, encoding)) for path in paths]
+    """The lines of files that must match line for line."""
+    return aligned(paths, [list(read_lines(path, encoding)) for path in paths])
+
+
+def aligned(paths: Sequence[Path], texts: Sequence[list[str]]) -> list[list[str]]:
+    """Those files' normalised lines, if they match. Blank lines at the very end may differ."""
     used = [max((i for i, line in enumerate(text, 1) if line), default=0) for text in texts]
     count = max(used)
     for path, text in zip(paths, texts, strict=True):
@@ -106,8 +133,14 @@ def _open_text(path: Path | None, encoding: Encoding) -> Iterator[IO[str]]:
         yield text
 
 
+def _refuse_packed(line: str, name: str) -> None:
+    if _PACKED.match(line):
+        raise UserError(f"{name} is an archive or is compressed, though not so named: unpack it")
+
+
 def _check(line: str, number: int, name: str, encoding: Encoding) -> None:
     if _UNDECODABLE in line or (number == 1 and _UTF16_AS_BYTES.match(line)):
+        _refuse_packed(line, name)
         raise UserError(
             f"{name}, line {number} is not {encoding.name}: name the encoding with --encoding, "
             "or use --encoding_errors replace"

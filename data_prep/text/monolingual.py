@@ -48,5 +48,5 @@ class MonolingualCodec(Codec):
     @classmethod
     def load(cls, folder: Path, language: str) -> "MonolingualCodec":
         content = read_json(folder / f"text.{language}.json")
-        model = (folder / f"pieces.{language}.model").read_bytes()
+        model = SentencePieces.read(folder / f"pieces.{language}.model").model
         return cls(content["words"], model, Casing(**content["casing"]), content["first_id"])

@@ -5,8 +5,11 @@ import itertools
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Self
 
 import sentencepiece
+
+from data_prep.errors import UserError
 
 WORD_START = "▁"
 MAX_WORD_LENGTH = 40  # characters; a longer token is copied through
@@ -21,6 +24,16 @@ class Splitter:
 
     def __init__(self, model: bytes = b"") -> None:
         self.model = model
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        model = path.read_bytes()
+        try:
+            if model or cls is Splitter:
+                return cls(model)
+        except (RuntimeError, ValueError):
+            pass
+        raise UserError(f"{path} is damaged: copy it again")
 
     def split(self, word: str) -> list[str]:
         return [f" {word} "]

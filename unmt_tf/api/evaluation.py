@@ -1,5 +1,6 @@
 """Scores of a saved model beside those of its initial lexicon, and scores of files."""
 
+import itertools
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +10,9 @@ from data_prep.corpora.user_files import read_parallel_files
 from data_prep.errors import UserError
 from data_prep.options import LanguageFile
 from data_prep.text.direction import BOTH_DIRECTIONS, Direction
-from data_prep.text.lines import UTF8, Encoding, read_parallel
+from data_prep.text.lines import UTF8, Encoding, aligned, raw_lines, read_parallel
 from data_prep.text.pipeline import TextPipeline, saved_languages
+from data_prep.text.tokens import normalise
 from unmt_tf.inference.translator import Translator
 from unmt_tf.metrics.scores import Lines, Scores, multi_bleu, p_values, score
 from unmt_tf.metrics.survival import survival
@@ -74,10 +76,10 @@ def _scores(
     references: Lines,
 ) -> Scores:
     language = pipeline.languages[direction.target]
-    scores = score(hypotheses, [references], moses=language)
+    scores = score(hypotheses, [references], moses=language, is_normalised=True)
     scores["survival"] = survival(sources, hypotheses, references)
     baseline = [pipeline.word_by_word(line, direction) for line in sources]
-    scores["word_by_word"] = score(baseline, [references], moses=language)
+    scores["word_by_word"] = score(baseline, [references], moses=language, is_normalised=True)
     if not pipeline.has_lexicon:
         scores["word_by_word"]["untranslated"] = True
     if pipeline.tokenizer == "moses":
@@ -103,11 +105,21 @@ def score_files(
 ) -> dict[str, Scores]:
     """By the name of each file of hypotheses. Those after the first are compared with it."""
     paths = [Path(name).expanduser() for name in (*references, *hypotheses)]
-    texts = read_parallel(paths, encoding)
+    raw_texts = [list(raw_lines(path, encoding)) for path in paths]
+    texts = aligned(paths, [list(map(normalise, lines)) for lines in raw_texts])
+    is_normalised = any(map(_scores_differently, itertools.chain(*raw_texts)))
     reference_texts = texts[: len(references)]
     systems = dict(zip(hypotheses, texts[len(references) :], strict=True))
-    results = {name: score(lines, reference_texts) for name, lines in systems.items()}
+    results = {
+        name: score(lines, reference_texts, is_normalised=is_normalised)
+        for name, lines in systems.items()
+    }
     if len(systems) > 1:
         for name, p in p_values(systems, reference_texts).items():
             results[name]["p_values"] = p
     return results
+
+
+def _scores_differently(raw_line: str) -> bool:
+    """Whether normalising it changes more than white space, which no metric heeds."""
+    return raw_line.split() != normalise(raw_line).split()

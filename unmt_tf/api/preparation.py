@@ -1,20 +1,66 @@
 """Runs the data stages that a config needs."""
 
+import dataclasses
+from collections.abc import Mapping
 from pathlib import Path
 
 from data_prep.corpora import open_corpus
 from data_prep.corpora.base import Corpus
+from data_prep.corpora.findings import TextReport
 from data_prep.errors import UserError
+from data_prep.pretrained import open_checkpoint
+from data_prep.stages import cleaning
+from data_prep.stages.cache import keeping_versions
 from data_prep.stages.prepare import Needs, prepare, prepare_for_model, prepare_with_teacher
 from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import Config
 
 
+def inspect_text(config: Config, corpus: Corpus | None = None) -> TextReport:
+    """The size and the faults of each text, errors included. `prepare_data` reuses the work."""
+    return _cleaned(config, corpus or open_corpus(config.languages, config.data)).report
+
+
 def prepare_data(
-    config: Config, initial_model: Path | None = None, corpus: Corpus | None = None
+    config: Config,
+    initial_model: Path | None = None,
+    corpus: Corpus | None = None,
+    versions: Mapping[str, int] | None = None,
 ) -> Prepared:
-    """`initial_model` brings its own vocabulary. `corpus` is the config's, if already open."""
+    """`initial_model` brings its own vocabulary. `corpus` is the config's, if already open.
+
+    `versions` are those of the stages with which a run began. Release 0.1 had no cleaning.
+    """
+    _check_casing(config)
     corpus = corpus or open_corpus(config.languages, config.data)
+    caveats = []
+    with keeping_versions(versions or {}) as used:
+        if not versions or cleaning.STAGE.name in versions:
+            corpus = cleaned = _cleaned(config, corpus)
+            if errors := cleaned.report.messages("error"):
+                raise UserError(errors[0])
+            caveats = cleaned.report.messages("warning")
+        data = _run_stages(config, initial_model, corpus)
+    return dataclasses.replace(data, caveats=[*caveats, *data.caveats], versions=used)
+
+
+def _cleaned(config: Config, corpus: Corpus) -> cleaning.CleanedCorpus:
+    data = config.data
+    return cleaning.CleanedCorpus(corpus, config.languages, data.cache_folder, data.clean)
+
+
+def _check_casing(config: Config) -> None:
+    if not config.data.pretrained or config.text.lower:
+        return
+    checkpoint = open_checkpoint(config.data.pretrained, config.languages)
+    if checkpoint.is_lower_cased:
+        raise UserError(
+            f"{checkpoint.name} knows only lower-case text: take cased weights, or set "
+            "text.lower=true; if it also lacks accents, words that have them are copied through"
+        )
+
+
+def _run_stages(config: Config, initial_model: Path | None, corpus: Corpus) -> Prepared:
     if initial_model is None and config.lexicon.method == "teacher":
         cache, width = config.data.cache_folder, config.model.width
         return prepare_with_teacher(

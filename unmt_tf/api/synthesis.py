@@ -19,6 +19,7 @@ from data_prep.text.pipeline import saved_languages
 from unmt_tf.api.translation import direction_into
 from unmt_tf.inference.micro_batching import full_batches
 from unmt_tf.inference.translator import Translator
+from unmt_tf.metrics.own_work import OwnWork
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage.aligned_files import AlignedFiles
 from unmt_tf.storage.models import WEIGHTS, find_translator
@@ -56,18 +57,20 @@ class PairScorer:
     def translate_and_score(self, lines: list[str]) -> list[ScoredPair]:
         translate, direction = self._translator.translate_in_detail, self._direction
         translations = translate(lines, direction, self._beam)
-        returned = translate([found.text for found in translations], direction.reverse, self._beam)
+        there = OwnWork(self._translator.pipeline, direction)
+        returned = translate(map(there.answered, translations), direction.reverse, self._beam)
         segments = [segment for found in translations for segment in found.segments]
         sources = [segment.source_ids for segment in segments]
         outputs = [segment.output_ids for segment in segments]
         log_probabilities = iter(self._backend.score(sources, outputs, direction))
 
+        way_back = OwnWork(self._translator.pipeline, direction.reverse)
         chrf, pairs = CHRF(lowercase=True), []
         for line, found, back in zip(lines, translations, returned, strict=True):
             total = sum(itertools.islice(log_probabilities, len(found.segments)))
             tokens = sum(len(segment.output_ids) + 1 for segment in found.segments)
             likelihood = total / tokens if tokens else -math.inf
-            round_trip = chrf.sentence_score(back.text, [line]).score
+            round_trip = chrf.sentence_score(way_back.answered(back), [line]).score
             pairs.append(ScoredPair(found.text, likelihood, round_trip))
         return pairs
 

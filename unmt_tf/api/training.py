@@ -10,6 +10,8 @@ from typing import NamedTuple
 from data_prep.corpora import open_corpus
 from data_prep.corpora.base import Corpus
 from data_prep.errors import UserError
+from data_prep.files import named_write_errors
+from data_prep.options import DEFAULT_CACHE, DataOptions
 from data_prep.stages.prepared import Prepared
 from data_prep.stages.vectors import vector_files
 from unmt_tf.api.evaluation import evaluate_model
@@ -24,6 +26,7 @@ from unmt_tf.storage.models import find_model
 
 _WIDE_MODEL = 512
 _SMALL_BATCH = 1000  # tokens
+_SENTENCE_TOKENS = 32  # about, in news
 log = logging.getLogger(__name__)
 
 
@@ -36,8 +39,10 @@ def run_training(request: Request, folder: str | os.PathLike[str] | None = None)
     """Starts the run, or resumes it. Every mistake that can be found early is found first."""
     began = time.monotonic()
     run = run_folder(request, folder)
-    corpus = open_corpus(request.config.languages, request.config.data)
+    corpus = open_corpus(request.config.languages, _data_options(request.config, run))
     plan = resolve(request, run)
+    config = dataclasses.replace(plan.config, data=_data_options(plan.config, run))
+    plan = dataclasses.replace(plan, config=config)
     deadline = None
     if plan.config.train.minutes and (run / runs.RECORD).exists():
         plan = _with_recorded_length(plan, run)
@@ -45,15 +50,29 @@ def run_training(request: Request, folder: str | os.PathLike[str] | None = None)
         deadline = began + 60 * plan.config.train.minutes
     runs.check_run(run, plan.config)
     _check(plan.config)
+    request.warn_of_surprises()
 
     # A finished run answers without TensorFlow, unless other workers wait for this one.
     summary = runs.stored_result(run, plan.config)
     if summary and not os.environ.get("TF_CONFIG"):
-        config, data = _prepare(plan, corpus)
-        with runs.open_run(run, config, data, plan.initial_model):
-            log.info("The run has already taken its %d steps", config.train.steps)
+        data = _prepare(run, plan, corpus)
+        runs.revisit_run(run, data)
+        log.info("The run has already taken its %d steps", runs.read_config(run).train.steps)
         return FinishedRun(run, summary)
-    return FinishedRun(run, _train(run, plan, corpus, deadline))
+    with named_write_errors(run):
+        return FinishedRun(run, _train(run, plan, corpus, deadline))
+
+
+def _data_options(config: Config, run: Path) -> DataOptions:
+    """Release 0.1 read any file as lines and ignored XDG_CACHE_HOME, and so its runs still do."""
+    data = config.data
+    if not runs.is_from_release(run):
+        return data
+    if data.mono and not data.mono_format:
+        data = dataclasses.replace(data, mono_format=("lines",))
+    if data.cache == DEFAULT_CACHE:
+        data = dataclasses.replace(data, cache=os.path.expanduser(DEFAULT_CACHE))
+    return data
 
 
 def _with_recorded_length(plan: Plan, run: Path) -> Plan:
@@ -66,10 +85,13 @@ def _check(config: Config) -> None:
     if config.train.select == "dev" and config.data.mono and not config.data.dev:
         raise UserError("train.select=dev needs parallel text: give it with --dev")
     vector_files(config.languages, config.data)
-    if config.model.width >= _WIDE_MODEL and config.back_translation.batch_tokens < _SMALL_BATCH:
+    batch = config.back_translation
+    tokens = batch.batch_sentences * _SENTENCE_TOKENS or batch.batch_tokens
+    if config.model.width >= _WIDE_MODEL and tokens < _SMALL_BATCH:
         log.warning(
             "a model this wide often fails to learn from batches this small: raise "
-            "back_translation.batch_tokens, and train.accumulation with it if memory is short"
+            "back_translation.%s, and train.accumulation with it if memory is short",
+            "batch_sentences" if batch.batch_sentences else "batch_tokens",
         )
     if config.model.frozen and not config.model.gate and config.reg.name != NO_REGULARIZER:
         log.warning(
@@ -78,9 +100,10 @@ def _check(config: Config) -> None:
         )
 
 
-def _prepare(plan: Plan, corpus: Corpus) -> tuple[Config, Prepared]:
-    data = prepare_data(plan.config, plan.initial_model, corpus)
-    return fit_length(plan.config, data), data
+def _prepare(run: Path, plan: Plan, corpus: Corpus) -> Prepared:
+    data = prepare_data(plan.config, plan.initial_model, corpus, runs.stage_versions(run))
+    data.hold()
+    return data
 
 
 def _train(run: Path, plan: Plan, corpus: Corpus, deadline: float | None) -> str:
@@ -95,7 +118,7 @@ def _train(run: Path, plan: Plan, corpus: Corpus, deadline: float | None) -> str
         raise UserError("--minutes times one machine: with several workers, set train.steps")
     with cluster.named_failures():
         if cluster.is_chief:
-            data = prepare_data(plan.config, plan.initial_model, corpus)
+            data = _prepare(run, plan, corpus)
             config = plan.config
             if deadline is not None:
                 config = fit_to_time(config, data, cluster.strategy, plan.initial_model, deadline)
@@ -107,8 +130,8 @@ def _train(run: Path, plan: Plan, corpus: Corpus, deadline: float | None) -> str
                 summary = _score(run, config if deadline else plan.config, data)
         else:
             cluster.wait()  # until the chief has prepared the data
-            config, data = _prepare(plan, corpus)
-            train(run, config, data, cluster)
+            data = _prepare(run, plan, corpus)
+            train(run, fit_length(plan.config, data), data, cluster)
         cluster.wait()  # A worker that leaves early counts as lost.
     return summary
 

@@ -15,5 +15,7 @@ def define_flags(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
-    plan = resolve(request_from(values))
+    request = request_from(values)
+    plan = resolve(request)
+    request.warn_of_surprises()
     print(prepare_data(plan.config, plan.initial_model).pipeline_folder)

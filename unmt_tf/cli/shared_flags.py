@@ -6,6 +6,7 @@ from typing import Any
 from absl import flags
 
 from data_prep.corpora import BUILT_IN
+from data_prep.corpora.formats import FORMS
 from data_prep.text.lines import Encoding
 from unmt_tf.config.files import choices
 from unmt_tf.config.request import DEFAULT_RECIPE, SIZES, Request
@@ -19,6 +20,7 @@ _KEY_OF_FLAG = {
     "corpus": "data.corpus",
     "mirror": "data.mirror",
     "mono": "data.mono",
+    "mono_format": "data.mono_format",
     "dev": "data.dev",
     "test": "data.test",
     "vectors": "data.vectors",
@@ -53,7 +55,8 @@ def define_data_flags(values: flags.FlagValues) -> None:
     ]:
         flags.DEFINE_string(name, None, text, values)
     for name, text in [
-        ("mono", "LANGUAGE=FILE: your own monolingual text, in place of --corpus"),
+        ("mono", "LANGUAGE=FILE, a folder or a quoted glob: your own text, in place of --corpus"),
+        ("mono_format", f"[LANGUAGE=]FORMAT: {FORMS}. Default: by each file's name."),
         ("dev", "LANGUAGE=FILE: parallel text to validate on; optional"),
         ("test", "LANGUAGE=FILE: parallel text for the final scores; optional"),
         ("set", "KEY=VALUE: overrides a config key, as in train.steps=100"),

@@ -12,8 +12,13 @@ from tqdm import tqdm
 
 import unmt_tf
 from data_prep.errors import UserError
+from unmt_tf.model.startup import is_out_of_memory
 
 VERSION = f"unmt_tf {unmt_tf.__version__}"
+_OUT_OF_MEMORY = (
+    "out of memory: stop other programs, or lower --beam; if another program fills the GPU, "
+    "CUDA_VISIBLE_DEVICES='' runs this one on the CPU"
+)
 
 
 class _Messages(logging.Handler):
@@ -54,6 +59,10 @@ def run_command(
         sys.exit(f"error: {str(error).rstrip('.')} (see --help)")
     except (UserError, OSError) as error:
         sys.exit(f"error: {' '.join(str(error).splitlines())}")
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        sys.exit(f"error: {_OUT_OF_MEMORY}")
 
 
 def _help(usage: str | None, values: flags.FlagValues) -> str:

@@ -22,5 +22,7 @@ def run(values: flags.FlagValues) -> None:
     if values.keys:
         print(page_of_keys())
         return
-    config = resolve(request_from(values)).config
+    request = request_from(values)
+    config = resolve(request).config
+    request.warn_of_surprises()
     print(yaml.safe_dump(to_json(config), allow_unicode=True, sort_keys=False), end="")

@@ -24,6 +24,12 @@ ADDED_LATER = ("teacher.", "train.minutes")
 RELEASED_NAME = {current: released for released, current in CURRENT_NAME.items()}
 
 
+def current_name(key: str) -> str:
+    """Of a dotted key, which may stand in a section of a recipe."""
+    section_and_key = ".".join(key.split(".")[-2:])
+    return key.removesuffix(section_and_key) + CURRENT_NAME.get(section_and_key, section_and_key)
+
+
 def with_current_names(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """`values` go by dotted key, less any `prefix` that they share."""
     return _renamed(values, CURRENT_NAME, prefix)

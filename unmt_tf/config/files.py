@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from data_prep.errors import UserError
+from unmt_tf.config.aliases import current_name
 from unmt_tf.config.keys import flatten, require_choice
 
 _MAX_BYTES = 100_000
@@ -41,7 +42,9 @@ def read_yaml(path: Path) -> Any:
 
 def read_keys(path: Path) -> dict[str, Any]:
     """A file's values by dotted key."""
-    content = read_yaml(path) or {}
+    content = read_yaml(path)
+    if content is None or content == {}:
+        raise UserError(f"{path} is empty: write config keys into it, such as `base: quick`")
     if not isinstance(content, Mapping):
         raise UserError(f"{path} must hold config keys with their values")
     return flatten(content)
@@ -51,9 +54,33 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
     """`origin` names the text in messages."""
     try:
         _require_small(text, origin)
+        _require_distinct_keys(yaml.compose(text, yaml.SafeLoader), origin, "", {})
         return yaml.safe_load(text)
-    except (yaml.YAMLError, ValueError) as error:
+    # PyYAML lets through whatever a value with a tag, such as `!!int x`, raises.
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:
         raise UserError(f"{origin} is not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def _require_distinct_keys(node: Any, origin: str, prefix: str, lines: dict[str, int]) -> None:
+    """PyYAML keeps the last of two. A key may also recur in its dotted form, or by its alias.
+
+    `lines` has the line of each value so far, by its dotted key.
+    """
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _require_distinct_keys(item, origin, "", {})
+    if not isinstance(node, yaml.MappingNode):
+        return
+    sections: dict[str, int] = {}  # of this mapping alone: `a: {b: 1}` goes well with `a.c: 2`
+    for key, value in node.value:
+        if not isinstance(key, yaml.ScalarNode) or key.value == "<<":
+            continue
+        name, line = current_name(prefix + key.value), key.start_mark.line + 1
+        is_section = isinstance(value, yaml.MappingNode)
+        if earlier := sections.get(name) or lines.get(name):
+            raise UserError(f"{origin} has {name} twice, in lines {earlier} and {line}: keep one")
+        (sections if is_section else lines)[name] = line
+        _require_distinct_keys(value, origin, f"{name}.", lines)
 
 
 def _require_small(text: str | bytes, origin: str) -> None:

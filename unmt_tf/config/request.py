@@ -5,17 +5,19 @@ recipe's section for WMT, what the initial weights require, and last what the us
 """
 
 import functools
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from data_prep.errors import UserError
 from unmt_tf.config.aliases import with_current_names
-from unmt_tf.config.files import built_in_file, choices, find_file, parse_yaml, read_keys
-from unmt_tf.config.keys import flatten, from_flat, require_choice, takes_text
+from unmt_tf.config.files import CONFIGS, built_in_file, choices, find_file, parse_yaml, read_keys
+from unmt_tf.config.keys import defaults, flatten, from_flat, require_choice, takes_text
 from unmt_tf.config.registry import REGULARIZERS
 from unmt_tf.config.schema import Config
+from unmt_tf.config.surprises import surprises
 
 Layer = dict[str, Any]  # values by dotted key
 
@@ -29,6 +31,13 @@ _ALTERNATIVES = {
     "back_translation.batch_tokens": ["back_translation.batch_sentences"],
     "optimizer.warmup": ["optimizer.rate"],
 }
+log = logging.getLogger(__name__)
+
+
+class _Layers(NamedTuple):
+    recipe: Layer  # the values of the files
+    given: Layer  # by the user's flags or arguments
+    overruled: list[str]  # a line for each value that gave way to another key within these
 
 
 @dataclass(frozen=True)
@@ -49,10 +58,18 @@ class Request:
 
     def config_inheriting(self, inherited: Layer) -> Config:
         """`inherited` are the values that follow from the weights that the run starts from."""
-        recipe, given = self._layers
+        recipe, given, _ = self._layers
         config = from_flat(_stacked(recipe, inherited | given))
         require_choice("regularizer", config.reg.name, list(REGULARIZERS))
         return config
+
+    def warn_of_surprises(self) -> None:
+        """Names each setting that changes another, loses to another, or has no effect."""
+        recipe, given, overruled = self._layers
+        changed = [key for key in given if given[key] != recipe.get(key, defaults().get(key))]
+        for message in [*overruled, *_resets(recipe, given), *surprises(self.config, changed)]:
+            is_usual = message.startswith("train.steps replaces")
+            log.log(logging.INFO if is_usual else logging.WARNING, message)
 
     @property
     def run_name(self) -> str:
@@ -68,27 +85,39 @@ class Request:
         return "-".join(parts)
 
     @functools.cached_property
-    def _layers(self) -> tuple[Layer, Layer]:
-        """The values of the files, and those that the user gave."""
+    def _layers(self) -> _Layers:
         require_choice("size", self.resolved_size, SIZES)
-        recipe = _read_recipe(find_file("recipe", self.recipe), self.resolved_size)
+        recipe, overruled = _read_recipe(find_file("recipe", self.recipe), self.resolved_size)
+        by_flag = with_current_names(self.values)
         if self.reg is not None:
             recipe |= _read_regularizer(self.reg)
-        given = with_current_names(self.values)
+        given = dict(by_flag)
         for assignment in self.assignments:
             given |= _parse_assignment(assignment)
+        for key, value in ({"reg.name": self.reg} | by_flag).items():
+            if value is not None and given.get(key, value) != value:
+                overruled.append(f"--set {key} wins over the flag that gives it as {value}")
         if given.get("train.minutes") and "train.steps" in given:
             raise UserError("--minutes and train.steps each set the run's length: give only one")
         if (recipe | given).get("data.corpus") == _WMT:
             recipe |= _section(recipe, _WMT)
-        return _without_sections(recipe, [_WMT]), given
+        return _Layers(_without_sections(recipe, [_WMT]), given, overruled)
 
 
-def _read_recipe(path: Path, size: str) -> Layer:
-    """A file's keys at that size, over those of the built-in recipe that its `base` names."""
+def _read_recipe(path: Path, size: str) -> tuple[Layer, list[str]]:
+    """A file's keys at that size, over those of the built-in recipe that its `base` names.
+
+    Also a line for each key of that base which a user's file switches off without naming it.
+    """
     keys = with_current_names(read_keys(path))
-    base = _read_recipe(built_in_file("recipe", keys.pop("base")), size) if "base" in keys else {}
-    return _stacked(base, _without_sections(keys, SIZES) | _section(keys, size))
+    for section in (*SIZES, _WMT):
+        if keys.get(section) is not None:
+            raise UserError(f"in {path}, {section} must hold config keys with their values")
+    base: Layer = {}
+    if "base" in keys:
+        base, _ = _read_recipe(built_in_file("recipe", keys.pop("base")), size)
+    layer = _without_sections(keys, SIZES) | _section(keys, size)
+    return _stacked(base, layer), [] if path.is_relative_to(CONFIGS) else list(_resets(base, layer))
 
 
 def _read_regularizer(name: str) -> Layer:
@@ -117,3 +146,11 @@ def _without_sections(layer: Layer, names: Sequence[str]) -> Layer:
 def _stacked(earlier: Layer, later: Layer) -> Layer:
     reset = {other: 0 for key, others in _ALTERNATIVES.items() if key in later for other in others}
     return earlier | reset | later
+
+
+def _resets(earlier: Layer, later: Layer) -> Iterator[str]:
+    """A line for each key that `_stacked` switches off."""
+    for key, others in _ALTERNATIVES.items():
+        for other in others:
+            if key in later and other not in later and earlier.get(other):
+                yield f"{key} replaces the recipe's {other}={earlier[other]}, which becomes 0"

@@ -132,8 +132,7 @@ class BackTranslationConfig:
     noise: NoiseConfig = NoiseConfig(shuffle=0, drop=0, blank=0)
     noisy: Schedule = key(
         1.0,
-        "schedule of the share of synthetic sources that get that noise; in live mode, the "
-        "lexicon's first",
+        "schedule of the share of synthetic sources that get that noise, the lexicon's first",
     )
 
 

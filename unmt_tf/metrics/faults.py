@@ -9,11 +9,12 @@ SegmentPair = tuple[list[str], list[str]]  # the tokens that a model read, and t
 
 _MAX_COPIED = 0.75  # share of output words; close languages rightly share many
 _MIN_LENGTH = 0.25  # of the outputs, against their sources
+_MAX_UNANSWERED = 0.1  # share of source words
 _MAX_RISE = 1.5  # of the loss over its lowest
 _MIN_SEGMENTS = 5  # for telling one repeated output from chance
 
 
-def _words(tokens: list[str]) -> tuple[str, ...]:
+def words_of(tokens: list[str]) -> tuple[str, ...]:
     return tuple(token.lower() for token in tokens if token.strip(GLUE)[:1].isalpha())
 
 
@@ -32,13 +33,16 @@ def find_fault(
 
     A right translation is about `compression` times shorter than its source.
     """
-    pairs = {_words(source): _words(output) for source, output in segments}
+    pairs = {words_of(source): words_of(output) for source, output in segments}
     if not pairs:
         return None
     read = sum(map(len, pairs.keys()))
     written = sum(map(len, pairs.values()))
     if compression * written < _MIN_LENGTH * read:
         return "its output is empty or nearly so"
+    unanswered = sum(len(source) for source, output in pairs.items() if not output)
+    if unanswered > _MAX_UNANSWERED * read:
+        return f"its output is empty for {unanswered / read:.0%} of the text"
     copied = sum((Counter(source) & Counter(output)).total() for source, output in pairs.items())
     if copied > _MAX_COPIED * written:
         return "it copies its input"

@@ -62,8 +62,16 @@ def multi_bleu(hypotheses: Lines, reference: Lines, tokenize: Callable[[str], li
     )
 
 
-def score(hypotheses: Lines, references: Sequence[Lines], moses: str | None = None) -> Scores:
-    """`moses` is the language by whose rules to tokenize for `bleu_tok`; None takes text as is."""
+def score(
+    hypotheses: Lines,
+    references: Sequence[Lines],
+    moses: str | None = None,
+    is_normalised: bool = False,
+) -> Scores:
+    """`moses` is the language by whose rules to tokenize for `bleu_tok`; None takes text as is.
+
+    `is_normalised` marks the signatures, since sacreBLEU would score the raw text otherwise.
+    """
     for reference in references:
         if len(reference) != len(hypotheses):  # sacreBLEU would drop the surplus silently.
             raise UserError(f"{len(hypotheses)} hypotheses but {len(reference)} references")
@@ -74,7 +82,8 @@ def score(hypotheses: Lines, references: Sequence[Lines], moses: str | None = No
     jobs = [(name, metric, texts) for name, metric in _metrics(references[0]).items()]
     jobs += [("bleu_tok", _multi_bleu(False), tokens), ("bleu_tok_lc", _multi_bleu(True), tokens)]
     scores = {name: metric.corpus_score(text[0], text[1:]).score for name, metric, text in jobs}
-    signatures = {name: str(metric.get_signature()) for name, metric, _ in jobs}
+    mark = "|norm:unmt_tf" if is_normalised else ""
+    signatures = {name: f"{metric.get_signature()}{mark}" for name, metric, _ in jobs}
     return {**scores, "signatures": signatures}
 
 

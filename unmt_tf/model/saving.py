@@ -1,5 +1,6 @@
 """A model folder: all that translation needs, with no pickle and no path."""
 
+import dataclasses
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,9 +8,17 @@ from data_prep.errors import UserError
 from data_prep.files import written_aside
 from data_prep.text.pipeline import TextPipeline
 from unmt_tf.config.schema import ModelConfig
+from unmt_tf.model.startup import is_out_of_memory
 from unmt_tf.model.transformer import Transformer
 from unmt_tf.model.weight_files import read_weights, write_weights
-from unmt_tf.storage.models import WEIGHTS, Card, read_card, write_card
+from unmt_tf.storage.models import (
+    WEIGHTS,
+    Card,
+    binary_hashes,
+    read_card,
+    require_whole,
+    write_card,
+)
 
 
 class LoadedModel(NamedTuple):
@@ -27,16 +36,19 @@ def save_model(folder: Path, model: Transformer, pipeline: TextPipeline, card: C
         aside.mkdir()
         pipeline.save(aside)
         write_weights(model, aside / WEIGHTS)
-        write_card(aside, card)
+        write_card(aside, dataclasses.replace(card, sha256=binary_hashes(aside)))
 
 
 def load_model(folder: Path) -> LoadedModel:
     try:
         card = read_card(folder)
+        require_whole(folder, card)
         pipeline = TextPipeline.load(folder)
         model = new_model(card.model, pipeline)
         read_weights(model, folder / WEIGHTS)
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError) as error:
+        if is_out_of_memory(error):
+            raise
         reason = str(error).partition("\n")[0]
         raise UserError(f"the model in {folder} is damaged: {reason}") from error
     return LoadedModel(model, pipeline, card)

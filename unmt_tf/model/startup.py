@@ -3,7 +3,12 @@
 import contextlib
 import logging
 import os
+import re
+import sys
 from collections.abc import Iterator
+
+_NEWEST_GPUS = 9  # The compute capability up to which TensorFlow 2.22's wheel has kernels.
+log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
@@ -23,6 +28,8 @@ def start_tensorflow() -> None:
     # A pool keeps a step's buffers. With plain malloc, every step faults all their pages in again.
     os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
     os.environ.setdefault("TF_CPU_BFC_MEM_LIMIT_IN_MB", str(2**24))  # or it would stop at 64 GB
+    # Otherwise the first process takes a GPU's whole memory, and no command can run beside it.
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3":
         with _without_stderr():  # Some lines come before TensorFlow reads that variable.
             import tensorflow as tf
@@ -32,3 +39,34 @@ def start_tensorflow() -> None:
     import tensorflow as tf
 
     tf.config.experimental.enable_tensor_float_32_execution(False)  # Keeps float32 exact on GPUs.
+    _warn_of_new_gpus()
+
+
+def _warn_of_new_gpus() -> None:
+    """In place of TensorFlow's own warning, which is lost with the rest of its log."""
+    import tensorflow as tf
+
+    built = tf.sysconfig.get_build_info().get("cuda_compute_capabilities", [])  # if it says
+    newest = max((int(re.sub(r"\D", "", name)) // 10 for name in built), default=_NEWEST_GPUS)
+    for gpu in tf.config.get_visible_devices("GPU"):
+        details = tf.config.experimental.get_device_details(gpu)
+        if details.get("compute_capability", (0,))[0] > newest:
+            log.warning(
+                "this TensorFlow may have no kernels for the %s, and then takes half an hour to "
+                "start, or fails: use a build for that GPU, or set CUDA_VISIBLE_DEVICES=''",
+                details.get("device_name", "GPU"),
+            )
+            return
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """A GPU that is full from the start gives other errors than one that fills up."""
+    if isinstance(error, MemoryError):
+        return True
+    if (tf := sys.modules.get("tensorflow")) is None:
+        return False
+    if isinstance(error, tf.errors.ResourceExhaustedError):
+        return True
+    signs = ("out of memory", "out_of_memory", "dst tensor is not initialized")
+    is_from_a_device = isinstance(error, tf.errors.OpError | RuntimeError)
+    return is_from_a_device and any(sign in str(error).lower() for sign in signs)

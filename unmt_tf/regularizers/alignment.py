@@ -46,7 +46,11 @@ def nearest_neighbours(embedding_matrix: tf.Tensor, k: int) -> tf.Tensor:
 
 
 class WordWise(Regularizer):
-    """A regularizer that compares aligned words."""
+    """A regularizer that compares aligned words.
+
+    A word has one set of neighbours, found in the encoder's embeddings. If the decoder's are
+    untied, a real sentence's word is averaged with the decoder's vectors of those same words.
+    """
 
     def __init__(self, config: RegularizerConfig, vocabulary_size: int) -> None:
         super().__init__()

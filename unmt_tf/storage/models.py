@@ -2,13 +2,13 @@
 
 import logging
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
 from data_prep.errors import UserError
-from data_prep.files import read_json, write_json
+from data_prep.files import read_json, sha256, write_json
 from unmt_tf.config.aliases import with_current_names, with_released_names
 from unmt_tf.config.schema import ModelConfig, SearchConfig
 from unmt_tf.storage.runs import BEST, LAST, RECORD, latest_run
@@ -29,6 +29,22 @@ class Card:
     caveats: tuple[str, ...]
     translates: bool  # False after denoising alone
     format: int = FORMAT
+    sha256: dict[str, str] = field(default_factory=dict)  # by file; none from release 0.1
+
+
+def binary_hashes(folder: Path) -> dict[str, str]:
+    """Of the weights and the subwords. Damage to the other files shows when they are parsed."""
+    return {path.name: sha256(path) for path in [folder / WEIGHTS, *sorted(folder.glob("*.model"))]}
+
+
+def require_whole(folder: Path, card: Card) -> None:
+    found = binary_hashes(folder) if card.sha256 else {}
+    for name, digest in card.sha256.items():
+        if found.get(name) != digest:
+            raise UserError(
+                f"the model in {folder} is damaged: {name} is not the file that was saved; "
+                "copy it again"
+            )
 
 
 def read_card(folder: Path) -> Card:

@@ -14,6 +14,7 @@ from data_prep.errors import UserError
 from data_prep.files import read_json, sha256, write_json, written_aside
 from data_prep.locks import locked_folder
 from data_prep.stages.prepared import Prepared
+from data_prep.text.pipeline import TextPipeline
 from unmt_tf.config.aliases import with_released_names
 from unmt_tf.config.keys import from_flat, to_flat
 from unmt_tf.config.schema import Config
@@ -37,6 +38,8 @@ _MAY_CHANGE = (
     "train.checkpoint_every",
     "train.checkpoints_kept",
 )
+# The stages of release 0.1, whose runs recorded none.
+_RELEASED_STAGES = dict.fromkeys(["corpus", "text", "vocabulary", "vectors", "start"], 1)
 _ELSEWHERE = "name another folder with --run (RUN= in make)"
 log = logging.getLogger(__name__)
 
@@ -51,6 +54,18 @@ def defining_keys(config: Config) -> dict[str, Any]:
 
 def read_config(run: Path) -> Config:
     return from_flat(read_json(run / RECORD, FORMAT)["config"])
+
+
+def stage_versions(run: Path) -> dict[str, int]:
+    """Of the stages that prepared the run's data, by name; empty if it has not begun."""
+    if not (run / RECORD).exists():
+        return {}
+    return read_json(run / RECORD, FORMAT).get("stages", _RELEASED_STAGES)
+
+
+def is_from_release(run: Path) -> bool:
+    """Whether release 0.1 began it. That had no cleaning stage."""
+    return (run / RECORD).exists() and "cleaning" not in stage_versions(run)
 
 
 def check_run(run: Path, config: Config) -> None:
@@ -91,19 +106,39 @@ def open_run(
         if initial_model and not (run / INIT).exists():
             with written_aside(run / INIT) as aside:
                 shutil.copytree(initial_model, aside)
-        write_json(_LATEST, os.path.relpath(run))
+        _make_latest(run)
         yield
 
 
+def revisit_run(run: Path, data: Prepared) -> None:
+    """As `open_run` for a finished run. It writes nothing there, so the disk may be read-only."""
+    _require_same_text(run, _hashes(data))
+    _make_latest(run)
+
+
+def _make_latest(run: Path) -> None:
+    try:
+        write_json(_LATEST, os.path.relpath(run))
+    except (UserError, OSError):
+        log.warning("%s cannot be written, so other commands will need --model %s", _LATEST, run)
+
+
+def _hashes(data: Prepared) -> dict[str, str]:
+    return {path.name: sha256(path) for path in data.text_files()} | data.external_hashes
+
+
 def _write_record(run: Path, config: Config, data: Prepared) -> None:
-    hashes = {path.name: sha256(path) for path in data.text_files()} | data.external_hashes
+    hashes = _hashes(data)
     if (run / RECORD).exists():
-        _compare_with_record(run, config, hashes)
+        _require_same_text(run, hashes)
+        _require_same_vocabulary(run, data.pipeline)
+        _warn_if_longer(run, config)
     versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
     record = {
         "format": FORMAT,
         "config": with_released_names(to_flat(config)),
         "versions": {"python": platform.python_version(), **versions},
+        "stages": data.versions,
         "data": hashes,
     }
     write_json(run / RECORD, record)
@@ -112,7 +147,7 @@ def _write_record(run: Path, config: Config, data: Prepared) -> None:
             shutil.copyfile(path, aside)
 
 
-def _compare_with_record(run: Path, config: Config, hashes: dict[str, str]) -> None:
+def _require_same_text(run: Path, hashes: dict[str, str]) -> None:
     record = read_json(run / RECORD)
     for name in sorted(hashes.keys() | record["data"].keys(), reverse=True):
         old, new = record["data"].get(name), hashes.get(name)
@@ -120,11 +155,34 @@ def _compare_with_record(run: Path, config: Config, hashes: dict[str, str]) -> N
             raise UserError(
                 f"the {name} of {run} had sha256 {old}, and now has {new}: {_ELSEWHERE}"
             )
-    if record["config"]["train.steps"] < config.train.steps:
+
+
+def _require_same_vocabulary(run: Path, pipeline: TextPipeline) -> None:
+    """Data that was prepared anew may give the checkpoint's ids to other subwords."""
+    try:
+        earlier = TextPipeline.load(run / LAST)
+    except (UserError, OSError):  # The next checkpoint writes that folder again.
+        return
+    if [c.subwords for c in earlier.codecs] != [c.subwords for c in pipeline.codecs]:
+        raise UserError(
+            f"the data of {run} was prepared anew, with another vocabulary: give the data.cache "
+            f"that it began with, or start another --run with --init {run / LAST}"
+        )
+    if [lexicon.words for lexicon in earlier.lexicons] != [
+        lexicon.words for lexicon in pipeline.lexicons
+    ]:
+        log.warning(
+            "the data was prepared anew, with another initial lexicon: the run will not end "
+            "exactly as an unbroken one"
+        )
+
+
+def _warn_if_longer(run: Path, config: Config) -> None:
+    if (steps := read_json(run / RECORD)["config"]["train.steps"]) < config.train.steps:
         log.warning(
             "train.steps rose from %d, so the schedules stretch: the learning rate may rise, "
             "and word-by-word sources return unless the longer run would be past them",
-            record["config"]["train.steps"],
+            steps,
         )
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import tensorflow as tf
 
 from data_prep.errors import UserError
+from unmt_tf.model.startup import is_out_of_memory
 from unmt_tf.training.devices import local_devices
 
 _LOST = (
@@ -34,7 +35,8 @@ class Cluster:
             role = "{} {}".format(*_task(resolver))
             waiting = f"waiting until all {self.workers} workers are up"
             log.info("%s under MultiWorkerMirroredStrategy as %s; %s", place, role, waiting)
-            self.strategy = tf.distribute.MultiWorkerMirroredStrategy(resolver)
+            options = _communication(devices)
+            self.strategy = tf.distribute.MultiWorkerMirroredStrategy(resolver, options)
             self.is_chief = self.strategy.extended.should_checkpoint
 
     def gather(self, value: int) -> list[int]:
@@ -60,17 +62,24 @@ class Cluster:
     def named_failures(self) -> Iterator[None]:
         try:
             yield
-        except (tf.errors.ResourceExhaustedError, MemoryError) as error:
-            raise UserError(
-                "out of memory: raise train.accumulation, or lower back_translation.batch_tokens, "
-                "denoising.batch_tokens or model.width"
-            ) from error
-        except _LOST as error:
-            if self.workers == 1:
+        except (tf.errors.OpError, MemoryError) as error:
+            if is_out_of_memory(error):
+                raise UserError(
+                    "out of memory: raise train.accumulation, or lower "
+                    "back_translation.batch_tokens, denoising.batch_tokens or model.width"
+                ) from error
+            if self.workers == 1 or not isinstance(error, _LOST):
                 raise
             raise UserError(
                 "another worker has stopped: start them all again with the same command"
             ) from error
+
+
+def _communication(devices: list[str]) -> tf.distribute.experimental.CommunicationOptions:
+    """Unless asked for NCCL, TensorFlow sends gradients between machines through gRPC."""
+    kinds = tf.distribute.experimental.CommunicationImplementation
+    kind = kinds.NCCL if devices[0].startswith("GPU") else kinds.AUTO
+    return tf.distribute.experimental.CommunicationOptions(implementation=kind)
 
 
 def _task(resolver: tf.distribute.cluster_resolver.ClusterResolver) -> tuple[str, int]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
+from data_prep.errors import UserError
 from unmt_tf.storage.runs import METRICS, SPEED
 
 
@@ -24,21 +25,21 @@ class Journal:
             )
             os.truncate(path, sum(map(len, kept)))
         self._folder = run / "tensorboard"
-        with self._as_os_error():
+        with self._named_failure():
             self._board = tf.summary.create_file_writer(str(self._folder))
 
     def write(self, step: int, figures: dict[str, float], name: str = METRICS) -> None:
         with (self._run / name).open("a", encoding="utf-8") as file:
             file.write(json.dumps({"step": step, **figures}) + "\n")
-        with self._as_os_error(), self._board.as_default(step):
+        with self._named_failure(), self._board.as_default(step):
             for tag, value in figures.items():
                 tf.summary.scalar(tag, value)
             self._board.flush()
 
     @contextlib.contextmanager
-    def _as_os_error(self) -> Iterator[None]:
+    def _named_failure(self) -> Iterator[None]:
         """TensorFlow reports a full disk with the error that also means no memory."""
         try:
             yield
         except tf.errors.OpError as error:
-            raise OSError(f"{self._folder} cannot be written: is the disk full?") from error
+            raise UserError(f"{self._folder} cannot be written: is the disk full?") from error

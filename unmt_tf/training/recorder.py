@@ -22,7 +22,7 @@ from unmt_tf.training.state import State
 from unmt_tf.training.step import Report
 from unmt_tf.training.validation import CRITERIA, validate
 
-_TRANSLATION = ("loss/denoising/", "loss/back_translation/")
+_TRANSLATION = ("denoising", "back_translation")
 _SMOOTHED_STEPS = 30
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ class Recorder:
         if report:
             losses = {f"loss/{name}": float(value) for name, value in report.losses.items()}
             self._progress.unlogged.append(losses | {"gradient_norm": float(report.gradient_norm)})
-            self._track_loss(sum(v for name, v in losses.items() if name.startswith(_TRANSLATION)))
+            self._track_loss(step, losses)
         is_last = step == train.steps
         if step % train.log_every == 0 or is_last:
             self._log(step)
@@ -82,8 +82,17 @@ class Recorder:
             save_checkpoint(self._run / CHECKPOINTS, self._state, self._progress, kept)
             self._saved_step = self._progress.step
 
-    def _track_loss(self, loss: float) -> None:
-        progress = self._progress
+    def _trained_losses(self, step: int) -> tuple[str, ...]:
+        """How the names of the translation losses begin whose weight is above 0."""
+        values = scheduled_values(self._config, step)
+        return tuple(f"loss/{name}/" for name in _TRANSLATION if values[f"{name}.weight"] > 0)
+
+    def _track_loss(self, step: int, losses: dict[str, float]) -> None:
+        """A loss that is not trained may rise freely, and sums of other losses do not compare."""
+        progress, trained = self._progress, self._trained_losses(step)
+        if trained != self._trained_losses(max(1, step - 1)):
+            progress.recent_loss = progress.lowest_loss = None
+        loss = sum(value for name, value in losses.items() if name.startswith(trained))
         earlier = loss if progress.recent_loss is None else progress.recent_loss
         progress.recent_loss = earlier + (loss - earlier) / _SMOOTHED_STEPS
         progress.lowest_loss = min(progress.recent_loss, progress.lowest_loss or math.inf)

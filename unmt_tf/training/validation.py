@@ -10,6 +10,7 @@ from data_prep.text.direction import BOTH_DIRECTIONS
 from data_prep.text.lines import write_lines
 from unmt_tf.inference.translator import Translator
 from unmt_tf.metrics.faults import find_fault
+from unmt_tf.metrics.own_work import OwnWork
 from unmt_tf.metrics.scores import lower_cased_bleu
 
 CRITERIA = {
@@ -43,7 +44,7 @@ class Validation:
 
 
 def validate(translator: Translator, data: Prepared, outputs: Path) -> Validation:
-    """Writes the translations that it scores to the folder `outputs`."""
+    """Writes the translations to the folder `outputs`. Only the model's own work scores."""
     dev = data.lines("dev")
     texts, pipeline = data.validation_lines(), data.pipeline
     bleu: dict[str, dict[str, float]] = defaultdict(dict)
@@ -53,18 +54,22 @@ def validate(translator: Translator, data: Prepared, outputs: Path) -> Validatio
         name, source_language = direction.name(data.languages), data.languages[direction.source]
         sources = texts[direction.source]
         translations = translator.translate_in_detail(sources, direction)
-        hypotheses = [translation.text for translation in translations]
         write_lines(outputs.with_name(f"source.{source_language}"), sources)
-        write_lines(outputs / f"{name}.txt", hypotheses)
+        write_lines(outputs / f"{name}.txt", (translation.text for translation in translations))
 
-        returned = translator.translate(hypotheses[:ROUND_TRIP_LINES], source_language)
+        there, back = OwnWork(pipeline, direction), OwnWork(pipeline, direction.reverse)
+        halfway = list(map(there.translated, translations[:ROUND_TRIP_LINES]))
+        returned = list(
+            map(back.answered, translator.translate_in_detail(halfway, direction.reverse))
+        )
         round_trip = lower_cased_bleu(returned, sources[:ROUND_TRIP_LINES])
         bleu["round_trip"][f"{name}-{source_language}"] = round_trip
         if dev:
+            hypotheses = list(map(there.answered, translations))
             bleu["dev"][name] = lower_cased_bleu(hypotheses, dev[direction.target])
 
         fault = find_fault(
-            [(part.source, part.output) for line in translations for part in line.segments],
+            [pair for translation in translations for pair in there.segments(translation)],
             source_words=pipeline.codecs[direction.source].word_ids,
             target_words=pipeline.codecs[direction.target].word_ids,
             compression=pipeline.expansion[direction.source],

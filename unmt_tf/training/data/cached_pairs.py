@@ -7,11 +7,13 @@ a resumed run keeps, and the chief joins them once all are there.
 import itertools
 import logging
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
 from tqdm import tqdm
 
 from data_prep.files import written_aside
@@ -26,7 +28,7 @@ from unmt_tf.model.transformer import Transformer
 from unmt_tf.storage.runs import CHECKPOINTS, SYNTHETIC
 from unmt_tf.training.checkpoints import oldest_step
 from unmt_tf.training.cluster import Cluster
-from unmt_tf.training.data.batches import Purpose
+from unmt_tf.training.data.batches import WHOLE_BATCH, Purpose, Shard
 from unmt_tf.training.data.pairs import LexiconPairs
 from unmt_tf.training.schedules import round_of, scheduled_values
 
@@ -53,6 +55,16 @@ class _RoundSources(NamedTuple):
 
     numbers: Ints  # sorted
     sources: Sentences  # in the same order, each closed by EOS
+    from_lexicon: NDArray[np.bool_]  # in the same order
+
+
+class _CachedBatch(NamedTuple):
+    """A `PairBatch`, with the choice that was made for its round."""
+
+    target: Any
+    keys: Any
+    source: Any
+    from_lexicon: Any  # [2, batch]
 
 
 class CachedPairs(LexiconPairs):
@@ -69,8 +81,23 @@ class CachedPairs(LexiconPairs):
     def _source(self, language: int, number: int) -> Sentence:
         if not self._round_sources:
             return super()._source(language, number)
-        numbers, sources = self._round_sources[language]
+        numbers, sources, _ = self._round_sources[language]
         return sources[int(np.searchsorted(numbers, number))][:-1]
+
+    def read(self, step: int, shard: Shard = WHOLE_BATCH) -> Any:
+        batch = super().read(step, shard)
+        from_lexicon = np.ones(batch.keys.shape, bool)
+        for language, found in enumerate(self._round_sources):
+            numbers = self.batches.sentence_numbers(step, language, shard)
+            positions = np.searchsorted(found.numbers, numbers)
+            from_lexicon[language, : len(numbers)] = found.from_lexicon[positions]
+        return _CachedBatch(*batch, from_lexicon)
+
+    def lexicon_first(
+        self, batch: _CachedBatch, draw: tf.Tensor, scheduled: Mapping[str, tf.Tensor]
+    ) -> tf.Tensor:
+        share = tf.minimum(scheduled["back_translation.word_by_word"], 1.0)
+        return tf.where(batch.from_lexicon, share * draw, share + (1 - share) * draw)
 
     def prepare(self, step: int) -> Iterator[None]:
         if step in self._round:
@@ -86,9 +113,21 @@ class CachedPairs(LexiconPairs):
         if not all(self._cluster.gather(int((folder / _JOINED).exists()))):
             yield from self._translate_round(folder, numbers, lexicon_share)
         self._round_sources = [
-            _RoundSources(numbers[index], Sentences(folder / _JOINED / language))
+            _RoundSources(
+                numbers[index],
+                Sentences(folder / _JOINED / language),
+                self._choose_lexicon(numbers[index], lexicon_share),
+            )
             for index, language in enumerate(self._config.languages)
         ]
+
+    def _choose_lexicon(self, numbers: Ints, share: float) -> NDArray[np.bool_]:
+        """Whether each sentence's source is the lexicon's. Each chunk has a seed of its own."""
+        draws = []
+        for start in range(0, len(numbers), CHUNK):
+            seed = [self._config.seed, Purpose.CACHED_SOURCES, self._round[0], numbers[start]]
+            draws.append(np.random.default_rng(seed).random(len(numbers[start:][:CHUNK])))
+        return np.concatenate(draws) < share
 
     def _sentence_numbers(self, language: int) -> Ints:
         """Sorted, and each once, so a round sees one translation of a sentence."""
@@ -136,8 +175,7 @@ class CachedPairs(LexiconPairs):
     def _translate_chunk(self, chunk: _Chunk, lexicon_share: float) -> Ints:
         """[sentences, length], closed by EOS."""
         language, numbers = chunk.language, chunk.numbers
-        seed = [self._config.seed, Purpose.CACHED_SOURCES, self._round[0], numbers[0]]
-        for_model = numbers[np.random.default_rng(seed).random(len(numbers)) >= lexicon_share]
+        for_model = numbers[~self._choose_lexicon(numbers, lexicon_share)]
         real = [self.batches.texts[language][number] for number in for_model]
         outputs = self._backend.translate(real, BOTH_DIRECTIONS[language])
         generated = dict(zip(for_model.tolist(), outputs, strict=True))

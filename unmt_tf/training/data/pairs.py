@@ -57,6 +57,12 @@ class Pairs(abc.ABC):
             sources.append(pad([self._source(language, n) for n in numbers], source_length))
         return PairBatch(real.ids, real.keys, shard.filled(np.stack(sources), batch_size))
 
+    def lexicon_first(
+        self, batch: Any, draw: tf.Tensor, scheduled: Mapping[str, tf.Tensor]
+    ) -> tf.Tensor:
+        """A uniform number for each pair, lowest for those whose source is the lexicon's."""
+        return draw  # `sources_in_step` chooses by it.
+
     def sources_in_step(
         self, batch: PairBatch, draw: tf.Tensor, scheduled: Mapping[str, tf.Tensor]
     ) -> tf.Tensor:

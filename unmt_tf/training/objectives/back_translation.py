@@ -54,9 +54,9 @@ class BackTranslation(Objective):
         return self._pairs.read(step, shard)
 
     def example(self, batch: PairBatch, scheduled: Scheduled) -> Example:
-        batch = PairBatch(*map(merge_languages, batch))
-        # In live mode this draw also picks the lexicon's sources, so those get noise first.
+        batch = type(batch)(*map(merge_languages, batch))
         draw = Randomness(batch.keys, Stream.SOURCE_CHOICE).uniform(batch.keys.shape)
+        draw = self._pairs.lexicon_first(batch, draw, scheduled)  # Its sources get noise first.
         clean = self._pairs.sources_in_step(batch, draw, scheduled)
         noise, random = self._config.back_translation.noise, Randomness(batch.keys, Stream.NOISE)
         noisy = corrupt(clean, noise, random, self._word_boundaries)
