@@ -31,16 +31,19 @@ def named_write_errors(target: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        is_elsewhere = error.filename and not _share_a_branch(Path(error.filename), target.parent)
-        if error.errno not in _ADVICE or is_elsewhere:
+        if error.errno not in _ADVICE or _is_about_another_file(error, target):
             raise
         advice = _ADVICE[error.errno]
         raise UserError(f"{target} cannot be written ({error.strerror}): {advice}") from error
 
 
-def _share_a_branch(first: Path, second: Path) -> bool:
-    first, second = first.absolute(), second.absolute()
-    return first.is_relative_to(second) or second.is_relative_to(first)
+def _is_about_another_file(error: OSError, target: Path) -> bool:
+    """A block that writes may also fail to read its input."""
+    if not isinstance(error, PermissionError) or not isinstance(error.filename, str):
+        return False
+    path, target = Path(error.filename).absolute(), target.absolute()
+    is_on_its_way = path.is_relative_to(target) or target.is_relative_to(path)
+    return not (is_on_its_way or ".partial." in error.filename)
 
 
 @contextlib.contextmanager

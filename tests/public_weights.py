@@ -66,6 +66,7 @@ def write_original(path, **stacks):
         for stack, weights in stacks.items()
     }
     content["params"] = SETTINGS | {"mask_scores": np.ones(3), "pred_probs": torch.ones(3)}
+    content["best_metrics"] = {"valid_mlm_ppl": np.float64(4.2), "bleu": np.float32(1)}
     content["dico_word2id"] = {word: row for row, word in enumerate(words)}
     torch.save(content, path, _use_new_zipfile_serialization=False)
     path.with_name("codes_aabb").write_text(CODES, "utf-8")

@@ -1,4 +1,4 @@
-"""A web server on loopback that knows ranges, and can break off."""
+"""A web server on loopback that knows ranges, and can refuse or break off."""
 
 import contextlib
 import hashlib
@@ -10,6 +10,12 @@ from unittest import mock
 class _Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         server, path = self.server, self.server.folder / self.path.lstrip("/")
+        if server.refusals:
+            status, pause = server.refusals.pop(0)
+            self.send_response(status)
+            if pause:
+                self.send_header("Retry-After", pause)
+            return self.end_headers()
         if not path.is_file() or server.bytes_left == 0:
             return self.send_error(503 if path.is_file() else 404)
         content = path.read_bytes()
@@ -31,9 +37,12 @@ def serving(folder):
     with (
         http.server.HTTPServer(("127.0.0.1", 0), _Handler) as server,
         mock.patch.dict("os.environ", no_proxy="127.0.0.1"),
+        mock.patch("data_prep.corpora.transfer.time") as time,
     ):
         server.folder, server.url = folder, f"http://127.0.0.1:{server.server_port}"
         server.knows_ranges, server.sent = True, []
+        server.refusals, server.pauses = [], []  # (status, Retry-After); the client's, in seconds
+        time.sleep = server.pauses.append
         server.bytes_left = server.bytes_a_reply = 10**9
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:

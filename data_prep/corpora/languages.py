@@ -15,7 +15,7 @@ _MIN_COUNT = 5  # of a word that says anything about a language
 _MAX_EVIDENCE = 3.0  # of one word, as a log-ratio
 _SUSPECT = 0.2  # mean evidence of a line's words for the other language
 _MARKER_RATIO = 10
-_MAX_LIKENESS = 0.3
+_MAX_LIKENESS = 0.4
 # What shows a line to be in the other language
 _MIN_MARKERS, _MIN_MARKED_SHARE, _MARKERS_TO_ONE = 2, 0.3, 3
 

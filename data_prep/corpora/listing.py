@@ -32,7 +32,9 @@ def list_files(given: str, language: str) -> Listing:
         require_file(path)
         return Listing([path], [])
     files, skipped = [], []
-    for match in map(Path, glob.glob(str(path), recursive=True)):
+    root = next(filter(Path.is_dir, path.parents))  # Its name may have brackets of its own.
+    for name in glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True):
+        match = root / name
         listing = _list_folder(match, language) if match.is_dir() else Listing([match], [])
         files += listing.files
         skipped += listing.skipped

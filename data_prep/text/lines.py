@@ -25,7 +25,7 @@ _ARCHIVES = (".zip", ".tar", ".tgz", ".tbz2", ".txz", ".7z", ".rar", ".zst")
 _DOCUMENTS = (".doc", ".docx", ".epub", ".ods", ".odt", ".parquet", ".pdf", ".rtf", ".xls", ".xlsx")
 _UNDECODABLE = "\udcff"  # No decoder gives a lone surrogate, so it can mark the faulty line.
 _UTF16_AS_BYTES = regex.compile(r"[^\0]?([\0\4][^\0\4]){4}")  # Latin or Cyrillic, with no BOM
-_PACKED = regex.compile("PK\x03\x04|\x1f[\udcff\ufffd]\x08|.{257}ustar[ \0]", regex.DOTALL)
+_PACKED = regex.compile(r"PK\x03\x04|\x1f.\x08|.7zXZ\x00|BZh\d1AY&SY|.{200,257}ustar[ \x00]")
 codecs.register_error("mark", lambda error: (_UNDECODABLE, error.end))
 
 

@@ -83,6 +83,9 @@ class WithoutTensorFlowTest(TestCase):
         self.assertRegex(
             shell.run("train", "--set=model.width=512", cwd=self.folder).stderr, warning
         )
+        flags = ["--set=model.width=1024", "--set=back_translation.batch_sentences=4"]
+        stderr = shell.run("train", "--size=paper", *flags, cwd=self.folder).stderr
+        self.assertRegex(stderr, "warning: .*batch_sentences.*train.accumulation")
         self.assertNotRegex(shell.run("train", "--size=paper", cwd=self.folder).stderr, warning)
 
     def test_files_are_scored_by_name(self):

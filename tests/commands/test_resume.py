@@ -74,7 +74,8 @@ class ResumeTest(TestCase):
     def test_a_preparation_killed_in_each_stage_ends_whole(self):
         # The sources of `basic` do not depend on fastText, whose threads race.
         flags = [*shell.toy_flags("data.cache=cache"), "--recipe=basic"]
-        for stage in ("corpus", "text", "vocabulary", "ids", "vectors", "lexicon", "synthetic"):
+        stages = ["cleaning", "corpus", "text", "vocabulary", "ids", "vectors", "lexicon"]
+        for stage in [*stages, "synthetic"]:
             with shell.start("prepare", *flags, cwd=self.folder) as process:
                 self.reach(f"cache/prepared/.{stage}-*.lock", process)
                 self.kill_soon(process, within=0.03)
@@ -114,9 +115,7 @@ class ResumeTest(TestCase):
 
         half_written = self.kill_in_a_checkpoint(self.start())
         self.assertTrue(half_written.is_dir())
-        self.assertFalse(
-            half_written.with_name(half_written.name.removeprefix(".partial.")).exists()
-        )
+        self.assertFalse(half_written.with_name(half_written.suffix[1:]).exists())
 
         saved = max((int(path.name[5:]) for path in broken.glob("checkpoints/step-*")), default=0)
         self.reach(f"broken/checkpoints/step-{saved + 25:010d}", process := self.start())

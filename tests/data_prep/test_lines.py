@@ -1,7 +1,9 @@
 import bz2
 import gzip
 import lzma
+import shutil
 import unicodedata
+from pathlib import Path
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -54,6 +56,20 @@ class ReadLinesTest(TestCase):
     def test_bad_bytes_can_be_replaced(self):
         lines = read_lines(self.file("a", b"f\xfcr\n"), Encoding(errors="replace"))
         self.assertEqual(list(lines), ["f\ufffdr"])
+
+    @TestCase.cases(zip="zip", tar="tar", gztar="gztar", xztar="xztar")
+    def test_an_archive_is_refused_as_one_whatever_its_name(self, kind):
+        self.file("a.txt", CLEAN)
+        archive = Path(shutil.make_archive(self.folder / "books", kind, self.folder, "a.txt"))
+        unnamed = self.file("books.txt", archive.read_bytes())
+        for path in (archive, unnamed):
+            for encoding in (Encoding(), Encoding(errors="replace")):
+                with self.assertRefused(path, "archive", "unpack"):
+                    list(read_lines(path, encoding))
+
+    def test_a_document_is_refused_as_one(self):
+        with self.assertRefused("a.PDF", "save it as text"):
+            list(read_lines(self.file("a.PDF", "%PDF-1.7\n")))
 
     def test_cr_line_ends_are_named(self):
         with self.assertRefused("CR"):

@@ -1,3 +1,10 @@
+import dataclasses
+import errno
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -8,13 +15,14 @@ from data_prep import store
 from data_prep.corpora import open_corpus
 from data_prep.files import read_json, sha256, write_json, written_aside
 from data_prep.lexicon.vec_files import at_width
+from data_prep.locks import locked
 from data_prep.options import DataOptions, LanguageFile, LexiconOptions, TextOptions
-from data_prep.stages.cache import Stage
+from data_prep.stages.cache import Stage, keeping_versions
 from data_prep.stages.prepare import Needs, prepare
 from data_prep.text.lines import stored_lines
 from data_prep.text.tokens import GLUE
 from tests import toy
-from tests.base import TestCase, compose
+from tests.base import ROOT, TestCase, compose
 from unmt_tf.api.preparation import prepare_data
 
 
@@ -36,6 +44,46 @@ class FilesTest(TestCase):
             raise OSError
         self.assertEqual([path.read_text() for path in self.folder.iterdir()], ["old"])
 
+    def test_two_writers_of_one_file_both_end_well(self):
+        path = self.folder / "a[1].txt"
+        with written_aside(path) as first:
+            first.write_text("first")
+            with written_aside(path) as second:
+                second.write_text("second")
+            self.assertEqual(path.read_text(), "second")
+        self.assertEqual([path.read_text() for path in self.folder.iterdir()], ["first"])
+
+    def test_what_a_killed_writer_left_goes_with_the_next_write(self):
+        path = self.folder / "a[1].txt"
+        code = f"""import os, pathlib, data_prep.files
+with data_prep.files.written_aside(pathlib.Path({str(path)!r})) as aside:
+    aside.touch(), os._exit(0)"""
+        subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
+        self.assertLen(list(self.folder.glob(".partial.*")), 1)
+        write_json(path, 1)
+        self.assertEqual(list(self.folder.iterdir()), [path])
+
+    @TestCase.cases(read_only=errno.EROFS, forbidden=errno.EACCES)
+    def test_a_place_that_cannot_be_written_is_named(self, number):
+        path = self.folder / "runs" / "a"
+        error = OSError(number, os.strerror(number), str(path.parent))
+        with mock.patch.object(Path, "mkdir", side_effect=error):
+            with self.assertRefused(path, error.strerror):
+                write_json(path, 1)
+            with self.assertRefused(path.parent, error.strerror), locked(path):
+                pass
+
+    def test_a_file_that_cannot_be_read_is_not_blamed_on_the_one_being_written(self):
+        with self.assertRaises(PermissionError), written_aside(self.folder / "out"):
+            raise PermissionError(errno.EACCES, "Permission denied", str(self.folder / "in"))
+
+    def test_the_default_cache_follows_xdg(self):
+        home = Path("~/.cache/unmt_tf").expanduser()
+        for caches, expected in [(self.folder, self.folder / "unmt_tf"), ("", home), ("x", home)]:
+            with mock.patch.dict(os.environ, XDG_CACHE_HOME=str(caches)):
+                self.assertEqual(DataOptions().cache_folder, expected)
+                self.assertEqual(DataOptions(cache="mine").cache_folder, Path("mine"))
+
     def test_a_newer_format_is_refused(self):
         write_json(self.folder / "a", {"format": 2})
         with self.assertRefused("format 2", "upgrade"):
@@ -53,6 +101,52 @@ class StageTest(TestCase):
         self.assertEqual(build.call_count, 3)
         self.assertEqual(folders[0], folders[1])
         self.assertNotEqual(folders[0], folders[2])
+
+    def result(self, version):
+        def write(folder):
+            (folder / "result").write_text(f"version {version}")
+
+        return Stage("a", "testing", version).run(self.folder, [], write) / "result"
+
+    def test_a_new_version_runs_again_but_a_run_that_has_begun_keeps_the_old(self):
+        with keeping_versions({}) as began_with:
+            old = self.result(1)
+        self.assertEqual(self.result(2).read_text(), "version 2")
+        with keeping_versions(began_with) as used:
+            self.assertEqual(self.result(2).read_text(), "version 1")
+        self.assertEqual(used, {"a": 1})
+        shutil.rmtree(old.parent)
+        with keeping_versions(began_with) as used:
+            self.assertEqual(self.result(2).read_text(), "version 2")
+        self.assertEqual(used, {"a": 2})
+
+    def test_a_folder_that_has_lost_a_part_is_made_again(self):
+        for damage in (
+            Path.unlink,
+            lambda path: path.write_text("vers"),
+            lambda path: path.with_name("stage.json").unlink(),
+        ):
+            damage(self.result(1))
+            with self.assertLogs("data_prep", "WARNING"):
+                self.assertEqual(self.result(1).read_text(), "version 1")
+
+    def test_a_cached_stage_needs_no_write(self):
+        self.result(1)
+        with mock.patch("data_prep.stages.cache.locked", side_effect=PermissionError):
+            self.assertEqual(self.result(1).read_text(), "version 1")
+
+    def test_data_that_is_held_outlasts_the_cache_and_other_data_names_its_loss(self):
+        cache = shutil.copytree(toy.prepared().ids_folder.parent, self.folder / "prepared").parent
+        held = prepare_data(toy.config(data__cache=str(cache)))
+        held.hold()
+        shutil.rmtree(cache / "prepared")
+        self.assertEqual(held.validation_lines()[0], toy.lines("dev", "aa"))
+        self.assertAllEqual(held.real()[0][5], toy.prepared().real()[0][5])
+        self.assertAllEqual(held.synthetic()[1][5], toy.prepared().synthetic()[1][5])
+        not_held = dataclasses.replace(held)
+        for read in (not_held.validation_lines, not_held.real, not_held.embeddings):
+            with self.assertRefused("gone from the cache", "same command"):
+                read()
 
 
 class PrepareTest(TestCase):
@@ -168,7 +262,7 @@ class PrepareTest(TestCase):
 
 
 class NeededStagesTest(TestCase):
-    ALWAYS = ["corpus", "text", "vocabulary", "ids"]
+    ALWAYS = ["cleaning", "corpus", "text", "vocabulary", "ids"]
 
     @TestCase.cases(
         random=("random", "small", {}, []),

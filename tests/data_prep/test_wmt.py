@@ -1,8 +1,10 @@
 """WMT's layout with invented text, from a folder and from a local server."""
 
 import gzip
+import hashlib
 import io
 import tarfile
+from unittest import mock
 from urllib.parse import urlsplit
 
 from sacrebleu.dataset import DATASETS
@@ -131,6 +133,22 @@ class WmtTest(TestCase):
             for language, lines in self.corpus(other, years=()).parallel(split).items():
                 self.assertRegex(lines[0], rf"{title}.*\.{language}\.sgm$")
                 self.assertEqual(lines[1:], ["A & <b>"])
+
+    def test_an_archive_is_checked_against_sacrebleus_md5(self):
+        self.put_set("wmt13", "de-en")
+        dataset = DATASETS["wmt13"]
+        published, address = dataset.md5[0], f"{self.server.url}/wmt13/test.tgz"
+        with self.assertLogs("data_prep", "WARNING") as logs:
+            self.corpus(mirror=self.server.folder).parallel("dev")
+        self.assertIn(published, logs.output[0])
+
+        self.enterContext(mock.patch.object(dataset, "data", [address]))
+        unmirrored = DataOptions("wmt", cache=str(self.folder / "other"))
+        with self.assertRefused(published, "--mirror"):
+            open_corpus(["de", "en"], unmirrored).parallel("dev")
+        right = hashlib.md5((self.server.folder / "wmt13" / "test.tgz").read_bytes()).hexdigest()
+        with mock.patch.object(dataset, "md5", [right]), self.assertNoLogs("data_prep", "WARNING"):
+            self.assertLen(open_corpus(["de", "en"], unmirrored).parallel("dev")["de"], 2)
 
     def test_an_archive_without_the_set_is_named(self):
         self.put(DATASETS["wmt13"].data[0], gzip.compress(b"no archive"))

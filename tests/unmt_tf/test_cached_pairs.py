@@ -6,7 +6,7 @@ from unittest import mock
 import numpy as np
 import tensorflow as tf
 
-from data_prep.text.symbols import EOS, FIRST_SUBWORD
+from data_prep.text.symbols import BLANK, EOS, FIRST_SUBWORD
 from tests import toy
 from tests.base import TestCase
 from unmt_tf.training.cluster import Cluster
@@ -40,6 +40,7 @@ class CachedPairsTest(TestCase):
 
     def learn(self, learner, step):
         self.seen[step] = learner.step.objectives["back_translation"].read(step, WHOLE_BATCH)
+        self.objective = learner.step.objectives["back_translation"]
         bias = learner.state.model.embeddings.bias
         bias.assign_add(tf.ones(bias.shape))
         return mock.Mock(losses={}, gradient_norm=1.0)
@@ -74,6 +75,26 @@ class CachedPairsTest(TestCase):
         self.train("batch", word_by_word=0.5)
         from_model = [batch.source[..., 2] == EOS for batch in self.seen.values()]
         self.assertBetween(np.mean(from_model), 0.35, 0.65)
+
+    @TestCase.cases(online="online", batch="batch")
+    def test_noise_goes_to_the_lexicons_sources_first(self, mode):
+        self.train(mode, word_by_word=0.5, noise__blank=0.999999)
+        for noisy in (0.25, 0.5, 0.75):
+            scheduled = {"word_by_word": 0.5, "noisy": noisy}
+            scheduled = {f"back_translation.{k}": v for k, v in scheduled.items()} | {"noise": 1.0}
+            from_lexicon, is_noisy = [], []
+            for batch in self.seen.values():
+                example = self.objective.example(
+                    tf.nest.map_structure(tf.constant, batch), scheduled
+                )
+                from_lexicon += list((batch.source[..., 2] != EOS).ravel())
+                is_noisy += list(example.source[:, 0].numpy() == BLANK)
+            from_lexicon, is_noisy = np.array(from_lexicon), np.array(is_noisy)
+            self.assertNear(is_noisy.mean(), noisy, 0.12)
+            if noisy <= 0.5:
+                self.assertTrue(from_lexicon[is_noisy].all())
+            if noisy >= 0.5:
+                self.assertTrue(is_noisy[from_lexicon].all())
 
     @TestCase.cases(kill=Killed, terminate=SystemExit)
     def test_a_run_stopped_in_retranslation_keeps_its_chunks(self, stop):

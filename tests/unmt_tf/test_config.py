@@ -1,4 +1,5 @@
 import itertools
+from unittest import mock
 
 import yaml
 
@@ -6,9 +7,9 @@ from data_prep.errors import UserError
 from tests.base import TestCase, compose
 from unmt_tf.config.aliases import CURRENT_NAME
 from unmt_tf.config.files import choices
-from unmt_tf.config.keys import from_flat, to_flat
+from unmt_tf.config.keys import from_flat, to_flat, to_json
 from unmt_tf.config.registry import REGULARIZERS
-from unmt_tf.config.request import SIZES
+from unmt_tf.config.request import SIZES, Request
 
 
 class ConfigTest(TestCase):
@@ -98,6 +99,60 @@ class ConfigTest(TestCase):
         with self.assertRefused(recipe):
             compose(str(recipe))
         self.assertFalse(marker.exists())
+
+
+class NothingSilentTest(TestCase):
+    def messages(self, recipe, *assignments, **options):
+        with mock.patch("unmt_tf.config.request.log") as log:
+            Request(recipe, assignments=assignments, **options).warn_of_surprises()
+        return "\n".join(call.args[1] for call in log.log.call_args_list)
+
+    @TestCase.cases(
+        warmup=("rwth-online optimizer.warmup=200", "optimizer.rate=0.0015, which becomes 0"),
+        tokens=("rwth-online denoising.batch_tokens=9", "denoising.batch_sentences=16, which"),
+        steps=("basic train.steps=9", "train.max_passes=20, which becomes 0"),
+        both=("basic optimizer.warmup=9 optimizer.rate=0.1", "optimizer.warmup has no effect"),
+        share=("basic back_translation.word_by_word=5", "word_by_word is a share from 0 to 1"),
+        curve=("basic back_translation.noisy=[[0,40],[1,0]]", "noisy is a share from 0 to 1"),
+        inherited=("basic train.init=a text.pieces=9", "text.vocabulary_size has no effect"),
+        teacher=("teacher lexicon.stem=3", "lexicon.stem has no effect"),
+        ahead=("basic back_translation.ahead=3", "ahead has no effect"),
+    )
+    def test_a_setting_that_changes_another_or_does_nothing_is_named(self, case):
+        self.assertIn(case[1], self.messages(*case[0].split()))
+
+    def test_it_keeps_its_released_effect(self):
+        self.assertEqual(compose("quick", assignments=["optimizer.warmup=200"]).optimizer.rate, 0)
+
+    def test_a_users_recipe_is_named_for_it_too_and_so_is_a_flag_that_loses(self):
+        recipe = self.file("a.yaml", "base: rwth-online\noptimizer: {warmup: 9}")
+        self.assertIn("optimizer.rate=0.0015", self.messages(str(recipe)))
+        self.assertIn("--set seed wins", self.messages("basic", "seed=2", values={"seed": 3}))
+        self.assertIn("--set reg.name wins", self.messages("basic", "reg.name=gan", reg="bow"))
+
+    def test_no_built_in_recipe_and_no_printed_config_has_a_surprise(self):
+        for recipe in choices("recipe"):
+            printed = self.file("a.yaml", yaml.safe_dump(to_json(compose(recipe))))
+            self.assertEqual(self.messages(recipe) + self.messages(str(printed)), "")
+
+    @TestCase.cases(
+        twice=("seed: 1\npair: a-b\nseed: 2", "seed twice, in lines 1 and 3"),
+        section=("model: {width: 8}\nmodel: {layers: 1}", "model twice"),
+        dotted=("model: {width: 8}\nmodel.width: 16", "model.width twice"),
+        alias=("small:\n  text: {pieces: 8, vocabulary_size: 9}", "text.vocabulary_size twice"),
+        empty=("", "is empty"),
+        comments=("# seed: 1\n", "is empty"),
+        size_as_a_key=("small: true", "small must hold config keys"),
+        tag=("seed: !!bool maybe", "not valid YAML"),
+    )
+    def test_a_recipe_that_would_lose_a_value_is_refused(self, case):
+        with self.assertRefused("a.yaml", case[1]):
+            compose(str(self.file("a.yaml", case[0])))
+
+    def test_a_section_may_be_merged_in_and_changed_or_added_to(self):
+        text = "denoising: &a {batch_tokens: 7}\nback_translation: {<<: *a, batch_tokens: 8}\n"
+        config = compose(str(self.file("a.yaml", text + "denoising.weight: 2")))
+        self.assertEqual((config.back_translation.batch_tokens, config.denoising.weight), (8, 2))
 
 
 class ReleasedKeyNamesTest(TestCase):

@@ -1,19 +1,25 @@
 """Public weights: the same outputs as their own models, and one line for a wrong file."""
 
 import dataclasses
+import json
 import os
 import pickle
+import shutil
+from unittest import mock
 
+import huggingface_hub
 import pytest
 import tensorflow as tf
 from safetensors.numpy import load_file, save_file
 
 from data_prep.pretrained import open_checkpoint
+from data_prep.pretrained.weights import Repository
 from data_prep.text.symbols import EOS
 from tests import public_weights, toy
 from tests.base import TestCase
 from tests.public_weights import SUBWORDS, arrays, numpy_xlm, write_hugging_face, write_original
 from unmt_tf.api.planning import resolve
+from unmt_tf.api.preparation import prepare_data
 from unmt_tf.training.learner import Learner
 
 XLM_R = "FacebookAI/xlm-roberta-base"
@@ -80,6 +86,12 @@ class ParityTest(ImportingCase):
         self.load(write_original(self.folder / "mlm.pth", model=arrays()))
         self.assertMatchesNumPy(arrays())
 
+    def test_an_original_file_may_have_the_names_of_numpy_1(self):
+        path = write_original(self.folder / "mlm.pth", model=arrays())
+        self.assertIn(b"numpy._core.multiarray\nscalar", path.read_bytes())
+        path.write_bytes(path.read_bytes().replace(b"numpy._core.", b"numpy.core."))
+        self.assertEqual(open_checkpoint(str(path), toy.LANGUAGES).layers, public_weights.LAYERS)
+
     def test_an_original_mass_file_matches_numpy_in_both_directions(self):
         encoder, decoder = arrays(), arrays(1, is_mass_decoder=True)
         self.load(write_original(self.folder / "mass.pth", encoder=encoder, decoder=decoder))
@@ -127,6 +139,29 @@ class ParityTest(ImportingCase):
         self.assertLess(len(self.pipeline.codecs[0].subwords), 300)
 
 
+class OfflineHubTest(TestCase):
+    def setUp(self):
+        super().setUp()
+        constants = huggingface_hub.constants
+        self.enterContext(mock.patch.object(constants, "HF_HUB_OFFLINE", True))
+        self.enterContext(mock.patch.object(constants, "HF_HUB_CACHE", str(self.folder)))
+
+    @TestCase.cases(with_owner="owner/tiny-xlm", without="tiny-xlm")
+    def test_a_cached_model_needs_only_one_kind_of_weights(self, name):
+        cached, commit = self.folder / f"models--{name.replace('/', '--')}", "0" * 40
+        for path, text in {
+            "refs/main": commit,
+            f"snapshots/{commit}/pytorch_model.bin": "",
+        }.items():
+            (cached / path).parent.mkdir(parents=True)
+            (cached / path).write_text(text)
+        found = Repository(name).file("model.safetensors", "pytorch_model.bin")
+        self.assertEqual(found.name, "pytorch_model.bin")
+        shutil.rmtree(cached)
+        with self.assertRefused(name, "no folder", "network"):
+            Repository(name).file("config.json")
+
+
 class _Payload:
     def __init__(self, path):
         self.path = path
@@ -158,6 +193,18 @@ class WrongFileTest(TestCase):
         self.assertNamed(folder, "damaged")
         weights.unlink()
         self.assertNamed(folder, "no model.safetensors")
+
+    def test_a_lower_cased_model_needs_lower_cased_text(self):
+        folder = write_hugging_face(self.folder / "model")
+        rows = {subword: row for row, subword in enumerate(SUBWORDS) if subword == subword.lower()}
+        (folder / "vocab.json").write_text(json.dumps(rows))
+        keys = {"data__pretrained": str(folder), "back_translation__word_by_word": 0}
+        with self.assertRefused("lower-case", "text.lower=true"):
+            prepare_data(toy.config(recipe="random", **keys))
+        codec = prepare_data(toy.config(recipe="random", text__lower=True, **keys)).pipeline.codecs[
+            0
+        ]
+        self.assertEmpty(codec.encode(toy.lines("test", "aa")[0][:-1].split()).copied)
 
     def test_more_layers_than_it_has(self):
         folder = write_hugging_face(self.folder / "model")

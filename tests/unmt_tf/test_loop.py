@@ -8,10 +8,11 @@ from unittest import mock
 
 from data_prep.files import read_json, sha256
 from data_prep.text.codec import Codec
+from data_prep.text.pipeline import TextPipeline
 from data_prep.text.symbols import EOS
 from tests import toy
 from tests.base import TestCase
-from tests.release.stored import INTERFACE
+from tests.release.stored import FIXTURES, INTERFACE
 from unmt_tf.api.planning import fit_length
 from unmt_tf.config.aliases import CURRENT_NAME
 from unmt_tf.inference.tensorflow_backend import TensorFlowBackend
@@ -34,7 +35,10 @@ class LoopTest(TestCase):
     def train(self, norms, validations=validate, losses=None, **overrides):
         steps = overrides.pop("train__steps", None) or len(norms)
         config = toy.config(train__steps=steps, **{"train__validate_every": 2} | overrides)
-        losses = [{"denoising/aa": loss} for loss in losses or [1.0] * steps]
+        losses = [
+            loss if isinstance(loss, dict) else {"denoising/aa": loss}
+            for loss in losses or [1.0] * steps
+        ]
         with (
             mock.patch.object(Learner, "learn", side_effect=map(Report, losses, norms)),
             mock.patch("unmt_tf.training.recorder.validate", side_effect=validations),
@@ -63,6 +67,35 @@ class LoopTest(TestCase):
             self.train([1.0] * 150, validations, losses, train__validate_every=50)
         self.assertRegex("".join(logs.output), "step 150: its loss diverges")
         self.assertEqual(read_card(self.folder / "best").step, 100)
+
+    @TestCase.cases(
+        stopped=({"train__epochs": 2, "denoising__last_epoch": 1}, [2.0] * 30 + [20.0] * 30),
+        started=({"denoising__weight": [[0.5, 0], [0.5, 1]]}, [9.0] * 60),
+    )
+    def test_a_loss_counts_towards_divergence_only_while_it_is_trained(self, case):
+        losses = [{"denoising/aa": loss, "back_translation/aa-bb": 2.0} for loss in case[1]]
+        validations = [Validation({"round_trip": {"x": 1}}, [])]
+        self.train([1.0] * 60, validations, losses, train__validate_every=60, **case[0])
+        self.assertEqual(read_card(self.folder / "best").step, 60)
+
+    def test_a_model_whose_weights_or_subwords_are_damaged_is_refused(self):
+        self.train([1.0], [Validation({"round_trip": {"x": 1}}, [])])
+        for name in ("model.weights.h5", "pieces.aa.model"):
+            path = self.folder / "best" / name
+            whole = path.read_bytes()
+            quarter = len(whole) // 4
+            path.write_bytes(whole[: 2 * quarter] + bytes(quarter) + whole[3 * quarter :])
+            with self.assertRefused(name, "damaged"):
+                Translator.load(self.folder)
+            path.write_bytes(whole)
+        self.assertEqual(Translator.load(self.folder).languages, ["aa", "bb"])
+
+    @TestCase.cases(empty=b"", other=b"no model")
+    def test_so_is_a_released_model_with_damaged_subwords(self, content):
+        model = shutil.copytree(FIXTURES / "format_1" / "run" / "best", self.folder / "model")
+        (model / "pieces.aa.model").write_bytes(content)
+        with self.assertRefused("pieces.aa.model", "damaged"):
+            Translator.load(model)
 
     def test_a_models_card_keeps_the_released_key_names(self):
         self.train([1.0], [Validation({"round_trip": {"x": 1}}, [])], model__embeddings="untied")
@@ -144,6 +177,24 @@ class RunFolderTest(TestCase):
             pass
         with self.assertRefused(*hashes), open_run(self.folder / "run", toy.config(), other):
             pass
+
+    def test_data_that_was_prepared_anew_must_have_the_vocabulary_of_the_checkpoint(self):
+        with self.open():
+            shutil.copytree(FIXTURES / "format_1" / "run" / "best", self.folder / "run" / "last")
+        with self.assertRefused("another vocabulary", "--init"), self.open():
+            pass
+        toy.prepared().pipeline.save(self.folder / "run" / "last")
+        with self.assertNoLogs("unmt_tf", "WARNING"), self.open():
+            pass
+        without_lexicon = TextPipeline.load(toy.prepared().ids_folder)
+        without_lexicon.save(self.folder / "run" / "last")
+        with self.assertLogs("unmt_tf", "WARNING") as logs, self.open():
+            self.assertIn("another initial lexicon", logs.output[0])
+
+    def test_a_working_folder_that_cannot_be_written_only_loses_the_latest_run(self):
+        self.file("runs", "in the way")
+        with self.assertLogs("unmt_tf", "WARNING") as logs, self.open():
+            self.assertIn("--model", logs.output[0])
 
     def test_other_vectors_are_refused(self):
         old, new = (

@@ -2,10 +2,12 @@ import math
 from collections import Counter
 
 import numpy as np
+from sacrebleu.metrics import BLEU
 
 from data_prep.text.tokens import tokenize
 from tests import toy
 from tests.base import TestCase
+from unmt_tf.api.evaluation import score_files
 from unmt_tf.metrics.faults import find_fault
 from unmt_tf.metrics.scores import p_values, score
 from unmt_tf.metrics.survival import survival
@@ -53,6 +55,18 @@ class ScoreTest(TestCase):
     def test_signatures_show_the_tokenizer_of_the_script(self):
         for line, name in [("plain", "13a"), ("我爱你的猫", "zh"), ("これはねこです", "char")]:
             self.assertIn(f"tok:{name}|", score([line], [[line]])["signatures"]["bleu"])
+
+    def test_a_file_scores_as_in_sacrebleu_or_the_signature_differs(self):
+        clean = toy.lines("dev", "aa")
+        hypotheses = damaged(clean, 0.1)
+        name = str(self.file("hyp", "\n".join(hypotheses)))
+        for old, new, is_same in [(" ", "\xa0 ", True), (".", ".\r", True), ("a", "a\xad", False)]:
+            references, metric = [line.replace(old, new) for line in clean], BLEU()
+            theirs = metric.corpus_score(hypotheses, [references]).score
+            ours = score_files([name], [str(self.file("ref", "\n".join(references)))])[name]
+            self.assertEqual(ours["bleu"], score(hypotheses, [clean])["bleu"])
+            self.assertEqual(ours["bleu"] == theirs, is_same)
+            self.assertEqual(ours["signatures"]["bleu"] == str(metric.get_signature()), is_same)
 
     def test_empty_hypotheses_score_zero(self):
         with self.assertLogs("unmt_tf", "WARNING"):

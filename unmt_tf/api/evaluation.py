@@ -1,6 +1,7 @@
 """Scores of a saved model beside those of its initial lexicon, and scores of files."""
 
 import itertools
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from unmt_tf.storage.models import find_translator, read_card
 from unmt_tf.storage.runs import RECORD
 
 _SAMPLES = 3
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ def evaluate_model(model: Path, texts: Sequence[Lines], is_parallel: bool = True
     """`texts` has the lines of each language. Unless they are parallel, there are only samples."""
     translator, card = Translator.of_model(model), read_card(model)
     languages = translator.languages
+    if is_parallel and _seem_swapped(texts, translator.pipeline):
+        log.warning("each --test file has more words of the other language: swap their labels")
     scores, samples = {}, []
     for direction in BOTH_DIRECTIONS:
         sources = texts[direction.source] if is_parallel else texts[direction.source][:_SAMPLES]
@@ -66,6 +70,14 @@ def evaluate_model(model: Path, texts: Sequence[Lines], is_parallel: bool = True
             samples.append("\n".join(f"{name:>9}  {lines[index]}" for name, lines in shown.items()))
     notes = [f"{model}: step {card.step}, chosen by {card.chosen_by}", *card.caveats]
     return Evaluation("\nNote: ".join(notes), scores, samples)
+
+
+def _seem_swapped(texts: Sequence[Lines], pipeline: TextPipeline) -> bool:
+    def known_words(text: int, language: int) -> int:
+        words = pipeline.codecs[language].word_ids
+        return sum(word in words for line in texts[text] for word in line.lower().split())
+
+    return known_words(0, 1) > known_words(0, 0) and known_words(1, 0) > known_words(1, 1)
 
 
 def _scores(
