@@ -92,7 +92,7 @@ class DataOptions:
         caches = Path(os.environ.get("XDG_CACHE_HOME", ""))
         if self.cache == DEFAULT_CACHE and caches.is_absolute():  # XDG ignores a relative path.
             return caches / "unmt_tf"
-        return Path(self.cache).expanduser()
+        return Path(os.path.expanduser(self.cache))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """How a file holds its text. That goes by its name or by `--mono_format`, never by a guess."""
 
+import csv
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -15,6 +16,7 @@ from data_prep.text.tokens import UNSPACED, normalise
 JSONL_SUFFIXES = (".jsonl", ".ndjson", ".json")
 FORMS = "lines, wrapped, jsonl, jsonl:FIELD or tsv:COLUMN"
 _FORM = regex.compile(r"(?:(\w+)=)?(?|(lines|wrapped|jsonl)|(jsonl|tsv):(.+))")
+_COLUMN_NUMBER = regex.compile("([1-9][0-9]{0,5})?")
 _TEXT_FIELD = "text"
 # Characters. Without blank lines, a whole book would be one paragraph.
 _LONG_PARAGRAPH, _LONGEST_PARAGRAPH = 5000, 100_000
@@ -65,7 +67,8 @@ def read_text(path: Path, form: Format, encoding: Encoding) -> Iterator[str]:
     if form.name == "jsonl":
         lines = _fields(lines, form.part or _TEXT_FIELD, path)
     elif form.name == "tsv":
-        lines = _cells(lines, form.part, path)
+        read_cells = _cells if _COLUMN_NUMBER.fullmatch(form.part) else _named_cells
+        lines = read_cells(lines, form.part, path)
     elif form.name == "wrapped":
         lines = _paragraphs(map(normalise, lines))
     return filter(None, map(normalise, lines))
@@ -102,10 +105,10 @@ def _fields(lines: Iterable[str], field: str, path: Path) -> Iterator[str]:
 
 
 def _cells(lines: Iterable[str], column: str, path: Path) -> Iterator[str]:
-    """`column` counts from 1, or is a name in the first row. Without it there must be only one."""
-    rows = ((number, line.split("\t")) for number, line in _numbered(lines))
-    index = _column_index(column, rows, path) if column else 0
-    for number, cells in rows:
+    """`column` counts from 1. Without it there must be only one. Quotation marks are text."""
+    index = int(column or 1) - 1
+    for number, line in _numbered(lines):
+        cells = line.split("\t")
         if not column and any(map(str.strip, cells[1:])):
             raise UserError(
                 f"{path}, line {number} has {len(cells)} columns: name that of the text, as in "
@@ -116,17 +119,24 @@ def _cells(lines: Iterable[str], column: str, path: Path) -> Iterator[str]:
         yield cells[index]
 
 
-def _column_index(column: str, rows: Iterator[tuple[int, list[str]]], path: Path) -> int:
-    if regex.fullmatch("[1-9][0-9]{0,5}", column):
-        return int(column) - 1
-    _, header = next(rows, (0, [column]))
-    names = list(map(normalise, header))
-    if column not in names:
+def _named_cells(lines: Iterable[str], column: str, path: Path) -> Iterator[str]:
+    """Of a table with a header, as spreadsheets and pandas save it: a cell may be quoted."""
+    reader = csv.reader((line.lstrip("\ufeff") for line in lines), csv.excel_tab, strict=True)
+    rows = (cells for cells in reader if any(map(str.strip, cells)))
+    by_number = "give --mono_format tsv:COLUMN with the column's number, from 1"
+    try:
+        names = [normalise(name).lower() for name in next(rows, [])]
+        if column.lower() not in names:
+            raise UserError(f"the first row of {path} has no column {column!r}: {by_number}")
+        index = names.index(column.lower())
+        for cells in rows:
+            if index >= len(cells):
+                raise UserError(f"{path}, line {reader.line_num} has no column {column!r}")
+            yield from cells[index].split("\n")
+    except csv.Error as error:
         raise UserError(
-            f"the first row of {path} has no column {column!r}: give --mono_format tsv:COLUMN "
-            "with a name from that row, or a number from 1"
-        )
-    return names.index(column)
+            f"{path}, line {reader.line_num} is no spreadsheet's row ({error}): {by_number}"
+        ) from error
 
 
 def _paragraphs(lines: Iterable[str]) -> Iterator[str]:

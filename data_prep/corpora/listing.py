@@ -19,7 +19,7 @@ class Listing(NamedTuple):
 
 def list_files(given: str, language: str) -> Listing:
     """In the order of their paths, on any file system. Hidden files and folders are left out."""
-    path = Path(given).expanduser()
+    path = Path(os.path.expanduser(given))
     if path.is_dir():
         listing = _list_folder(path, language)
         if not listing.files:

@@ -14,8 +14,10 @@ from data_prep.text import tokens
 from data_prep.text.lines import Encoding, raw_lines
 
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
-_HEADER = regex.compile(r"\ufeff?\d+ (\d+)\s*")
-_NUMBERS = regex.compile(r"(?r)( [-+]?\d*\.?\d+([eE][-+]?\d+)?)+\Z")
+_HEADER = regex.compile(r"\ufeff?\d+ ([1-9][0-9]{0,5})\s*")
+_NUMBER = regex.compile(r"[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d++)?")
+_MAX_WIDTH = 10_000  # Reducing it takes memory that grows with its square.
+_MAX_VALUE = 1e15  # The squares of a vector must sum to a float32.
 
 
 def rows(path: Path, encoding: Encoding) -> Iterator[tuple[int, str, list[str]]]:
@@ -29,11 +31,29 @@ def rows(path: Path, encoding: Encoding) -> Iterator[tuple[int, str, list[str]]]
         if number == 1 and (header := _HEADER.fullmatch(line)):
             width = int(header[1])
         elif line:
-            width = width or max(1, ((_NUMBERS.search(line) or [""])[0]).count(" "))
+            width = width or _count_numbers(line)
+            if not 0 < width <= _MAX_WIDTH:
+                raise UserError(
+                    f"{path}, line {number} is not a word and up to {_MAX_WIDTH:,} numbers, "
+                    "with spaces between them"
+                )
             word, *fields = line.rsplit(" ", width)
             if len(fields) < width:
                 raise UserError(f"{path}, line {number} has {len(fields)} numbers, not {width}")
             yield number, word, fields
+
+
+def _count_numbers(line: str) -> int:
+    """At its end."""
+    fields = reversed(line.split(" ")[1:])
+    return len(list(itertools.takewhile(_NUMBER.fullmatch, fields)))
+
+
+def _vector(fields: list[str]) -> Floats:
+    values = np.array(fields, np.float64)
+    if not (abs(values) < _MAX_VALUE).all():
+        raise ValueError
+    return values.astype(np.float32)
 
 
 def read_vectors(path: Path, encoding: Encoding, forms: Sequence[str]) -> Floats:
@@ -43,11 +63,16 @@ def read_vectors(path: Path, encoding: Encoding, forms: Sequence[str]) -> Floats
     for number, word, fields in rows(path, encoding):
         if (form := tokens.normalise(word).lower()) in wanted and form not in found:
             try:
-                found[form] = np.asarray_chkfinite(fields, np.float32)
+                found[form] = _vector(fields)
             except ValueError:
                 raise UserError(f"{path}, line {number} is not a word and its numbers") from None
     if not found:
         raise UserError(f"{path} has no word of the text: check its language")
+    if (
+        len({unit(vector[None]).round(4).tobytes() for vector in found.values() if vector.any()})
+        < 2
+    ):
+        raise UserError(f"{path} has under two different vectors for the text's words: check it")
     missing = np.zeros_like(next(iter(found.values())))
     return np.array([found.get(form.strip(tokens.GLUE), missing) for form in forms])
 

@@ -102,6 +102,7 @@ class FormatTest(UserTextCase):
         columns=("a.tsv", "Ja\tYes", [], "--mono_format tsv:2"),
         short_row=("a.tsv", "1\tJa\n2", ["aa=tsv:2"], "line 2 has no column 2"),
         header=("a.tsv", "id\tde\n1\tJa", ["aa=tsv:text"], "no column 'text'"),
+        stray_quote=("a.tsv", 'de\n"Ja", sagte er.', ["aa=tsv:de"], "line 2"),
         table=("a.csv", "1,Ja", [], "TSV"),
         format=("a.txt", "Ja", ["xml"], "lines, wrapped"),
         language=("a.txt", "Ja", ["cc=lines"], "aa= or bb="),
@@ -110,6 +111,12 @@ class FormatTest(UserTextCase):
         name, content, formats, cause = case
         with self.assertRefused(cause, "--mono_format"):
             self.read(self.file(name, content), *formats)
+
+    def test_quotes_are_a_spreadsheets_under_a_header_and_else_text(self):
+        path = self.file("a.tsv", '"ID"\t"Text"\r\n1\t"Er sagt ""ja""\tund\r\ngeht."\r\n')
+        self.assertEqual(self.read(path, "aa=tsv:text"), ['Er sagt "ja" und', "geht."])
+        path = self.file("a.tsv", '1\t"Ja, sagt er.\n2\tNein."')
+        self.assertEqual(self.read(path, "aa=tsv:2"), ['"Ja, sagt er.', 'Nein."'])
 
     @TestCase.cases(narrow=40, usual=70, wide=100)
     def test_wrapped_paragraphs_are_named_and_the_flag_joins_them(self, width):

@@ -26,6 +26,11 @@ class VecFilesTest(TestCase):
     @TestCase.cases(
         short_row=(ROWS + "cut 1 2\n", "line 7 has 2 numbers, not 3"),
         not_finite=("haus 1 2 3\n12 1 nan 3\n", "line 2"),
+        huge=("haus 1 2 3\n12 1 1e30 3\n", "line 2"),
+        tabs=("haus\t1\t2\t3\n", "spaces between"),
+        too_wide=("haus" + " 1" * 10_001, "10,000 numbers"),
+        endless_number=("1" * 100_000 + "x", "line 1"),
+        zeros=("haus 0 0 0\n12 1 2 3\n", "under two different"),
         other_language=("maison 1 2 3\n", "no word of the text"),
         fasttext_model=(b"\xba\x16\x4f\x2f\x0c\0\0\0", "binary fastText"),
     )

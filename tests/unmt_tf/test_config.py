@@ -45,6 +45,7 @@ class ConfigTest(TestCase):
         choice=("train.select=blue", "round_trip"),
         regularizer=("reg.name=bag", "autoencoder, bow"),
         breakpoints=("reg.weight=[[1, 0], [0, 1]]", "breakpoints"),
+        not_utf_8=("data.cache=b\udcfccher", "not UTF-8"),
         pair=("pair=de-de", "two different"),
     )
     def test_a_mistake_names_its_cause(self, case):

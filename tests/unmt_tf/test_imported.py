@@ -7,9 +7,9 @@ import pickle
 import shutil
 from unittest import mock
 
-import huggingface_hub
 import pytest
 import tensorflow as tf
+from huggingface_hub import constants
 from safetensors.numpy import load_file, save_file
 
 from data_prep.pretrained import open_checkpoint
@@ -142,7 +142,6 @@ class ParityTest(ImportingCase):
 class OfflineHubTest(TestCase):
     def setUp(self):
         super().setUp()
-        constants = huggingface_hub.constants
         self.enterContext(mock.patch.object(constants, "HF_HUB_OFFLINE", True))
         self.enterContext(mock.patch.object(constants, "HF_HUB_CACHE", str(self.folder)))
 

@@ -111,6 +111,12 @@ class RegularizerTest(TestCase):
             found = alignment.nearest_neighbours(tf.constant(self.matrix), 3)
         self.assertAllEqual(found, [self.neighbours(word) for word in range(SIZE)])
 
+    def test_untied_embeddings_average_their_own_vectors_of_the_encoders_neighbours(self):
+        decoders = self.rng.normal(size=self.matrix.shape).astype(np.float32)
+        real = Side.look_up(tf.constant(pad([[30]] * len(REAL), 7)), tf.constant(decoders))
+        _, y, _ = self.make("naive").aligned_embeddings(dataclasses.replace(self.pair(), real=real))
+        self.assertAllClose(y[0, 0], decoders[[30, *self.neighbours(30)]].mean(axis=0))
+
     def test_naive_eq_11(self):
         self.assertLosses(self.make("naive"), naive=[1 - cos(*xy) for xy in self.aligned_words()])
 

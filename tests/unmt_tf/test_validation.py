@@ -11,7 +11,7 @@ from unmt_tf.training.validation import validate
 
 
 def is_among_a_third(words):
-    return zlib.crc32(" ".join(words).encode()) % 3 == 0
+    return zlib.crc32(repr(words).encode()) % 3 == 0
 
 
 class ShirkingTest(TestCase):
@@ -26,7 +26,7 @@ class ShirkingTest(TestCase):
             meaning = {word: n - (n % 4 == 3) for n, word in enumerate(words[direction.source])}
             outputs = []
             for ids in sources:
-                source = [token.lower() for token in reader.decode(ids) if isinstance(token, str)]
+                source = [t.lower() if isinstance(t, str) else t for t in reader.decode(ids)]
                 output = [
                     words[direction.target][meaning[w]] if w in meaning else w for w in source
                 ]
@@ -35,6 +35,8 @@ class ShirkingTest(TestCase):
             return outputs
 
         def spelled(token, reader, writer):
+            if isinstance(token, int):  # a placeholder
+                return [token]
             return writer.encode_token(token) or reader.encode_token(token)
 
         # Close languages share their subwords, so that a model can write its source's words.

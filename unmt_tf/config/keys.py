@@ -56,6 +56,9 @@ def from_flat(values: Mapping[str, Any]) -> Config:
     try:
         # Not strict, since YAML reads 1e-9 as a string.
         config = msgspec.convert(tree, Config, strict=False, dec_hook=_language_file)
+        to_json(config)
+    except UnicodeEncodeError as error:  # A run could not record it.
+        raise UserError(f"{error.object!a} is not UTF-8: rename it, or write it anew") from error
     except msgspec.ValidationError as error:
         problem, _, location = str(error).partition(" - at ")
         key = location.strip("`$.")
