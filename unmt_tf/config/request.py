@@ -153,4 +153,7 @@ def _resets(earlier: Layer, later: Layer) -> Iterator[str]:
     for key, others in _ALTERNATIVES.items():
         for other in others:
             if key in later and other not in later and earlier.get(other):
-                yield f"{key} replaces the recipe's {other}={earlier[other]}, which becomes 0"
+                yield (
+                    f"{key} replaces the recipe's {other}={earlier[other]}, which becomes 0 "
+                    "unless you set it too"
+                )

@@ -82,7 +82,7 @@ def score(
     jobs = [(name, metric, texts) for name, metric in _metrics(references[0]).items()]
     jobs += [("bleu_tok", _multi_bleu(False), tokens), ("bleu_tok_lc", _multi_bleu(True), tokens)]
     scores = {name: metric.corpus_score(text[0], text[1:]).score for name, metric, text in jobs}
-    mark = "|norm:unmt_tf" if is_normalised else ""
+    mark = "|text:normalised" if is_normalised else ""
     signatures = {name: f"{metric.get_signature()}{mark}" for name, metric, _ in jobs}
     return {**scores, "signatures": signatures}
 
