@@ -1,5 +1,7 @@
 """Scores of a saved model beside those of its initial lexicon, and scores of files."""
 
+import itertools
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +11,9 @@ from data_prep.corpora.user_files import read_parallel_files
 from data_prep.errors import UserError
 from data_prep.options import LanguageFile
 from data_prep.text.direction import BOTH_DIRECTIONS, Direction
-from data_prep.text.lines import UTF8, Encoding, read_parallel
+from data_prep.text.lines import UTF8, Encoding, aligned, raw_lines, read_parallel
 from data_prep.text.pipeline import TextPipeline, saved_languages
+from data_prep.text.tokens import normalise
 from unmt_tf.inference.translator import Translator
 from unmt_tf.metrics.scores import Lines, Scores, multi_bleu, p_values, score
 from unmt_tf.metrics.survival import survival
@@ -20,6 +23,7 @@ from unmt_tf.storage.models import find_translator, read_card
 from unmt_tf.storage.runs import RECORD
 
 _SAMPLES = 3
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ def evaluate_model(model: Path, texts: Sequence[Lines], is_parallel: bool = True
     """`texts` has the lines of each language. Unless they are parallel, there are only samples."""
     translator, card = Translator.of_model(model), read_card(model)
     languages = translator.languages
+    if is_parallel and _seem_swapped(texts, translator.pipeline):
+        log.warning("each --test file has more words of the other language: swap their labels")
     scores, samples = {}, []
     for direction in BOTH_DIRECTIONS:
         sources = texts[direction.source] if is_parallel else texts[direction.source][:_SAMPLES]
@@ -66,6 +72,14 @@ def evaluate_model(model: Path, texts: Sequence[Lines], is_parallel: bool = True
     return Evaluation("\nNote: ".join(notes), scores, samples)
 
 
+def _seem_swapped(texts: Sequence[Lines], pipeline: TextPipeline) -> bool:
+    def known_words(text: int, language: int) -> int:
+        words = pipeline.codecs[language].word_ids
+        return sum(word in words for line in texts[text] for word in line.lower().split())
+
+    return known_words(0, 1) > known_words(0, 0) and known_words(1, 0) > known_words(1, 1)
+
+
 def _scores(
     pipeline: TextPipeline,
     direction: Direction,
@@ -74,10 +88,10 @@ def _scores(
     references: Lines,
 ) -> Scores:
     language = pipeline.languages[direction.target]
-    scores = score(hypotheses, [references], moses=language)
+    scores = score(hypotheses, [references], moses=language, is_normalised=True)
     scores["survival"] = survival(sources, hypotheses, references)
     baseline = [pipeline.word_by_word(line, direction) for line in sources]
-    scores["word_by_word"] = score(baseline, [references], moses=language)
+    scores["word_by_word"] = score(baseline, [references], moses=language, is_normalised=True)
     if not pipeline.has_lexicon:
         scores["word_by_word"]["untranslated"] = True
     if pipeline.tokenizer == "moses":
@@ -103,11 +117,21 @@ def score_files(
 ) -> dict[str, Scores]:
     """By the name of each file of hypotheses. Those after the first are compared with it."""
     paths = [Path(name).expanduser() for name in (*references, *hypotheses)]
-    texts = read_parallel(paths, encoding)
+    raw_texts = [list(raw_lines(path, encoding)) for path in paths]
+    texts = aligned(paths, [list(map(normalise, lines)) for lines in raw_texts])
+    is_normalised = any(map(_scores_differently, itertools.chain(*raw_texts)))
     reference_texts = texts[: len(references)]
     systems = dict(zip(hypotheses, texts[len(references) :], strict=True))
-    results = {name: score(lines, reference_texts) for name, lines in systems.items()}
+    results = {
+        name: score(lines, reference_texts, is_normalised=is_normalised)
+        for name, lines in systems.items()
+    }
     if len(systems) > 1:
         for name, p in p_values(systems, reference_texts).items():
             results[name]["p_values"] = p
     return results
+
+
+def _scores_differently(raw_line: str) -> bool:
+    """Whether normalising it changes more than white space, which no metric heeds."""
+    return raw_line.split() != normalise(raw_line).split()
