@@ -162,9 +162,6 @@ class LexiconOptions:
 @dataclass(frozen=True)
 class TeacherOptions:
     rounds: Annotated[int, Meta(ge=0, le=50)] = key(
-        5, "of mining and back-translation by the phrase-based teacher"
+        4, "of mining and back-translation by the phrase-based teacher"
     )
     sentences: Positive = key(200_000, "of each language, which it translates for the model")
-    known_words: Annotated[int, Meta(ge=1, le=20_000)] = key(
-        5000, "of each language, which the model learns; the lexicon translates rarer ones"
-    )

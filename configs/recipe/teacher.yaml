@@ -11,4 +11,4 @@ small:
   denoising: {weight: 0}
   back_translation: {batch_tokens: 1000, word_by_word: 1}
   optimizer: {rate: 0.005, scale: [[0, 0.2], [0.03, 1]], cooldown: 0.7}
-  train: {steps: 1500, max_passes: 20, buckets: 3, validate_every: 1500, checkpoint_every: 250}
+  train: {steps: 2400, max_passes: 20, buckets: 5, validate_every: 2400, checkpoint_every: 250}

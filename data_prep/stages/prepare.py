@@ -111,6 +111,7 @@ def prepare_with_teacher(
     """As `prepare`, for `lexicon.method=teacher`. `width` is that of the embeddings."""
     corpus_folder = _run_corpus_stage(cache, corpus, languages)
     tokens_folder = _run_tokens_stage(cache, corpus_folder, languages, text)
+    caveats = read_notices(tokens_folder).caveats
     teacher_folder = teacher.STAGE.run(
         cache,
         [tokens_folder.name, text.max_tokens, options.rounds, options.sentences],
@@ -118,10 +119,8 @@ def prepare_with_teacher(
     )
     folder = student.STAGE.run(
         cache,
-        [teacher_folder.name, text.vocabulary_size, options.known_words, width],
-        lambda folder: student.write(
-            folder, tokens_folder, teacher_folder, languages, text, options.known_words, width
-        ),
+        [teacher_folder.name, text.vocabulary_size, width],
+        lambda folder: student.write(folder, tokens_folder, teacher_folder, languages, text, width),
     )
     return Prepared(
         languages,
@@ -130,7 +129,7 @@ def prepare_with_teacher(
         pipeline_folder=folder,
         embeddings_file=folder / lexicon.MAPPED,
         synthetic_folder=folder,
-        caveats=read_notices(teacher_folder).caveats,
+        caveats=caveats + read_notices(teacher_folder).caveats,
     )
 
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from data_prep.errors import UserError
 from data_prep.lexicon.vec_files import at_width
-from data_prep.lexicon.vectors import subword_embeddings
 from data_prep.notices import Notices
 from data_prep.options import TextOptions
 from data_prep.progress import progress
@@ -19,20 +18,20 @@ from data_prep.stages.ids import expansion_between, load_real, real_file
 from data_prep.stages.lexicon import MAPPED
 from data_prep.stages.synthetic import write_synthetic
 from data_prep.stages.teacher import Lessons
-from data_prep.stages.tokens import UNLEARNABLE, load_casing
+from data_prep.stages.tokens import load_casing
 from data_prep.store import Floats, write_sentences
-from data_prep.teacher.pairs import EncodedPair, encode_pair
-from data_prep.teacher.text import EDGE, SPECIAL_FORMS
-from data_prep.text.codec import Codec
+from data_prep.teacher.pairs import EncodedPair, Word, encode_pair
+from data_prep.teacher.text import EDGE, NAME, NUMBER, SPECIAL_FORMS
+from data_prep.text.casing import Casing
 from data_prep.text.direction import BOTH_DIRECTIONS
 from data_prep.text.lexicon import Lexicon
-from data_prep.text.monolingual import MonolingualCodec
 from data_prep.text.pipeline import TextPipeline, load_tokenizers
+from data_prep.text.speller import MIN_COUNT
 from data_prep.text.symbols import FIRST_SUBWORD
+from data_prep.text.word_codec import NAMES, NUMBERS, RARE_WORDS, WordCodec
 
-STAGE = Stage("student", "encoding the teacher's translations")
+STAGE = Stage("student", "encoding the teacher's translations", version=2)
 _FIRST_WORD = len(SPECIAL_FORMS)
-_MAX_LEXICON = 100_000  # words
 
 
 def write(
@@ -41,78 +40,85 @@ def write(
     teacher_folder: Path,
     languages: Sequence[str],
     options: TextOptions,
-    known_words: int,
     width: int,
 ) -> Notices:
     notices = Notices()
     lessons = [Lessons.load(teacher_folder, language) for language in languages]
-    known = [_known_words(lessons[index], known_words) for index in (0, 1)]
-    codecs: list[Codec] = []
-    for index, language in enumerate(languages):
-        counts = {
-            lessons[index].forms[word]: int(lessons[index].counts[word]) for word in known[index]
-        }
-        casing = load_casing(tokens_folder, language)
+    codecs: list[WordCodec] = []
+    for index, other in BOTH_DIRECTIONS:
+        casing = load_casing(tokens_folder, languages[index])
         first_id = codecs[-1].ids.stop if codecs else FIRST_SUBWORD
-        codecs.append(MonolingualCodec.learn(counts, options.vocabulary_size, casing, first_id))
+        size = options.vocabulary_size
+        codecs.append(_codec(lessons[index], lessons[other].names, size, casing, first_id))
 
+    words = [_model_words(lessons[index], codecs[index]) for index in (0, 1)]
     for real, synthetic in BOTH_DIRECTIONS:
         language = languages[real]
-        encoded = _encode(lessons[real], codecs[real], lessons[synthetic].forms, codecs[synthetic])
+        encoded = _encode(lessons[real], words[real], words[synthetic])
         pairs = list(progress(encoded, language, "sentences"))
         if not pairs:
             raise UserError(f"every {language} sentence is too long: raise text.max_tokens")
         write_sentences(real_file(folder, language), (pair.target for pair in pairs))
         write_synthetic(folder, language, (pair.source for pair in pairs))
         notices.choices.append(
-            f"{language}: {len(pairs):,} sentences; the model learns {len(known[real]):,} words, "
-            "and the lexicon translates the rest"
+            f"{language}: {len(pairs):,} sentences; the model learns "
+            f"{len(codecs[real].words):,} words, and the lexicon translates the rest"
         )
 
-    pipeline = TextPipeline(
+    TextPipeline(
         languages,
         codecs,
-        [_lexicon(lessons[source], lessons[target]) for source, target in BOTH_DIRECTIONS],
+        [_lexicon(lessons[i], codecs[i], lessons[other].forms) for i, other in BOTH_DIRECTIONS],
         options.max_tokens,
         expansion_between(*(load_real(folder, language) for language in languages)),
         load_tokenizers(tokens_folder, options.tokenizer, languages),
-    )
-    pipeline.save(folder)
-    word_counts = [lessons[index].counts[known[index]] for index in (0, 1)]
-    vectors = _narrowed([lessons[index].vectors[known[index]] for index in (0, 1)], width)
-    np.save(folder / MAPPED, subword_embeddings(pipeline, word_counts, vectors))
+    ).save(folder)
+    np.save(folder / MAPPED, _embeddings(lessons, codecs, width))
     return notices
 
 
-def _known_words(lessons: Lessons, count: int) -> list[int]:
-    """The commonest words that have a vector. Names and numbers have only special forms."""
-    words = range(_FIRST_WORD, len(lessons.vectors))
-    return [word for word in words if not UNLEARNABLE.search(lessons.forms[word])][:count]
+def _codec(
+    lessons: Lessons, other_names: list[str], size: int, casing: Casing, first_id: int
+) -> WordCodec:
+    """A word that is rare here, and a name in the other text, is a name here too."""
+    size = min(size, len(lessons.vectors) - _FIRST_WORD)
+    forms = lessons.forms[_FIRST_WORD : len(lessons.best_words)]
+    counts = dict(zip(forms, lessons.counts[_FIRST_WORD:].tolist(), strict=False))
+    rare = {word for word in forms[size:] if counts[word] < MIN_COUNT}
+    shared_names = rare.intersection(other_names)
+    counts = {word: count for word, count in counts.items() if word not in shared_names}
+    return WordCodec(counts, size, shared_names.union(lessons.names), casing, first_id)
 
 
-def _narrowed(vectors: list[Floats], width: int) -> list[Floats]:
-    """Both languages' vectors along the same main directions."""
-    return np.split(at_width(np.vstack(vectors), width), [len(vectors[0])])
+def _model_words(lessons: Lessons, codec: WordCodec) -> list[Word]:
+    """By the teacher's ids."""
+    words: list[Word] = [RARE_WORDS] * len(lessons.forms)
+    words[NAME], words[NUMBER] = NAMES, NUMBERS
+    words[_FIRST_WORD : _FIRST_WORD + len(codec.ids)] = codec.ids
+    return words
 
 
-def _lexicon(source: Lessons, target: Lessons) -> Lexicon:
-    """A word that is a name in the other text is left out, and so copied."""
-    names = set(target.names)
-    entries = zip(source.forms[:_MAX_LEXICON], source.best_words.tolist(), strict=False)
+def _embeddings(lessons: Sequence[Lessons], codecs: Sequence[WordCodec], width: int) -> Floats:
+    """Both languages' vectors along the same main directions; zeros for the shared symbols."""
+    known = [lessons[i].vectors[_FIRST_WORD:][: len(codecs[i].words)] for i in (0, 1)]
+    return np.pad(at_width(np.vstack(known), width), [(FIRST_SUBWORD, 0), (0, 0)])
+
+
+def _lexicon(source: Lessons, codec: WordCodec, target_forms: list[str]) -> Lexicon:
+    """Of two twins, it has the one in lower case."""
+    entries = zip(source.forms, source.best_words.tolist(), strict=False)
     return Lexicon(
         {
-            form: target.forms[best]
+            form: target_forms[best]
             for form, best in entries
-            if best >= _FIRST_WORD and form not in names and form not in SPECIAL_FORMS
+            if best >= _FIRST_WORD and form == form.lower() and codec.is_word(form)
         }
     )
 
 
 def _encode(
-    lessons: Lessons, real_codec: Codec, synthetic_forms: list[str], synthetic_codec: Codec
+    lessons: Lessons, real_words: list[Word], synthetic_words: list[Word]
 ) -> Iterator[EncodedPair]:
-    real_ids = [real_codec.encode_token(form) for form in lessons.forms]
-    synthetic_ids = [synthetic_codec.encode_token(form) for form in synthetic_forms]
     real_edges = np.flatnonzero(lessons.real == EDGE).tolist()
     synthetic_edges = np.flatnonzero(lessons.synthetic == EDGE).tolist()
     for number in range(len(real_edges) - 1):
@@ -124,6 +130,6 @@ def _encode(
             for real_position in range(bits.bit_length())
             if bits >> real_position & 1
         ]
-        source = [synthetic_ids[word] for word in lessons.synthetic[span].tolist()]
-        if pair := encode_pair(source, [real_ids[word] for word in real], links, number):
+        source = [synthetic_words[word] for word in lessons.synthetic[span].tolist()]
+        if pair := encode_pair(source, [real_words[word] for word in real], links, number):
             yield pair

@@ -19,7 +19,7 @@ from data_prep.teacher.reading import MAX_SENTENCE, read_text
 from data_prep.teacher.text import EDGE, SPECIAL_FORMS, Text
 from data_prep.text.direction import BOTH_DIRECTIONS
 
-STAGE = Stage("teacher", "training a phrase-based teacher")
+STAGE = Stage("teacher", "training a phrase-based teacher", version=2)
 _MAX_TOKENS = 16_000_000  # of each language; a longer text is sampled, which bounds memory
 _MAX_VECTORS = 20_000
 _BATCH = 20_000  # sentences
@@ -33,7 +33,7 @@ class Lessons:
     names: list[str]
     counts: Ints
     vectors: Floats  # of the commonest forms, in the space of both languages
-    best_words: Ints  # each form's best translation
+    best_words: Ints  # the best translation of each form of the teacher's vocabulary
     real: Ints  # some sentences, as in `Text.ids`
     synthetic: Ints  # their translations
     links: Ints  # for each word of those: a bit for each linked position of the real sentence

@@ -25,7 +25,7 @@ from data_prep.text.direction import BOTH_DIRECTIONS
 _SENTENCES = 30_000  # of each language, that a round translates
 _MIN_WORDS, _MAX_WORDS = 3, 14  # Short sentences are translated best.
 # Of each language, that each round mines. Better systems can tell more clauses apart.
-_CLAUSES = (100_000, 100_000, 150_000, 200_000, 300_000)
+_CLAUSES = (100_000, 100_000, 150_000, 250_000)
 # Weights of counts, against those of pairs with a synthetic source and a real target.
 _MINED_WEIGHT = 3.0  # Both sides are real.
 _FORWARD_WEIGHT = 0.1  # pairs with a real source and a synthetic target

@@ -29,13 +29,13 @@ def find_names(
     inside_counts = np.bincount(ids[is_inside], minlength=size)
     capital_counts = np.bincount(ids[is_inside & is_capitalised], minlength=size)
     is_candidate = capital_counts > _CAPITALISED * np.maximum(inside_counts, 1)
-    positions = np.flatnonzero(is_candidate[ids] & is_capitalised & is_inside)
-    words, previous_words = ids[positions], ids[positions - 1]
-    burstiness = _burstiness(words, positions * _PARTS // len(ids), size)
+    is_counted = is_candidate[ids] & is_capitalised & is_inside
+    words, previous_words = ids[is_counted], np.roll(ids, 1)[is_counted]
+    bursts = burstiness(ids, is_counted, size)
 
     is_rare = capital_counts < _ENOUGH
-    is_sure_name = ~is_rare & (burstiness > _SURELY_NAME)
-    is_sure_common = ~is_rare & (burstiness < _SURELY_COMMON)
+    is_sure_name = ~is_rare & (bursts > _SURELY_NAME)
+    is_sure_common = ~is_rare & (bursts < _SURELY_COMMON)
 
     # Articles and adjectives precede nouns, whereas titles and verbs of saying precede names.
     before_names = np.bincount(previous_words[is_sure_name[words]], minlength=size) + 1
@@ -48,10 +48,10 @@ def find_names(
         capital_counts + 1
     )
     if is_sure_common[words].sum() < _NOUN_SHARE * len(ids):
-        is_bursty = burstiness > 1.5 * _SURELY_COMMON
+        is_bursty = bursts > 1.5 * _SURELY_COMMON
         is_name = is_candidate & (is_rare | is_bursty | (by_context > 0.55))
         return is_name | is_candidate & (_likeness_to_names(ids, is_name) > _LIKE_A_NAME)
-    by_burstiness = np.minimum(burstiness * capital_counts / (capital_counts + 5), 0.6)
+    by_burstiness = np.minimum(bursts * capital_counts / (capital_counts + 5), 0.6)
     return is_candidate & ~is_sure_common & (by_context + 0.3 * by_burstiness > 0.62)
 
 
@@ -71,8 +71,9 @@ def _likeness_to_names(ids: Ints, is_name: NDArray[np.bool_]) -> Floats:
     return likeness
 
 
-def _burstiness(words: Ints, parts: Ints, size: int) -> Floats:
-    """The probability that two uses of a word lie in the same part of the text."""
+def burstiness(ids: Ints, is_counted: NDArray[np.bool_], size: int) -> Floats:
+    """[size]: the probability that two counted uses of a word lie in the same part of the text."""
+    words, parts = ids[is_counted], np.flatnonzero(is_counted) * _PARTS // len(ids)
     cells, in_part = np.unique(words.astype(np.int64) * _PARTS + parts, return_counts=True)
     counts = np.bincount(words, minlength=size).astype(float)
     same_part = np.bincount(cells // _PARTS, in_part * (in_part - 1.0), size)

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from data_prep.text.symbols import FIRST_PLACEHOLDER, PLACEHOLDERS
-
-Word = Sequence[int]  # its subword ids; none if the model does not know it
+Word = int | range  # its id; or, if the model does not know it, the placeholders of its kind
 
 
 class EncodedPair(NamedTuple):
@@ -25,28 +23,19 @@ def encode_pair(
     An unknown source word with no such partner is left out. An unknown target word with none could
     not be predicted, so there is no pair.
     """
+    source, target = list(source), list(target)
     partner: dict[int, int] = {}  # of a source position
 
     def unknown_words(link: tuple[int, int]) -> int:
-        return [len(source[link[0]]), len(target[link[1]])].count(0)
+        return isinstance(source[link[0]], range) + isinstance(target[link[1]], range)
 
     for i, j in sorted(filter(unknown_words, links), key=unknown_words, reverse=True):
         if i not in partner and j not in partner.values():
             partner[i] = j
 
-    placeholder_of_target: dict[int, int] = {}
-    source_ids: list[int] = []
-    for i, word in enumerate(source):
-        if i in partner:
-            number = first_placeholder + len(placeholder_of_target)
-            placeholder_of_target[partner[i]] = FIRST_PLACEHOLDER + number % PLACEHOLDERS
-            word = [placeholder_of_target[partner[i]]]
-        source_ids += word
-    target_ids: list[int] = []
-    for j, word in enumerate(target):
-        if j in placeholder_of_target:
-            word = [placeholder_of_target[j]]
-        if not word:
-            return None
-        target_ids += word
-    return EncodedPair(source_ids, target_ids) if source_ids else None
+    for number, (i, j) in enumerate(sorted(partner.items()), first_placeholder):
+        kind = next(word for word in (source[i], target[j]) if isinstance(word, range))
+        source[i] = target[j] = kind[number % len(kind)]
+    source_ids, target_ids = ([w for w in side if isinstance(w, int)] for side in (source, target))
+    is_whole = len(target_ids) == len(target)
+    return EncodedPair(source_ids, target_ids) if source_ids and is_whole else None

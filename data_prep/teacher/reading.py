@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from data_prep.teacher.names import find_names
+from data_prep.teacher.names import burstiness, find_names
 from data_prep.teacher.text import EDGE, NAME, NUMBER, SPECIAL_FORMS, Text
 from data_prep.text.casing import capitalised
 from data_prep.text.categories import UNKNOWN, category
@@ -18,6 +18,7 @@ from data_prep.text.tokens import GLUE
 
 MAX_SENTENCE = 60  # tokens
 _MIN_TWIN_COUNT, _MIN_TWIN_SHARE = 100, 0.15  # of the rarer casing
+_MAX_TWIN_BURSTINESS = 0.12  # Beyond it, the capital marks somebody's name, as in "Mr. Brown".
 
 
 def read_text(lines: Iterable[str], tokenizer: Tokenizer) -> Text:
@@ -68,6 +69,7 @@ def _separate_twins(
     rarer = np.minimum(capital_counts, lower_counts)
     commoner = np.maximum(capital_counts, lower_counts)
     is_twin = (rarer >= _MIN_TWIN_COUNT) & (rarer >= _MIN_TWIN_SHARE * commoner)
+    is_twin &= burstiness(ids, is_capitalised_inside, len(forms)) < _MAX_TWIN_BURSTINESS
     is_twin[: len(SPECIAL_FORMS)] = False
     twin_ids = len(forms) + np.cumsum(is_twin) - 1
     is_usually_capitalised = (capital_counts > lower_counts)[ids]

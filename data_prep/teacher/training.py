@@ -49,11 +49,11 @@ class Teacher:
         return decode_with_stand_ins(ids, self.stand_ins[source], self.systems[source], Search())
 
     def best_words(self, direction: Direction) -> Ints:
-        """For every form of the source text, its best one-word translation, or UNKNOWN."""
+        """For each word of the source vocabulary, its best one-word translation, or UNKNOWN."""
         translations = self.lexicons[direction.source][:, UNKNOWN:]
         best = UNKNOWN + translations.argmax(axis=1)  # The argmax of an empty row is 0.
         best[EDGE] = EDGE
-        return best[self.stand_ins[direction.source][:, -1]]  # A compound goes by its last part.
+        return best
 
 
 def train_teacher(texts: Sequence[Text], rounds: int, notices: Notices) -> Teacher:

@@ -13,6 +13,7 @@ from data_prep.text.symbols import FIRST_PLACEHOLDER, PLACEHOLDERS, is_placehold
 class Encoded(NamedTuple):
     ids: list[int]
     copied: list[str]  # the tokens that became placeholders, in order
+    verbatim: frozenset[str] = frozenset()  # those that the lexicon must leave alone
 
 
 class Codec(abc.ABC):
@@ -49,6 +50,10 @@ class Codec(abc.ABC):
     def placeholder(self, token: str, number: int) -> int:
         """The id for the copied token of that number. The placeholders take turns."""
         return FIRST_PLACEHOLDER + number % PLACEHOLDERS
+
+    def can_read(self, token: str) -> bool:
+        """Whether a model would make something of this word."""
+        return token.lower() in self.word_ids
 
     @functools.cached_property
     def word_ids(self) -> dict[str, Sequence[int]]:

@@ -21,6 +21,7 @@ from data_prep.text.placeholders import fill_placeholders
 from data_prep.text.segments import ends_sentence, equal_parts
 from data_prep.text.tokenizers import TOKENIZERS, Tokenizer
 from data_prep.text.tokens import detokenize, normalise
+from data_prep.text.word_codec import WordCodec
 
 FORMAT = 1
 _SETTINGS = "pipeline.json"
@@ -31,6 +32,8 @@ def saved_languages(folder: Path) -> list[str]:
 
 
 def load_codecs(folder: Path, languages: Sequence[str]) -> list[Codec]:
+    if WordCodec.is_saved(folder, languages[0]):
+        return [WordCodec.load(folder, language) for language in languages]
     load = JointCodec.load if is_joint(folder) else MonolingualCodec.load
     return [load(folder, language) for language in languages]
 
@@ -118,19 +121,25 @@ class TextPipeline:
 
     def needs_model(self, source: Sequence[str], direction: Direction) -> bool:
         """Given no word that it knows, a model would make some up."""
-        known_words = self.codecs[direction.source].word_ids
-        return any(_has_letter(token) and token.lower() in known_words for token in source)
+        can_read = self.codecs[direction.source].can_read
+        return any(_has_letter(token) and can_read(token) for token in source)
 
     def without_model(self, source: Sequence[str], direction: Direction) -> list[str]:
         return [self.look_up(token, direction) if _has_letter(token) else token for token in source]
+
+    def copies(self, source: Encoded, direction: Direction) -> list[str]:
+        """What the output gets for each of the source's placeholders."""
+        return [
+            token if token in source.verbatim else self.look_up(token, direction)
+            for token in source.copied
+        ]
 
     def restore(
         self, output_ids: Sequence[int], source: Encoded, direction: Direction
     ) -> list[str]:
         """The tokens of a model's output, with the source's copied tokens in their places."""
-        copied = [self.look_up(token, direction) for token in source.copied]
         output = self.codecs[direction.target].decode(output_ids)
-        return fill_placeholders(output, source.ids, copied)
+        return fill_placeholders(output, source.ids, self.copies(source, direction))
 
     def completed(self, output: list[str], source: list[str], direction: Direction) -> list[str]:
         """A segment's translation, which is never empty and never lacks the source's stop."""

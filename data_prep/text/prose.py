@@ -15,10 +15,12 @@ import regex
 from data_prep.text import tokens
 from data_prep.text.clitics import Clitics
 from data_prep.text.segments import segments
+from data_prep.text.suffixes import Suffixes
 from data_prep.text.tokens import ALPHANUMERIC, GLUE, LETTER
 
 _APOSTROPHE = regex.compile(r"(?<=\p{L})[’‘ʼ`´](?=\p{L})")
 _INNER_MARK = regex.compile(r"\w['’‘ʼ`´-]\w")
+_WORD = regex.compile(f"{LETTER}+")
 _COMPOUND = rf"{LETTER}{ALPHANUMERIC}*(?:['-]{LETTER}{ALPHANUMERIC}*)+"
 _TITLE = r"[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{1,3}\.$"  # "Mr.": no vowel, so the stop is its own
 _tokenize_chunk = tokens.chunk_tokenizer([_COMPOUND, _TITLE])
@@ -40,23 +42,26 @@ def _kind(token: str) -> _Kind:
     return _Kind.MARK if _MARK.fullmatch(bare) else _Kind.WORD
 
 
-def tokenize_chunk(chunk: str, clitics: Clitics) -> list[str]:
+def tokenize_chunk(chunk: str, clitics: Clitics, suffixes: Suffixes) -> list[str]:
     """Of some text without a space."""
     found = []
     for token in _tokenize_chunk(_APOSTROPHE.sub("'", chunk)):
         is_compound = ("'" in token or "-" in token) and token[0].isalpha() and "/" not in token
-        found += clitics.split(token) if is_compound else [token]
+        found += clitics.split(token) if is_compound else suffixes.split(token)
     return found
 
 
-def learn_clitics(lines: Iterable[str]) -> Clitics:
+def learn_affixes(lines: Iterable[str]) -> tuple[Clitics, Suffixes]:
     chunks = Counter(chunk for line in lines for chunk in line.split())
-    compounds, is_compound = Counter[str](), regex.compile(_COMPOUND).fullmatch
+    words, compounds = Counter[str](), Counter[str]()
+    is_compound = regex.compile(_COMPOUND).fullmatch
     for chunk, count in chunks.items():
         if _INNER_MARK.search(chunk):
-            for word in filter(is_compound, tokenize_chunk(chunk, Clitics())):
+            for word in filter(is_compound, tokenize_chunk(chunk, Clitics(), Suffixes())):
                 compounds[word.lower()] += count
-    return Clitics.learn(compounds, chunks.total())
+        elif word := _WORD.search(chunk):
+            words[word[0]] += count
+    return Clitics.learn(compounds, chunks.total()), Suffixes.learn(words)
 
 
 def prose_segments(line: list[str], max_tokens: int) -> Iterator[list[str]]:

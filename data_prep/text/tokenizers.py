@@ -10,6 +10,7 @@ from data_prep.files import read_json, write_json
 from data_prep.text import prose, tokens
 from data_prep.text.clitics import Clitics
 from data_prep.text.segments import segments
+from data_prep.text.suffixes import Suffixes
 
 _WITHOUT_DIACRITICS = str.maketrans("ŞşŢţȘșȚțĂăÂâÎî", "SsTtSsTtAaAaIi")
 
@@ -54,22 +55,28 @@ class Prose(Tokenizer):
 
     name = "prose"
 
-    def __init__(self, language: str, clitics: Clitics | None = None) -> None:
+    def __init__(
+        self, language: str, clitics: Clitics | None = None, suffixes: Suffixes | None = None
+    ) -> None:
         super().__init__(language)
-        self.clitics = clitics or Clitics()
-        tokenize_chunk = functools.partial(prose.tokenize_chunk, clitics=self.clitics)
+        self.clitics, self.suffixes = clitics or Clitics(), suffixes or Suffixes()
+        tokenize_chunk = functools.partial(
+            prose.tokenize_chunk, clitics=self.clitics, suffixes=self.suffixes
+        )
         self._tokenize_chunk = functools.lru_cache(tokens.CACHED_CHUNKS)(tokenize_chunk)
 
     @classmethod
     def learn(cls, language: str, lines: Iterable[str]) -> Self:
-        return cls(language, prose.learn_clitics(lines))
+        return cls(language, *prose.learn_affixes(lines))
 
     @classmethod
     def load(cls, folder: Path, language: str) -> Self:
-        return cls(language, Clitics(**read_json(folder / f"clitics.{language}.json")))
+        clitics = Clitics(**read_json(folder / f"clitics.{language}.json"))
+        return cls(language, clitics, Suffixes(**read_json(folder / f"suffixes.{language}.json")))
 
     def save(self, folder: Path) -> None:
         write_json(folder / f"clitics.{self.language}.json", dataclasses.asdict(self.clitics))
+        write_json(folder / f"suffixes.{self.language}.json", vars(self.suffixes))
 
     def tokenize(self, normalised: str) -> list[str]:
         return [token for chunk in normalised.split() for token in self._tokenize_chunk(chunk)]

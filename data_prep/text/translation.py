@@ -153,7 +153,7 @@ def _model_output(
 ) -> list[str]:
     """Its tokens with the copied ones, or none if that makes no word."""
     output = pipeline.restore(ids, encoded, direction)
-    copied = [pipeline.look_up(token, direction) for token in encoded.copied]
+    copied = pipeline.copies(encoded, direction)
     output = repairs.without_new_symbols(repairs.in_source_order(output, source, copied), source)
     return output if any(map(is_word, output)) else []
 

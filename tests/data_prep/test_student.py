@@ -6,13 +6,12 @@ from hypothesis import strategies as st
 
 from data_prep.teacher.pairs import encode_pair
 from data_prep.teacher.reading import read_text
-from data_prep.text.symbols import FIRST_PLACEHOLDER, FIRST_SUBWORD, is_placeholder
+from data_prep.text.symbols import FIRST_SUBWORD, is_placeholder
 from data_prep.text.tokenizers import Prose
 from data_prep.text.tokens import GLUE
+from data_prep.text.word_codec import NAMES, RARE_WORDS
 from tests import toy
 from tests.base import TestCase
-
-FIRST, SECOND = FIRST_PLACEHOLDER, FIRST_PLACEHOLDER + 1
 
 
 def read(lines):
@@ -44,6 +43,24 @@ class ReadingTest(TestCase):
         self.assertContainsSubset(["rare", "haa", "hjj"], text.names)
         self.assertContainsSubset(["yak", "cat", "then"], text.forms)
 
+    def test_a_name_that_every_book_has_is_found_by_its_neighbours(self):
+        lines = books(["yak", "cat", "dog", "cow"])
+        for number in range(0, len(lines), 10):
+            lines[number] = "Then said Mary, that the Lord fell."
+        names = read(lines).names
+        self.assertIn("mary", names)
+        self.assertNotIn("lord", names)
+
+    def test_a_word_has_a_twin_if_its_capital_is_common_in_many_books(self):
+        lines = [
+            "Sie und sie sehen Sie und sie.",
+            "Das sieht ich, und I nicht i I I I I I I.",
+        ] * 200
+        text = read([*lines, *["Da sagt Braun braun."] * 100, *["und so fort"] * 4000])
+        self.assertEqual([form for form in text.forms if form != form.lower()], ["Sie"])
+        first = " ".join(text.forms[word] for word in text.ids[1:7])
+        self.assertEqual(first, "sie und sie sehen Sie und")
+
 
 class RefusalTest(TestCase):
     @TestCase.cases(no_words="123 456 ***", no_stops="ga ba di " * 30, no_short_ones="ga ba " * 20)
@@ -55,23 +72,21 @@ class RefusalTest(TestCase):
 
 class PairTest(TestCase):
     def test_an_unknown_word_takes_its_partner_into_a_placeholder(self):
-        source, target = [[20, 21], [], [22], []], [[], [30], [31], []]
+        source, target = [20, RARE_WORDS, 22, NAMES], [NAMES, 30, 31, RARE_WORDS]
         pair = encode_pair(source, target, [(0, 1), (1, 2), (2, 3), (3, 0), (2, 0)], 0)
-        third = FIRST_PLACEHOLDER + 2
-        self.assertEqual(pair, ([20, 21, FIRST, SECOND, third], [third, 30, FIRST, SECOND]))
+        first, second, name = RARE_WORDS[0], RARE_WORDS[1], NAMES[2]
+        self.assertEqual(pair, ([20, first, second, name], [name, 30, first, second]))
 
     def test_without_a_partner_it_is_left_out_or_spoils_the_pair(self):
-        self.assertEqual(encode_pair([[], [20]], [[30]], [(1, 0)], 0), ([20], [30]))
-        self.assertIsNone(encode_pair([[20]], [[30], []], [(0, 0)], 0))
+        self.assertEqual(encode_pair([NAMES, 20], [30], [(1, 0)], 0), ([20], [30]))
+        self.assertIsNone(encode_pair([20], [30, NAMES], [(0, 0)], 0))
 
     @given(st.data())
     def test_both_sides_have_the_same_placeholders_and_the_source_has_them_in_turn(self, data):
-        words = st.lists(
-            st.lists(st.integers(FIRST_SUBWORD, 99), max_size=2), min_size=1, max_size=6
-        )
+        words = st.lists(st.integers(FIRST_SUBWORD, 99) | st.just(NAMES), min_size=1, max_size=6)
         source, target, first = data.draw(words), data.draw(words), data.draw(st.integers(0, 99))
         link = st.tuples(st.integers(0, len(source) - 1), st.integers(0, len(target) - 1))
         if pair := encode_pair(source, target, data.draw(st.lists(link)), first):
             read, written = (list(filter(is_placeholder, ids)) for ids in pair)
             self.assertCountEqual(read, written)
-            self.assertEqual(read, [FIRST + (first + n) % 8 for n in range(len(read))])
+            self.assertEqual(read, [NAMES[(first + n) % len(NAMES)] for n in range(len(read))])

@@ -15,6 +15,7 @@ from data_prep.options import DEFAULT_CACHE, DataOptions
 from data_prep.stages.prepared import Prepared
 from data_prep.stages.vectors import vector_files
 from unmt_tf.api.evaluation import evaluate_model
+from unmt_tf.api.long_text import suited_to_text
 from unmt_tf.api.planning import Plan, fit_length, resolve, run_folder
 from unmt_tf.api.preparation import prepare_data
 from unmt_tf.config.registry import NO_REGULARIZER
@@ -40,6 +41,8 @@ def run_training(request: Request, folder: str | os.PathLike[str] | None = None)
     began = time.monotonic()
     run = run_folder(request, folder)
     corpus = open_corpus(request.config.languages, _data_options(request.config, run))
+    _check(request.config)
+    request = suited_to_text(request, run)
     plan = resolve(request, run)
     config = dataclasses.replace(plan.config, data=_data_options(plan.config, run))
     plan = dataclasses.replace(plan, config=config)
@@ -49,7 +52,7 @@ def run_training(request: Request, folder: str | os.PathLike[str] | None = None)
     elif plan.config.train.minutes:
         deadline = began + 60 * plan.config.train.minutes
     runs.check_run(run, plan.config)
-    _check(plan.config)
+    _warn(plan.config)
     request.warn_of_surprises()
 
     # A finished run answers without TensorFlow, unless other workers wait for this one.
@@ -85,6 +88,9 @@ def _check(config: Config) -> None:
     if config.train.select == "dev" and config.data.mono and not config.data.dev:
         raise UserError("train.select=dev needs parallel text: give it with --dev")
     vector_files(config.languages, config.data)
+
+
+def _warn(config: Config) -> None:
     batch = config.back_translation
     tokens = batch.batch_sentences * _SENTENCE_TOKENS or batch.batch_tokens
     if config.model.width >= _WIDE_MODEL and tokens < _SMALL_BATCH:

@@ -5,6 +5,7 @@ python -m unmt_tf.prepare --pair de-en --corpus multi30k
 
 from absl import flags
 
+from unmt_tf.api.long_text import suited_to_text
 from unmt_tf.api.planning import resolve
 from unmt_tf.api.preparation import prepare_data
 from unmt_tf.cli.shared_flags import define_config_flags, request_from
@@ -15,7 +16,7 @@ def define_flags(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
-    request = request_from(values)
+    request = suited_to_text(request_from(values))
     plan = resolve(request)
     request.warn_of_surprises()
     print(prepare_data(plan.config, plan.initial_model).pipeline_folder)

@@ -56,6 +56,11 @@ class Request:
     def config(self) -> Config:
         return self.config_inheriting({})
 
+    @property
+    def given(self) -> Layer:
+        """The values of the user's flags or arguments."""
+        return self._layers.given
+
     def config_inheriting(self, inherited: Layer) -> Config:
         """`inherited` are the values that follow from the weights that the run starts from."""
         recipe, given, _ = self._layers

@@ -1,0 +1,44 @@
+"""On millions of words, `quick` and `strong` stand for recipes with a phrase-based teacher."""
+
+import dataclasses
+import logging
+from pathlib import Path
+
+from data_prep.errors import UserError
+from unmt_tf.api.preparation import inspect_text
+from unmt_tf.config.request import Request
+from unmt_tf.storage import runs
+
+FOR_LONG_TEXT = {"quick": "teacher", "strong": "teacher-strong"}
+LONG_TEXT = 2_500_000  # words of each language
+log = logging.getLogger(__name__)
+
+
+def suited_to_text(request: Request, run: Path | None = None) -> Request:
+    """Whoever gives a size gets the recipe as it is. A `run` that has begun keeps what it had."""
+    if request.recipe not in FOR_LONG_TEXT or request.size or request.resolved_size != "small":
+        return request
+    with_teacher = dataclasses.replace(request, recipe=FOR_LONG_TEXT[request.recipe])
+    if request.config.lexicon.method == "teacher" or not _allows_a_teacher(with_teacher):
+        return request
+    if run is not None and (run / runs.RECORD).exists():
+        return with_teacher if runs.read_config(run).lexicon.method == "teacher" else request
+    words = min(size.words for size in inspect_text(request.config).kept.values())
+    if words < LONG_TEXT:
+        return request
+    log.info(
+        "With %s words or more in each language, the recipe is %s; --size small would keep %s",
+        f"{words:,}",
+        with_teacher.recipe,
+        request.recipe,
+    )
+    return with_teacher
+
+
+def _allows_a_teacher(request: Request) -> bool:
+    """Not if it would set aside something that the user gave."""
+    try:
+        config = request.config
+    except UserError:
+        return False
+    return config.train.init is None and not any(k.startswith("lexicon.") for k in request.given)
