@@ -105,8 +105,10 @@ class ConfigTest(TestCase):
 class NothingSilentTest(TestCase):
     def messages(self, recipe, *assignments, **options):
         with mock.patch("unmt_tf.config.request.log") as log:
-            Request(recipe, assignments=assignments, **options).warn_of_surprises()
-        return "\n".join(call.args[1] for call in log.log.call_args_list)
+            request = Request(recipe, assignments=assignments, **options)
+            request.warn_of_surprises()
+            request.note_length()
+        return "\n".join(call.args[0] for call in log.method_calls)
 
     @TestCase.cases(
         warmup=("rwth-online optimizer.warmup=200", "optimizer.rate=0.0015, which becomes 0"),

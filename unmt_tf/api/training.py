@@ -60,7 +60,7 @@ def run_training(request: Request, folder: str | os.PathLike[str] | None = None)
         log.info("The run has already taken its %d steps", runs.read_config(run).train.steps)
         return FinishedRun(run, summary)
     with named_write_errors(run):
-        return FinishedRun(run, _train(run, plan, corpus, deadline))
+        return FinishedRun(run, _train(request, run, plan, corpus, deadline))
 
 
 def _data_options(config: Config, run: Path) -> DataOptions:
@@ -106,7 +106,7 @@ def _prepare(run: Path, plan: Plan, corpus: Corpus) -> Prepared:
     return data
 
 
-def _train(run: Path, plan: Plan, corpus: Corpus, deadline: float | None) -> str:
+def _train(request: Request, run: Path, plan: Plan, corpus: Corpus, deadline: float | None) -> str:
     """With a `deadline`, a value of `time.monotonic`, the run's length is fitted to it."""
     start_tensorflow()
     from unmt_tf.training.cluster import Cluster
@@ -114,6 +114,7 @@ def _train(run: Path, plan: Plan, corpus: Corpus, deadline: float | None) -> str
     from unmt_tf.training.timing import fit_to_time
 
     cluster, summary = Cluster(), ""
+    request.note_length()
     if deadline is not None and cluster.workers > 1:
         raise UserError("--minutes times one machine: with several workers, set train.steps")
     with cluster.named_failures():

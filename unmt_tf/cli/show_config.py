@@ -25,4 +25,5 @@ def run(values: flags.FlagValues) -> None:
     request = request_from(values)
     config = resolve(request).config
     request.warn_of_surprises()
+    request.note_length()
     print(yaml.safe_dump(to_json(config), allow_unicode=True, sort_keys=False), end="")

@@ -31,6 +31,7 @@ _ALTERNATIVES = {
     "back_translation.batch_tokens": ["back_translation.batch_sentences"],
     "optimizer.warmup": ["optimizer.rate"],
 }
+_LENGTH_RESET = "train.steps replaces"
 log = logging.getLogger(__name__)
 
 
@@ -65,11 +66,21 @@ class Request:
 
     def warn_of_surprises(self) -> None:
         """Names each setting that changes another, loses to another, or has no effect."""
+        for message in self._surprises:
+            if not message.startswith(_LENGTH_RESET):
+                log.warning(message)
+
+    def note_length(self) -> None:
+        """`train.steps` is the usual way to set a length, so what it replaces is no warning."""
+        for message in self._surprises:
+            if message.startswith(_LENGTH_RESET):
+                log.info(message)
+
+    @property
+    def _surprises(self) -> list[str]:
         recipe, given, overruled = self._layers
         changed = [key for key in given if given[key] != recipe.get(key, defaults().get(key))]
-        for message in [*overruled, *_resets(recipe, given), *surprises(self.config, changed)]:
-            is_usual = message.startswith("train.steps replaces")
-            log.log(logging.INFO if is_usual else logging.WARNING, message)
+        return [*overruled, *_resets(recipe, given), *surprises(self.config, changed)]
 
     @property
     def run_name(self) -> str:
