@@ -65,6 +65,10 @@ class DataOptions:
     )
     dev: LanguageFiles = key((), "LANGUAGE=FILE: parallel text to validate on")
     test: LanguageFiles = key((), "LANGUAGE=FILE: parallel text for the final scores")
+    dictionary: str | None = key(
+        None, "a file of words and their translations, in the order of `pair`; see --dictionary"
+    )
+    parallel: LanguageFiles = key((), "LANGUAGE=FILE: parallel text to train on")
     vectors: LanguageFiles = key((), "LANGUAGE=FILE: a .vec file in place of our fastText vectors")
     pretrained: str | None = key(
         None, "public weights: a .pth file, a folder or a Hugging Face name"

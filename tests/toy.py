@@ -101,6 +101,17 @@ def folder():
     return path
 
 
+@functools.cache
+def parallel_files(count):
+    """Sentence pairs of their own. A few may be those of the dev or test set."""
+    rng = np.random.default_rng(1)
+    meanings = [_meaning(rng) for _ in range(count)]
+    paths = {language: folder() / f"parallel-{count}.{language}" for language in LANGUAGES}
+    for language, path in paths.items():
+        path.write_text("".join(f"{_say(meaning, language)}\n" for meaning in meanings), "utf-8")
+    return [f"{language}={path}" for language, path in paths.items()]
+
+
 def unrelated_lines(seed):
     """Text in which each of 600 words prefers contexts that no other seed shares."""
     rng = np.random.default_rng(seed)

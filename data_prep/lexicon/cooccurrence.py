@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from data_prep.lexicon.given import BONUS
 from data_prep.lexicon.similarity import Dictionary, csls, mutual_pairs, normalise
 from data_prep.lexicon.spelling import spelling_similarity
 from data_prep.lexicon.words import Stems, Words
@@ -111,16 +112,23 @@ class _Attempt(NamedTuple):
     pairs: Dictionary
 
 
-def match(words: list[Words], stems: list[Stems], window: int, spelling_weight: float) -> Matching:
-    """Tries several seed dictionaries, and carries on with the one that grows best."""
+def match(
+    words: list[Words], stems: list[Stems], window: int, spelling_weight: float, given: Floats
+) -> Matching:
+    """Tries several seed dictionaries, and carries on with the one that grows best.
+
+    `given` is [stems, stems], with the weight of each pair that the user gave.
+    """
     following = [count_following(words[i], stems[i], window) for i in (0, 1)]
     spelling = spelling_similarity(stems[0].names, stems[1].names)
     if spelling_weight == 0:
         spelling[:] = 0
     attempts = []
     for heeds_order in (True, False):
-        learning = _SelfLearning(following, spelling_weight * spelling, heeds_order)
+        learning = _SelfLearning(following, spelling_weight * spelling + BONUS * given, heeds_order)
         seeds = _seed_dictionaries(learning.x, learning.z, spelling)
+        if (given >= 1).any():
+            seeds["the given words"] = Dictionary(*np.nonzero(given >= 1))
         for kind, seed in progress(seeds.items(), "Growing seed dictionaries", "seeds"):
             name = kind if heeds_order else f"{kind}, ignoring word order"
             for rounds in (_FIRST_ROUNDS, _SLOW_OPENING + _FIRST_ROUNDS):

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from data_prep.lexicon import cooccurrence
+from data_prep.lexicon.given import between_stems, exact_pairs, favour_dense
 from data_prep.lexicon.phrase_table import PhraseTable
 from data_prep.lexicon.phrases import phrase_tables
 from data_prep.lexicon.refinement import refine
@@ -44,26 +46,34 @@ class _RoughMatching(NamedTuple):
 
 
 def induce(
-    words: list[Words], vectors: Sequence[Floats], options: LexiconOptions, notices: Notices
+    words: list[Words],
+    vectors: Sequence[Floats],
+    options: LexiconOptions,
+    notices: Notices,
+    given: sparse.csr_array,
 ) -> Induced:
-    """`vectors` holds each language's monolingual word vectors, [words, width]."""
+    """`vectors` holds each language's monolingual word vectors; `given` is `Given.matrix`."""
     match = _match_by_cooccurrence if options.method == "cooccurrence" else _match_by_vecmap
-    languages, scores = match(words, vectors, options, notices)
+    languages, scores = match(words, vectors, options, notices, given)
     first_counts, second_counts = (language.stems.counts for language in languages)
+    entries = sparse.csr_array(between_stems(given, languages[0].stems, languages[1].stems))
+    scores = favour_dense(scores, entries, (first_counts, second_counts))
     plan = transport_plan(
         scores, first_counts, second_counts, options.temperature, options.unmatched
     )
     rough = Induced(languages, scores, plan, phrase_tables=[{}, {}])
     # The richer language's contexts are the ones translated, so that its forms pool their counts.
     if richer_language(*words) == 0:
-        return _refined_with_phrases(rough, options)
-    return _refined_with_phrases(rough.reversed(), options).reversed()
+        return _refined_with_phrases(rough, options, given)
+    return _refined_with_phrases(rough.reversed(), options, given.T.tocsr()).reversed()
 
 
-def _refined_with_phrases(rough: Induced, options: LexiconOptions) -> Induced:
+def _refined_with_phrases(
+    rough: Induced, options: LexiconOptions, given: sparse.csr_array
+) -> Induced:
     languages, scores, plan, tables = rough.languages, rough.scores, rough.plan, rough.phrase_tables
     if options.refinements:
-        languages, plan = refine(languages, plan, options)
+        languages, plan = refine(languages, plan, options, given)
         scores = plan[:-1, :-1]
     if options.phrases:
         tables = phrase_tables(languages, plan, options)
@@ -71,14 +81,19 @@ def _refined_with_phrases(rough: Induced, options: LexiconOptions) -> Induced:
 
 
 def _match_by_cooccurrence(
-    words: list[Words], vectors: Sequence[Floats], options: LexiconOptions, notices: Notices
+    words: list[Words],
+    vectors: Sequence[Floats],
+    options: LexiconOptions,
+    notices: Notices,
+    given: sparse.csr_array,
 ) -> _RoughMatching:
     richer = richer_language(*words)
     stems = [
         Stems.commonest(words[index], options.stem if index == richer else 0, options.size)
         for index in (0, 1)
     ]
-    matching = cooccurrence.match(words, stems, options.window, options.spelling)
+    given_stems = between_stems(given, *stems)
+    matching = cooccurrence.match(words, stems, options.window, options.spelling, given_stems)
     stability = f"{matching.stability:.0%} of its word pairs are found again from a tenth of them"
     notices.choices.append(f"The initial lexicon is seeded by {matching.seed}; {stability}")
     if matching.stability < cooccurrence.MIN_STABILITY:
@@ -96,11 +111,17 @@ def _match_by_cooccurrence(
 
 
 def _match_by_vecmap(
-    words: list[Words], vectors: Sequence[Floats], options: LexiconOptions, notices: Notices
+    words: list[Words],
+    vectors: Sequence[Floats],
+    options: LexiconOptions,
+    notices: Notices,
+    given: sparse.csr_array,
 ) -> _RoughMatching:
     with_vector = [np.flatnonzero(matrix.any(axis=1)) for matrix in vectors]
     seed = None
-    if options.method == "vecmap_identical":
+    if len((pairs := exact_pairs(given[with_vector[0]][:, with_vector[1]])).rows):
+        seed = pairs
+    elif options.method == "vecmap_identical":
         seed = identical_strings(*([words[i].forms[w] for w in with_vector[i]] for i in (0, 1)))
     size = min(options.size, words[0].known, words[1].known)
     mapped = vecmap(vectors[0][with_vector[0]], vectors[1][with_vector[1]], size, seed)

@@ -1,13 +1,13 @@
-"""Scoring an induced lexicon against a dictionary. No training ever reads one."""
+"""Scoring an induced lexicon against a dictionary."""
 
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from data_prep.errors import UserError
-from data_prep.text.lines import Encoding, raw_lines
+from data_prep.text.lines import Encoding
 from data_prep.text.tokenizers import Tokenizer
-from data_prep.text.tokens import normalise
+from data_prep.text.word_pairs import read_word_pairs
 
 COMMON = 1000  # words
 
@@ -20,18 +20,12 @@ class Precision:
 
 
 def read_dictionary(path: Path, encoding: Encoding) -> list[tuple[str, str]]:
-    """Lines of `source target`, as MUSE has them, in lower case. Phrases need a tab between."""
-    pairs = []
-    for number, line in enumerate(raw_lines(path, encoding), 1):
-        fields = line.split("\t") if "\t" in line.strip() else normalise(line).split()
-        fields = [field.lower() for field in map(normalise, fields) if field]
-        if len(fields) == 2:
-            pairs.append((fields[0], fields[1]))
-        elif fields:
-            raise UserError(f"{path}, line {number} is not a word and its translation")
-    if not pairs:
-        raise UserError(f"{path} holds no words")
-    return pairs
+    """In lower case, from any format of `read_word_pairs`. The columns are source and target."""
+    rows = read_word_pairs(path, (), encoding).pairs
+    for row in rows:
+        if not row.target:
+            raise UserError(f"{path}, line {row.line} is not a word and its translation")
+    return [(row.source.lower(), row.target.lower()) for row in rows]
 
 
 def precision_at_1(

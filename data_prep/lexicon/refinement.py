@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from data_prep.lexicon.cooccurrence import count_following
+from data_prep.lexicon.given import favour_dense
 from data_prep.lexicon.similarity import csls, normalise, unit
 from data_prep.lexicon.spelling import spelling_similarity
 from data_prep.lexicon.transport import transport_plan
@@ -80,7 +81,7 @@ def _similarity_of_forms(first: Language, second: Language, spelling_weight: flo
 
 
 def refine(
-    rough: list[Language], plan: Floats, options: LexiconOptions
+    rough: list[Language], plan: Floats, options: LexiconOptions, given: sparse.csr_array
 ) -> tuple[list[Language], Floats]:
     """The languages with whole words for stems, and the transport plan between those.
 
@@ -88,6 +89,8 @@ def refine(
     """
     first, second = (_with_whole_words(language, options.size) for language in rough)
     form_similarity = _similarity_of_forms(first, second, options.spelling)
+    entries = given[: len(first.stems.names), : len(second.stems.names)]
+    word_counts = first.stems.counts, second.stems.counts
     first_prefixes = [stem_of(word, options.stem) for word in first.stems.names]
     second_prefixes = [stem_of(word, options.stem) for word in second.stems.names]
     first_contexts = context_counts(first, options.window)
@@ -104,7 +107,7 @@ def refine(
         translate = translation_probabilities(joint)[:, :CONTEXT_WORDS]
         x = _context_vectors([counts @ translate for counts in first_contexts], first_prefixes)
         plan = transport_plan(
-            csls(x @ z.T + form_similarity),
+            favour_dense(csls(x @ z.T + form_similarity), entries, word_counts),
             first.stems.counts,
             second.stems.counts,
             options.temperature,

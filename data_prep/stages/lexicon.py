@@ -15,9 +15,11 @@ from data_prep.lexicon.words import Language
 from data_prep.notices import Notices
 from data_prep.options import LexiconOptions
 from data_prep.stages.cache import Stage
+from data_prep.stages.given import load_given
 from data_prep.stages.tokens import load_words
 from data_prep.stages.vectors import load_vectors
 from data_prep.store import Floats, Ints
+from data_prep.text.direction import BOTH_DIRECTIONS
 from data_prep.text.pipeline import TextPipeline
 
 STAGE = Stage("lexicon", "inducing a lexicon")
@@ -32,6 +34,7 @@ def write(
     tokens_folder: Path,
     ids_folder: Path,
     vectors_folder: Path,
+    given_folder: Path | None,
     options: LexiconOptions,
 ) -> Notices:
     """Writes the text pipeline with its lexicons, the embeddings, and the next stage's tables."""
@@ -39,13 +42,16 @@ def write(
     pipeline = TextPipeline.load(ids_folder)
     words = [load_words(tokens_folder, language) for language in pipeline.languages]
     vectors = [load_vectors(vectors_folder, language) for language in pipeline.languages]
-    induced = induce(words, vectors, options, notices)
+    given = load_given(given_folder)
+    matrix = given.matrix(words[0].forms, words[1].forms)
+    induced = induce(words, vectors, options, notices, matrix)
 
     lexicons, mapped_vectors = [], []
-    for language, view in zip(pipeline.languages, (induced, induced.reversed()), strict=True):
+    for direction, view in zip(BOTH_DIRECTIONS, (induced, induced.reversed()), strict=True):
+        language, codec = pipeline.languages[direction.source], pipeline.codecs[direction.source]
         source, target = view.languages
         best = BestTranslations(source, target, view.scores)
-        lexicons.append(best.lexicon())
+        lexicons.append(given.corrected(best.lexicon(), codec.word_ids, direction))
         pull = _PULL if options.method == "cooccurrence" else 0
         mapped_vectors.append(_pulled(source, target, best.of_word, pull))
         TranslationTable.from_plan(source, target, view.plan, best.of_word).save(folder, language)

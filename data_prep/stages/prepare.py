@@ -8,14 +8,17 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from data_prep.corpora.base import Corpus
+from data_prep.corpora.bilingual import NOTHING_BILINGUAL, Bilingual
 from data_prep.files import sha256
 from data_prep.options import DataOptions, LexiconOptions, TeacherOptions, TextOptions
 from data_prep.pretrained import open_checkpoint
 from data_prep.stages import corpus as corpus_stage
 from data_prep.stages import (
+    given,
     ids,
     inherited,
     lexicon,
+    parallel,
     student,
     synthetic,
     teacher,
@@ -61,9 +64,10 @@ def prepare(
     text: TextOptions,
     lexicon_options: LexiconOptions,
     needs: Needs,
+    bilingual: Bilingual = NOTHING_BILINGUAL,
 ) -> Prepared:
-    stages = _Stages(corpus, languages, data, text, lexicon_options, needs.vector_width)
-    if combined := stages.combined():
+    stages = _Stages(corpus, languages, data, text, lexicon_options, needs.vector_width, bilingual)
+    if not bilingual and (combined := stages.combined()):
         folders = _Folders(combined, combined, combined, combined)
     else:
         # The default vocabulary translates rare words by the lexicon, so it always needs one.
@@ -107,20 +111,24 @@ def prepare_with_teacher(
     text: TextOptions,
     options: TeacherOptions,
     width: int,
+    bilingual: Bilingual = NOTHING_BILINGUAL,
 ) -> Prepared:
     """As `prepare`, for `lexicon.method=teacher`. `width` is that of the embeddings."""
     corpus_folder = _run_corpus_stage(cache, corpus, languages)
     tokens_folder = _run_tokens_stage(cache, corpus_folder, languages, text)
     caveats = read_notices(tokens_folder).caveats
+    given_folder = _run_given_stage(cache, tokens_folder, languages, text, bilingual)
     teacher_folder = teacher.STAGE.run(
         cache,
-        [tokens_folder.name, text.max_tokens, options.rounds, options.sentences],
-        lambda folder: teacher.write(folder, tokens_folder, languages, text, options),
+        [(given_folder or tokens_folder).name, text.max_tokens, options.rounds, options.sentences],
+        lambda folder: teacher.write(folder, tokens_folder, given_folder, languages, text, options),
     )
     folder = student.STAGE.run(
         cache,
         [teacher_folder.name, text.vocabulary_size, width],
-        lambda folder: student.write(folder, tokens_folder, teacher_folder, languages, text, width),
+        lambda folder: student.write(
+            folder, tokens_folder, teacher_folder, given_folder, languages, text, width
+        ),
     )
     return Prepared(
         languages,
@@ -149,6 +157,32 @@ def prepare_for_model(corpus: Corpus, model: Path, cache: Path) -> Prepared:
         pipeline_folder=folder,
         synthetic_folder=folder if pipeline.has_lexicon else None,
         caveats=read_notices(folder).caveats,
+    )
+
+
+def with_parallel(data: Prepared, bilingual: Bilingual, cache: Path) -> Prepared:
+    """With the parallel sentences in the ids of its text pipeline."""
+    folder = parallel.STAGE.run(
+        cache,
+        [data.pipeline_folder.name, bilingual.hashes["parallel"]],
+        lambda folder: parallel.write(folder, data.pipeline, bilingual.sentences),
+    )
+    return dataclasses.replace(data, parallel_folder=folder)
+
+
+def _run_given_stage(
+    cache: Path,
+    tokens_folder: Path,
+    languages: Sequence[str],
+    text: TextOptions,
+    bilingual: Bilingual,
+) -> Path | None:
+    if not bilingual:
+        return None
+    return given.STAGE.run(
+        cache,
+        [tokens_folder.name, bilingual.hashes],
+        lambda folder: given.write(folder, tokens_folder, languages, text.tokenizer, bilingual),
     )
 
 
@@ -181,8 +215,9 @@ class _Stages:
         text: TextOptions,
         lexicon_options: LexiconOptions,
         vector_width: int,
+        bilingual: Bilingual,
     ) -> None:
-        self._languages, self._cache = languages, data.cache_folder
+        self._languages, self._cache, self._bilingual = languages, data.cache_folder, bilingual
         self._text, self._lexicon_options, self._vector_width = text, lexicon_options, vector_width
         self._vector_files = vectors.vector_files(languages, data)
         self._encoding = Encoding(data.encoding, data.encoding_errors)
@@ -235,8 +270,8 @@ class _Stages:
     def vectors(self) -> Path:
         inputs, width = self._vector_inputs, self._vector_width
         if self._vector_files:
-            given = self.tokens, self._vector_files, width, self._encoding
-            return self._run(vectors.GIVEN_STAGE, inputs, vectors.write_given, *given)
+            files = self.tokens, self._vector_files, width, self._encoding
+            return self._run(vectors.GIVEN_STAGE, inputs, vectors.write_given, *files)
         arguments = self.tokens, self._languages, width, self._lexicon_options.vector_epochs
         return self._run(vectors.STAGE, inputs, vectors.write, *arguments)
 
@@ -251,7 +286,11 @@ class _Stages:
         options = dataclasses.asdict(self._lexicon_options)
         del options["insertions"]  # Only the next stage reads it.
         inputs = [self.ids.name, self.vectors.name, options]
-        arguments = self.tokens, self.ids, self.vectors, self._lexicon_options
+        given_folder = _run_given_stage(
+            self._cache, self.tokens, self._languages, self._text, self._bilingual
+        )
+        inputs += [given_folder.name] if given_folder else []
+        arguments = self.tokens, self.ids, self.vectors, given_folder, self._lexicon_options
         return self._run(lexicon.STAGE, inputs, lexicon.write, *arguments)
 
     @functools.cached_property

@@ -12,6 +12,7 @@ import numpy as np
 from data_prep.corpora.base import SPLITS
 from data_prep.errors import UserError
 from data_prep.stages.ids import load_real
+from data_prep.stages.parallel import ParallelIds, load_parallel
 from data_prep.stages.synthetic import load_synthetic
 from data_prep.store import Floats, Sentences
 from data_prep.text.lines import stored_lines
@@ -28,14 +29,15 @@ class Prepared:
     pipeline_folder: Path
     embeddings_file: Path | None = None
     synthetic_folder: Path | None = None
+    parallel_folder: Path | None = None
     caveats: Sequence[str] = ()  # what a reader of the model's scores should know
-    # Of the vectors and weights that the user gave.
+    # Of the vectors, weights, dictionary and parallel text that the user gave.
     external_hashes: dict[str, str] = field(default_factory=dict)
     versions: dict[str, int] = field(default_factory=dict)  # of the stages, by name
 
     def hold(self) -> None:
         """Opens all that a run reads after its start, which then outlasts the cache's deletion."""
-        _ = self.pipeline, self._real, self._synthetic, self._lines
+        _ = self.pipeline, self._real, self._synthetic, self._parallel, self._lines
 
     @functools.cached_property
     def pipeline(self) -> TextPipeline:
@@ -54,6 +56,10 @@ class Prepared:
     def synthetic(self) -> list[Sentences] | None:
         """The lexicon's translation of each real sentence, if the recipe uses any."""
         return self._synthetic
+
+    def parallel(self) -> list[ParallelIds]:
+        """The user's parallel sentences by target language, if there are any."""
+        return self._parallel
 
     def embeddings(self) -> Floats | None:
         """[ids, width] unit vectors, zero where the text gives none, if the recipe uses any."""
@@ -85,6 +91,13 @@ class Prepared:
             return None
         with _named_loss():
             return [load_synthetic(self.synthetic_folder, language) for language in self.languages]
+
+    @functools.cached_property
+    def _parallel(self) -> list[ParallelIds]:
+        if self.parallel_folder is None:
+            return []
+        with _named_loss():
+            return [load_parallel(self.parallel_folder, target) for target in (0, 1)]
 
     @functools.cached_property
     def _lines(self) -> dict[str, list[list[str]]]:

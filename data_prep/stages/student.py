@@ -3,7 +3,7 @@
 It takes the place of the vocabulary, ids, lexicon and synthetic stages.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from data_prep.notices import Notices
 from data_prep.options import TextOptions
 from data_prep.progress import progress
 from data_prep.stages.cache import Stage
+from data_prep.stages.given import load_given
 from data_prep.stages.ids import expansion_between, load_real, real_file
 from data_prep.stages.lexicon import MAPPED
 from data_prep.stages.synthetic import write_synthetic
@@ -38,18 +39,25 @@ def write(
     folder: Path,
     tokens_folder: Path,
     teacher_folder: Path,
+    given_folder: Path | None,
     languages: Sequence[str],
     options: TextOptions,
     width: int,
 ) -> Notices:
     notices = Notices()
     lessons = [Lessons.load(teacher_folder, language) for language in languages]
+    given = load_given(given_folder)
     codecs: list[WordCodec] = []
-    for index, other in BOTH_DIRECTIONS:
+    lexicons = []
+    for direction in BOTH_DIRECTIONS:
+        index, other = direction
         casing = load_casing(tokens_folder, languages[index])
         first_id = codecs[-1].ids.stop if codecs else FIRST_SUBWORD
-        size = options.vocabulary_size
-        codecs.append(_codec(lessons[index], lessons[other].names, size, casing, first_id))
+        size, given_words = options.vocabulary_size, given.translations(direction)
+        codec = _codec(lessons[index], lessons[other].names, given_words, size, casing, first_id)
+        lexicon = _lexicon(lessons[index], codec, lessons[other].forms)
+        codecs.append(codec)
+        lexicons.append(given.corrected(lexicon, codec.word_ids, direction))
 
     words = [_model_words(lessons[index], codecs[index]) for index in (0, 1)]
     for real, synthetic in BOTH_DIRECTIONS:
@@ -68,7 +76,7 @@ def write(
     TextPipeline(
         languages,
         codecs,
-        [_lexicon(lessons[i], codecs[i], lessons[other].forms) for i, other in BOTH_DIRECTIONS],
+        lexicons,
         options.max_tokens,
         expansion_between(*(load_real(folder, language) for language in languages)),
         load_tokenizers(tokens_folder, options.tokenizer, languages),
@@ -78,7 +86,12 @@ def write(
 
 
 def _codec(
-    lessons: Lessons, other_names: list[str], size: int, casing: Casing, first_id: int
+    lessons: Lessons,
+    other_names: list[str],
+    given_words: Iterable[str],
+    size: int,
+    casing: Casing,
+    first_id: int,
 ) -> WordCodec:
     """A word that is rare here, and a name in the other text, is a name here too."""
     size = min(size, len(lessons.vectors) - _FIRST_WORD)
@@ -87,6 +100,8 @@ def _codec(
     rare = {word for word in forms[size:] if counts[word] < MIN_COUNT}
     shared_names = rare.intersection(other_names)
     counts = {word: count for word, count in counts.items() if word not in shared_names}
+    size = min(size, len(counts))
+    counts |= {word: 0 for word in given_words if word not in counts}
     return WordCodec(counts, size, shared_names.union(lessons.names), casing, first_id)
 
 

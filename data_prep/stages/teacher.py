@@ -12,6 +12,7 @@ from data_prep.notices import Notices
 from data_prep.options import TeacherOptions, TextOptions
 from data_prep.progress import progress
 from data_prep.stages.cache import Stage
+from data_prep.stages.given import load_given
 from data_prep.stages.ids import TokenizedText
 from data_prep.stages.tokens import load_words
 from data_prep.store import Floats, Ints
@@ -53,6 +54,7 @@ class Lessons:
 def write(
     folder: Path,
     tokens_folder: Path,
+    given_folder: Path | None,
     languages: Sequence[str],
     text_options: TextOptions,
     options: TeacherOptions,
@@ -63,9 +65,9 @@ def write(
 
     notices = Notices()
     texts = [_read(tokens_folder, language, text_options.tokenizer) for language in languages]
-    teacher = train_teacher(texts, options.rounds, notices)
+    teacher = train_teacher(texts, options.rounds, notices, load_given(given_folder))
     for direction in BOTH_DIRECTIONS:
-        index, text = direction.source, texts[direction.source]
+        index, text = direction.source, teacher.texts[direction.source]
         chosen = _choose_sentences(
             text, teacher.sizes[index], text_options.max_tokens, options.sentences
         )

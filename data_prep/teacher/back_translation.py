@@ -12,6 +12,7 @@ from scipy import sparse
 from data_prep.store import Ints
 from data_prep.teacher.aligner import align
 from data_prep.teacher.alignment import Aligned, count_links
+from data_prep.teacher.compiled import Ids
 from data_prep.teacher.decoder import MAX_WORDS, Search, System, decode
 from data_prep.teacher.features import ScoredPhrases, penalise_unaligned, score_pairs
 from data_prep.teacher.language import Language, select_sentences
@@ -28,6 +29,7 @@ _MIN_WORDS, _MAX_WORDS = 3, 14  # Short sentences are translated best.
 _CLAUSES = (100_000, 100_000, 150_000, 250_000)
 # Weights of counts, against those of pairs with a synthetic source and a real target.
 _MINED_WEIGHT = 3.0  # Both sides are real.
+_PARALLEL_WEIGHT = 20.0  # They are translations, and not just alike.
 _FORWARD_WEIGHT = 0.1  # pairs with a real source and a synthetic target
 _INITIAL_WEIGHT = 0.3  # the initial lexicon, taken as a text of the same size
 _SMOOTHING = 1.0  # A phrase that is seen once is not yet certain.
@@ -51,8 +53,19 @@ class _Counts(NamedTuple):
 class BackTranslation:
     """`systems` and `lexicons` are by source language. They start out word by word."""
 
-    def __init__(self, languages: Sequence[Language], initial_lexicon: sparse.csr_array) -> None:
+    def __init__(
+        self,
+        languages: Sequence[Language],
+        initial_lexicon: sparse.csr_array,
+        parallel: Sequence[Ids] | None = None,
+    ) -> None:
+        """`parallel` has each language's side of the user's sentence pairs."""
         self._languages = languages
+        self._parallel = []  # its counts, if there is any
+        if parallel:
+            first, second = (languages[side].closed(parallel[side]) for side in (0, 1))
+            counts = _Counts.of(align(first, second, initial_lexicon), initial_lexicon.shape)
+            self._parallel.append(counts.weighted(_PARALLEL_WEIGHT))
         self._models = [_language_model(language) for language in languages]
         self._pools = [_easy_sentences(language) for language in languages]
         self._clauses = [plainest_clauses(language, max(_CLAUSES)) for language in languages]
@@ -71,11 +84,12 @@ class BackTranslation:
     def run_round(self, number: int) -> None:
         """The systems mine pairs and translate a fresh sample, and are estimated anew from both."""
         mined = self._mine(_CLAUSES[min(number, len(_CLAUSES) - 1)]).weighted(_MINED_WEIGHT)
+        real = [mined, *self._parallel]
         translated = [self._translate_sample(language) for language in (0, 1)]
         for source, target in BOTH_DIRECTIONS:
             text_size = max(translated[source].links.sum(), 1)
             parts = [
-                mined if source == 0 else mined.reversed(),
+                *(counts if source == 0 else counts.reversed() for counts in real),
                 translated[target].reversed(),
                 translated[source].weighted(_FORWARD_WEIGHT),
                 self._initial[source].weighted(_INITIAL_WEIGHT * text_size),

@@ -9,7 +9,7 @@ from data_prep.lexicon.similarity import Shortlists
 from data_prep.lexicon.spelling import spelling_similarity
 from data_prep.progress import progress
 from data_prep.store import Floats, Ints
-from data_prep.teacher.compiled import compiled
+from data_prep.teacher.compiled import compiled, cosines
 from data_prep.teacher.language import Language
 from data_prep.teacher.text import SPECIAL_FORMS
 
@@ -20,12 +20,16 @@ _BLOCK = 1000  # words that are compared with the other language at a time
 _SPELLING_WEIGHT, _RARE_COUNT, _SPELLING_DECAY = 0.3, 100, 0.3
 
 
-def candidate_pairs(languages: Sequence[Language], vectors: Sequence[Floats]) -> sparse.coo_array:
-    """[first language, second]: the CSLS of the pairs where either word is near the other."""
+def candidate_pairs(
+    languages: Sequence[Language], vectors: Sequence[Floats], entries: sparse.csr_array
+) -> sparse.coo_array:
+    """[first language, second]: the CSLS of near words, and of the `entries` of `Given.matrix`."""
     of_rows, of_columns = _nearest_words(languages, vectors)
-    rows = np.concatenate([_owners(of_rows), of_columns.candidates.ravel()])
-    columns = np.concatenate([of_rows.candidates.ravel(), _owners(of_columns)])
-    similarities = np.concatenate([of_rows.scores.ravel(), of_columns.scores.ravel()])
+    given_rows, given_columns = entries.nonzero()
+    of_given = cosines(vectors[0], vectors[1], given_rows, given_columns)
+    rows = np.concatenate([_owners(of_rows), of_columns.candidates.ravel(), given_rows])
+    columns = np.concatenate([of_rows.candidates.ravel(), _owners(of_columns), given_columns])
+    similarities = np.concatenate([of_rows.scores.ravel(), of_columns.scores.ravel(), of_given])
     scores = 2 * similarities - _hubness(of_rows)[rows] - _hubness(of_columns)[columns]
 
     shape = languages[0].size, languages[1].size

@@ -47,6 +47,12 @@ def best_scores(groups: Ints, scores: Floats, k: int) -> Floats:
     return best
 
 
+@compiled
+def cosines(x: Floats, z: Floats, rows: Ints, columns: Ints) -> Floats:
+    """Of some pairs of unit rows."""
+    return np.array([np.dot(x[rows[pair]], z[columns[pair]]) for pair in range(len(rows))])
+
+
 @compiled_inner
 def extend_key(key: np.uint64, word: int) -> np.uint64:
     """The key of a sequence with one more word. With 64 bits, collisions can be ignored."""

@@ -50,7 +50,7 @@ def read_text(lines: Iterable[str], tokenizer: Tokenizer) -> Text:
     is_whole = ~is_lower[edges + 1] | ends_in_colon[edges - 1]
     if is_whole.sum() < 0.2 * len(is_whole):  # The text is in lower case throughout.
         is_whole[:] = True
-    return dataclasses.replace(_by_frequency(forms, ids, is_whole), names=names)
+    return dataclasses.replace(by_frequency(forms, ids, is_whole), names=names)
 
 
 def _separate_twins(
@@ -92,7 +92,7 @@ def _read_sentences(
     return list(number_of), np.array(ids, np.int32)
 
 
-def _by_frequency(forms: list[str], ids: NDArray[np.int32], is_whole: NDArray[np.bool_]) -> Text:
+def by_frequency(forms: list[str], ids: NDArray[np.int32], is_whole: NDArray[np.bool_]) -> Text:
     counts, first = np.bincount(ids, minlength=len(forms)), len(SPECIAL_FORMS)
     words = first + np.argsort(-counts[first:], kind="stable")[: np.count_nonzero(counts[first:])]
     order = np.concatenate([np.arange(first), words])

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from data_prep.lexicon.similarity import normalise, unit
 from data_prep.store import Floats, Ints
-from data_prep.teacher.compiled import best_scores, compiled
+from data_prep.teacher.compiled import best_scores, cosines
 from data_prep.teacher.contexts import Contexts
 from data_prep.teacher.language import Language
 from data_prep.teacher.lexicon import transport_plan
@@ -79,15 +79,10 @@ def _pooled_by_stem(vectors: Floats, language: Language) -> Floats:
 
 def _csls_of_pairs(vectors: Sequence[Floats], pairs: sparse.coo_array) -> Floats:
     """A word's neighbours are sought among its candidates only."""
-    cosines = _cosines(vectors[0], vectors[1], pairs.row, pairs.col)
-    r_x = best_scores(pairs.row, cosines, _CSLS_NEIGHBOURS).mean(axis=1)
-    r_z = best_scores(pairs.col, cosines, _CSLS_NEIGHBOURS).mean(axis=1)
-    return 2 * cosines - r_x[pairs.row] - r_z[pairs.col]
-
-
-@compiled
-def _cosines(x: Floats, z: Floats, rows: Ints, columns: Ints) -> Floats:
-    return np.array([np.dot(x[rows[pair]], z[columns[pair]]) for pair in range(len(rows))])
+    of_pairs = cosines(vectors[0], vectors[1], pairs.row, pairs.col)
+    r_x = best_scores(pairs.row, of_pairs, _CSLS_NEIGHBOURS).mean(axis=1)
+    r_z = best_scores(pairs.col, of_pairs, _CSLS_NEIGHBOURS).mean(axis=1)
+    return 2 * of_pairs - r_x[pairs.row] - r_z[pairs.col]
 
 
 def _stem_votes(plan: sparse.coo_array, languages: Sequence[Language]) -> Floats:

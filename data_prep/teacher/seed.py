@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from data_prep.lexicon.cooccurrence import MIN_STABILITY
+from data_prep.lexicon.given import BONUS, exact_pairs
 from data_prep.lexicon.similarity import Dictionary, csls, mutual_pairs, normalise
 from data_prep.lexicon.spelling import spelling_similarity
 from data_prep.notices import Notices
@@ -32,15 +33,15 @@ class _Matching(NamedTuple):
 class _SelfLearning:
     """Compares contexts through a dictionary, and takes the best matches as the next one."""
 
-    def __init__(self, contexts: Sequence[Contexts], spelling: Floats) -> None:
+    def __init__(self, contexts: Sequence[Contexts], bonus: Floats) -> None:
         self._x, self._z = (_profiles(counts) for counts in contexts)
-        self._spelling_bonus = _SPELLING_WEIGHT * spelling
+        self._bonus = bonus
 
     def run(self, pairs: Dictionary, rounds: Sequence[int]) -> _Matching:
         for n in rounds:
             x = normalise(np.hstack([side[:n].take(pairs.rows, axis=1) for side in self._x]))
             z = normalise(np.hstack([side[:n].take(pairs.columns, axis=1) for side in self._z]))
-            scores = csls(x @ z.T + self._spelling_bonus[:n, :n])
+            scores = csls(x @ z.T + self._bonus[:n, :n])
             pairs = mutual_pairs(scores)
         return _Matching(pairs, float(scores.max(axis=1).mean()))
 
@@ -52,14 +53,21 @@ class _SelfLearning:
 
 
 def seed_dictionary(
-    contexts: Sequence[Contexts], forms: Sequence[list[str]], notices: Notices
+    contexts: Sequence[Contexts],
+    forms: Sequence[list[str]],
+    entries: sparse.csr_array,
+    notices: Notices,
 ) -> Dictionary:
     """Tries several first guesses, and carries on with the one that grows best."""
     spelling = spelling_similarity(forms[0][:_MAX_WORDS], forms[1][:_MAX_WORDS])
-    learning = _SelfLearning(contexts, spelling)
+    given = entries[:_MAX_WORDS, :_MAX_WORDS].toarray().astype(np.float32)
+    learning = _SelfLearning(contexts, _SPELLING_WEIGHT * spelling + BONUS * given)
+    guesses = _first_guesses(spelling)
+    if (given >= 1).any():
+        guesses["the given words"] = exact_pairs(entries, _MAX_WORDS)
     attempts = [
         (name, learning.run(guess, rounds))
-        for name, guess in _first_guesses(spelling).items()
+        for name, guess in guesses.items()
         for rounds in (_FIRST_ROUNDS, _SLOW_OPENING + _FIRST_ROUNDS)
     ]
     name, best = max(attempts, key=lambda attempt: attempt[1].quality)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from scipy import sparse
 
+from data_prep.lexicon.given import NOTHING_GIVEN, Given, favour_entries
 from data_prep.notices import Notices
 from data_prep.progress import progress
 from data_prep.store import Floats, Ints
@@ -17,6 +18,7 @@ from data_prep.teacher.contractions import share_candidates
 from data_prep.teacher.decoder import Search, System
 from data_prep.teacher.language import Language
 from data_prep.teacher.lexicon import initial_lexicon
+from data_prep.teacher.parallel import with_parallel
 from data_prep.teacher.rescoring import rescore
 from data_prep.teacher.seed import seed_dictionary
 from data_prep.teacher.smoothing import WHOLE_WORDS, smooth
@@ -34,6 +36,7 @@ _PHASES = 9  # besides the rounds of back-translation
 class Teacher:
     """Each list is by language, or by source language."""
 
+    texts: Sequence[Text]  # whose ids it uses; they include any parallel sentences
     sizes: list[int]  # Forms with an id from this on are not in its vocabulary.
     vectors: list[Floats]  # [size, dimensions]: unit word vectors, in one space for both
     lexicons: list[sparse.csr_array]
@@ -56,8 +59,13 @@ class Teacher:
         return best
 
 
-def train_teacher(texts: Sequence[Text], rounds: int, notices: Notices) -> Teacher:
+def train_teacher(
+    texts: Sequence[Text], rounds: int, notices: Notices, given: Given = NOTHING_GIVEN
+) -> Teacher:
     """From one text in each language, with `rounds` of back-translation."""
+    parallel = None
+    if given.sentences:
+        texts, parallel = with_parallel(texts, given.sentences)
     languages = [Language(text) for text in texts]
     with progress(None, "Training the teacher", "phases", _PHASES + rounds) as bar:
 
@@ -65,9 +73,9 @@ def train_teacher(texts: Sequence[Text], rounds: int, notices: Notices) -> Teach
             bar.set_postfix_str(phase, refresh=False)
             bar.update()
 
-        vectors, lexicon = _induce_lexicon(languages, notices, begin)
+        vectors, lexicon = _induce_lexicon(languages, given, notices, begin)
         begin("language models")
-        training = BackTranslation(languages, lexicon)
+        training = BackTranslation(languages, lexicon, parallel)
         for number in range(rounds):
             begin("back-translation")
             training.run_round(number)
@@ -75,25 +83,28 @@ def train_teacher(texts: Sequence[Text], rounds: int, notices: Notices) -> Teach
         begin("unknown words")
         stand_ins = [find_stand_ins(language) for language in languages]
     sizes = [language.size for language in languages]
-    return Teacher(sizes, vectors, training.lexicons, systems, stand_ins)
+    return Teacher(texts, sizes, vectors, training.lexicons, systems, stand_ins)
 
 
 def _induce_lexicon(
-    languages: Sequence[Language], notices: Notices, begin: Callable[[str], None]
+    languages: Sequence[Language], given: Given, notices: Notices, begin: Callable[[str], None]
 ) -> tuple[list[Floats], sparse.csr_array]:
     """Each language's word vectors, and the initial lexicon."""
     begin("contexts")
     contexts = [count_contexts(language.text.ids, language.size) for language in languages]
     begin("seed dictionary")
-    seed = seed_dictionary(contexts, [language.forms for language in languages], notices)
+    entries = given.matrix(*(language.text.forms[: language.size] for language in languages))
+    seed = seed_dictionary(contexts, [language.forms for language in languages], entries, notices)
     begin("monolingual vectors")
     vectors = [monolingual_vectors(counts) for counts in contexts]
     begin("joint vectors")
-    vectors = joint_vectors(contexts, vectors, seed)
+    vectors = joint_vectors(contexts, vectors, seed, entries)
     begin("rare words")
     vectors = [smooth(vectors[i], languages[i], WHOLE_WORDS) for i in (0, 1)]
     begin("candidates")
-    scores = candidate_pairs(languages, vectors)
+    scores = candidate_pairs(languages, vectors, entries)
     begin("lexicon")
-    scores = share_candidates(rescore(scores, languages, contexts), languages, vectors)
+    counts = [language.counts + 1 for language in languages]
+    scores = favour_entries(rescore(scores, languages, contexts), entries, counts)
+    scores = share_candidates(scores, languages, vectors)
     return vectors, initial_lexicon(languages, scores)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from data_prep.lexicon.given import BONUS
 from data_prep.lexicon.similarity import Dictionary, csls, mutual_pairs, normalise, unit
 from data_prep.store import Floats
 from data_prep.teacher.contexts import MAX_CONTEXT_WORDS, Contexts
@@ -55,12 +56,18 @@ def monolingual_vectors(contexts: Contexts) -> Floats:
 
 
 def joint_vectors(
-    contexts: Sequence[Contexts], monolingual: Sequence[Floats], pairs: Dictionary
+    contexts: Sequence[Contexts],
+    monolingual: Sequence[Floats],
+    pairs: Dictionary,
+    entries: sparse.csr_array,
 ) -> list[Floats]:
     """Joins two views of a word: its monolingual vector mapped, and its contexts translated."""
     for n in _SELF_LEARNING_ROUNDS:
         x, z = _map_by_cca(monolingual[0][:n], monolingual[1][:n], pairs)
-        pairs = mutual_pairs(csls(x @ z.T))
+        similarity = x @ z.T
+        given = entries[:n, :n].tocoo()
+        similarity[given.coords] += BONUS * given.data
+        pairs = mutual_pairs(csls(similarity))
     mapped = _map_by_cca(monolingual[0], monolingual[1], pairs)
     translated = _translated_contexts(contexts, pairs)
     joined = [np.hstack([translated[i], _MAPPED_WEIGHT * mapped[i]]) for i in (0, 1)]

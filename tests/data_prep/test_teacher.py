@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 from scipy import sparse
 
+from data_prep.lexicon.given import NOTHING_GIVEN
 from data_prep.lexicon.similarity import csls, unit
 from data_prep.notices import Notices
 from data_prep.teacher.aligner import align
@@ -99,7 +100,9 @@ class LexiconTest(TestCase):
             rows[:4] = -unit(np.ones((1, 8)))  # Special forms are spelled alike, and no candidates.
             rows[4:] = np.abs(rows[4:])
         cosines = vectors[0] @ vectors[1].T
-        scores = candidate_pairs(languages, vectors)
+        scores = candidate_pairs(
+            languages, vectors, NOTHING_GIVEN.matrix(*(x.forms for x in languages))
+        )
         self.assertAllClose(scores.data, csls(cosines)[scores.coords], atol=1e-5)
         is_near = (cosines >= np.sort(cosines)[:, [-30]]) | (cosines >= np.sort(cosines, 0)[-30])
         self.assertAllEqual(scores.toarray()[4:, 4:] != 0, is_near[4:, 4:])

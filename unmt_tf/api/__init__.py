@@ -55,6 +55,8 @@ def train(
     mono: _Files | None = None,
     dev: _Files | None = None,
     test: _Files | None = None,
+    dictionary: _Path | None = None,
+    parallel: _Files | None = None,
     run: _Path | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Path:
@@ -70,6 +72,8 @@ def train(
         "data.mono": _language_files(mono),
         "data.dev": _language_files(dev),
         "data.test": _language_files(test),
+        "data.dictionary": dictionary and os.fspath(dictionary),
+        "data.parallel": _language_files(parallel),
     }
     values: dict[str, Any] = {key: value for key, value in arguments.items() if value}
     for key, value in (settings or {}).items():

@@ -6,12 +6,19 @@ from pathlib import Path
 
 from data_prep.corpora import open_corpus
 from data_prep.corpora.base import Corpus
+from data_prep.corpora.bilingual import Bilingual, read_bilingual
 from data_prep.corpora.findings import TextReport
 from data_prep.errors import UserError
 from data_prep.pretrained import open_checkpoint
 from data_prep.stages import cleaning
 from data_prep.stages.cache import keeping_versions
-from data_prep.stages.prepare import Needs, prepare, prepare_for_model, prepare_with_teacher
+from data_prep.stages.prepare import (
+    Needs,
+    prepare,
+    prepare_for_model,
+    prepare_with_teacher,
+    with_parallel,
+)
 from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import Config
 
@@ -33,15 +40,25 @@ def prepare_data(
     """
     _check_casing(config)
     corpus = corpus or open_corpus(config.languages, config.data)
-    caveats = []
+    bilingual = read_bilingual(config.pair.split("-"), config.data, corpus)
+    caveats = bilingual.caveats
     with keeping_versions(versions or {}) as used:
         if not versions or cleaning.STAGE.name in versions:
             corpus = cleaned = _cleaned(config, corpus)
             if errors := cleaned.report.messages("error"):
                 raise UserError(errors[0])
-            caveats = cleaned.report.messages("warning")
-        data = _run_stages(config, initial_model, corpus)
-    return dataclasses.replace(data, caveats=[*caveats, *data.caveats], versions=used)
+            caveats += cleaned.report.messages("warning")
+        data = _run_stages(config, initial_model, corpus, bilingual)
+        if bilingual.sentences:
+            data = with_parallel(data, bilingual, config.data.cache_folder)
+    if config.data.dictionary and not data.pipeline.has_lexicon:
+        raise UserError("this recipe has no lexicon for --dictionary to improve: drop it")
+    return dataclasses.replace(
+        data,
+        caveats=[*caveats, *data.caveats],
+        external_hashes=data.external_hashes | bilingual.hashes,
+        versions=used,
+    )
 
 
 def _cleaned(config: Config, corpus: Corpus) -> cleaning.CleanedCorpus:
@@ -60,15 +77,17 @@ def _check_casing(config: Config) -> None:
         )
 
 
-def _run_stages(config: Config, initial_model: Path | None, corpus: Corpus) -> Prepared:
+def _run_stages(
+    config: Config, initial_model: Path | None, corpus: Corpus, bilingual: Bilingual
+) -> Prepared:
     if initial_model is None and config.lexicon.method == "teacher":
         cache, width = config.data.cache_folder, config.model.width
         return prepare_with_teacher(
-            corpus, config.languages, cache, config.text, config.teacher, width
+            corpus, config.languages, cache, config.text, config.teacher, width, bilingual
         )
     if initial_model is None:
-        needs = _needs(config)
-        return prepare(corpus, config.languages, config.data, config.text, config.lexicon, needs)
+        options = config.data, config.text, config.lexicon
+        return prepare(corpus, config.languages, *options, _needs(config), bilingual)
     data = prepare_for_model(corpus, initial_model, config.data.cache_folder)
     if config.uses("back_translation.word_by_word") and not data.pipeline.has_lexicon:
         raise UserError(

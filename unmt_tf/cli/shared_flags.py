@@ -23,6 +23,8 @@ _KEY_OF_FLAG = {
     "mono_format": "data.mono_format",
     "dev": "data.dev",
     "test": "data.test",
+    "dictionary": "data.dictionary",
+    "parallel": "data.parallel",
     "vectors": "data.vectors",
     "pretrained": "data.pretrained",
     "encoding": "data.encoding",
@@ -70,9 +72,12 @@ def define_config_flags(values: flags.FlagValues) -> None:
         ("reg", f"The regularizer: {', '.join(choices('reg'))}. Default: bow."),
         ("recipe", f"{', '.join(choices('recipe'))}, or a YAML file. Default: quick."),
         ("init", "A run or model folder to carry on from, with its vocabulary and shape."),
+        ("dictionary", "Words and their translations, in the order of --pair: text, CSV or TSV."),
         ("pretrained", "XLM, MASS or XLM-R weights: a .pth file, a folder or a Hub name."),
     ]:
         flags.DEFINE_string(name, None, text, values)
+    text = "LANGUAGE=FILE: parallel text to train on, beside the monolingual text; optional"
+    flags.DEFINE_multi_string("parallel", [], text, values)
     text = "LANGUAGE=FILE: a .vec file that initializes the embeddings; optional"
     flags.DEFINE_multi_string("vectors", [], text, values)
     text = "Of the weights, batches and noise. Default: 1."

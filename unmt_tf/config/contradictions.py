@@ -27,6 +27,8 @@ def _of_embeddings(config: Config) -> Iterator[str]:
     given = [flag for flag in is_given if is_given[flag]]
     if len(given) > 1:
         yield f"{' and '.join(given)} each initialize the embeddings: give only one"
+    if data.dictionary and is_given["--init"]:
+        yield "--init keeps the model's lexicon: drop --dictionary, or translate with --glossary"
     if model.starts_from_vectors or is_given["--init"] or is_given["--pretrained"]:
         return
     is_set = {"--vectors": data.vectors, "model.gate": model.gate, "model.frozen": model.frozen}
@@ -55,7 +57,7 @@ def _of_teacher(config: Config) -> Iterator[str]:
 def _of_objectives(config: Config) -> Iterator[str]:
     epochs, last_epoch = config.train.epochs, config.denoising.last_epoch
     objectives = ("denoising", "back_translation", "pretraining")
-    if not any(config.uses(f"{objective}.weight") for objective in objectives):
+    if not (config.is_supervised or any(config.uses(f"{name}.weight") for name in objectives)):
         yield "denoising.weight and back_translation.weight are both 0: raise one"
     if config.back_translation.mode == "batch" and epochs == 1:
         yield "back_translation.mode=batch retranslates between epochs: raise train.epochs above 1"

@@ -29,6 +29,7 @@ SCHEDULES = (
     "back_translation.weight",
     "back_translation.word_by_word",
     "back_translation.noisy",
+    "parallel.weight",
     "reg.weight",
     "pretraining.weight",
     "adversarial.weight",
@@ -133,6 +134,16 @@ class BackTranslationConfig:
     noisy: Schedule = key(
         1.0,
         "schedule of the share of synthetic sources that get that noise, the lexicon's first",
+    )
+
+
+@dataclass(frozen=True)
+class ParallelConfig:
+    """The supervised objective, which only a run with `data.parallel` has."""
+
+    weight: Schedule = key(1.0, "schedule of the weight of a token of --parallel, against Eq. 2's")
+    passes: Annotated[float, Meta(gt=0, le=1e6)] = key(
+        15.0, "over those sentences in the run, in batches no larger than back-translation's"
     )
 
 
@@ -248,6 +259,7 @@ class Config:
     pretraining: PretrainingConfig = field(default_factory=PretrainingConfig)
     denoising: DenoisingConfig = field(default_factory=DenoisingConfig)
     back_translation: BackTranslationConfig = field(default_factory=BackTranslationConfig)
+    parallel: ParallelConfig = field(default_factory=ParallelConfig)
     reg: RegularizerConfig = field(default_factory=RegularizerConfig)
     adversarial: AdversarialConfig = field(default_factory=AdversarialConfig)
     agreement: AgreementConfig = field(default_factory=AgreementConfig)
@@ -274,6 +286,11 @@ class Config:
         if isinstance(schedule, tuple):
             return any(value for _, value in schedule)
         return schedule > 0
+
+    @property
+    def is_supervised(self) -> bool:
+        """Whether the model trains on parallel sentences."""
+        return bool(self.data.parallel) and self.uses("parallel.weight")
 
     def with_steps(self, steps: int) -> "Config":
         return replace(self, train=replace(self.train, steps=steps))

@@ -29,6 +29,8 @@ def _unread(config: Config) -> dict[str, str]:
     else:
         section = "lexicon." if config.lexicon.method == "teacher" else "teacher."
         reasons[section] = f"lexicon.method={config.lexicon.method}"
+    if not config.data.parallel:
+        reasons["parallel."] = "no --parallel text is given"
     optimizers = {
         "optimizer": config.optimizer,
         "pretraining.optimizer": config.pretraining.optimizer,

@@ -22,7 +22,7 @@ from unmt_tf.training.state import State
 from unmt_tf.training.step import Report
 from unmt_tf.training.validation import CRITERIA, validate
 
-_TRANSLATION = ("denoising", "back_translation")
+_TRANSLATION = ("denoising", "back_translation", "parallel")
 _SMOOTHED_STEPS = 30
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ class Recorder:
         self._translator = Translator(data.pipeline, TensorFlowBackend(state.model, config.search))
         self._journal = Journal(run, progress.step)
         self._caveats = list(data.caveats)
-        self._translates = config.uses("back_translation.weight")
+        self._translates = config.uses("back_translation.weight") or config.is_supervised
         if config.train.init is not None:
             card = read_card(run / INIT)
             self._caveats += [

@@ -23,6 +23,7 @@ class Purpose(enum.IntEnum):
     PRETRAINING = 2
     AGREEMENT = 3
     CACHED_SOURCES = 4
+    PARALLEL = 5
 
 
 class Text(Protocol):
@@ -94,8 +95,15 @@ class Batches:
             self.shapes.append(BatchShape(batch_size, int(max(first.max(), second.max()))))
         self._shuffled: dict[tuple[int, int], tuple[int, Ints]] = {}  # each bucket's current pass
 
+    def bucket(self, step: int) -> int:
+        return (step - 1) % len(self.shapes)
+
+    def members(self, language: int, bucket: int) -> Ints:
+        """The numbers of its sentences."""
+        return self._members[language][bucket]
+
     def shape(self, step: int) -> BatchShape:
-        return self.shapes[(step - 1) % len(self.shapes)]
+        return self.shapes[self.bucket(step)]
 
     def read(self, step: int, shard: Shard = WHOLE_BATCH) -> Batch:
         batch_size, length = self.shape(step)

@@ -14,6 +14,7 @@ from unmt_tf.training.objectives.agreement import AGREEMENTS
 from unmt_tf.training.objectives.back_translation import BackTranslation
 from unmt_tf.training.objectives.base import Objective
 from unmt_tf.training.objectives.denoising import Denoising
+from unmt_tf.training.objectives.parallel import Parallel
 from unmt_tf.training.objectives.pretraining import Pretraining
 
 
@@ -27,6 +28,8 @@ def build_objectives(
         objectives["pretraining"] = Pretraining(config, model, data)
     if config.uses("denoising.weight") or config.uses("adversarial.weight"):
         objectives["denoising"] = Denoising(config, model, data)
+    if config.is_supervised:
+        objectives["parallel"] = Parallel(config, model, data)
     if config.uses("back_translation.weight") or regularizes:
         pairs = _build_pairs(config, model, data, cache)
         objectives["back_translation"] = BackTranslation(config, model, data, pairs)

@@ -1,0 +1,64 @@
+"""The given stage: the user's dictionary and parallel sentences, as tokens and pairs of words."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from data_prep.corpora.bilingual import Bilingual, TextPair
+from data_prep.files import read_json, write_json
+from data_prep.lexicon.given import NOTHING_GIVEN, Given, TokenPair, require_right_way_round
+from data_prep.notices import Notices
+from data_prep.stages.cache import Stage
+from data_prep.stages.parallel import segment_pairs
+from data_prep.stages.tokens import load_words
+from data_prep.text.pipeline import load_tokenizers
+from data_prep.text.tokens import detokenize
+
+STAGE = Stage("given", "reading the dictionary and the parallel sentences")
+_GIVEN = "given.json"
+_COMMON_WORDS = 5000
+
+
+def write(
+    folder: Path,
+    tokens_folder: Path,
+    languages: Sequence[str],
+    tokenizer: str,
+    bilingual: Bilingual,
+) -> Notices:
+    tokenizers = load_tokenizers(tokens_folder, tokenizer, languages)
+    forms = [load_words(tokens_folder, language).forms for language in languages]
+
+    def tokenized(pairs: list[TextPair], remedy: str) -> list[TokenPair]:
+        found = [pair for lines in pairs for pair in segment_pairs(lines, tokenizers)]
+        require_right_way_round(found, [set(side[:_COMMON_WORDS]) for side in forms], remedy)
+        return found
+
+    remedy = "--dictionary: its columns follow --pair, or a header with the two labels"
+    entries = tokenized(bilingual.entries, remedy)
+    sentences = tokenized(bilingual.sentences, "--parallel: give each file its own label")
+    phrases = [pair for pair in entries if any(" " in detokenize(side) for side in pair)]
+    words = [
+        (max(first, key=len).lower(), max(second, key=len).lower())  # without any affixes
+        for first, second in entries
+        if " " not in detokenize(first) + detokenize(second)
+    ]
+    if sentences:
+        from data_prep.teacher.parallel import aligned_words  # It imports Numba, which is slow.
+
+        words += aligned_words(sentences)
+    given = Given(list(dict.fromkeys(words)), sentences + phrases)
+    write_json(folder / _GIVEN, dataclasses.asdict(given))
+
+    in_text = list(map(set, forms))
+    usable = sum(one in in_text[0] and other in in_text[1] for one, other in given.words)
+    notices = Notices([f"{len(given.words):,} word pairs are given; the texts have {usable:,}"])
+    if bilingual.leaked:
+        notices.choices.append(f"{bilingual.leaked:,} given pairs dropped as dev or test text")
+    return notices
+
+
+def load_given(folder: Path | None) -> Given:
+    return msgspec.convert(read_json(folder / _GIVEN), Given) if folder else NOTHING_GIVEN

@@ -1,0 +1,87 @@
+"""The parallel stage: the user's sentence pairs as a model's ids, for each direction."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from data_prep.corpora.bilingual import TextPair
+from data_prep.errors import UserError
+from data_prep.lexicon.given import TokenPair
+from data_prep.notices import Notices
+from data_prep.progress import progress
+from data_prep.stages.cache import Stage
+from data_prep.store import Sentences, write_sentences
+from data_prep.text.codec import Encoded
+from data_prep.text.direction import BOTH_DIRECTIONS, Direction
+from data_prep.text.pipeline import TextPipeline
+from data_prep.text.symbols import is_placeholder
+from data_prep.text.tokenizers import Tokenizer
+
+STAGE = Stage("parallel", "encoding the parallel sentences")
+_MAX_TOKENS = 100
+
+
+class ParallelIds(NamedTuple):
+    sources: Sentences
+    targets: Sentences
+
+
+def write(folder: Path, pipeline: TextPipeline, sentences: Sequence[TextPair]) -> Notices:
+    pairs = [
+        pair
+        for lines in progress(sentences, "parallel", "pairs")
+        for pair in segment_pairs(lines, pipeline.tokenizers)
+    ]
+    kept = [pair for pair in pairs if max(map(len, pair)) <= _MAX_TOKENS]
+    if not kept:
+        raise UserError(f"--parallel has no pair within {_MAX_TOKENS} tokens: give sentences")
+    for direction in BOTH_DIRECTIONS:
+        encoded = [_encode(pair, number, pipeline, direction) for number, pair in enumerate(kept)]
+        for side, path in enumerate(_paths(folder, direction.target)):
+            write_sentences(path, (pair[side] for pair in encoded))
+    dropped = len(pairs) - len(kept)
+    return Notices(
+        [f"{len(kept):,} parallel segments; {dropped:,} over {_MAX_TOKENS} tokens dropped"]
+    )
+
+
+def load_parallel(folder: Path, target: int) -> ParallelIds:
+    return ParallelIds(*map(Sentences, _paths(folder, target)))
+
+
+def _paths(folder: Path, target: int) -> list[Path]:
+    return [folder / f"sources.{target}", folder / f"targets.{target}"]
+
+
+def segment_pairs(lines: TextPair, tokenizers: Sequence[Tokenizer]) -> Iterator[TokenPair]:
+    """One for each sentence if both sides have as many, and otherwise the whole."""
+    sides = []
+    for line, tokenizer in zip(lines, tokenizers, strict=True):
+        segments = tokenizer.segments(tokenizer.tokenize(line), _MAX_TOKENS)
+        sides.append([tokens for tokens in segments if any(map(str.isalnum, "".join(tokens)))])
+    first, second = sides
+    if len(first) == len(second):
+        yield from zip(first, second, strict=True)
+    elif first and second:
+        yield list(itertools.chain(*first)), list(itertools.chain(*second))
+
+
+def _encode(
+    pair: TokenPair, number: int, pipeline: TextPipeline, direction: Direction
+) -> tuple[list[int], list[int]]:
+    """The target's placeholders become those of the source. One without a partner is left out."""
+    source, target = (pipeline.codecs[side].encode(pair[side], number) for side in direction)
+    partners = iter(_partners(source, pipeline.copies(source, direction), target.copied))
+    target_ids = [next(partners) if is_placeholder(i) else i for i in target.ids]
+    return source.ids, [token_id for token_id in target_ids if token_id is not None]
+
+
+def _partners(source: Encoded, copies: list[str], targets: list[str]) -> list[int | None]:
+    """For each of the target's copied tokens, the placeholder that gives it, or else the next."""
+    free = list(zip(filter(is_placeholder, source.ids), map(str.lower, copies), strict=True))
+    partners: list[int | None] = []
+    for token in targets:
+        found = next((entry for entry in free if entry[1] == token.lower()), None)
+        partners.append(free.pop(free.index(found))[0] if found else None)
+    return [free.pop(0)[0] if found is None and free else found for found in partners]
