@@ -43,6 +43,7 @@ COVER = {
     "mbart": ("none", {}),
     "random": ("autoencoder", {}),
     "teacher": ("bow", {"teacher.rounds": 1}),
+    "teacher-strong": ("none", {"teacher.rounds": 1, "back_translation.ahead": 1}),
     "rwth-online": ("none", {"text.vocabulary": "unshared_words", "model.frozen": True}),
     "rwth-batch": ("naive", {f"model.{key}": True for key in ("frozen", "gate", "weight_norm")}),
 }
