@@ -2,6 +2,7 @@
 
 make bench
 make bench ARGS="--parts=preparation,largest"
+make bench ARGS="--parts=serving --run=DIR"
 """
 
 import json
@@ -10,9 +11,10 @@ import os
 
 from absl import flags
 
-from benchmarks import commands, speed, workload
+from benchmarks import commands, serving, speed, workload
 from benchmarks.figures import Figures
 from data_prep.errors import UserError
+from unmt_tf.cli.shared_flags import path_of
 from unmt_tf.cli.shell import run_command
 
 _USUAL = [
@@ -22,6 +24,7 @@ _USUAL = [
     speed.regularizers_large,
     speed.translation,
     commands.startup,
+    serving.serving,
 ]
 _ON_REQUEST = [commands.preparation, commands.largest, commands.long_use]
 _PARTS = {part.__name__: part for part in [*_USUAL, *_ON_REQUEST]}
@@ -31,18 +34,21 @@ log = logging.getLogger("unmt_tf")
 def _define(values: flags.FlagValues) -> None:
     text = f"Some of {', '.join(_PARTS)}. Default: all but the last three."
     flags.DEFINE_list("parts", [part.__name__ for part in _USUAL], text, values)
+    text = "For serving: a run with a test set. Default: a short one on the demo."
+    flags.DEFINE_string("run", None, text, values)
 
 
 def _bench(values: flags.FlagValues) -> None:
     if unknown := set(values.parts) - _PARTS.keys():
         raise UserError(f"unknown part {unknown.pop()!r}: choose from {', '.join(_PARTS)}")
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # The baselines run on the CPU, so ours must too.
-    workload.demo()
+    if values.parts != ["serving"]:
+        workload.demo()
     figures = Figures()
     figures.add("threads", "CPU threads of each contender", workload.THREADS, "{:.0f}")
     for name in values.parts:
         log.info("Measuring: %s", name)
-        _PARTS[name](figures)
+        _PARTS[name](figures, *[path_of(values.run)] if name == "serving" else [])
     print(figures, json.dumps(figures.values), sep="\n\n")
 
 

@@ -17,19 +17,19 @@ from data_prep.text.lines import stored_lines, write_lines
 from unmt_tf.config.files import choices
 
 _ROOT = Path(__file__).parents[1]
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(_ROOT), "CUDA_VISIBLE_DEVICES": ""}
 _SECONDS, _GIGABYTES = "{:.2f} s", "{:.2f} GB"
 _AS_A_COMMAND = "from unmt_tf.model.startup import start_tensorflow; start_tensorflow()"
 
 
 def _start(folder: str, *arguments: object) -> subprocess.Popen:
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    environment = os.environ | {"PYTHONPATH": str(_ROOT)}
     return subprocess.Popen(
-        [sys.executable, *map(str, arguments)], cwd=folder, env=environment, **quiet
+        [sys.executable, *map(str, arguments)], cwd=folder, env=ENVIRONMENT, **quiet
     )
 
 
-def _measure(folder: str, *arguments: object, status: int = 0) -> tuple[float, float]:
+def measure(folder: str, *arguments: object, status: int = 0) -> tuple[float, float]:
     """Seconds, and peak resident memory in GB as Linux reports it."""
     start, process = time.perf_counter(), _start(folder, *arguments)
     _, code, usage = os.wait4(process.pid, 0)
@@ -43,9 +43,9 @@ def startup(figures: Figures) -> None:
     data = workload.demo()
     with tempfile.TemporaryDirectory() as folder:
         train = (folder, "-m", "unmt_tf.train", "--recipe=basic")
-        seconds = [_measure(*train, "--help")[0] for _ in range(5)]
+        seconds = [measure(*train, "--help")[0] for _ in range(5)]
         figures.add("seconds.help", "--help", seconds, _SECONDS)
-        seconds = [_measure(*train, "--set=stpes=1", status=1)[0] for _ in range(5)]
+        seconds = [measure(*train, "--set=stpes=1", status=1)[0] for _ in range(5)]
         figures.add("seconds.config_error", "A config error", seconds, _SECONDS)
 
         hyp, ref = Path(folder, "hyp"), data.corpus_folder / "test.en"
@@ -53,7 +53,7 @@ def startup(figures: Figures) -> None:
         write_lines(hyp, (data.pipeline.word_by_word(line, direction) for line in sources))
         ours = ("-m", "unmt_tf.evaluate", "--hyp", hyp, "--ref", ref)
         theirs = ("-m", "sacrebleu", ref, "-i", hyp, "-m", "bleu", "chrf", "ter")
-        seconds = [_measure(folder, *ours)[0] - _measure(folder, *theirs)[0] for _ in range(3)]
+        seconds = [measure(folder, *ours)[0] - measure(folder, *theirs)[0] for _ in range(3)]
         figures.add(
             "seconds.scoring_extra", "Scoring 1,000 lines, beyond sacreBLEU", seconds, _SECONDS
         )
@@ -88,7 +88,7 @@ def preparation(figures: Figures) -> None:
             for language in ("de", "en"):
                 write_lines(Path(folder, language), _invented_lines(language, lines // 2))
             flags = ("--recipe=basic", "--mono=de=de", "--mono=en=en", "--set=data.cache=cache")
-            seconds, memory = _measure(folder, "-m", "unmt_tf.prepare", *flags)
+            seconds, memory = measure(folder, "-m", "unmt_tf.prepare", *flags)
         figures.add(
             f"preparation_seconds.{lines}", f"Preparing {lines:,} lines", seconds, "{:.0f} s"
         )
@@ -104,12 +104,12 @@ def long_use(figures: Figures) -> None:
         train = ["--mono=de=de", "--mono=en=en", *(f"--set={key}" for key in keys)]
         for count in (20, 200):
             flags = [*train, f"--set=train.steps={count}", f"--run={count}"]
-            memory = _measure(folder, "-m", "unmt_tf.train", *flags)[1]
+            memory = measure(folder, "-m", "unmt_tf.train", *flags)[1]
             figures.add(f"validations_gb.{count}", f"{count} validations", memory, _GIGABYTES)
         for count in (5_000, 50_000):
             write_lines(Path(folder, "input"), _invented_lines("de", count))
             flags = ["--to=en", "--input=input", "--beam=1"]
-            seconds, memory = _measure(folder, "-m", "unmt_tf.translate", *flags)
+            seconds, memory = measure(folder, "-m", "unmt_tf.translate", *flags)
             figures.add(
                 f"stream_seconds.{count}", f"Translating {count:,} lines", seconds, _SECONDS
             )
@@ -120,5 +120,5 @@ def largest(figures: Figures) -> None:
     """Two steps of the paper's largest model with each regularizer."""
     for reg in choices("reg"):
         code = f"from benchmarks import ours; ours.two_largest_steps({reg!r})"
-        memory = _measure(str(_ROOT), "-c", f"{_AS_A_COMMAND}; {code}")[1]
+        memory = measure(str(_ROOT), "-c", f"{_AS_A_COMMAND}; {code}")[1]
         figures.add(f"largest_gb.{reg}", f"Width 1024: memory with {reg}", memory, _GIGABYTES)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import regex
 
@@ -18,16 +18,16 @@ _NO_PROSE = regex.compile(rf"{SYMBOL}|(?!['’])[\p{{Quotation_Mark}}\p{{Ps}}\p{
 
 
 def in_source_order(output: list[str], source: Sequence[str], copied: Sequence[str]) -> list[str]:
-    """Restores the order of protected spans, and of copied tokens that stood side by side.
+    """Restores the order of protected spans, and of names and numbers that stood side by side.
 
-    `source` and `copied` have each copied token as the output has it. If the placeholders did not
+    `copied` has each copied token as the output has it. If the placeholders did not
     suffice to tell the tokens apart, they all keep their order.
     """
     if len(copied) > PLACEHOLDERS:
         return _reordered(output, copied)
-    words = {token for token in copied if is_word(token) and PROTECTED not in token}
-    for is_copied, run in itertools.groupby(source, words.__contains__):
-        if is_copied:
+    names = {token for token in copied if token[0].isupper() or token[0].isdigit()}
+    for are_names, run in itertools.groupby(source, names.__contains__):
+        if are_names:
             output = _reordered(output, list(run))
     return _reordered(output, [token for token in copied if PROTECTED in token])
 
@@ -76,6 +76,13 @@ def without_new_punctuation(output: list[str], source: Sequence[str]) -> list[st
         for token in output
         if is_word(token) or token == f"{GLUE}-{GLUE}" or not (is_heading or ends_sentence(token))
     ]
+
+
+def with_final_mark(output: list[str], source: Sequence[str], known: Container[str]) -> list[str]:
+    """A question or a label does not end in a full stop, if its mark is among the `known` words."""
+    mark = source[-1]
+    is_lost = mark.strip(GLUE) in ("?", "!", ":") and mark in known and mark not in output
+    return [*output[:-1], mark] if is_lost and output[-1].strip(GLUE) == "." else output
 
 
 def is_in_capitals(tokens: Sequence[str]) -> bool:

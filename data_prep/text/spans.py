@@ -48,7 +48,8 @@ _SPANS = [
 ]
 _SPAN = "|".join(_SPANS)
 _PATTERNS = {
-    "layout": r"(?<! ) *+(?:[\t\n\r]|(?:\\[nrt])++)[ \t\n\r]*+|(?<! ) {3,}+",
+    "layout": r"(?<! ) *+(?:[\t\n\r]|(?:\\[nrt])++)[ \t\n\r]*+|(?<! ) {3,}+"
+    r"|(?=  )(?<=(?<!\S)--?[a-z]\S{0,40})  ",  # A flag's description may follow two spaces.
     "span": rf"(?:{_SPAN})++",
     "tag": r"""</?(?<tag_name>[A-Za-z][\w:.-]{0,40}+)"""
     r"""(?:[ =](?:"[^"<]{0,2000}+"|[^<>\t\n]){0,300}+)?/?>""",

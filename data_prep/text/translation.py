@@ -133,6 +133,8 @@ def _translation(
                 shown = cell.shown(source, is_source=True), cell.shown(output, is_source=False)
                 segments.append(Segment(*shown, source_ids, output_ids))
             outputs.append(_finished(output, source, pipeline, direction))
+        known = pipeline.codecs[direction.target].word_ids
+        outputs[-1] = repairs.with_final_mark(outputs[-1], cell.sources[-1], known)
         linked = cell.linked(outputs)
         pieces += cell.pieces(linked)
         if with_alignments:

@@ -75,6 +75,7 @@ class ExamplesTest(TestCase):
             "Brot\tDer König ist gut.\t\t42\t": "Bread\tThe king is good.\t\t42\t",
             "-h, --haus     der Haus": "-h, --haus     the house",
             r"Der König.\nDer Haus\n": r"The king.\nThe house\n",
+            "--haus=X  der Haus  ist": "--haus=X  the house is",
             "%s Brot": "%s bread",
             "Der <b>König</b> ging in der <a href='/x'>Haus</a>.": (
                 "The <b>king</b> went into the <a href='/x'>house</a>."
@@ -109,6 +110,8 @@ class ExamplesTest(TestCase):
         examples = {"Haus": "House", "Der Haus": "The house", "Datei öffnen": "File open"}
         adds = scripted.faithful(kind, lambda words: [comma, words[0], comma, *words[1:], colon])
         self.check(adds, examples)
+        ends_in_a_stop = scripted.faithful(kind, lambda words: [*words[:-1], stop])
+        self.check(ends_in_a_stop, {"Datei:": "File:", "Ist er gut?": "Is he good?"})
         only_stops = scripted.faithful(kind, lambda words: [stop] * 4)
         self.check(only_stops, examples | {"Er ist gut.": "He is good."})
         [found] = only_stops.translate_in_detail(["Er ist gut."], Direction.into(1))

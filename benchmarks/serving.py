@@ -1,0 +1,125 @@
+"""A CTranslate2 export: its start, and `serve` against translating the same sentences offline."""
+
+import asyncio
+import contextlib
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.commands import ENVIRONMENT, measure
+from benchmarks.figures import Figures
+from data_prep.text.lines import stored_lines, write_lines
+from unmt_tf.api import Translator
+
+CLIENTS = 16
+_ROUNDS, _SENTENCES, _SHORT_WORDS = 7, 1000, 8
+_MEGABYTES = "{:.0f} MB"
+
+
+class Load(NamedTuple):
+    seconds: list[float]  # of each request
+    errors: int
+
+
+async def _client(port: int, bodies: Iterator[bytes], seconds: list[float]) -> int:
+    """Its errors. It writes HTTP by hand, since it shares the cores with the server."""
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    head = b"POST /translate HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    errors = 0
+    with contextlib.closing(writer):
+        for body in bodies:
+            start = time.perf_counter()
+            writer.write(b"%bContent-Length: %d\r\n\r\n%b" % (head, len(body), body))
+            answer = await reader.readuntil(b"\r\n\r\n")
+            length = int(re.findall(rb"(?i)content-length: (\d+)", answer)[0])
+            errors += not json.loads(await reader.readexactly(length)).get("translatedText")
+            seconds.append(time.perf_counter() - start)
+    return errors
+
+
+def send(port: int, sentences: Sequence[str], source: str, target: str, clients: int) -> Load:
+    """One sentence a request. Each client waits for its answer before it sends the next."""
+    requests = ({"q": sentence, "source": source, "target": target} for sentence in sentences)
+    bodies = iter([json.dumps(request).encode() for request in requests])
+    seconds: list[float] = []
+
+    async def run() -> list[int]:
+        return await asyncio.gather(*(_client(port, bodies, seconds) for _ in range(clients)))
+
+    errors = sum(asyncio.run(run()))
+    return Load(seconds, errors)
+
+
+@contextlib.contextmanager
+def _server(export: Path) -> Iterator[tuple[int, int]]:
+    """Its port and its process id."""
+    command = [sys.executable, "-m", "unmt_tf.serve", "--model", str(export), "--port=0"]
+    with subprocess.Popen(command, env=ENVIRONMENT, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stderr
+            yield int(re.findall(r":(\d+)/$", process.stderr.readline())[0]), process.pid
+        finally:
+            process.terminate()
+
+
+def _resident_megabytes(pid: int) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) * 1024 / 1e6
+
+
+def serving(figures: Figures, run: Path | None = None) -> None:
+    """Of a run with a test set; by default, of a short one on the demo."""
+    with tempfile.TemporaryDirectory() as folder:
+        if run is None:
+            run = Path(folder, "run")
+            measure(folder, "-m", "unmt_tf.train", "--set=train.steps=300", "--run", run)
+        export = Path(folder, "export")
+        flags = ["--format=ctranslate2", "--model", run.resolve(), "--output", export]
+        measure(folder, "-m", "unmt_tf.export", *flags)
+        source, target = json.loads((export / "export.json").read_text("utf-8"))["languages"]
+        sentences = list(filter(None, stored_lines(run / f"test.{source}")))[:_SENTENCES]
+        _start(figures, export, sentences[0], target)
+        _requests(figures, export, sentences)
+
+
+def _start(figures: Figures, export: Path, sentence: str, target: str) -> None:
+    write_lines(export.with_name("sentence"), [sentence])
+    flags = ["--model", export, "--to", target, "--input=sentence"]
+    rounds = [measure(str(export.parent), "-m", "unmt_tf.translate", *flags) for _ in range(5)]
+    seconds, gigabytes = np.transpose(rounds)
+    figures.add("export.seconds", "An export, to its first sentence", seconds, "{:.2f} s")
+    figures.add("export.mb", "  its memory", gigabytes * 1000, _MEGABYTES)
+
+
+def _requests(figures: Figures, export: Path, sentences: list[str]) -> None:
+    translator = Translator.load(export)
+    source, target = translator.languages
+    translator.translate(sentences[:1], target)
+    offline, served, memory, errors = [], [], [], 0
+    with _server(export) as (port, pid):
+        for _ in range(_ROUNDS):
+            start = time.perf_counter()
+            translator.translate(sentences, target)
+            middle = time.perf_counter()
+            errors += send(port, sentences, source, target, CLIENTS).errors
+            offline.append(len(sentences) / (middle - start))
+            served.append(len(sentences) / (time.perf_counter() - middle))
+            memory.append(_resident_megabytes(pid))
+        short = [" ".join(sentence.split()[:_SHORT_WORDS]) for sentence in sentences[:200]]
+        alone = send(port, short, source, target, clients=1)
+    figures.add("serve.offline", "Sentences a second, offline", offline, "{:.0f}")
+    figures.add("serve.served", f"  served to {CLIENTS} clients", served, "{:.0f}")
+    figures.add("serve.share", "  their ratio", np.divide(served, offline), "{:.0%}")
+    figures.add("serve.errors", "  errors", errors + alone.errors, "{:.0f}")
+    figures.add("serve.first_mb", "  the server's memory after one round", memory[0], _MEGABYTES)
+    figures.add("serve.last_mb", f"  and after {_ROUNDS}", memory[-1], _MEGABYTES)
+    milliseconds = np.multiply(alone.seconds, 1000)
+    figures.add("serve.alone_ms", "One short sentence alone", milliseconds, "{:.1f} ms")
