@@ -12,6 +12,7 @@ from data_prep.text.translation import Translation
 
 _WORKERS = 2  # One prepares its text while the model works on the other's.
 _BATCH_CHARACTERS = 4000
+_LINGER = 0.002  # seconds under load, for the clients that were just answered to ask again
 
 
 class Task(NamedTuple):
@@ -57,7 +58,10 @@ class Batcher:
     async def _work(self) -> None:
         try:
             while self._waiting:
-                await self._run(self._next_batch())
+                if len(self._workers) > 1:
+                    await asyncio.sleep(_LINGER)
+                if self._waiting:
+                    await self._run(self._next_batch())
         finally:
             self._workers.discard(asyncio.current_task())
 
