@@ -10,7 +10,8 @@ EXTRAS = {
     "ctranslate2": ["ctranslate2"],
     "pytorch": ["torch"],
     "report": ["jinja2", "matplotlib"],
-    "serve": ["fastapi", "uvicorn", "python_multipart"],
+    "savedmodel": ["tensorflow_text"],
+    "serve": ["fastapi", "httptools", "python_multipart", "uvicorn"],
 }
 
 

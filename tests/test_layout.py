@@ -17,7 +17,7 @@ RANKS = [
     ["tensorflow", "tensorflow_text", "keras"],
     ["unmt_tf.model"],
     ["unmt_tf.regularizers", "unmt_tf.inference"],
-    ["unmt_tf.training", "unmt_tf.exports", "unmt_tf.reporting"],
+    ["unmt_tf.training", "unmt_tf.exports", "unmt_tf.reporting", "unmt_tf.serving"],
     ["unmt_tf.tables"],
     ["unmt_tf.api"],
     ["unmt_tf.cli"],
@@ -35,6 +35,9 @@ WITHOUT_TENSORFLOW = (
     "unmt_tf.api",
     "unmt_tf.cli",
     "unmt_tf.inference.translator",
+    "unmt_tf.inference.ctranslate_backend",
+    "unmt_tf.inference.documents",
+    "unmt_tf.serving",
 )
 
 MODULES = {

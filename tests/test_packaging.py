@@ -1,3 +1,5 @@
+import importlib.metadata
+import itertools
 import shutil
 import subprocess
 import sys
@@ -6,12 +8,19 @@ import tomllib
 import venv
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from data_prep.extras import EXTRAS
 from tests import shell
 from tests.base import ROOT, TestCase
+from tests.test_layout import MODULES, imports, unit
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+
+
+def requirements(lines):
+    return {canonicalize_name(found.name): found.specifier for found in map(Requirement, lines)}
 
 
 class PackagingTest(TestCase):
@@ -21,7 +30,24 @@ class PackagingTest(TestCase):
         listed = PROJECT["tool"]["setuptools"]["packages"]
         self.assertCountEqual(listed, [*packages, "unmt_tf.configs"])
         extras = PROJECT["project"]["optional-dependencies"]
-        self.assertEqual({k: [n.split(">")[0] for n in v] for k, v in extras.items()}, EXTRAS)
+        modules = {k: [n.split(">")[0].replace("-", "_") for n in v] for k, v in extras.items()}
+        self.assertEqual(modules, EXTRAS)
+
+    def test_every_import_has_a_range_that_admits_its_pin(self):
+        extras = PROJECT["project"]["optional-dependencies"].values()
+        declared = requirements(itertools.chain(PROJECT["project"]["dependencies"], *extras))
+        files = (path.read_text("utf-8").splitlines() for path in ROOT.glob("requirements*.txt"))
+        pins = requirements(line for lines in files for line in lines if line[0].isalpha())
+        for name, allowed in declared.items():
+            [pin] = pins[name]
+            self.assertEqual(pin.operator, "==")
+            self.assertIn(pin.version, allowed, name)
+            self.assertNotIn("==", str(allowed))
+        imported = {unit(name) for path in MODULES.values() for name in imports(path)}
+        others = imported - sys.stdlib_module_names - {"starlette", "torch"}  # FastAPI's; not here
+        distributions = importlib.metadata.packages_distributions()
+        for module in (name for name in others if not name.startswith(("data_prep", "unmt_tf"))):
+            self.assertIn(canonicalize_name(distributions[module][0]), declared)
 
     def test_a_missing_extra_is_named_with_its_install_line(self):
         code = "from data_prep.extras import *\ntry: require_extra('report', 'x')\n"
@@ -50,7 +76,7 @@ class InstallTest(TestCase):
         source, environment = self.folder / "source", self.folder / "environment"
         for name in ("configs", "data_prep", "unmt_tf"):
             shutil.copytree(ROOT / name, source / name)
-        for name in ("pyproject.toml", "requirements.txt", "README.md"):
+        for name in ("pyproject.toml", "README.md"):
             shutil.copy(ROOT / name, source)
         run(sys.executable, "-m", "pip", "wheel", "--no-deps", source)
         shutil.rmtree(source)
@@ -63,3 +89,4 @@ class InstallTest(TestCase):
         run(command, "train", *shell.toy_flags("train.steps=1"), "--reg=naive")
         self.assertIn("word by word", run(environment / "bin" / "python", "-m", "unmt_tf.evaluate"))
         self.assertEqual(run(command, "report"), "report.html\n")
+        self.assertLen(list(packages.glob("unmt_tf/serving/page.*")), 3)

@@ -10,7 +10,6 @@ from data_prep.text.direction import Direction
 from data_prep.text.glossary import NO_GLOSSARY, Glossary
 from data_prep.text.pieces import Passage, Piece, between_breaks, has_letters, paired, text_of
 from data_prep.text.pipeline import TextPipeline
-from data_prep.text.plain_text import line_passage
 from data_prep.text.spans import find_spans
 from data_prep.text.tokens import GLUE, PROTECTED
 from data_prep.text.word_links import Link, is_word
@@ -41,13 +40,6 @@ class Translation(NamedTuple):
     segments: list[Segment]
     pieces: Passage = ()
     alignments: Sequence[Alignment] = ()
-
-
-def translate_lines(
-    pipeline: TextPipeline, lines: Iterable[str], direction: Direction, translate_ids: TranslateIds
-) -> list[Translation]:
-    """Each line on its own."""
-    return translate_passages(pipeline, map(line_passage, lines), direction, translate_ids)
 
 
 def translate_passages(

@@ -19,7 +19,6 @@ from data_prep.text.pipeline import TextPipeline
 from data_prep.text.symbols import EOS, FIRST_PLACEHOLDER, FIRST_SUBWORD
 from data_prep.text.tokenizers import Tokenizer
 from data_prep.text.tokens import GLUE, normalise, tokenize
-from data_prep.text.translation import translate_lines
 from tests import strategies
 from tests.base import TestCase, compose
 from unmt_tf.exports.ctranslate import write_direction
@@ -81,6 +80,19 @@ def scripted(ids):
     return rng.choices(choices, k=rng.randrange(9) * bool(ids))
 
 
+def by_the_pipeline_alone(line):
+    """Without the guarantees of form, which the graph leaves out."""
+    direction = Direction.into(1)
+    sources, outputs = pipeline().split(line, direction.source), []
+    for source in sources:
+        if pipeline().needs_model(source, direction):
+            encoded = pipeline().codecs[direction.source].encode(source)
+            outputs.append(pipeline().restore(scripted(encoded.ids), encoded, direction))
+        else:
+            outputs.append(pipeline().without_model(source, direction))
+    return pipeline().join(outputs, sources, direction)
+
+
 CODEC_WORDS = ["haus", "Hausboot", "für", "Straße", "İstanbul", "ΟΔΟΣ", "Привет", "中", f"{GLUE}."]
 
 
@@ -116,11 +128,8 @@ class GraphPipelineTest(TestCase):
         @settings(max_examples=150)
         @given(st.lists(long_lines | st.lists(st.sampled_from(WORDS)).map(" ".join), max_size=6))
         def check(lines):
-            expected = translate_lines(
-                pipeline(), lines, Direction.into(1), lambda x: list(map(scripted, x))
-            )
             found = [line.decode() for line in translate(lines).numpy()]
-            self.assertEqual(found, [translation.text for translation in expected])
+            self.assertEqual(found, list(map(by_the_pipeline_alone, lines)))
 
         check()
 

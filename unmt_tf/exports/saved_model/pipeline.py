@@ -1,4 +1,4 @@
-"""`translate_lines` and the default `TextPipeline` in a graph: raw strings in and out."""
+"""The default `TextPipeline` in a graph: raw strings in and out."""
 
 import sys
 from collections.abc import Callable
