@@ -22,7 +22,7 @@ class WorkloadTest(TestCase):
             self.assertAllInSet(ids[ids >= size.subword_ids[0].start], subword_ids)
 
     def test_a_baselines_process_needs_no_tensorflow(self):
-        code = "import benchmarks.__main__, benchmarks.ct2, benchmarks.probe"
+        code = "import benchmarks.__main__, benchmarks.ct2, benchmarks.probe, benchmarks.serving"
         shell.python(code, self.folder, without=("tensorflow",))
 
     def test_our_contender_writes_as_many_tokens_as_it_reads(self):
