@@ -37,6 +37,8 @@ def read_word_pairs(path: Path, languages: Sequence[str], encoding: Encoding = U
     Further columns hold further translations, unless there is a header.
     """
     rows = [(line, cells) for line, cells in _rows(path, encoding) if any(cells)]
+    margin = min((next(i for i, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
+    rows = [(line, cells[margin:]) for line, cells in rows]  # A sheet may begin with empty columns.
     labels = {language.lower(): language for language in languages}
     columns = None
     for index, (_, cells) in enumerate(rows):
@@ -65,10 +67,14 @@ def _rows(path: Path, encoding: Encoding) -> Iterator[tuple[int, list[str]]]:
     delimiter = None
     if lines and lines[0].rstrip("\r\n")[:-1] == "sep=":  # Excel's way to name it
         delimiter, lines[0] = lines[0][len("sep=")], ""
-    elif ".tsv" in suffixes or any("\t" in line.strip() for line in lines):
-        delimiter = "\t"
     elif ".csv" in suffixes:  # Spreadsheets use semicolons where numbers have a decimal comma.
-        delimiter = max(",;", key=lambda mark: sum(mark in line for line in lines))
+        delimiter = max(",;\t", key=lambda mark: sum(mark in line for line in lines))
+    elif any("\t" in line.strip() for line in lines):
+        delimiter = "\t"
+    elif ".tsv" in suffixes:  # It has one column, or is no TSV.
+        if 2 * sum("," in line or ";" in line for line in lines) > len(lines):
+            raise UserError(f"{path} has no tab, and may be CSV: name the file .csv")
+        delimiter = "\t"
     if delimiter is None:
         for number, line in enumerate(lines, 1):
             yield number, _two_words(normalise(line), f"{path}, line {number}")

@@ -19,6 +19,7 @@ class WordPairsTest(TestCase):
             "g.CSV",
             '\ufeffKönig;monarch;\r\n;;\r\nPeter Stein;;\r\nHaus, klein;"a ""hut""";\r\n',
         ),
+        margin_and_tab=("g.csv", ',König,monarch\n,Peter\tStein\n,"Haus, klein","a ""hut"""'),
         named_separator=("g.csv", 'sep=|\nKönig|monarch\nPeter Stein\nHaus, klein|a "hut"'),
         tsv=("g.txt", 'Ko\u0308nig \t monarch\n\nPeter\xa0Stein\nHaus, klein\ta "hut"\n'),
         title_header_and_notes=(
@@ -38,6 +39,7 @@ class WordPairsTest(TestCase):
     @TestCase.cases(
         phrase=("g.txt", "a b\nNew York City", "line 2 has 3 words"),
         commas=("g.txt", "a,b", "name the file .csv"),
+        misnamed=("g.tsv", "a;b", "name the file .csv"),
         open_quote=("g.csv", 'a,b\n"c,d\ne,f\n', "line 2 has a stray quotation mark"),
         no_source=("g.csv", "a,b\n,c", "line 2 has nothing"),
         only_a_header=("g.csv", "de,en\n", "no words"),

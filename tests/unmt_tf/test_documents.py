@@ -31,7 +31,7 @@ HTML = """\
 </BODY></html>
 """
 MARKDOWN = """\
----
+---\x20
 title: Der Haus
 ---
 # 1. {Der Haus|The house} #

@@ -15,7 +15,7 @@ from unmt_tf.inference.documents import html_format
 from unmt_tf.inference.documents.base import Malformed, Slot, line_starts, wrapped
 from unmt_tf.inference.documents.markdown_inline import inline_pieces, new_parser
 
-_FRONT_MATTER = regex.compile(r"(?s)(---|\+\+\+)\n(?=\S).*?\n\1 *(?:\n|\Z)")
+_FRONT_MATTER = regex.compile(r"(?s)(---|\+\+\+) *\n(?=\S).*?\n\1 *(?:\n|\Z)")
 _SPECIAL = regex.compile(r"(?m)[\\`*_\[\]<>&~#]|^[-+=]|(?<=^[0-9]{1,9})[.)]")
 log = logging.getLogger(__name__)
 
