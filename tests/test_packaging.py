@@ -38,6 +38,7 @@ class PackagingTest(TestCase):
         declared = requirements(itertools.chain(PROJECT["project"]["dependencies"], *extras))
         files = (path.read_text("utf-8").splitlines() for path in ROOT.glob("requirements*.txt"))
         pins = requirements(line for lines in files for line in lines if line[0].isalpha())
+        del declared["tf-keras"]  # It serves only other packages.
         for name, allowed in declared.items():
             [pin] = pins[name]
             self.assertEqual(pin.operator, "==")
