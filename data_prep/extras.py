@@ -10,7 +10,6 @@ EXTRAS = {
     "ctranslate2": ["ctranslate2"],
     "pytorch": ["torch"],
     "report": ["jinja2", "matplotlib"],
-    "savedmodel": ["tensorflow_text"],
     "serve": ["fastapi", "httptools", "python_multipart", "uvicorn"],
 }
 

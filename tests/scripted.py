@@ -16,12 +16,11 @@ from data_prep.text.tokens import GLUE
 from unmt_tf.inference.translator import Translator
 
 KINDS = ("plain", "prose", "moses")
-WORDS = dict(
-    pair.split(":")
-    for pair in "der:the könig:king haus:house ging:went in:into ist:is gut:good und:and brot:bread "
-    "datei:file öffnen:open er:he sagte:said komm:come her:here waren:were männer:men stein:stone "
-    "sah:saw nicht:not".split()
-)
+_PAIRS = """
+der:the könig:king haus:house ging:went in:into ist:is gut:good und:and brot:bread datei:file
+öffnen:open er:he sagte:said komm:come her:here waren:were männer:men stein:stone sah:saw nicht:not
+"""
+WORDS = dict(pair.split(":") for pair in _PAIRS.split())
 NOUNS = ["König", "Haus", "Brot", "Datei", "Männer", "Stein"]
 _MARKS = ".,:!?"
 _JUNK = [*"\"'()[]*_<>&%#`|\\-", "%s", "<b>", "&amp;", "1"]  # for a model to write

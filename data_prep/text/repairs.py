@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 
 import regex
 
@@ -10,10 +10,10 @@ from data_prep.text.segments import ends_sentence
 from data_prep.text.spans import SYMBOL
 from data_prep.text.symbols import PLACEHOLDERS
 from data_prep.text.tokens import GLUE, PROTECTED
-from data_prep.text.word_links import is_word
+from data_prep.text.word_links import Link, is_word
 
 _HEADING_WORDS = 3  # So few need no comma in any language.
-_FINAL_MARKS = regex.compile(r"[\p{Terminal_Punctuation}…]+$")
+_FINAL_MARKS = regex.compile(rf"[\p{{Terminal_Punctuation}}…]+{GLUE}?$")
 _NO_PROSE = regex.compile(rf"{SYMBOL}|(?!['’])[\p{{Quotation_Mark}}\p{{Ps}}\p{{Pe}}]")
 
 
@@ -76,6 +76,17 @@ def without_new_punctuation(output: list[str], source: Sequence[str]) -> list[st
         for token in output
         if is_word(token) or token == f"{GLUE}-{GLUE}" or not (is_heading or ends_sentence(token))
     ]
+
+
+def without_padding(
+    output: list[str], source: Sequence[str], links: Callable[[], list[Link]]
+) -> list[str]:
+    """A model that has seen only sentences pads a heading: "The house of it" for "Das Haus"."""
+    is_heading = len(source) <= _HEADING_WORDS and all(map(is_word, source))
+    if not is_heading or len(output) < len(source) + 2:
+        return output
+    matches = [link.output for link in links() if link.is_certain]
+    return output[min(matches) : max(matches) + 1] if len(matches) == len(source) else output
 
 
 def with_final_mark(output: list[str], source: Sequence[str], known: Container[str]) -> list[str]:

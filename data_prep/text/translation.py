@@ -1,5 +1,6 @@
 """The text side of translation, around any model that translates ids. Only the words change."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from data_prep.text.pieces import Passage, Piece, between_breaks, has_letters, p
 from data_prep.text.pipeline import TextPipeline
 from data_prep.text.spans import find_spans
 from data_prep.text.tokens import GLUE, PROTECTED
-from data_prep.text.word_links import Link, is_word
+from data_prep.text.word_links import Link, is_word, link_words
 
 Ids = list[int]
 TranslateIds = Callable[[list[Ids]], list[Ids]]
@@ -53,7 +54,7 @@ def translate_passages(
     """`translate_ids` is the model. It is called once, with the segments of all the passages."""
     parts_by_passage = [_parts(passage, pipeline, direction, glossary) for passage in passages]
     sources = [
-        _model_input(cell, source, pipeline, direction)
+        _encoded(cell, source, pipeline, direction)
         for parts in parts_by_passage
         for cell in parts
         if isinstance(cell, Cell)
@@ -80,14 +81,9 @@ def _parts(
     ]
 
 
-class _ModelInput(NamedTuple):
-    encoded: Encoded
-    ids: Ids  # those of `encoded`, and perhaps of a stop
-
-
-def _model_input(
+def _encoded(
     cell: Cell, source: list[str], pipeline: TextPipeline, direction: Direction
-) -> _ModelInput:
+) -> Encoded:
     codec = pipeline.codecs[direction.source]
     protected = {
         token: cell.shown([token], is_source=True)[0] for token in source if PROTECTED in token
@@ -96,16 +92,12 @@ def _model_input(
     if repairs.is_in_capitals(source):  # A cased vocabulary would spell them letter by letter.
         known = {token: token.lower() for token in source if token.lower() in codec.word_ids}
         tokens = [codec.casing.forms.get(word, word) for word in map(known.get, source, source)]
-    encoded = codec.encode(tokens, protected=protected)
-    # A model that has seen only sentences makes up an ending for a heading.
-    lacks_stop = source is cell.sources[-1] and is_word(source[-1])
-    stop = codec.encode_token(f"{GLUE}.") if lacks_stop else ()
-    return _ModelInput(encoded, [*encoded.ids, *stop])
+    return codec.encode(tokens, protected=protected)
 
 
 def _translation(
     parts: Sequence[Cell | Passage],
-    from_model: Iterator[tuple[_ModelInput, Ids]],
+    from_model: Iterator[tuple[Encoded, Ids]],
     pipeline: TextPipeline,
     direction: Direction,
     with_alignments: bool,
@@ -120,11 +112,14 @@ def _translation(
         for source in cell.sources:
             output: list[str] = []
             if pipeline.needs_model(source, direction):
-                (encoded, source_ids), output_ids = next(from_model)
+                encoded, output_ids = next(from_model)
                 output = _model_output(output_ids, encoded, source, pipeline, direction)
                 shown = cell.shown(source, is_source=True), cell.shown(output, is_source=False)
-                segments.append(Segment(*shown, source_ids, output_ids))
+                segments.append(Segment(*shown, encoded.ids, output_ids))
             outputs.append(_finished(output, source, pipeline, direction))
+        if len(outputs) == 1 and pipeline.expansion[direction.target] == 1:
+            links = functools.partial(link_words, source, outputs[0], pipeline, direction)
+            outputs[0] = repairs.without_padding(outputs[0], source, links)
         known = pipeline.codecs[direction.target].word_ids
         outputs[-1] = repairs.with_final_mark(outputs[-1], cell.sources[-1], known)
         linked = cell.linked(outputs)

@@ -110,6 +110,7 @@ class ExamplesTest(TestCase):
         examples = {"Haus": "House", "Der Haus": "The house", "Datei öffnen": "File open"}
         adds = scripted.faithful(kind, lambda words: [comma, words[0], comma, *words[1:], colon])
         self.check(adds, examples)
+        self.check(scripted.faithful(kind, lambda words: [*words, "is", "good", stop]), examples)
         ends_in_a_stop = scripted.faithful(kind, lambda words: [*words[:-1], stop])
         self.check(ends_in_a_stop, {"Datei:": "File:", "Ist er gut?": "Is he good?"})
         only_stops = scripted.faithful(kind, lambda words: [stop] * 4)

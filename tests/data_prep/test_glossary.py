@@ -24,7 +24,7 @@ class WordPairsTest(TestCase):
         tsv=("g.txt", 'Ko\u0308nig \t monarch\n\nPeter\xa0Stein\nHaus, klein\ta "hut"\n'),
         title_header_and_notes=(
             "g.tsv",
-            'My terms\n\nSource\tTarget\tNote\nKönig\tmonarch\told\nPeter Stein\nHaus, klein\ta "hut"',
+            'Terms\n\nSource\tTarget\tNote\nKönig\tmonarch\told\nPeter Stein\nHaus, klein\ta "hut"',
         ),
     )
     def test_files_as_they_are_saved_give_the_same_pairs(self, case):

@@ -19,7 +19,6 @@ def export_saved_model(folder: str | os.PathLike[str] | None, output: Path) -> N
             f"{model} has Moses rules, the prose tokenizer or one of the papers' vocabularies, "
             "and a SavedModel holds only the default text pipeline: give --format ctranslate2"
         )
-    require_extra("savedmodel", "--format savedmodel")
     start_tensorflow()
     from unmt_tf.exports.saved_model.writer import write_saved_model
 
