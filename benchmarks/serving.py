@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import os
 import re
 import subprocess
 import sys
@@ -75,6 +76,12 @@ def _resident_megabytes(pid: int) -> float:
     return int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) * 1024 / 1e6
 
 
+def _cpu_seconds(pid: int) -> float:
+    """Of that process and this one together."""
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK") + time.process_time()
+
+
 def serving(figures: Figures, run: Path | None = None) -> None:
     """Of a run with a test set; by default, of a short one on the demo."""
     with tempfile.TemporaryDirectory() as folder:
@@ -103,21 +110,23 @@ def _requests(figures: Figures, export: Path, sentences: list[str]) -> None:
     translator = Translator.load(export)
     source, target = translator.languages
     translator.translate(sentences[:1], target)
-    offline, served, memory, errors = [], [], [], 0
+    offline, served, cpu_ratios, memory, errors = [], [], [], [], 0
     with _server(export) as (port, pid):
         for _ in range(_ROUNDS):
-            start = time.perf_counter()
+            start, cpu_start = time.perf_counter(), _cpu_seconds(pid)
             translator.translate(sentences, target)
-            middle = time.perf_counter()
+            middle, cpu_middle = time.perf_counter(), _cpu_seconds(pid)
             errors += send(port, sentences, source, target, CLIENTS).errors
             offline.append(len(sentences) / (middle - start))
             served.append(len(sentences) / (time.perf_counter() - middle))
+            cpu_ratios.append((cpu_middle - cpu_start) / (_cpu_seconds(pid) - cpu_middle))
             memory.append(_resident_megabytes(pid))
         short = [" ".join(sentence.split()[:_SHORT_WORDS]) for sentence in sentences[:200]]
         alone = send(port, short, source, target, clients=1)
     figures.add("serve.offline", "Sentences a second, offline", offline, "{:.0f}")
     figures.add("serve.served", f"  served to {CLIENTS} clients", served, "{:.0f}")
     figures.add("serve.share", "  their ratio", np.divide(served, offline), "{:.0%}")
+    figures.add("serve.cpu_share", "  by CPU time, the clients' included", cpu_ratios, "{:.0%}")
     figures.add("serve.errors", "  errors", errors + alone.errors, "{:.0f}")
     figures.add("serve.first_mb", "  the server's memory after one round", memory[0], _MEGABYTES)
     figures.add("serve.last_mb", f"  and after {_ROUNDS}", memory[-1], _MEGABYTES)

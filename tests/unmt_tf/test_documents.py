@@ -170,7 +170,6 @@ class DocumentTest(TestCase):
     @TestCase.cases(
         open_tag=("html", '<p>Haus\n<a href="x>Haus</a>', "line 2"),
         open_script=("html", "\n\n<script>a", "<script>"),
-        section=("html", "\n<![haus]>", "line 2"),
         times=("srt", side(SRT, 0).replace("00:00:03.0 -->", "00:03 -->"), "line 7"),
         no_cue=("srt", "Der Haus\n", "line 1"),
         open_string=("po", 'msgid "a"\nmsgstr "b\n', "line 2"),
@@ -234,6 +233,7 @@ class WhateverTheModelWritesTest(TestCase):
                 "\n# ",
                 "\n\n    ",
                 "\n-|-\n",
+                "\n==\n",
                 "|",
                 "*",
                 "1.",

@@ -36,6 +36,7 @@ class Batcher:
         self._translate = translate
         self._pool = ThreadPoolExecutor(_WORKERS)
         self._waiting: deque[_Job] = deque()
+        self._unfinished = 0  # jobs
         self._workers: set[asyncio.Task[None]] = set()
 
     async def translate(self, passages: Sequence[Passage], task: Task) -> list[Translation]:
@@ -51,7 +52,11 @@ class Batcher:
                 self._waiting.append(job)
                 if len(self._workers) < _WORKERS:
                     self._workers.add(asyncio.create_task(self._work()))
-                translations += await job.result
+                self._unfinished += 1
+                try:
+                    translations += await job.result
+                finally:
+                    self._unfinished -= 1
                 part, characters = [], 0
         return translations
 
@@ -66,11 +71,13 @@ class Batcher:
             self._workers.discard(asyncio.current_task())
 
     def _next_batch(self) -> list[_Job]:
+        """At most one worker's share of the jobs, or it would leave the other idle."""
         jobs = [self._waiting.popleft()]
         characters = jobs[0].characters
         for _ in range(len(self._waiting)):
             job = self._waiting.popleft()
-            if job.task == jobs[0].task and characters + job.characters <= _BATCH_CHARACTERS:
+            fits = characters + job.characters <= _BATCH_CHARACTERS
+            if fits and job.task == jobs[0].task and len(jobs) * _WORKERS < self._unfinished:
                 jobs.append(job)
                 characters += job.characters
             else:

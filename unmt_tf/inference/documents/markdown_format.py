@@ -39,7 +39,8 @@ def slots(source: str, to: str) -> Iterator[Slot]:
                 prefixes = [source[source.rfind("\n", 0, start) : start] for start, _ in spans[1:]]
                 block = _Block(parser, references, parent, token.content, prefixes)
                 yield Slot(spans[0][0], position, [passage], block.write)
-        parent = token.type
+        is_underlined = token.type == "heading_open" and token.markup in ("=", "-")
+        parent = "paragraph_open" if is_underlined else token.type  # Both begin their line.
 
 
 def _html_slots(content: str, start: int, to: str) -> Iterator[Slot]:
@@ -83,7 +84,7 @@ class _Block:
             words = textwrap.shorten(source, 50)
             log.warning("%r is not translated, since its markup would not survive", words)
             text = source
-        first, *rest = _escaped_for(self.parent, text).split("\n")
+        first, *rest = _escaped_for(self.parent, text.rstrip(" ")).split("\n")
         prefixes = self.prefixes + self.prefixes[-1:] * len(rest)
         return first + "".join(prefixes[index] + line.lstrip() for index, line in enumerate(rest))
 
