@@ -2,7 +2,7 @@
 # make reproduce TABLE=1 [SIZE=small] [PAIR=de-en] [CORPUS=multi30k] [SEEDS=3] [ARGS="..."]
 # make test
 # make test-full
-# make bench [ARGS="--parts=..."]
+# make bench [ARGS="--parts=... --run=dir"]
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check

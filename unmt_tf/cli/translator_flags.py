@@ -12,7 +12,7 @@ def define_translator_flags(values: flags.FlagValues) -> None:
     values["model"].help = "A CTranslate2 export, a run or a model folder. Default: the latest run."
     text = "Your terms: `source target` a line, or CSV or TSV. A term alone is kept as it is."
     flags.DEFINE_string("glossary", None, text, values)
-    text = f"For a CTranslate2 export: {' or '.join(DEVICES)}. Default: cpu."
+    text = "For a CTranslate2 export. Default: cpu."
     flags.DEFINE_enum("device", None, DEVICES, text, values)
 
 
