@@ -10,7 +10,7 @@ EXTRAS = {
     "ctranslate2": ["ctranslate2"],
     "pytorch": ["torch"],
     "report": ["jinja2", "matplotlib"],
-    "serve": ["fastapi", "uvicorn", "python_multipart"],
+    "serve": ["fastapi", "httptools", "python_multipart", "uvicorn"],
 }
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 
 import regex
 
@@ -10,24 +10,24 @@ from data_prep.text.segments import ends_sentence
 from data_prep.text.spans import SYMBOL
 from data_prep.text.symbols import PLACEHOLDERS
 from data_prep.text.tokens import GLUE, PROTECTED
-from data_prep.text.word_links import is_word
+from data_prep.text.word_links import Link, is_word
 
 _HEADING_WORDS = 3  # So few need no comma in any language.
-_FINAL_MARKS = regex.compile(r"[\p{Terminal_Punctuation}…]+$")
+_FINAL_MARKS = regex.compile(rf"[\p{{Terminal_Punctuation}}…]+{GLUE}?$")
 _NO_PROSE = regex.compile(rf"{SYMBOL}|(?!['’])[\p{{Quotation_Mark}}\p{{Ps}}\p{{Pe}}]")
 
 
 def in_source_order(output: list[str], source: Sequence[str], copied: Sequence[str]) -> list[str]:
-    """Restores the order of protected spans, and of copied tokens that stood side by side.
+    """Restores the order of protected spans, and of names and numbers that stood side by side.
 
-    `source` and `copied` have each copied token as the output has it. If the placeholders did not
+    `copied` has each copied token as the output has it. If the placeholders did not
     suffice to tell the tokens apart, they all keep their order.
     """
     if len(copied) > PLACEHOLDERS:
         return _reordered(output, copied)
-    words = {token for token in copied if is_word(token) and PROTECTED not in token}
-    for is_copied, run in itertools.groupby(source, words.__contains__):
-        if is_copied:
+    names = {token for token in copied if token[0].isupper() or token[0].isdigit()}
+    for are_names, run in itertools.groupby(source, names.__contains__):
+        if are_names:
             output = _reordered(output, list(run))
     return _reordered(output, [token for token in copied if PROTECTED in token])
 
@@ -76,6 +76,24 @@ def without_new_punctuation(output: list[str], source: Sequence[str]) -> list[st
         for token in output
         if is_word(token) or token == f"{GLUE}-{GLUE}" or not (is_heading or ends_sentence(token))
     ]
+
+
+def without_padding(
+    output: list[str], source: Sequence[str], links: Callable[[], list[Link]]
+) -> list[str]:
+    """A model that has seen only sentences pads a heading: "The house of it" for "Das Haus"."""
+    is_heading = len(source) <= _HEADING_WORDS and all(map(is_word, source))
+    if not is_heading or len(output) < len(source) + 2:
+        return output
+    matches = [link.output for link in links() if link.is_certain]
+    return output[min(matches) : max(matches) + 1] if len(matches) == len(source) else output
+
+
+def with_final_mark(output: list[str], source: Sequence[str], known: Container[str]) -> list[str]:
+    """A question or a label does not end in a full stop, if its mark is among the `known` words."""
+    mark = source[-1]
+    is_lost = mark.strip(GLUE) in ("?", "!", ":") and mark in known and mark not in output
+    return [*output[:-1], mark] if is_lost and output[-1].strip(GLUE) == "." else output
 
 
 def is_in_capitals(tokens: Sequence[str]) -> bool:
