@@ -22,7 +22,7 @@ class TestCase(parameterized.TestCase, tf.test.TestCase):
 
     @staticmethod
     def cases(**named):
-        """Runs a test once for each keyword, with its value."""
+        """Runs a test once for each keyword, with its value. Put any mark below it."""
         return parameterized.named_parameters(*named.items())
 
     def setUp(self):

@@ -84,16 +84,16 @@ class StoredRunsTest(ReleaseCase):
             found = translator.translate(self.lines(f"test.{source}"), target)
             self.assertEqual(found, self.lines(f"{run}.translation.{target}"))
 
-    @pytest.mark.slow
     @TestCase.cases(**RUNS)
+    @pytest.mark.slow
     def test_a_stopped_run_resumes_to_the_weights_of_the_release(self, run):
         messages = self.succeed("train", f"--recipe={run}.yaml", f"--run={run}").stderr
         self.assertIn("Resuming after step 396", messages)
         self.assertNotRegex(messages, "Preparing|Retranslating")
         self.assertEndsAsTheRelease(run)
 
-    @pytest.mark.slow
     @TestCase.cases(quick="short_quick", ubwe="short_ubwe")
+    @pytest.mark.slow
     def test_a_new_run_on_its_prepared_data_ends_with_the_weights_of_the_release(self, run):
         self.succeed("train", f"--recipe={run}.yaml", f"--run={run}")
         self.assertEndsAsTheRelease(run)
