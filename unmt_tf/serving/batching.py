@@ -12,6 +12,7 @@ from data_prep.text.translation import Translation
 
 _WORKERS = 2  # One prepares its text while the model works on the other's.
 _BATCH_CHARACTERS = 4000
+_LINGER = 0.002  # seconds under load, for the clients that were just answered to ask again
 
 
 class Task(NamedTuple):
@@ -35,6 +36,7 @@ class Batcher:
         self._translate = translate
         self._pool = ThreadPoolExecutor(_WORKERS)
         self._waiting: deque[_Job] = deque()
+        self._unfinished = 0  # jobs
         self._workers: set[asyncio.Task[None]] = set()
 
     async def translate(self, passages: Sequence[Passage], task: Task) -> list[Translation]:
@@ -50,23 +52,32 @@ class Batcher:
                 self._waiting.append(job)
                 if len(self._workers) < _WORKERS:
                     self._workers.add(asyncio.create_task(self._work()))
-                translations += await job.result
+                self._unfinished += 1
+                try:
+                    translations += await job.result
+                finally:
+                    self._unfinished -= 1
                 part, characters = [], 0
         return translations
 
     async def _work(self) -> None:
         try:
             while self._waiting:
-                await self._run(self._next_batch())
+                if len(self._workers) > 1:
+                    await asyncio.sleep(_LINGER)
+                if self._waiting:
+                    await self._run(self._next_batch())
         finally:
             self._workers.discard(asyncio.current_task())
 
     def _next_batch(self) -> list[_Job]:
+        """At most one worker's share of the jobs, or it would leave the other idle."""
         jobs = [self._waiting.popleft()]
         characters = jobs[0].characters
         for _ in range(len(self._waiting)):
             job = self._waiting.popleft()
-            if job.task == jobs[0].task and characters + job.characters <= _BATCH_CHARACTERS:
+            fits = characters + job.characters <= _BATCH_CHARACTERS
+            if fits and job.task == jobs[0].task and len(jobs) * _WORKERS < self._unfinished:
                 jobs.append(job)
                 characters += job.characters
             else:
