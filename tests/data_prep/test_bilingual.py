@@ -102,16 +102,10 @@ class GivenTest(TestCase):
         self.assertLessEqual(len(found - set(WORDS)), 3)
 
 
+@pytest.mark.slow
 class LexiconTest(BilingualCase):
-    @TestCase.cases(quick=RECIPES["quick"], teacher=RECIPES["teacher"])
+    @TestCase.cases(**RECIPES)
     def test_entries_decide_where_the_texts_show_nothing(self, keys):
-        self.check(keys)
-
-    @pytest.mark.slow
-    def test_so_they_do_for_vecmap(self):
-        self.check(RECIPES["vecmap"])
-
-    def check(self, keys):
         texts = [toy.unrelated_lines(seed) for seed in (0, 1)]
         words = [Counter(" ".join(text).split()).most_common(100) for text in texts]
         entries = [(one, other) for (one, _), (other, _) in zip(*words, strict=True)][1::2]
