@@ -18,8 +18,9 @@ from data_prep.stages.ids import expansion_between, load_real, real_file
 from data_prep.stages.lexicon import MAPPED
 from data_prep.stages.synthetic import write_synthetic
 from data_prep.stages.teacher import Lessons
-from data_prep.stages.tokens import load_casing
+from data_prep.stages.tokens import load_casing, load_words
 from data_prep.store import Floats, write_sentences
+from data_prep.teacher.names import shared_names
 from data_prep.teacher.pairs import EncodedPair, Word, encode_pair
 from data_prep.teacher.text import EDGE, NAME, NUMBER, SPECIAL_FORMS
 from data_prep.text.casing import Casing
@@ -44,12 +45,13 @@ def write(
 ) -> Notices:
     notices = Notices()
     lessons = [Lessons.load(teacher_folder, language) for language in languages]
+    casings = [load_casing(tokens_folder, language) for language in languages]
+    shared = shared_names([load_words(tokens_folder, language) for language in languages], casings)
     codecs: list[WordCodec] = []
     for index, other in BOTH_DIRECTIONS:
-        casing = load_casing(tokens_folder, languages[index])
         first_id = codecs[-1].ids.stop if codecs else FIRST_SUBWORD
-        size = options.vocabulary_size
-        codecs.append(_codec(lessons[index], lessons[other].names, size, casing, first_id))
+        size, casing = options.vocabulary_size, casings[index]
+        codecs.append(_codec(lessons[index], lessons[other].names, shared, size, casing, first_id))
 
     words = [_model_words(lessons[index], codecs[index]) for index in (0, 1)]
     for real, synthetic in BOTH_DIRECTIONS:
@@ -78,16 +80,23 @@ def write(
 
 
 def _codec(
-    lessons: Lessons, other_names: list[str], size: int, casing: Casing, first_id: int
+    lessons: Lessons,
+    other_names: list[str],
+    shared: set[str],
+    size: int,
+    casing: Casing,
+    first_id: int,
 ) -> WordCodec:
-    """A word that is rare here, and a name in the other text, is a name here too."""
+    """Its names are its own, the `shared` ones, and those of the other text that are rare here."""
     size = min(size, len(lessons.vectors) - _FIRST_WORD)
     forms = lessons.forms[_FIRST_WORD : len(lessons.best_words)]
     counts = dict(zip(forms, lessons.counts[_FIRST_WORD:].tolist(), strict=False))
     rare = {word for word in forms[size:] if counts[word] < MIN_COUNT}
-    shared_names = rare.intersection(other_names)
-    counts = {word: count for word, count in counts.items() if word not in shared_names}
-    return WordCodec(counts, size, shared_names.union(lessons.names), casing, first_id)
+    foreign = rare.intersection(other_names)
+    counts = {word: count for word, count in counts.items() if word not in foreign}
+    # A common noun here may be somebody's name there, as "Bart" is.
+    nouns = set(forms[:size]).intersection(other_names)
+    return WordCodec(counts, size, {*lessons.names, *(shared - nouns), *foreign}, casing, first_id)
 
 
 def _model_words(lessons: Lessons, codec: WordCodec) -> list[Word]:

@@ -4,17 +4,22 @@ A name is capitalised inside sentences, keeps to a few parts of the text, and fo
 other names follow.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from data_prep.lexicon.words import Words
 from data_prep.store import Floats, Ints
+from data_prep.text.casing import Casing
 
 _CAPITALISED = 0.8  # share of a word's uses inside sentences
 _PARTS = 100  # of the text; about a book each in a collection of novels
 _ENOUGH = 20  # uses, from which a word's spread over the text tells something
 _SURELY_NAME, _SURELY_COMMON = 0.4, 0.04  # burstiness
 _NEIGHBOURS, _LIKE_A_NAME = 200, 0.86  # "God" and "King" stay just below it.
+_NO_NAMES, _MAX_RATIO = 300, 30  # Novels quote the other language's "Herr" and "Madame".
 _NOUN_SHARE = 0.04  # of the text; with more common words capitalised, all nouns must be
 
 
@@ -53,6 +58,23 @@ def find_names(
         return is_name | is_candidate & (_likeness_to_names(ids, is_name) > _LIKE_A_NAME)
     by_burstiness = np.minimum(bursts * capital_counts / (capital_counts + 5), 0.6)
     return is_candidate & ~is_sure_common & (by_context + 0.3 * by_burstiness > 0.62)
+
+
+def shared_names(words: Sequence[Words], casings: Sequence[Casing]) -> set[str]:
+    """Words that both texts capitalise, and use about as often: places, months and the like.
+
+    They are in every book, and have the contexts of their kind, so "Paris" would become "Italy".
+    """
+    first, second = (
+        dict(zip(side.forms, (side.counts / side.counts.sum()).tolist(), strict=True))
+        for side in words
+    )
+    common = {word for side in words for word in side.forms[:_NO_NAMES]}
+    return {
+        word
+        for word in casings[0].forms.keys() & casings[1].forms.keys() - common
+        if word.isalpha() and 1 / _MAX_RATIO < first[word] / second[word] < _MAX_RATIO
+    }
 
 
 def _likeness_to_names(ids: Ints, is_name: NDArray[np.bool_]) -> Floats:

@@ -21,6 +21,7 @@ NAMES = range(FIRST_PLACEHOLDER, FIRST_PLACEHOLDER + 3)
 NUMBERS = range(NAMES.stop, NAMES.stop + 2)
 RARE_WORDS = range(NUMBERS.stop, FIRST_SUBWORD)
 _NOUN_SHARE = 0.15  # of the known words; with more of them capitalised, all nouns must be
+_MIN_NOUN = 7  # letters of an unseen one; many shorter names are spelled nearly like a noun
 _MAX_SMALL_WORD = 3  # letters; a heading leaves such words in lower case
 
 
@@ -91,7 +92,8 @@ class WordCodec(Codec):
         verbatim = set()
         for position, token in enumerate(tokens):
             capital_tells = position > 0 and not is_heading
-            words = [] if token in protected else self._read(token, capital_tells)
+            follows_title = position > 0 and token.istitle() and _is_title(tokens[position - 1])
+            words = [] if token in protected or follows_title else self._read(token, capital_tells)
             if not words:
                 number = first_placeholder + len(copied)
                 ids.append(self.placeholder(protected.get(token, token), number))
@@ -132,10 +134,11 @@ class WordCodec(Codec):
         if category(token) != UNKNOWN or (token[0].isupper() and not self._capitalises_nouns):
             return []
         words = [self._all_words[number] for number in self._speller.stand_ins(token)]
+        if not words or not token[0].isupper():
+            return words
         # With a capital, it is a noun or else a name.
-        if words and token[0].isupper() and self.casing.forms.get(words[-1], words[-1]).islower():
-            return []
-        return words
+        is_noun = not self.casing.forms.get(words[-1], words[-1]).islower()
+        return words if is_noun and token.isalpha() and len(token) >= _MIN_NOUN else []
 
     @functools.cached_property
     def _speller(self) -> Speller:
@@ -164,6 +167,11 @@ class WordCodec(Codec):
     @staticmethod
     def is_saved(folder: Path, language: str) -> bool:
         return _path(folder, language).exists()
+
+
+def _is_title(token: str) -> bool:
+    """As "Mr." is, whose stop the tokenizer leaves on it."""
+    return token.endswith(".") and token[:-1].istitle()
 
 
 def _is_heading(tokens: Sequence[str]) -> bool:

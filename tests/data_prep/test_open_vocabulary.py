@@ -99,6 +99,8 @@ class WordCodecTest(TestCase):
         name_like_a_compound=("en", "Sie traf Steinfleck.", "She met Steinfleck."),
         name_like_an_adverb=("en", "Sie traf Andersen.", "She met Andersen."),
         names_like_words=("de", "She met Brown and New York.", "Sie traf Brown und New York."),
+        name_after_a_title=("en", "Sie traf Dr. Stein.", "She met Dr. Stein."),
+        short_name_like_a_noun=("en", "Sie traf Steina.", "She met Steina."),
         heading=("de", "Brown Coffee and Stone", "Braun Kaffee und Stein"),
         twins_keep_their_case=("de", "Coffee met she and you.", "Kaffee traf sie und Sie."),
     )

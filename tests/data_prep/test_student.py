@@ -4,8 +4,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from data_prep.lexicon.words import Words
+from data_prep.teacher.names import shared_names
 from data_prep.teacher.pairs import encode_pair
 from data_prep.teacher.reading import read_text
+from data_prep.text.casing import Casing
 from data_prep.text.symbols import FIRST_SUBWORD, is_placeholder
 from data_prep.text.tokenizers import Prose
 from data_prep.text.tokens import GLUE
@@ -50,6 +53,16 @@ class ReadingTest(TestCase):
         names = read(lines).names
         self.assertIn("mary", names)
         self.assertNotIn("lord", names)
+
+    def test_a_capitalised_word_of_both_texts_is_a_name_unless_one_only_quotes_it(self):
+        filler = [f"w{number}" for number in range(300)]
+        words = [
+            Words([*filler, "paris", "herr", "hand"], np.array([999] * 300 + counts), 0, None)
+            for counts in ([50, 900, 50], [90, 9, 50])
+        ]
+        forms = {"paris": "Paris", "herr": "Herr", "w1": "W1"}
+        casings = [Casing(forms | {"hand": "Hand"}, []), Casing(forms, [])]
+        self.assertEqual(shared_names(words, casings), {"paris"})
 
     def test_a_word_has_a_twin_if_its_capital_is_common_in_many_books(self):
         lines = [
