@@ -50,8 +50,10 @@ def write(
     codecs: list[WordCodec] = []
     for index, other in BOTH_DIRECTIONS:
         first_id = codecs[-1].ids.stop if codecs else FIRST_SUBWORD
-        size, casing = options.vocabulary_size, casings[index]
-        codecs.append(_codec(lessons[index], lessons[other].names, shared, size, casing, first_id))
+        size = min(options.vocabulary_size, len(lessons[index].vectors) - _FIRST_WORD)
+        counts, names = _words_and_names(lessons[index], lessons[other], size)
+        names |= shared - _common_nouns(lessons[index], lessons[other], casings[other], size)
+        codecs.append(WordCodec(counts, size, names, casings[index], first_id))
 
     words = [_model_words(lessons[index], codecs[index]) for index in (0, 1)]
     for real, synthetic in BOTH_DIRECTIONS:
@@ -79,24 +81,18 @@ def write(
     return notices
 
 
-def _codec(
-    lessons: Lessons,
-    other_names: list[str],
-    shared: set[str],
-    size: int,
-    casing: Casing,
-    first_id: int,
-) -> WordCodec:
-    """Its names are its own, the `shared` ones, and those of the other text that are rare here."""
-    size = min(size, len(lessons.vectors) - _FIRST_WORD)
-    forms = lessons.forms[_FIRST_WORD : len(lessons.best_words)]
-    counts = dict(zip(forms, lessons.counts[_FIRST_WORD:].tolist(), strict=False))
-    rare = {word for word in forms[size:] if counts[word] < MIN_COUNT}
-    foreign = rare.intersection(other_names)
-    counts = {word: count for word, count in counts.items() if word not in foreign}
-    # A common noun here may be somebody's name there, as "Bart" is.
-    nouns = set(forms[:size]).intersection(other_names)
-    return WordCodec(counts, size, {*lessons.names, *(shared - nouns), *foreign}, casing, first_id)
+def _words_and_names(own: Lessons, other: Lessons, size: int) -> tuple[dict[str, int], set[str]]:
+    """The words come with their counts. A rare one that is a name in the other text is a name."""
+    forms = own.forms[_FIRST_WORD : len(own.best_words)]
+    counts = dict(zip(forms, own.counts[_FIRST_WORD:].tolist(), strict=False))
+    foreign = {word for word in forms[size:] if counts[word] < MIN_COUNT}.intersection(other.names)
+    return {word: n for word, n in counts.items() if word not in foreign}, foreign.union(own.names)
+
+
+def _common_nouns(own: Lessons, other: Lessons, other_casing: Casing, size: int) -> set[str]:
+    """Known words with a translation in lower case: "Bart" is a beard, though somebody's name."""
+    entries = zip(own.forms[: _FIRST_WORD + size], own.best_words.tolist(), strict=False)
+    return {word for word, best in entries if other.forms[best] not in other_casing.forms}
 
 
 def _model_words(lessons: Lessons, codec: WordCodec) -> list[Word]:
