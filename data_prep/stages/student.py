@@ -3,7 +3,7 @@
 It takes the place of the vocabulary, ids, lexicon and synthetic stages.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +19,9 @@ from data_prep.stages.ids import expansion_between, load_real, real_file
 from data_prep.stages.lexicon import MAPPED
 from data_prep.stages.synthetic import write_synthetic
 from data_prep.stages.teacher import Lessons
-from data_prep.stages.tokens import load_casing
+from data_prep.stages.tokens import load_casing, load_words
 from data_prep.store import Floats, write_sentences
+from data_prep.teacher.names import shared_names
 from data_prep.teacher.pairs import EncodedPair, Word, encode_pair
 from data_prep.teacher.text import EDGE, NAME, NUMBER, SPECIAL_FORMS
 from data_prep.text.casing import Casing
@@ -46,15 +47,19 @@ def write(
 ) -> Notices:
     notices = Notices()
     lessons = [Lessons.load(teacher_folder, language) for language in languages]
+    casings = [load_casing(tokens_folder, language) for language in languages]
+    shared = shared_names([load_words(tokens_folder, language) for language in languages], casings)
     given = load_given(given_folder)
     codecs: list[WordCodec] = []
     lexicons = []
     for direction in BOTH_DIRECTIONS:
         index, other = direction
-        casing = load_casing(tokens_folder, languages[index])
         first_id = codecs[-1].ids.stop if codecs else FIRST_SUBWORD
-        size, given_words = options.vocabulary_size, given.translations(direction)
-        codec = _codec(lessons[index], lessons[other].names, given_words, size, casing, first_id)
+        size = min(options.vocabulary_size, len(lessons[index].vectors) - _FIRST_WORD)
+        counts, names = _words_and_names(lessons[index], lessons[other], size)
+        names |= shared - _common_nouns(lessons[index], lessons[other], casings[other], size)
+        counts |= {word: 0 for word in given.translations(direction) if word not in counts}
+        codec = WordCodec(counts, size, names, casings[index], first_id)
         lexicon = _lexicon(lessons[index], codec, lessons[other].forms)
         codecs.append(codec)
         lexicons.append(given.corrected(lexicon, codec.word_ids, direction))
@@ -85,24 +90,18 @@ def write(
     return notices
 
 
-def _codec(
-    lessons: Lessons,
-    other_names: list[str],
-    given_words: Iterable[str],
-    size: int,
-    casing: Casing,
-    first_id: int,
-) -> WordCodec:
-    """A word that is rare here, and a name in the other text, is a name here too."""
-    size = min(size, len(lessons.vectors) - _FIRST_WORD)
-    forms = lessons.forms[_FIRST_WORD : len(lessons.best_words)]
-    counts = dict(zip(forms, lessons.counts[_FIRST_WORD:].tolist(), strict=False))
-    rare = {word for word in forms[size:] if counts[word] < MIN_COUNT}
-    shared_names = rare.intersection(other_names)
-    counts = {word: count for word, count in counts.items() if word not in shared_names}
-    size = min(size, len(counts))
-    counts |= {word: 0 for word in given_words if word not in counts}
-    return WordCodec(counts, size, shared_names.union(lessons.names), casing, first_id)
+def _words_and_names(own: Lessons, other: Lessons, size: int) -> tuple[dict[str, int], set[str]]:
+    """The words come with their counts. A rare one that is a name in the other text is a name."""
+    forms = own.forms[_FIRST_WORD : len(own.best_words)]
+    counts = dict(zip(forms, own.counts[_FIRST_WORD:].tolist(), strict=False))
+    foreign = {word for word in forms[size:] if counts[word] < MIN_COUNT}.intersection(other.names)
+    return {word: n for word, n in counts.items() if word not in foreign}, foreign.union(own.names)
+
+
+def _common_nouns(own: Lessons, other: Lessons, other_casing: Casing, size: int) -> set[str]:
+    """Known words with a translation in lower case: "Bart" is a beard, though somebody's name."""
+    entries = zip(own.forms[: _FIRST_WORD + size], own.best_words.tolist(), strict=False)
+    return {word for word, best in entries if other.forms[best] not in other_casing.forms}
 
 
 def _model_words(lessons: Lessons, codec: WordCodec) -> list[Word]:
