@@ -11,8 +11,9 @@ from data_prep.corpora.bilingual import read_bilingual
 from data_prep.lexicon.given import INFLECTED, Given
 from data_prep.teacher.parallel import aligned_words
 from data_prep.text.direction import BOTH_DIRECTIONS
+from data_prep.text.plain_text import line_passage
 from data_prep.text.symbols import is_placeholder
-from data_prep.text.translation import translate_lines
+from data_prep.text.translation import translate_passages
 from tests import toy
 from tests.base import TestCase
 
@@ -127,7 +128,9 @@ class LexiconTest(BilingualCase):
             return [list(filter(is_placeholder, ids)) for ids in sources]
 
         line = f"{entries[0][0]} ungesehen"
-        (found,) = translate_lines(pipeline, [line], BOTH_DIRECTIONS[0], copy_placeholders)
+        (found,) = translate_passages(
+            pipeline, [line_passage(line)], BOTH_DIRECTIONS[0], copy_placeholders
+        )
         self.assertIn("невиданный", found.text)
 
 

@@ -9,11 +9,12 @@ from data_prep.text.casing import Casing
 from data_prep.text.direction import Direction
 from data_prep.text.lexicon import Lexicon
 from data_prep.text.pipeline import TextPipeline
+from data_prep.text.plain_text import line_passage
 from data_prep.text.suffixes import Suffixes
 from data_prep.text.symbols import FIRST_SUBWORD, is_placeholder
 from data_prep.text.tokenizers import Prose
 from data_prep.text.tokens import GLUE, normalise
-from data_prep.text.translation import translate_lines
+from data_prep.text.translation import translate_passages
 from data_prep.text.word_codec import NAMES, NUMBERS, RARE_WORDS, WordCodec
 from tests import strategies
 from tests.base import TestCase
@@ -109,7 +110,9 @@ class WordCodecTest(TestCase):
         pipeline().save(self.folder)
         text = TextPipeline.load(self.folder)
         direction = Direction.into(text.languages.index(to))
-        (found,) = translate_lines(text, [line], direction, word_for_word(text, direction))
+        (found,) = translate_passages(
+            text, [line_passage(line)], direction, word_for_word(text, direction)
+        )
         self.assertEqual(found.text, expected)
 
     def test_a_rare_spelling_of_a_known_word_gets_its_id(self):
