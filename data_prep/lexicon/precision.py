@@ -21,11 +21,13 @@ class Precision:
 
 def read_dictionary(path: Path, encoding: Encoding) -> list[tuple[str, str]]:
     """In lower case, from any format of `read_word_pairs`. The columns are source and target."""
-    rows = read_word_pairs(path, (), encoding).pairs
-    for row in rows:
-        if not row.target:
-            raise UserError(f"{path}, line {row.line} is not a word and its translation")
-    return [(row.source.lower(), row.target.lower()) for row in rows]
+    pairs = []
+    for source, target, line in read_word_pairs(path, (), encoding).pairs:
+        fields = [source, target] if target else source.split()  # Tabs and spaces may be mixed.
+        if len(fields) != 2:
+            raise UserError(f"{path}, line {line} is not a word and its translation")
+        pairs.append((fields[0].lower(), fields[1].lower()))
+    return pairs
 
 
 def precision_at_1(

@@ -10,10 +10,13 @@ from data_prep.text.casing import Casing
 from data_prep.text.symbols import FIRST_PLACEHOLDER, PLACEHOLDERS, is_placeholder
 
 
+class Verbatim(str):
+    """A copied token that the lexicon must leave alone."""
+
+
 class Encoded(NamedTuple):
     ids: list[int]
     copied: list[str]  # the tokens that became placeholders, in order
-    verbatim: frozenset[str] = frozenset()  # those that the lexicon must leave alone
 
 
 class Codec(abc.ABC):

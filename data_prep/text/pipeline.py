@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from data_prep.errors import UserError
 from data_prep.files import read_json, write_json
 from data_prep.text.casing import Casing
-from data_prep.text.codec import Codec, Encoded
+from data_prep.text.codec import Codec, Encoded, Verbatim
 from data_prep.text.direction import Direction
 from data_prep.text.joint import JointCodec, is_joint
 from data_prep.text.lexicon import Lexicon
@@ -130,7 +130,7 @@ class TextPipeline:
     def copies(self, source: Encoded, direction: Direction) -> list[str]:
         """What the output gets for each of the source's placeholders."""
         return [
-            token if token in source.verbatim else self.look_up(token, direction)
+            str(token) if isinstance(token, Verbatim) else self.look_up(token, direction)
             for token in source.copied
         ]
 

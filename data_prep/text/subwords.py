@@ -29,7 +29,7 @@ class Splitter:
     def read(cls, path: Path) -> Self:
         model = path.read_bytes()
         try:
-            if model or cls is Splitter:
+            if model or cls.kind != SentencePieces.kind:  # It would take nothing for a model.
                 return cls(model)
         except (RuntimeError, ValueError):
             pass

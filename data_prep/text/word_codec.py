@@ -12,7 +12,7 @@ from pathlib import Path
 from data_prep.files import read_json, write_json
 from data_prep.text.casing import Casing, capitalised
 from data_prep.text.categories import UNKNOWN, category
-from data_prep.text.codec import Codec, Encoded
+from data_prep.text.codec import Codec, Encoded, Verbatim
 from data_prep.text.speller import MIN_COUNT, Speller, plain
 from data_prep.text.symbols import FIRST_PLACEHOLDER, FIRST_SUBWORD
 
@@ -89,7 +89,7 @@ class WordCodec(Codec):
         is_heading = _is_heading(tokens)
         ids: list[int] = []
         copied: list[str] = []
-        verbatim = set()
+
         for position, token in enumerate(tokens):
             capital_tells = position > 0 and not is_heading
             follows_title = position > 0 and token.istitle() and _is_title(tokens[position - 1])
@@ -97,15 +97,14 @@ class WordCodec(Codec):
             if not words:
                 number = first_placeholder + len(copied)
                 ids.append(self.placeholder(protected.get(token, token), number))
-                copied.append(token)
-                verbatim.add(token)
+                copied.append(Verbatim(token))
             for word in words:
                 if word in self._id_of:
                     ids.append(self._id_of[word])
                 else:
                     ids.append(_in_turn(RARE_WORDS, first_placeholder + len(copied)))
                     copied.append(word)
-        return Encoded(ids, copied, frozenset(verbatim))
+        return Encoded(ids, copied)
 
     def _read(self, token: str, capital_tells: bool) -> list[str]:
         """The lexicon's words for it, or none if it is to be copied as it is."""

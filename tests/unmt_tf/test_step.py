@@ -9,7 +9,7 @@ from tests import toy
 from tests.base import TestCase
 from unmt_tf.model.precision import precision, product
 from unmt_tf.training.cluster import Cluster
-from unmt_tf.training.data.batches import Batch
+from unmt_tf.training.data.batches import WHOLE_BATCH, Batch
 from unmt_tf.training.data.cached_pairs import SourceCache
 from unmt_tf.training.data.pairs import LexiconPairs, PairBatch
 from unmt_tf.training.learner import Learner
@@ -157,8 +157,9 @@ class ObjectivesTest(TestCase):
 
     def test_cached_sources_get_noise_until_it_stops_and_the_regularizer_gets_none(self):
         self.build("none", back_translation__mode="online", back_translation__noise__drop=0.3)
-        cached = np.concatenate(batch().source)
-        noisy, plain = (self.back_translation.example(batch(), share(0, n)) for n in (1.0, 0.0))
+        pairs = tf.nest.map_structure(tf.constant, self.back_translation.read(1, WHOLE_BATCH))
+        cached = np.concatenate(pairs.source)
+        noisy, plain = (self.back_translation.example(pairs, share(0, n)) for n in (1.0, 0.0))
         self.assertAllEqual([plain.source, noisy.clean_source], [cached, cached])
         self.assertLess(np.count_nonzero(noisy.source), 0.9 * np.count_nonzero(cached))
 

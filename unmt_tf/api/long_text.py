@@ -4,7 +4,9 @@ import dataclasses
 import logging
 from pathlib import Path
 
+from data_prep.corpora.listing import list_files
 from data_prep.errors import UserError
+from data_prep.options import DataOptions
 from unmt_tf.api.preparation import inspect_text
 from unmt_tf.config.request import Request
 from unmt_tf.storage import runs
@@ -23,6 +25,10 @@ def suited_to_text(request: Request, run: Path | None = None) -> Request:
         return request
     if run is not None and (run / runs.RECORD).exists():
         return with_teacher if runs.read_config(run).lexicon.method == "teacher" else request
+    if not _may_be_long(request.config.data):
+        return request
+    if run is not None:
+        runs.check_run(run, request.config)  # before the text is read
     words = min(size.words for size in inspect_text(request.config).kept.values())
     if words < LONG_TEXT:
         return request
@@ -33,6 +39,14 @@ def suited_to_text(request: Request, run: Path | None = None) -> Request:
         request.recipe,
     )
     return with_teacher
+
+
+def _may_be_long(data: DataOptions) -> bool:
+    """Without reading it. Even in a compressed file, a word takes more than a byte."""
+    if not data.mono:
+        return data.corpus == "novels"
+    paths = [path for file in data.mono for path in list_files(file.path, file.language)[0]]
+    return sum(path.stat().st_size for path in paths) >= 2 * LONG_TEXT
 
 
 def _allows_a_teacher(request: Request) -> bool:

@@ -20,6 +20,7 @@ from data_prep.stages.prepare import (
     with_parallel,
 )
 from data_prep.stages.prepared import Prepared
+from data_prep.stages.vectors import vector_files
 from unmt_tf.config.schema import Config
 
 
@@ -39,6 +40,7 @@ def prepare_data(
     `versions` are those of the stages with which a run began. Release 0.1 had no cleaning.
     """
     _check_casing(config)
+    vector_files(config.languages, config.data)  # A wrong path is named before any work.
     corpus = corpus or open_corpus(config.languages, config.data)
     bilingual = read_bilingual(config.pair.split("-"), config.data, corpus)
     caveats = bilingual.caveats

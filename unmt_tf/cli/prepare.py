@@ -5,6 +5,7 @@ python -m unmt_tf.prepare --pair de-en --corpus multi30k
 
 from absl import flags
 
+from data_prep.corpora import open_corpus
 from unmt_tf.api.long_text import suited_to_text
 from unmt_tf.api.planning import resolve
 from unmt_tf.api.preparation import prepare_data
@@ -16,7 +17,9 @@ def define_flags(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
-    request = suited_to_text(request_from(values))
+    request = request_from(values)
+    open_corpus(request.config.languages, request.config.data)  # names any mistake in the files
+    request = suited_to_text(request)
     plan = resolve(request)
     request.warn_of_surprises()
     print(prepare_data(plan.config, plan.initial_model).pipeline_folder)
