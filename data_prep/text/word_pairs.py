@@ -9,6 +9,7 @@ from data_prep.errors import UserError
 from data_prep.text.lines import UTF8, Encoding, raw_lines
 from data_prep.text.tokens import normalise, visible
 
+_CSV_SHARE = 0.1  # of the lines, that have a comma or a semicolon
 _HEADINGS = [
     ("source", "target"),
     ("source", "translation"),
@@ -76,8 +77,11 @@ def _rows(path: Path, encoding: Encoding) -> Iterator[tuple[int, list[str]]]:
             raise UserError(f"{path} has no tab, and may be CSV: name the file .csv")
         delimiter = "\t"
     if delimiter is None:
+        # MUSE's lists have a few commas in their words.
+        has_marks = [("," in line or ";" in line) for line in lines if line.strip()]
+        may_be_csv = sum(has_marks) > _CSV_SHARE * len(has_marks)
         for number, line in enumerate(lines, 1):
-            yield number, _two_words(normalise(line), f"{path}, line {number}")
+            yield number, _two_words(normalise(line), f"{path}, line {number}", may_be_csv)
         return
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     start = 1
@@ -89,9 +93,9 @@ def _rows(path: Path, encoding: Encoding) -> Iterator[tuple[int, list[str]]]:
         raise UserError(f"{path}, line {start} has a stray quotation mark ({error})") from error
 
 
-def _two_words(line: str, place: str) -> list[str]:
+def _two_words(line: str, place: str, may_be_csv: bool) -> list[str]:
     words = line.split()
-    if "," in line or ";" in line:
+    if may_be_csv and ("," in line or ";" in line):
         raise UserError(f"{place} may be CSV: name the file .csv, or put a tab between the columns")
     if len(words) > 2:
         raise UserError(f"{place} has {len(words)} words: put a tab before the translation")

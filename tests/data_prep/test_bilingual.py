@@ -54,6 +54,10 @@ class ReadingTest(BilingualCase):
         found = self.read(pair=pair, data__dictionary=str(self.file(name, text)))
         self.assertEqual(found.entries, [("x", "y"), ("x", "z")])
 
+    def test_a_stray_comma_does_not_make_a_list_csv(self):
+        text = "".join(f"{one} {other}\n" for one, other in [*WORDS, ("x", "y,")])
+        self.assertLen(self.read(data__dictionary=str(self.file("d.txt", text))).entries, 40)
+
     def test_a_pair_with_a_dev_or_test_line_on_either_side_is_left_out(self):
         dev, test = toy.lines("dev", "aa")[0], toy.lines("test", "bb")[0]
         pairs = [(dev, "y"), ("x", f"“{test}” z"), ("x", "y"), ("", "y")]
