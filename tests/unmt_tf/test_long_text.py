@@ -3,6 +3,7 @@
 import dataclasses
 from unittest import mock
 
+from data_prep.corpora import open_corpus
 from data_prep.files import write_json
 from tests import toy
 from tests.base import TestCase
@@ -15,8 +16,9 @@ from unmt_tf.storage import runs
 class LongTextTest(TestCase):
     def recipe(self, words, recipe="quick", size=None, settings=(), run=None):
         request = Request(recipe, size, "none", self.values(), settings)
+        corpus = open_corpus(request.config.languages, request.config.data)
         with mock.patch.object(long_text, "LONG_TEXT", words):
-            return long_text.suited_to_text(request, run).recipe
+            return long_text.suited_to_text(request, corpus, run).recipe
 
     def values(self):
         keys = ("pair", "data.")

@@ -4,6 +4,7 @@ import dataclasses
 import logging
 from pathlib import Path
 
+from data_prep.corpora.base import Corpus
 from data_prep.corpora.listing import list_files
 from data_prep.errors import UserError
 from data_prep.options import DataOptions
@@ -16,7 +17,7 @@ LONG_TEXT = 2_500_000  # words of each language
 log = logging.getLogger(__name__)
 
 
-def suited_to_text(request: Request, run: Path | None = None) -> Request:
+def suited_to_text(request: Request, corpus: Corpus, run: Path | None = None) -> Request:
     """Whoever gives a size gets the recipe as it is. A `run` that has begun keeps what it had."""
     if request.recipe not in FOR_LONG_TEXT or request.size or request.resolved_size != "small":
         return request
@@ -29,7 +30,7 @@ def suited_to_text(request: Request, run: Path | None = None) -> Request:
         return request
     if run is not None:
         runs.check_run(run, request.config)  # before the text is read
-    words = min(size.words for size in inspect_text(request.config).kept.values())
+    words = min(size.words for size in inspect_text(request.config, corpus).kept.values())
     if words < LONG_TEXT:
         return request
     log.info(

@@ -18,8 +18,8 @@ def define_flags(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues) -> None:
     request = request_from(values)
-    open_corpus(request.config.languages, request.config.data)  # names any mistake in the files
-    request = suited_to_text(request)
+    corpus = open_corpus(request.config.languages, request.config.data)
+    request = suited_to_text(request, corpus)
     plan = resolve(request)
     request.warn_of_surprises()
-    print(prepare_data(plan.config, plan.initial_model).pipeline_folder)
+    print(prepare_data(plan.config, plan.initial_model, corpus).pipeline_folder)
