@@ -15,4 +15,11 @@ small:
     ahead: 50
     word_by_word: [[0.4, 1], [0.4, 0.3]]
   optimizer: {rate: 0.005, scale: [[0, 0.2], [0.03, 1]], cooldown: 0.7}
-  train: {steps: 2400, max_passes: 20, buckets: 5, validate_every: 2400, checkpoint_every: 250}
+  train:
+    steps: 2400
+    max_passes: 20
+    buckets: 1
+    packing: 48
+    sampled_softmax: 1024
+    validate_every: 2400
+    checkpoint_every: 250

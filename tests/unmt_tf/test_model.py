@@ -13,7 +13,7 @@ from unmt_tf.model.embeddings import Embeddings
 from unmt_tf.model.language_specific import LanguageSpecific, copy_for
 from unmt_tf.model.padding import pad
 from unmt_tf.model.transformer import Transformer
-from unmt_tf.training.objectives.likelihood import cross_entropy
+from unmt_tf.training.objectives.softmax import cross_entropy
 
 SUBWORD_IDS = [range(FIRST_SUBWORD, 30), range(30, 55)]
 SOURCE = pad([[31, 40, 54, 33], [35], [14, 20, 29], [15, 16]], 5)
@@ -45,11 +45,11 @@ class ModelTest(TestCase):
     def test_cached_decoding_equals_uncached(self, length):
         model, source = self.model, tf.constant(SOURCE)
         memory = model.decoder.project_memory(model.encode(source, (1, 0)), (0, 1))
-        step = cached_step(model, memory, (0, 1))
+        step = cached_step(model, (0, 1))
         last, cache = model.with_bos(source, (0, 1))[:, 0], model.decoder.empty_cache(4, length)
         expected = self.logits(SOURCE, TARGET)
         for position in range(6):
-            logits, cache = step(last, tf.constant(position), cache)
+            logits, cache = step(last, tf.constant(position), cache, memory)
             self.assertAllClose(logits, expected[:, position], atol=1e-5)
             last = model.embeddings.to_columns(TARGET[:, position], (0, 1))
 
@@ -68,6 +68,19 @@ class ModelTest(TestCase):
         for row, source in enumerate(SOURCE):
             alone = self.generate(np.trim_zeros(source)[None], (row // 2,), beam)
             self.assertAllEqual(alone[0], together[row])
+
+    @TestCase.cases(greedy=1, beam=3)
+    def test_dropping_finished_rows_changes_no_translation(self, beam):
+        rng = np.random.default_rng(0)
+        source = pad([rng.integers(30, 55, length) for length in rng.integers(1, 9, 12)])
+
+        def translate(source):
+            return generate(self.model, source, [Direction.into(0)], SearchConfig(beam))
+
+        of_any_shape = tf.function(translate, [tf.TensorSpec([None, None], tf.int32)])
+        expected = translate(tf.constant(source))
+        self.assertGreater(len(set(np.count_nonzero(expected, axis=1))), 2)
+        self.assertAllEqual(of_any_shape(source), expected)
 
     @TestCase.cases(greedy=1, beam=3)
     def test_output_is_in_the_language_asked_for_and_padding_gives_none(self, beam):

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from data_prep.text.symbols import EOS, PAD
 from tests.base import TestCase
-from unmt_tf.inference.beam import beam_search
+from unmt_tf.inference.beam import _top_k, beam_search
 from unmt_tf.inference.greedy import greedy_search
 
 BOS, WORDS, SIZE = 0, (2, 3), 4
@@ -50,6 +50,11 @@ class SearchTest(TestCase):
                     forced = len(tokens) - 1 == limit
                     tokens.append(EOS if forced else np.argmax(table[tokens[-2], tokens[-1]]))
                 self.assertAllEqual(row, (tokens[2:] + [PAD] * 6)[:6])
+
+    @TestCase.cases(in_groups=640, with_a_rest=650, too_few_groups=100)
+    def test_the_top_k_by_groups_is_the_top_k(self, columns):
+        scores = np.random.default_rng(0).normal(size=(200, columns)).astype(np.float32)
+        self.assertAllEqual(_top_k(tf.constant(scores), 4)[1], np.argsort(-scores)[:, :4])
 
     def test_a_beam_of_one_is_greedy(self):
         for table in map(language_model, range(10)):

@@ -20,7 +20,7 @@ CURRENT_NAME = {
     "train.most_passes": "train.max_passes",
 }
 # Sections and keys that release 0.1 lacks.
-ADDED_LATER = ("teacher.", "parallel.", "train.minutes")
+ADDED_LATER = ("teacher.", "parallel.", "train.minutes", "train.packing", "train.sampled_softmax")
 RELEASED_NAME = {current: released for released, current in CURRENT_NAME.items()}
 
 

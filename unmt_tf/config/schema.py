@@ -226,6 +226,12 @@ class TrainConfig:
     buckets: Annotated[int, Meta(ge=1, le=32)] = key(
         3, "of sentence lengths; XLA compiles the step once for each"
     )
+    packing: Annotated[int, Meta(ge=0, le=1024)] = key(
+        0, "about this many target tokens share a row, in place of padding; 0: one sentence a row"
+    )
+    sampled_softmax: Count = key(
+        0, "tokens of each language over which a step normalises, its targets first; 0: all"
+    )
     accumulation: Annotated[int, Meta(ge=1, le=256)] = key(
         1, "micro-batches over which a device accumulates its gradient"
     )

@@ -41,21 +41,26 @@ def generate(
 
     batch_size = shape_of(source)[0]
     memory = model.decoder.project_memory(model.encode(source, source_languages), languages)
-    step = cached_step(model, memory, languages)
+    step = cached_step(model, languages)
     cache = model.decoder.empty_cache(batch_size * search.beam, length)
     bos = model.bos(batch_size, languages)
+    # Several directions must keep their equal parts of the batch.
+    shrinks = source.shape[0] is None and len(directions) == 1
     if search.beam == 1:
-        columns = greedy_search(step, cache, bos, limits, length)
+        columns = greedy_search(step, cache, bos, limits, length, (memory,), shrinks)
     else:
-        columns = beam_search(step, cache, bos, limits, length, search.beam, search.length_penalty)
+        settings = search.beam, search.length_penalty
+        columns = beam_search(step, cache, bos, limits, length, *settings, (memory,), shrinks)
     return model.embeddings.to_ids(columns, languages)
 
 
-def cached_step(model: Transformer, memory: Memory, languages: Sequence[int]) -> NextToken:
+def cached_step(model: Transformer, languages: Sequence[int]) -> NextToken:
     """One decoding step into `languages`. Its tokens are columns of the output layer."""
     output_layers = [model.embeddings.output_layer(language) for language in languages]
 
-    def step(last: tf.Tensor, position: tf.Tensor, cache: Cache) -> tuple[tf.Tensor, Cache]:
+    def step(
+        last: tf.Tensor, position: tf.Tensor, cache: Cache, memory: Memory
+    ) -> tuple[tf.Tensor, Cache]:
         ids = model.embeddings.to_ids(last, languages)[:, None]
         states, cache = model.decoder(ids, position[None], memory, languages=languages, cache=cache)
         parts = tf.split(states[:, 0], len(languages))

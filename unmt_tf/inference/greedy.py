@@ -6,17 +6,20 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from data_prep.text.symbols import EOS, PAD
+from unmt_tf.inference.decoding_loop import decode
 
-# (last tokens [batch], position, state) -> (logits [batch, vocabulary], state)
-NextToken = Callable[[tf.Tensor, tf.Tensor, Any], tuple[tf.Tensor, Any]]
+# (last tokens [batch], position, state, *context) -> (logits [batch, vocabulary], state)
+NextToken = Callable[..., tuple[tf.Tensor, Any]]
 
 
 class _Search(NamedTuple):
     position: tf.Tensor
     last: tf.Tensor  # [batch]
     is_live: tf.Tensor  # [batch]
-    tokens: tf.Tensor  # [batch, length]
+    output: tf.Tensor  # [batch, length]
+    limits: tf.Tensor  # [batch]
     state: Any
+    context: tuple[Any, ...]
 
 
 def _argmax(logits: tf.Tensor) -> tf.Tensor:
@@ -28,19 +31,32 @@ def _argmax(logits: tf.Tensor) -> tf.Tensor:
 
 
 def greedy_search(
-    next_token: NextToken, state: Any, bos: tf.Tensor, limits: tf.Tensor, length: int | tf.Tensor
+    next_token: NextToken,
+    state: Any,
+    bos: tf.Tensor,
+    limits: tf.Tensor,
+    length: int | tf.Tensor,
+    context: tuple[Any, ...] = (),
+    shrinks: bool = False,
 ) -> tf.Tensor:
-    """[batch, length] tokens. A row has at most its limit of them, EOS included, and then PAD."""
+    """[batch, length] tokens. A row has at most its limit of them, EOS included, and then PAD.
 
-    def extend(old: _Search) -> tuple[_Search]:
-        logits, state = next_token(old.last, old.position, old.state)
-        token = tf.where(old.position + 1 < limits, _argmax(logits), EOS)
+    `context` has any further arguments of `next_token`, with a row for each sentence. If the
+    search `shrinks`, it drops finished rows from them and from `state`.
+    """
+
+    def extend(old: _Search) -> _Search:
+        logits, state = next_token(old.last, old.position, old.state, *old.context)
+        token = tf.where(old.position + 1 < old.limits, _argmax(logits), EOS)
         token = tf.where(old.is_live, token, PAD)
-        tokens = tf.where(tf.range(length) == old.position, token[:, None], old.tokens)
-        return (_Search(old.position + 1, token, old.is_live & (token != EOS), tokens, state),)
+        return old._replace(
+            position=old.position + 1,
+            last=token,
+            is_live=old.is_live & (token != EOS),
+            output=tf.where(tf.range(length) == old.position, token[:, None], old.output),
+            state=state,
+        )
 
-    first = _Search(
-        tf.constant(0), bos, limits > 0, tf.fill([tf.shape(bos)[0], length], PAD), state
-    )
-    (last,) = tf.while_loop(lambda search: tf.reduce_any(search.is_live), extend, (first,))
-    return last.tokens
+    nothing = tf.fill([tf.shape(bos)[0], length], PAD)
+    first = _Search(tf.constant(0), bos, limits > 0, nothing, limits, state, context)
+    return decode(extend, first, shrinks)

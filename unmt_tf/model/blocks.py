@@ -8,6 +8,7 @@ import tensorflow as tf
 from unmt_tf.config.schema import ModelConfig
 from unmt_tf.model.attention import Attention, KeysValues
 from unmt_tf.model.basic import FeedForward, layer_norm
+from unmt_tf.model.packed import Packed
 from unmt_tf.model.randomness import Randomness, dropout
 
 
@@ -64,6 +65,7 @@ class DecoderBlock(_Block):
         cache: KeysValues | None,
         languages: Sequence[int],
         random: Randomness | None,
+        packed: Packed | None = None,
     ) -> tuple[tf.Tensor, KeysValues]:
         """A whole target without `cache`, or one position with it. Also gives the new cache."""
         y = self._input_of(0, x)
@@ -71,6 +73,8 @@ class DecoderBlock(_Block):
         if cache is not None:
             target = cache.write(positions[0], target)
         causal_mask = tf.range(tf.shape(target.keys)[2]) <= positions[:, None]
+        if packed is not None:
+            causal_mask &= packed.attention_mask(packed)
         y = self.attention(y, target, causal_mask, random=random)
         x = self._residual(0, x, y, random)
 

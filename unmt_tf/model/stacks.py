@@ -14,6 +14,7 @@ from unmt_tf.model.blocks import DecoderBlock, EncoderBlock
 from unmt_tf.model.embeddings import Embeddings
 from unmt_tf.model.input_embedding import InputEmbedding
 from unmt_tf.model.language_specific import apply_by_language, shared_or_specific
+from unmt_tf.model.packed import Packed
 from unmt_tf.model.randomness import Randomness
 
 Cache = list[KeysValues]  # one entry for each decoder block
@@ -28,7 +29,7 @@ class Memory(NamedTuple):
     """An encoded source, as the decoder's cross-attention reads it."""
 
     blocks: Cache
-    mask: tf.Tensor  # [batch, 1, 1, source length]
+    mask: tf.Tensor  # [batch, 1, 1 or target length, source length]
 
 
 class _Stack(keras.Model):
@@ -57,20 +58,28 @@ class Encoder(_Stack):
         super().__init__(config, embeddings, blocks)
 
     def call(
-        self, ids: tf.Tensor, languages: Sequence[int], random: Randomness | None = None
+        self,
+        ids: tf.Tensor,
+        languages: Sequence[int],
+        random: Randomness | None = None,
+        packed: Packed | None = None,
     ) -> EncoderOutput:
         """ids: [batch, length]. Dropout is off without `random`."""
 
         def run_block(
             block: EncoderBlock, x: tf.Tensor, mask: tf.Tensor, random: Randomness | None
         ) -> tf.Tensor:
-            return block(x, mask[:, None, None], random=random)
+            return block(x, mask, random=random)
 
-        x = self.embeddings.encoder_vectors(ids)
-        x = self.input_embedding(x, tf.range(tf.shape(ids)[1]), languages=languages, random=random)
         mask = ids != PAD
+        if packed is None:
+            positions, attention_mask = tf.range(tf.shape(ids)[1]), mask[:, None, None]
+        else:
+            positions, attention_mask = packed.positions, packed.attention_mask(packed)
+        x = self.embeddings.encoder_vectors(ids)
+        x = self.input_embedding(x, positions, languages=languages, random=random)
         for block in self.blocks:
-            x = apply_by_language(block, languages, run_block, x, mask, random)
+            x = apply_by_language(block, languages, run_block, x, attention_mask, random)
         return EncoderOutput(self._final_norm(x), mask)
 
 
@@ -116,6 +125,7 @@ class Decoder(_Stack):
         languages: Sequence[int],
         cache: Cache | None = None,
         random: Randomness | None = None,
+        packed: Packed | None = None,
     ) -> tuple[tf.Tensor, Cache]:
         """States for all positions without `cache`, or for one with it; and the new cache.
 
@@ -131,16 +141,16 @@ class Decoder(_Stack):
             source_mask: tf.Tensor,
             block_cache: KeysValues | None,
             random: Randomness | None,
+            packed: Packed | None,
         ) -> tuple[tf.Tensor, KeysValues]:
-            return block(
-                x, order, source, source_mask, cache=block_cache, languages=languages, random=random
-            )
+            others = {"cache": block_cache, "languages": languages, "random": random}
+            return block(x, order, source, source_mask, packed=packed, **others)
 
         x = self.embeddings.decoder_vectors(ids)
         x = self.input_embedding(x, positions, languages=languages, random=random)
         new_cache = []
         for index, block in enumerate(self.blocks):
             inputs = x, memory.blocks[index], memory.mask, cache[index] if cache else None, random
-            x, block_cache = apply_by_language(block, languages, run_block, *inputs)
+            x, block_cache = apply_by_language(block, languages, run_block, *inputs, packed)
             new_cache.append(block_cache)
         return self._final_norm(x), new_cache

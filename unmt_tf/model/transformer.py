@@ -15,6 +15,7 @@ from unmt_tf.config.schema import ModelConfig
 from unmt_tf.model.basic import shape_of
 from unmt_tf.model.embeddings import Embeddings
 from unmt_tf.model.language_specific import copy_for, repeat_for_batch
+from unmt_tf.model.packed import Packed
 from unmt_tf.model.randomness import Randomness
 from unmt_tf.model.stacks import Decoder, Encoder, EncoderOutput
 
@@ -76,6 +77,29 @@ class Transformer(keras.Model):
         memory = self.decoder.project_memory(encoded, languages)
         states, _ = self.decoder(previous, positions, memory, languages=languages, random=random)
         return states
+
+    def run_packed(
+        self,
+        source: tf.Tensor,
+        previous: tf.Tensor,
+        packed_source: Packed,
+        packed_target: Packed,
+        random: Randomness | None = None,
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """The encoder's and the decoder's states, for rows that each hold several pairs.
+
+        `previous` is the decoder's input. The first half of the rows is into the first language.
+        The encoder is not told its language, as with `model.language=target_token`.
+        """
+        languages = (0, 1)
+        encoded = self.encoder(source, languages=(), random=random, packed=packed_source)
+        memory = self.decoder.project_memory(encoded, languages)
+        memory = memory._replace(mask=packed_target.attention_mask(packed_source))
+        positions = packed_target.positions
+        states, _ = self.decoder(
+            previous, positions, memory, languages=languages, random=random, packed=packed_target
+        )
+        return encoded.states, states
 
     def max_output_lengths(self, source: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
         """[batch]: the most tokens of each translation into `languages`; 0 for a padding row."""

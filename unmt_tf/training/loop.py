@@ -84,10 +84,12 @@ class Loop:
             return
         shapes = ", ".join(f"{size} x {length}" for size, length in self._learner.batch_shapes)
         log.info("The model has %s weights", f"{self._learner.state.model.count_params():,}")
-        log.info("Batches of each language, as sentences x tokens: %s", shapes)
+        packed = ", packed into full rows" if self._train.packing else ""
+        log.info("Batches of each language, as sentences x tokens: %s%s", shapes, packed)
         start = f"Resuming after step {done}" if done else "Starting"
         precision, buckets = self._learner.step.precision, self._train.buckets
-        log.info("%s, in %s; XLA compiles each of the first %d steps", start, precision, buckets)
+        compiled = f"each of the first {buckets} steps" if buckets > 1 else "the first step"
+        log.info("%s, in %s; XLA compiles %s", start, precision, compiled)
         pause = 0.5 if sys.stderr.isatty() else 30  # A log file keeps every redrawn bar.
         bar = tqdm(initial=done, total=steps, bar_format=_BAR, mininterval=pause, miniters=1)
         with bar, _deferred_signals() as received:

@@ -13,7 +13,7 @@ from unmt_tf.regularizers.base import Loss
 from unmt_tf.training.data.batches import Shard
 from unmt_tf.training.devices import choose_precision
 from unmt_tf.training.objectives.base import Objective, Scheduled
-from unmt_tf.training.objectives.likelihood import translate_together
+from unmt_tf.training.objectives.likelihood import Packing, translate_together
 from unmt_tf.training.state import State
 
 ByLoss = dict[str, tf.Tensor]  # by the loss's name
@@ -104,11 +104,17 @@ class Step:
             for name, objective in self.objectives.items()
             if objective.directions
         }
+        train, packing = self._config.train, None
+        if train.packing:
+            lengths = [self.objectives[name].mean_lengths() for name in directions]
+            packing = Packing(train.packing, lengths)
         translated = translate_together(
             self._state.model,
             {name: examples[name] for name in directions},
             directions,
-            self._config.train.label_smoothing,
+            train.label_smoothing,
+            packing,
+            train.sampled_softmax,
         )
         terms = []
         for name, objective in self.objectives.items():

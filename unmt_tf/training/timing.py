@@ -2,8 +2,10 @@
 
 import gc
 import logging
+import math
 import statistics
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,12 +16,17 @@ from data_prep.text.direction import BOTH_DIRECTIONS
 from unmt_tf.config.schema import Config
 from unmt_tf.inference.tensorflow_backend import TensorFlowBackend
 from unmt_tf.inference.translator import Translator
+from unmt_tf.model.padding import Sentence
+from unmt_tf.training.data.batches import Purpose, sentence_batches
 from unmt_tf.training.learner import Learner
+from unmt_tf.training.schedules import scheduled_values
 from unmt_tf.training.validation import ROUND_TRIP_LINES
 
 _MIN_STEPS = 100
 _TIMED_ROUNDS = 5  # over all buckets, spread over the run, since schedules change a step's cost
+_TIMED_STEPS = 4  # of a round, at least
 _TIMED_LINES = 64
+_TIMED_SENTENCES = 1000  # that are back-translated
 _TRAINED_LENGTH = 0.6  # of a translation, against an untrained model's, which never stops early
 log = logging.getLogger(__name__)
 
@@ -66,26 +73,60 @@ def fit_to_time(
 def _measure(
     config: Config, data: Prepared, strategy: tf.distribute.Strategy, initial_model: Path | None
 ) -> Costs:
-    buckets, began = config.train.buckets, time.monotonic()
-    learner = Learner(config, data, strategy, initial_model)
+    section, began = config.back_translation, time.monotonic()
+    generates_ahead = section.mode != "live" and config.uses("back_translation.weight")
+    timed = config
+    if generates_ahead:  # Outside a run, the step itself would generate.
+        timed = replace(config, back_translation=replace(section, word_by_word=1))
+    learner = Learner(timed, data, strategy, initial_model)
+    building = time.monotonic() - began
 
-    def seconds_a_step(first: int) -> float:
+    # First, since a few steps may teach a model to end every sentence at once.
+    backend = TensorFlowBackend(learner.state.model, config.search)
+    tracing, line = _seconds_a_line(Translator(data.pipeline, backend), data)
+    generation = _generation_a_step(config, data, backend) if generates_ahead else 0
+
+    def seconds_a_step(first: int, steps: int) -> float:
         before = time.monotonic()
-        for step in range(first, first + buckets):
+        for step in range(first, first + steps):
             float(learner.learn(step).gradient_norm)  # waits for the device
-        return (time.monotonic() - before) / buckets
+        return (time.monotonic() - before) / steps
 
-    seconds_a_step(first=1)
-    start = time.monotonic() - began
-    shares = [(number + 0.5) / _TIMED_ROUNDS for number in range(_TIMED_ROUNDS)]
-    step = statistics.fmean(seconds_a_step(2 + int(share * config.train.steps)) for share in shares)
+    buckets = config.train.buckets
+    compiling = buckets * seconds_a_step(1, buckets)
+    steps = buckets * math.ceil(_TIMED_STEPS / buckets)
+    step = statistics.fmean(seconds_a_step(first, steps) for first in _spread_steps(config))
+    # Validation and the final scores each trace both directions.
+    return Costs(building + compiling + 4 * tracing, step + generation, line)
 
-    translator = Translator(data.pipeline, TensorFlowBackend(learner.state.model, config.search))
-    lines = data.validation_lines()[0][:_TIMED_LINES]
-    before = time.monotonic()
+
+def _spread_steps(config: Config, count: int = _TIMED_ROUNDS) -> list[int]:
+    return [2 + int((number + 0.5) / count * config.train.steps) for number in range(count)]
+
+
+def _seconds_a_line(translator: Translator, data: Prepared) -> tuple[float, float]:
+    """To trace the search, and for each line after that."""
+    lines, before = data.validation_lines()[0][:_TIMED_LINES], time.monotonic()
     translator.translate_in_detail(lines[:1], BOTH_DIRECTIONS[0])
     tracing, before = time.monotonic() - before, time.monotonic()
     translator.translate_in_detail(lines, BOTH_DIRECTIONS[0])
-    line = _TRAINED_LENGTH * (time.monotonic() - before) / len(lines)
-    # Validation and the final scores each trace both directions.
-    return Costs(start + 4 * tracing, step, line)
+    return tracing, _TRAINED_LENGTH * (time.monotonic() - before) / len(lines)
+
+
+def _generation_a_step(config: Config, data: Prepared, backend: TensorFlowBackend) -> float:
+    """The seconds that back-translating ahead adds to a step, on average over the run."""
+    batches = sentence_batches(config, config.back_translation, data, Purpose.BACK_TRANSLATION)
+    sentences: list[Sentence] = []
+    steps = 0
+    while len(sentences) < _TIMED_SENTENCES or steps % config.train.buckets:
+        steps += 1
+        sentences += [batches.texts[0][number] for number in batches.sentence_numbers(steps, 0)]
+    backend.translate(sentences[:1], BOTH_DIRECTIONS[0], beam=1)
+    before = time.monotonic()
+    backend.translate(sentences, BOTH_DIRECTIONS[0], beam=1)
+    both_ways = 2 * _TRAINED_LENGTH * (time.monotonic() - before) / steps
+    from_lexicon = (
+        min(1, scheduled_values(config, step)["back_translation.word_by_word"])
+        for step in _spread_steps(config, 100)
+    )
+    return both_ways * (1 - statistics.fmean(from_lexicon))

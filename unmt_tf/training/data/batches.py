@@ -12,6 +12,7 @@ from data_prep.store import Ints
 from unmt_tf.config.schema import BackTranslationConfig, Config, DenoisingConfig
 from unmt_tf.model.padding import pad
 
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 _KEPT = 0.995  # The few longest sentences would pad every row of the last bucket.
 
 
@@ -62,6 +63,13 @@ class BatchShape(NamedTuple):
     length: int
 
 
+class MeanLengths(NamedTuple):
+    """Of a batch's pairs, with EOS, in the direction where each is longer."""
+
+    source: float
+    target: float
+
+
 class Batch(NamedTuple):
     """The first axis is the language. Sentences close with EOS, and PAD follows."""
 
@@ -79,12 +87,14 @@ class Batches:
         buckets: int,
         seed: Sequence[int],
         sentences: int = 0,
+        is_stratified: bool = False,
     ) -> None:
         """A batch has about `tokens` of each language, and each bucket an equal share of tokens.
 
         With `sentences`, a batch has that many, and each bucket an equal share of the sentences.
+        If `is_stratified`, each batch draws evenly from the lengths of its bucket.
         """
-        self.texts, self._seed = texts, seed
+        self.texts, self._seed, self._is_stratified = texts, seed, is_stratified
         lengths = [text.lengths() + 1 for text in texts]
         # The numbers of the sentences in each bucket, by language.
         self._members = [_buckets(lengths[language], buckets, sentences > 0) for language in (0, 1)]
@@ -101,6 +111,13 @@ class Batches:
     def members(self, language: int, bucket: int) -> Ints:
         """The numbers of its sentences."""
         return self._members[language][bucket]
+
+    def mean_length(self, texts: Sequence[Text] | None = None) -> float:
+        """With EOS, in the language where it is greater. `texts` may be the translations."""
+        return max(
+            float(text.lengths()[np.concatenate(members)].mean()) + 1
+            for text, members in zip(texts or self.texts, self._members, strict=True)
+        )
 
     def shape(self, step: int) -> BatchShape:
         return self.shapes[self.bucket(step)]
@@ -130,6 +147,8 @@ class Batches:
         if shuffled_pass != pass_number:
             rng = np.random.default_rng([*self._seed, pass_number, bucket, language + 1])
             order = rng.permutation(members)
+            if self._is_stratified:
+                order = _stratified(order, self.texts[language].lengths())
             self._shuffled[language, bucket] = pass_number, order
         return int(order[index])
 
@@ -141,8 +160,19 @@ def sentence_batches(
     purpose: Purpose,
 ) -> Batches:
     seed = [config.seed, purpose]
-    buckets = config.train.buckets
-    return Batches(data.real(), section.batch_tokens, buckets, seed, section.batch_sentences)
+    size, train = section.batch_sentences, config.train
+    return Batches(data.real(), section.batch_tokens, train.buckets, seed, size, train.packing > 0)
+
+
+def _stratified(numbers: Ints, lengths: Ints) -> Ints:
+    """Reordered so that any run of them is spread evenly over the lengths.
+
+    So are the multiples of the golden ratio over [0, 1), and their ranks give the order.
+    """
+    by_length = numbers[np.argsort(lengths[numbers], kind="stable")]
+    order = np.empty_like(numbers)
+    order[np.argsort(np.arange(len(numbers)) * _GOLDEN_RATIO % 1)] = by_length
+    return order
 
 
 def _buckets(lengths: Ints, count: int, by_sentences: bool) -> list[Ints]:

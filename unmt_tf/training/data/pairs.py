@@ -1,5 +1,6 @@
-"""The (synthetic source, real target) pairs of Eq. 2, wherever their sources come from.
+"""The (source, real target) pairs of Eq. 2, wherever their sources come from.
 
+    ParallelPairs   the user's parallel sentences
     LexiconPairs    the initial lexicon's translations, made in preparation
     LivePairs       the model's back-translations, made inside the step
     CachedPairs     the model's back-translations, made ahead and stored (`cached_pairs.py`)
@@ -7,20 +8,31 @@
 The last two take the share `back_translation.word_by_word` of their sources from the lexicon.
 """
 
-import abc
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from data_prep.stages.prepared import Prepared
+from data_prep.store import Ints
 from data_prep.text.direction import BOTH_DIRECTIONS
 from unmt_tf.config.schema import Config
 from unmt_tf.inference.generation import generate
 from unmt_tf.model.padding import Sentence, pad
 from unmt_tf.model.transformer import Transformer
-from unmt_tf.training.data.batches import WHOLE_BATCH, Purpose, Shard, sentence_batches
+from unmt_tf.training.data.batches import (
+    WHOLE_BATCH,
+    Batches,
+    MeanLengths,
+    Purpose,
+    Shard,
+    Text,
+    sentence_batches,
+)
+
+_LONG_SOURCE = 0.99  # The quantile of a bucket's parallel sources at which they are cut.
 
 
 class PairBatch(NamedTuple):
@@ -31,17 +43,20 @@ class PairBatch(NamedTuple):
     source: Any  # [2, batch, source length]: the translations that were made before the step
 
 
-def _max_source_length(target_length: int) -> int:
+def max_source_length(target_length: int) -> int:
     """Longer sources are cut. This is tighter than in translation: all rows are padded to it."""
     return target_length + target_length // 8 + 2
 
 
-class Pairs(abc.ABC):
-    """All that the back-translation objective knows about its data. Steps count from 1."""
+class Pairs:
+    """All that a translation objective knows about its data. Steps count from 1."""
 
-    def __init__(self, config: Config, data: Prepared) -> None:
-        section = config.back_translation
-        self.batches = sentence_batches(config, section, data, Purpose.BACK_TRANSLATION)
+    def __init__(self, batches: Batches, translations: Sequence[Text] | None) -> None:
+        """`translations` are those of the batches' texts, if any were made before training."""
+        self.batches, self._translations = batches, translations
+
+    def mean_lengths(self) -> MeanLengths:
+        return MeanLengths(self.batches.mean_length(self._translations), self.batches.mean_length())
 
     def prepare(self, step: int) -> Iterator[None]:
         """Does any slow work that the step needs first. It yields wherever a run may stop."""
@@ -49,8 +64,7 @@ class Pairs(abc.ABC):
 
     def read(self, step: int, shard: Shard = WHOLE_BATCH) -> PairBatch:
         real = self.batches.read(step, shard)
-        batch_size, length = self.batches.shape(step)
-        source_length = _max_source_length(length)
+        batch_size, source_length = self.batches.shape(step).sentences, self._source_length(step)
         sources = []
         for language in (0, 1):
             numbers = self.batches.sentence_numbers(step, language, shard)
@@ -72,19 +86,45 @@ class Pairs(abc.ABC):
         """
         return batch.source
 
-    @abc.abstractmethod
+    def _source_length(self, step: int) -> int:
+        return max_source_length(self.batches.shape(step).length)
+
     def _source(self, language: int, number: int) -> Sentence:
-        """The translation of the real sentence of that language and number."""
+        """The translation of the real sentence of that language and number, or nothing."""
+        return self._translations[language][number] if self._translations else []
 
 
 class LexiconPairs(Pairs):
     def __init__(self, config: Config, data: Prepared) -> None:
-        super().__init__(config, data)
-        self._translations = data.synthetic()
+        section = config.back_translation
+        batches = sentence_batches(config, section, data, Purpose.BACK_TRANSLATION)
+        super().__init__(batches, data.synthetic())
 
-    def _source(self, language: int, number: int) -> Sentence:
-        """Empty for a recipe that never takes a source from the lexicon."""
-        return self._translations[language][number] if self._translations else []
+
+class ParallelPairs(Pairs):
+    """Beside back-translation, their batch grows with their number, up to that one's size."""
+
+    def __init__(self, config: Config, data: Prepared) -> None:
+        sources, targets = zip(*data.parallel(), strict=True)
+        train, tokens = config.train, config.back_translation.batch_tokens
+        if config.uses("back_translation.weight"):
+            size = np.mean([len(text.ids) + len(text) for text in targets])
+            tokens = min(tokens, math.ceil(config.parallel.passes * size / train.steps))
+        self.share_of_batch = tokens / config.back_translation.batch_tokens
+        seed = [config.seed, Purpose.PARALLEL]
+        batches = Batches(targets, tokens, train.buckets, seed, is_stratified=train.packing > 0)
+        super().__init__(batches, sources)
+        self._source_lengths = [
+            max(_long_source(sources[i].lengths()[batches.members(i, bucket)]) for i in (0, 1))
+            for bucket in range(train.buckets)
+        ]
+
+    def _source_length(self, step: int) -> int:
+        return self._source_lengths[self.batches.bucket(step)]
+
+
+def _long_source(lengths: Ints) -> int:
+    return 1 + int(np.quantile(lengths, _LONG_SOURCE, method="higher"))
 
 
 class LivePairs(LexiconPairs):

@@ -12,7 +12,7 @@ from unmt_tf.config.schema import Config
 from unmt_tf.model.randomness import Randomness
 from unmt_tf.model.transformer import Transformer
 from unmt_tf.regularizers.base import Loss, Pair, Regularizer, Side
-from unmt_tf.training.data.batches import Shard
+from unmt_tf.training.data.batches import MeanLengths, Shard
 from unmt_tf.training.data.noise import corrupt
 from unmt_tf.training.data.pairs import PairBatch, Pairs
 from unmt_tf.training.objectives.base import (
@@ -42,6 +42,9 @@ class BackTranslation(Objective):
             # One call builds its variables, all of which the optimizer must know.
             ids = tf.fill([2, 2], FIRST_SUBWORD)
             self._regularization(Example(ids, ids, tf.zeros(2, tf.uint32), ids))
+
+    def mean_lengths(self) -> MeanLengths:
+        return self._pairs.mean_lengths()
 
     def prepare(self, step: int) -> Iterator[None]:
         return self._pairs.prepare(step)

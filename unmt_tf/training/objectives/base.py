@@ -12,7 +12,7 @@ from unmt_tf.config.schema import Config
 from unmt_tf.model.stacks import EncoderOutput
 from unmt_tf.model.transformer import Transformer
 from unmt_tf.regularizers.base import Head, Loss
-from unmt_tf.training.data.batches import Batches, Shard
+from unmt_tf.training.data.batches import Batches, MeanLengths, Shard
 
 Scheduled = dict[str, tf.Tensor]  # this step's `scheduled_values`
 Losses = dict[str, dict[str, Loss]]  # by the config key of their weight, then by name
@@ -25,6 +25,7 @@ class Stream(enum.IntEnum):
     DROPOUT = 1
     SOURCE_CHOICE = 2
     HEAD = 3
+    SOFTMAX_SAMPLE = 4
 
 
 class Example(NamedTuple):
@@ -56,6 +57,11 @@ class Objective(abc.ABC):
 
     def __init__(self, config: Config, model: Transformer) -> None:
         self._config, self._model = config, model
+
+    def mean_lengths(self) -> MeanLengths:
+        """Of its `Example`s, for which packing keeps room."""
+        assert self.batches is not None
+        return MeanLengths(*[self.batches.mean_length()] * 2)
 
     def prepare(self, step: int) -> Iterator[None]:
         """Any slow work that `read` needs. It yields wherever a run may stop."""

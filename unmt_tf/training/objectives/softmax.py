@@ -1,0 +1,61 @@
+"""The cross-entropy of a token, over the whole output layer or over a sample of it."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from unmt_tf.model.embeddings import OutputLayer
+from unmt_tf.model.randomness import Randomness
+
+_ZIPF_EXPONENT = 0.75  # as in word2vec's negative sampling
+_CERTAIN = 1e9  # a weight that no other column's priority reaches
+
+
+class Sample(NamedTuple):
+    """Of an output layer's columns, which stand for all of them in a sum."""
+
+    columns: tf.Tensor  # [size]
+    log_weights: tf.Tensor  # [size]: minus the log of each one's chance to be drawn
+
+
+def draw_sample(targets: tf.Tensor, columns: int, size: int, random: Randomness) -> Sample:
+    """Priority sampling (Duffield et al. 2007), whose weighted sums are unbiased.
+
+    The batch's `targets` come first, since they are the hardest to tell from each other. The
+    others are drawn by Zipf's law, as a vocabulary lists its tokens from common to rare.
+    """
+    is_target = tf.math.unsorted_segment_sum(tf.ones_like(targets), targets, columns) > 0
+    by_rank = (1 + tf.range(columns, dtype=tf.float32)) ** -_ZIPF_EXPONENT
+    weights = tf.where(is_target, _CERTAIN, by_rank)
+    priorities = weights / (1 - random.uniform(tf.TensorShape([1, columns]))[0])
+    top = tf.math.top_k(priorities, size + 1)
+    drawn, threshold = top.indices[:size], top.values[size]
+    return Sample(drawn, tf.math.log(tf.maximum(1.0, threshold / tf.gather(weights, drawn))))
+
+
+def cross_entropy(
+    states: tf.Tensor,
+    columns: tf.Tensor,
+    output: OutputLayer,
+    smoothing: float,
+    sample: Sample | None = None,
+) -> tf.Tensor:
+    """[tokens]: the label-smoothed cross-entropy of [tokens, width] states and their targets.
+
+    It is log Σ exp(logits) − E[logit], the expectation being under the smoothed labels. That is
+    linear in the output layer, so only the first term needs all logits, or a `sample` of them.
+    """
+    target_logit = tf.reduce_sum(states * tf.gather(output.kernel, columns), axis=1)
+    target_logit += tf.gather(output.bias, columns)
+    uniform = output.allowed / tf.reduce_sum(output.allowed)
+    mean_kernel = tf.reduce_sum(uniform[:, None] * output.kernel, axis=0)
+    mean_logit = tf.reduce_sum(states * mean_kernel, axis=1) + tf.reduce_sum(uniform * output.bias)
+    expected_logit = (1 - smoothing) * target_logit + smoothing * mean_logit
+    if sample is None:
+        return tf.reduce_logsumexp(output.logits(states), axis=1) - expected_logit
+
+    kernel, bias, allowed = (tf.gather(array, sample.columns) for array in output)
+    sampled = OutputLayer(kernel, bias + sample.log_weights, allowed)
+    log_sum = tf.reduce_logsumexp(sampled.logits(states), axis=1)
+    # A sample smaller than the batch's vocabulary may miss a target, and the loss must stay above 0.
+    return tf.maximum(log_sum, target_logit) - expected_logit
