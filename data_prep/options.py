@@ -69,6 +69,9 @@ class DataOptions:
         None, "a file of words and their translations, in the order of `pair`; see --dictionary"
     )
     parallel: LanguageFiles = key((), "LANGUAGE=FILE: parallel text to train on")
+    encoder: str | None = key(
+        None, "a multilingual BERT or XLM-R for the lexicon: a folder or a Hugging Face name"
+    )
     vectors: LanguageFiles = key((), "LANGUAGE=FILE: a .vec file in place of our fastText vectors")
     pretrained: str | None = key(
         None, "public weights: a .pth file, a folder or a Hugging Face name"

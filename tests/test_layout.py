@@ -9,7 +9,7 @@ RANKS = [
     ["data_prep", "data_prep.errors", "data_prep.files", "data_prep.locks", "data_prep.notices"],
     ["data_prep.options", "data_prep.store", "data_prep.extras", "data_prep.progress"],
     ["data_prep.text"],
-    ["data_prep.corpora", "data_prep.lexicon", "data_prep.pretrained"],
+    ["data_prep.corpora", "data_prep.encoder", "data_prep.lexicon", "data_prep.pretrained"],
     ["data_prep.teacher"],
     ["data_prep.stages"],
     ["unmt_tf", "unmt_tf.config", "unmt_tf.metrics"],

@@ -1,4 +1,4 @@
-"""The dictionary and the parallel sentences that a user may give. Without them, nothing is read."""
+"""The dictionary, parallel sentences and encoder that a user may give."""
 
 import hashlib
 import json
@@ -9,6 +9,7 @@ from pathlib import Path
 from data_prep.corpora.base import SPLITS, Corpus
 from data_prep.corpora.leaks import Leaks
 from data_prep.corpora.user_files import read_parallel_files
+from data_prep.encoder.bert import Encoder
 from data_prep.errors import UserError
 from data_prep.options import DataOptions
 from data_prep.text.lines import Encoding
@@ -22,19 +23,21 @@ class Bilingual:
     entries: list[TextPair] = field(default_factory=list)  # of the dictionary
     sentences: list[TextPair] = field(default_factory=list)
     leaked: int = 0  # pairs that were left out for holding a dev or test line
+    encoder: Encoder | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.entries or self.sentences)
+        return bool(self.entries or self.sentences or self.encoder)
 
     @property
     def hashes(self) -> dict[str, str]:
         """Of what was given, by its flag."""
         given = {"dictionary": self.entries, "parallel": self.sentences}
-        return {
+        hashes = {
             name: hashlib.sha256(json.dumps(pairs).encode()).hexdigest()
             for name, pairs in given.items()
             if pairs
         }
+        return hashes | ({"encoder": self.encoder.digest} if self.encoder else {})
 
     @property
     def caveats(self) -> list[str]:
@@ -42,8 +45,10 @@ class Bilingual:
             f"a dictionary of {len(self.entries):,} entries": self.entries,
             f"{len(self.sentences):,} parallel sentences": self.sentences,
         }
-        given = " and ".join(amount for amount, pairs in amounts.items() if pairs)
-        return [f"this is not unsupervised: training had {given}"] if given else []
+        given = [amount for amount, pairs in amounts.items() if pairs]
+        if self.encoder:
+            given.append(f"word vectors from the outside weights of {self.encoder.name}")
+        return [f"this is not unsupervised: training had {' and '.join(given)}"] if given else []
 
 
 NOTHING_BILINGUAL = Bilingual()
@@ -51,8 +56,9 @@ NOTHING_BILINGUAL = Bilingual()
 
 def read_bilingual(pair: Sequence[str], options: DataOptions, corpus: Corpus) -> Bilingual:
     """`pair` has the languages as the user ordered them, which a dictionary's columns follow."""
+    encoder = Encoder(options.encoder) if options.encoder else None
     if not (options.dictionary or options.parallel):
-        return NOTHING_BILINGUAL
+        return Bilingual(encoder=encoder)
     languages, encoding = sorted(pair), Encoding(options.encoding, options.encoding_errors)
     entries = _entries(Path(options.dictionary), pair, encoding) if options.dictionary else []
     lines = read_parallel_files("parallel", options.parallel, languages, encoding)
@@ -69,7 +75,7 @@ def read_bilingual(pair: Sequence[str], options: DataOptions, corpus: Corpus) ->
     if options.parallel and not kept_sentences:
         raise UserError("--parallel has no pair but those of the dev and test sets: give others")
     leaked = len(entries) + len(sentences) - len(kept_entries) - len(kept_sentences)
-    return Bilingual(kept_entries, kept_sentences, leaked)
+    return Bilingual(kept_entries, kept_sentences, leaked, encoder)
 
 
 def _entries(path: Path, pair: Sequence[str], encoding: Encoding) -> list[TextPair]:

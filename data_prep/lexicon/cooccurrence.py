@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_prep.lexicon.given import BONUS
+from data_prep.lexicon.given import BONUS, seed_pairs
 from data_prep.lexicon.similarity import Dictionary, csls, mutual_pairs, normalise
 from data_prep.lexicon.spelling import spelling_similarity
 from data_prep.lexicon.words import Stems, Words
@@ -127,8 +127,8 @@ def match(
     for heeds_order in (True, False):
         learning = _SelfLearning(following, spelling_weight * spelling + BONUS * given, heeds_order)
         seeds = _seed_dictionaries(learning.x, learning.z, spelling)
-        if (given >= 1).any():
-            seeds["the given words"] = Dictionary(*np.nonzero(given >= 1))
+        if len((pairs := seed_pairs(given)).rows):
+            seeds["the given words"] = pairs
         for kind, seed in progress(seeds.items(), "Growing seed dictionaries", "seeds"):
             name = kind if heeds_order else f"{kind}, ignoring word order"
             for rounds in (_FIRST_ROUNDS, _SLOW_OPENING + _FIRST_ROUNDS):

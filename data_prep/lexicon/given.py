@@ -1,4 +1,4 @@
-"""What a user's dictionary and parallel sentences say about pairs of words."""
+"""What a user's dictionary, parallel sentences and encoder say about pairs of words."""
 
 import bisect
 import dataclasses
@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
+from data_prep.encoder.word_vectors import WordVectors
 from data_prep.errors import UserError
-from data_prep.lexicon.similarity import Dictionary
+from data_prep.lexicon.similarity import Dictionary, csls, mutual_pairs
 from data_prep.lexicon.words import Stems
 from data_prep.store import Floats, Ints
 from data_prep.text.direction import Direction
@@ -21,6 +22,8 @@ TokenPair = tuple[list[str], list[str]]
 BONUS = 0.3  # to the cosine of an entry's two words, in self-learning
 _LEAD = 0.2  # in CSLS, of an entry over a word's other candidates in the end
 INFLECTED = 0.4  # the weight of a pair of other forms of an entry's words, against the entry's 1
+ENCODED = 0.7  # the same for two words that are each other's nearest by the encoder
+_MAX_ENCODED = 5000  # of each language's commonest words, among which those are sought
 _MIN_LETTERS, _MAX_ENDING, _MAX_FORMS = 4, 3, 12  # of a word whose other forms are sought
 _MIN_TO_JUDGE, _MAX_REVERSED = 10, 2  # entries, and their ratio, to tell swapped columns
 
@@ -31,8 +34,19 @@ class Given:
 
     words: list[tuple[str, str]] = field(default_factory=list)  # in lower case
     sentences: list[TokenPair] = field(default_factory=list)  # and the dictionary's phrases
+    vectors: Sequence[WordVectors] = ()  # the encoder's, of each language
 
     def matrix(self, first: Sequence[str], second: Sequence[str]) -> sparse.csr_array:
+        """As `entries`, and ENCODED for the encoder's pairs."""
+        entries = self.entries(first, second)
+        if not self.vectors:
+            return entries
+        x, z = self.vectors[0].of(first[:_MAX_ENCODED]), self.vectors[1].of(second[:_MAX_ENCODED])
+        rows, columns = mutual_pairs(csls(x @ z.T))
+        weights = ENCODED * (x[rows].any(axis=1) & z[columns].any(axis=1))
+        return entries.maximum(sparse.csr_array((weights, (rows, columns)), entries.shape))
+
+    def entries(self, first: Sequence[str], second: Sequence[str]) -> sparse.csr_array:
         """[first, second], of forms with the commonest first: 1 for an entry, or INFLECTED."""
         shape = len(first), len(second)
         if not self.words:
@@ -68,9 +82,13 @@ class Given:
 NOTHING_GIVEN = Given()
 
 
-def exact_pairs(given: sparse.csr_array, size: int | None = None) -> Dictionary:
-    """Of `Given.matrix`, among the first `size` forms."""
-    return Dictionary(*(given[:size, :size] >= 1).nonzero())
+def seed_pairs(given: sparse.csr_array | Floats) -> Dictionary:
+    """Of `Given.matrix`: the entries themselves, or failing those the encoder's pairs."""
+    cells = sparse.coo_array(given)
+    is_seed = cells.data >= 1
+    if not is_seed.any():
+        is_seed = np.isclose(cells.data, ENCODED)
+    return Dictionary(cells.row[is_seed], cells.col[is_seed])
 
 
 def between_stems(given: sparse.csr_array, first: Stems, second: Stems) -> Floats:

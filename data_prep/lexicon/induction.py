@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from data_prep.lexicon import cooccurrence
-from data_prep.lexicon.given import between_stems, exact_pairs, favour_dense
+from data_prep.lexicon.given import between_stems, favour_dense, seed_pairs
 from data_prep.lexicon.phrase_table import PhraseTable
 from data_prep.lexicon.phrases import phrase_tables
 from data_prep.lexicon.refinement import refine
@@ -119,7 +119,7 @@ def _match_by_vecmap(
 ) -> _RoughMatching:
     with_vector = [np.flatnonzero(matrix.any(axis=1)) for matrix in vectors]
     seed = None
-    if len((pairs := exact_pairs(given[with_vector[0]][:, with_vector[1]])).rows):
+    if len((pairs := seed_pairs(given[with_vector[0]][:, with_vector[1]])).rows):
         seed = pairs
     elif options.method == "vecmap_identical":
         seed = identical_strings(*([words[i].forms[w] for w in with_vector[i]] for i in (0, 1)))

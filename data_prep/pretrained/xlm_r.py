@@ -32,6 +32,11 @@ def _xlm_name(name: str) -> str:
     return f"encoder.{name}"
 
 
+def subword_rows(splitter: SentencePieces) -> dict[str, int]:
+    pieces = splitter.subwords[_CONTROL_PIECES:]
+    return {piece: row for row, piece in enumerate(pieces, _CONTROL_PIECES + 1)}
+
+
 def from_hugging_face(
     repository: Repository, config: Mapping[str, Any], languages: Sequence[str]
 ) -> Checkpoint:
@@ -49,7 +54,7 @@ def from_hugging_face(
         path,
         arrays,
         splitter,
-        {piece: row for row, piece in enumerate(pieces[_CONTROL_PIECES:], _CONTROL_PIECES + 1)},
+        subword_rows(splitter),
         Symbols(bos=0, pad=1, eos=2, unknown=3, mask=len(pieces) + 1),
         languages=[],
         width=config["hidden_size"],

@@ -11,14 +11,22 @@ from data_prep.files import read_json, write_json
 from data_prep.lexicon.given import NOTHING_GIVEN, Given, TokenPair, require_right_way_round
 from data_prep.notices import Notices
 from data_prep.stages.cache import Stage
+from data_prep.stages.encoder import load_word_vectors
 from data_prep.stages.parallel import segment_pairs
 from data_prep.stages.tokens import load_words
 from data_prep.text.pipeline import load_tokenizers
 from data_prep.text.tokens import detokenize
 
-STAGE = Stage("given", "reading the dictionary and the parallel sentences")
+STAGE = Stage("given", "reading the given words and sentences")
 _GIVEN = "given.json"
 _COMMON_WORDS = 5000
+
+
+@dataclasses.dataclass(frozen=True)
+class _Stored:
+    words: list[tuple[str, str]]
+    sentences: list[TokenPair]
+    encoded: list[str] = dataclasses.field(default_factory=list)  # folders beside this one
 
 
 def write(
@@ -27,7 +35,9 @@ def write(
     languages: Sequence[str],
     tokenizer: str,
     bilingual: Bilingual,
+    encoded: Sequence[Path],
 ) -> Notices:
+    """`encoded` has each language's folder of the encoder stage, or none."""
     tokenizers = load_tokenizers(tokens_folder, tokenizer, languages)
     forms = [load_words(tokens_folder, language).forms for language in languages]
 
@@ -49,8 +59,10 @@ def write(
         from data_prep.teacher.parallel import aligned_words  # It imports Numba, which is slow.
 
         words += aligned_words(sentences)
-    given = Given(list(dict.fromkeys(words)), sentences + phrases)
+    given = _Stored(list(dict.fromkeys(words)), sentences + phrases, [f.name for f in encoded])
     write_json(folder / _GIVEN, dataclasses.asdict(given))
+    if not (bilingual.entries or bilingual.sentences):
+        return Notices()
 
     in_text = list(map(set, forms))
     usable = sum(one in in_text[0] and other in in_text[1] for one, other in given.words)
@@ -61,4 +73,8 @@ def write(
 
 
 def load_given(folder: Path | None) -> Given:
-    return msgspec.convert(read_json(folder / _GIVEN), Given) if folder else NOTHING_GIVEN
+    if folder is None:
+        return NOTHING_GIVEN
+    stored = msgspec.convert(read_json(folder / _GIVEN), _Stored)
+    vectors = [load_word_vectors(folder.with_name(name)) for name in stored.encoded]
+    return Given(stored.words, stored.sentences, vectors)

@@ -42,6 +42,15 @@ class TokenizedText:
         loaded = TOKENIZERS[tokenizer].load(tokens_folder, language)
         return cls(cased_file(tokens_folder, language), loaded, share)
 
+    @classmethod
+    def sample(
+        cls, tokens_folder: Path, language: str, tokenizer: str, max_tokens: int
+    ) -> "TokenizedText":
+        """With as many lines as hold about that many tokens."""
+        lines = load_words(tokens_folder, language).lines
+        max_lines = min(len(lines), len(lines) * max_tokens // len(lines.ids))
+        return cls.open(tokens_folder, language, tokenizer, max_lines)
+
     def lines(self) -> Iterator[str]:
         """Those that are used."""
         used, among = self.share.as_integer_ratio()  # `used` of every `among`, evenly spaced

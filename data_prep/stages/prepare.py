@@ -9,11 +9,13 @@ from typing import Any, Literal, NamedTuple
 
 from data_prep.corpora.base import Corpus
 from data_prep.corpora.bilingual import NOTHING_BILINGUAL, Bilingual
+from data_prep.encoder.bert import Encoder
 from data_prep.files import sha256
 from data_prep.options import DataOptions, LexiconOptions, TeacherOptions, TextOptions
 from data_prep.pretrained import open_checkpoint
 from data_prep.stages import corpus as corpus_stage
 from data_prep.stages import (
+    encoder,
     given,
     ids,
     inherited,
@@ -179,10 +181,28 @@ def _run_given_stage(
 ) -> Path | None:
     if not bilingual:
         return None
+    encoded = [
+        _run_encoder_stage(cache, tokens_folder, language, text.tokenizer, bilingual.encoder)
+        for language in languages
+        if bilingual.encoder
+    ]
     return given.STAGE.run(
         cache,
-        [tokens_folder.name, bilingual.hashes],
-        lambda folder: given.write(folder, tokens_folder, languages, text.tokenizer, bilingual),
+        [tokens_folder.name, bilingual.hashes, *(folder.name for folder in encoded)],
+        lambda folder: given.write(
+            folder, tokens_folder, languages, text.tokenizer, bilingual, encoded
+        ),
+    )
+
+
+def _run_encoder_stage(
+    cache: Path, tokens_folder: Path, language: str, tokenizer: str, model: Encoder
+) -> Path:
+    """It goes by the one language's text, so that other pairs with that text share it."""
+    return encoder.STAGE.run(
+        cache,
+        [language, tokenizer, sha256(tokens.cased_file(tokens_folder, language)), model.digest],
+        lambda folder: encoder.write(folder, tokens_folder, language, tokenizer, model),
     )
 
 

@@ -76,6 +76,9 @@ class Prepared:
         """The raw lines of "dev", "test" or "held_out"; empty if there is no such set."""
         return self._lines.get(split, [])
 
+    def training_lines(self, language: str) -> Iterator[str]:
+        return stored_lines(self.corpus_folder / f"train.{language}")
+
     def validation_lines(self) -> list[list[str]]:
         """Those of the dev set, or else the held-out ones."""
         return self.lines("dev") or self.lines("held_out")

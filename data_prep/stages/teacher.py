@@ -14,13 +14,12 @@ from data_prep.progress import progress
 from data_prep.stages.cache import Stage
 from data_prep.stages.given import load_given
 from data_prep.stages.ids import TokenizedText
-from data_prep.stages.tokens import load_words
 from data_prep.store import Floats, Ints
 from data_prep.teacher.reading import MAX_SENTENCE, read_text
 from data_prep.teacher.text import EDGE, SPECIAL_FORMS, Text
 from data_prep.text.direction import BOTH_DIRECTIONS
 
-STAGE = Stage("teacher", "training a phrase-based teacher", version=2)
+STAGE = Stage("teacher", "training a phrase-based teacher", version=3)
 _MAX_TOKENS = 16_000_000  # of each language; a longer text is sampled, which bounds memory
 _MAX_VECTORS = 20_000
 _BATCH = 20_000  # sentences
@@ -90,9 +89,7 @@ def write(
 
 
 def _read(tokens_folder: Path, language: str, tokenizer: str) -> Text:
-    lines = load_words(tokens_folder, language).lines
-    max_lines = min(len(lines), len(lines) * _MAX_TOKENS // len(lines.ids))
-    tokenized = TokenizedText.open(tokens_folder, language, tokenizer, max_lines)
+    tokenized = TokenizedText.sample(tokens_folder, language, tokenizer, _MAX_TOKENS)
     text = read_text(tokenized.lines(), tokenized.tokenizer)
     words = text.forms[len(SPECIAL_FORMS) :]
     if not any(character.isalpha() for word in words for character in word):

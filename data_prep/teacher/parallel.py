@@ -13,6 +13,7 @@ from data_prep.teacher.compiled import Ids
 from data_prep.teacher.reading import MAX_SENTENCE, by_frequency
 from data_prep.teacher.text import EDGE, NAME, NUMBER, Text
 from data_prep.text.categories import UNKNOWN, category
+from data_prep.text.twins import twin_at
 
 _MIN_LINKS, _MIN_SHARE = 2, 0.3  # of the links of each of its words, for a pair to be an entry
 # The sentences count this often in the text, so that all their words enter the vocabulary.
@@ -69,18 +70,16 @@ def _reader(
 ) -> Callable[[list[str], list[str]], list[int]]:
     """It adds new words to `id_of`."""
 
-    def word(token: str, is_inside: bool, translation: list[str]) -> int:
-        lower = token.lower()
+    def word(tokens: list[str], position: int, translation: list[str]) -> int:
+        token, lower = tokens[position], tokens[position].lower()
         if category(token) != UNKNOWN:
             return NUMBER
         if token != lower and (lower in names or (token in translation and lower not in id_of)):
             return NAME
-        if token in id_of and (is_inside or id_of[token] < id_of.get(lower, len(id_of))):
-            return id_of[token]
-        return id_of.setdefault(lower, len(id_of))
+        return id_of.setdefault(twin_at(tokens, position, position > 0, id_of) or lower, len(id_of))
 
     return lambda tokens, translation: [
-        word(token, position > 0, translation) for position, token in enumerate(tokens)
+        word(tokens, position, translation) for position in range(len(tokens))
     ]
 
 

@@ -15,9 +15,11 @@ from data_prep.text.casing import capitalised
 from data_prep.text.categories import UNKNOWN, category
 from data_prep.text.tokenizers import Tokenizer
 from data_prep.text.tokens import GLUE
+from data_prep.text.twins import is_mark
 
 MAX_SENTENCE = 60  # tokens
 _MIN_TWIN_COUNT, _MIN_TWIN_SHARE = 100, 0.15  # of the rarer casing
+_MIN_ALONE_FREQUENCY = 6e-5  # in the text, of a word's uses as a clause of its own
 _MAX_TWIN_BURSTINESS = 0.12  # Beyond it, the capital marks somebody's name, as in "Mr. Brown".
 
 
@@ -44,7 +46,9 @@ def read_text(lines: Iterable[str], tokenizer: Tokenizer) -> Text:
     is_name[: len(SPECIAL_FORMS)] = False
     names = frozenset(itertools.compress(id_of, is_name))
     ids[is_name[ids] & is_capitalised] = NAME
-    forms = _separate_twins(list(id_of), ids, is_capitalised & is_inside, is_lower)
+    precedes_mark = np.roll(of_each_token(map(is_mark, cased_forms)), -1)
+    stands_alone = is_capitalised & (np.roll(ids, 1) == EDGE) & precedes_mark
+    forms = _separate_twins(list(id_of), ids, is_capitalised & is_inside, stands_alone, is_lower)
 
     edges = np.flatnonzero(ids == EDGE)[:-1]
     is_whole = ~is_lower[edges + 1] | ends_in_colon[edges - 1]
@@ -57,12 +61,12 @@ def _separate_twins(
     forms: list[str],
     ids: NDArray[np.int32],
     is_capitalised_inside: NDArray[np.bool_],
+    stands_alone: NDArray[np.bool_],
     is_lower: NDArray[np.bool_],
 ) -> list[str]:
-    """Where both casings of a word are common, as "Sie" and "sie" are, each becomes a word.
+    """Gives words their twins, as `text/twins.py` describes them and reads them.
 
-    A sentence's first word is taken for the commoner twin. It changes `ids`, and returns `forms`
-    with the capitalised twins at the end.
+    It changes `ids`, and returns `forms` with the capitalised twins at the end.
     """
     capital_counts = np.bincount(ids[is_capitalised_inside], minlength=len(forms))
     lower_counts = np.bincount(ids[is_lower], minlength=len(forms))
@@ -70,10 +74,15 @@ def _separate_twins(
     commoner = np.maximum(capital_counts, lower_counts)
     is_twin = (rarer >= _MIN_TWIN_COUNT) & (rarer >= _MIN_TWIN_SHARE * commoner)
     is_twin &= burstiness(ids, is_capitalised_inside, len(forms)) < _MAX_TWIN_BURSTINESS
+    alone_counts = np.bincount(ids[stands_alone], minlength=len(forms))
+    is_often_alone = alone_counts >= max(_MIN_TWIN_COUNT, _MIN_ALONE_FREQUENCY * len(ids))
+    is_twin |= is_often_alone & (lower_counts > alone_counts + capital_counts)
     is_twin[: len(SPECIAL_FORMS)] = False
     twin_ids = len(forms) + np.cumsum(is_twin) - 1
     is_usually_capitalised = (capital_counts > lower_counts)[ids]
-    changed = is_twin[ids] & (is_capitalised_inside | is_usually_capitalised & ~is_lower)
+    changed = is_twin[ids] & (
+        is_capitalised_inside | stands_alone | is_usually_capitalised & ~is_lower
+    )
     ids[changed] = twin_ids[ids[changed]]
     return forms + [capitalised(form) for form in itertools.compress(forms, is_twin)]
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from data_prep.lexicon.cooccurrence import MIN_STABILITY
-from data_prep.lexicon.given import BONUS, exact_pairs
+from data_prep.lexicon.given import BONUS, seed_pairs
 from data_prep.lexicon.similarity import Dictionary, csls, mutual_pairs, normalise
 from data_prep.lexicon.spelling import spelling_similarity
 from data_prep.notices import Notices
@@ -63,8 +63,8 @@ def seed_dictionary(
     given = entries[:_MAX_WORDS, :_MAX_WORDS].toarray().astype(np.float32)
     learning = _SelfLearning(contexts, _SPELLING_WEIGHT * spelling + BONUS * given)
     guesses = _first_guesses(spelling)
-    if (given >= 1).any():
-        guesses["the given words"] = exact_pairs(entries, _MAX_WORDS)
+    if len((pairs := seed_pairs(given)).rows):
+        guesses["the given words"] = pairs
     attempts = [
         (name, learning.run(guess, rounds))
         for name, guess in guesses.items()

@@ -24,7 +24,7 @@ from data_prep.teacher.seed import seed_dictionary
 from data_prep.teacher.smoothing import WHOLE_WORDS, smooth
 from data_prep.teacher.stand_ins import decode_with_stand_ins, find_stand_ins
 from data_prep.teacher.text import EDGE, UNKNOWN, Text
-from data_prep.teacher.vectors import joint_vectors, monolingual_vectors
+from data_prep.teacher.vectors import joint_vectors, monolingual_vectors, with_encoder
 from data_prep.text.direction import Direction
 
 __all__ = ["Aligned", "Teacher", "train_teacher"]
@@ -93,14 +93,17 @@ def _induce_lexicon(
     begin("contexts")
     contexts = [count_contexts(language.text.ids, language.size) for language in languages]
     begin("seed dictionary")
-    entries = given.matrix(*(language.text.forms[: language.size] for language in languages))
-    seed = seed_dictionary(contexts, [language.forms for language in languages], entries, notices)
+    tokens = [language.text.forms[: language.size] for language in languages]
+    hints, entries = given.matrix(*tokens), given.entries(*tokens)
+    seed = seed_dictionary(contexts, [language.forms for language in languages], hints, notices)
     begin("monolingual vectors")
     vectors = [monolingual_vectors(counts) for counts in contexts]
     begin("joint vectors")
-    vectors = joint_vectors(contexts, vectors, seed, entries)
+    vectors = joint_vectors(contexts, vectors, seed, hints)
     begin("rare words")
     vectors = [smooth(vectors[i], languages[i], WHOLE_WORDS) for i in (0, 1)]
+    if given.vectors:
+        vectors = with_encoder(vectors, [given.vectors[i].of(tokens[i]) for i in (0, 1)])
     begin("candidates")
     scores = candidate_pairs(languages, vectors, entries)
     begin("lexicon")

@@ -36,6 +36,7 @@ _TRANSLATED = (
 _MONOLINGUAL_DIMENSIONS = 300
 _JOINT_DIMENSIONS = 450
 _MAPPED_WEIGHT = 0.6  # of the mapped monolingual vectors, against the translated contexts
+_ENCODER_WEIGHT, _ENCODER_AXES, _ENCODER_PAIRS = 0.7, 300, 8000
 _SELF_LEARNING_ROUNDS = (3000, 4000, 6000, 6000)  # the words that each round matches
 _FITTED_WORDS = 5000  # Means and principal axes are those of the commonest, least noisy words.
 _BLOCK = 500  # dense rows at a time
@@ -72,6 +73,22 @@ def joint_vectors(
     translated = _translated_contexts(contexts, pairs)
     joined = [np.hstack([translated[i], _MAPPED_WEIGHT * mapped[i]]) for i in (0, 1)]
     return on_shared_axes(joined, _JOINT_DIMENSIONS)
+
+
+def with_encoder(vectors: Sequence[Floats], encoded: Sequence[Floats]) -> list[Floats]:
+    """Adds a third view: the encoder's vectors, mapped closer by the pairs that all views find.
+
+    A word that the encoder has not seen has zeros there, and so is compared by the others alone.
+    """
+
+    def joined(parts: Sequence[Floats], weight: float) -> list[Floats]:
+        length = (1 + weight**2) ** 0.5
+        return [np.hstack([vectors[i], weight * parts[i]]) / length for i in (0, 1)]
+
+    x, z = (rows[:_ENCODER_PAIRS] for rows in joined(encoded, 1))
+    pairs = mutual_pairs(csls(x @ z.T))
+    axes = _principal_axes(np.vstack([rows[:_FITTED_WORDS] for rows in encoded]), _ENCODER_AXES)
+    return joined(_map_by_cca(encoded[0] @ axes, encoded[1] @ axes, pairs), _ENCODER_WEIGHT)
 
 
 def on_shared_axes(vectors: Sequence[Floats], dimensions: int) -> list[Floats]:

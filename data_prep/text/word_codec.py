@@ -10,11 +10,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from data_prep.files import read_json, write_json
-from data_prep.text.casing import Casing, capitalised
+from data_prep.text.casing import Casing
 from data_prep.text.categories import UNKNOWN, category
 from data_prep.text.codec import Codec, Encoded, Verbatim
 from data_prep.text.speller import MIN_COUNT, Speller, plain
 from data_prep.text.symbols import FIRST_PLACEHOLDER, FIRST_SUBWORD
+from data_prep.text.twins import twin_at
 
 # A placeholder tells the model what kind of token it holds. Those of a kind take turns.
 NAMES = range(FIRST_PLACEHOLDER, FIRST_PLACEHOLDER + 3)
@@ -30,7 +31,7 @@ def _path(folder: Path, language: str) -> Path:
 
 
 class WordCodec(Codec):
-    """A word is in lower case, unless it is the capitalised twin of another, as "Sie" is."""
+    """A word is in lower case, unless it is the capitalised twin of another: see `twins.py`."""
 
     keeps_case = False
 
@@ -93,7 +94,12 @@ class WordCodec(Codec):
         for position, token in enumerate(tokens):
             capital_tells = position > 0 and not is_heading
             follows_title = position > 0 and token.istitle() and _is_title(tokens[position - 1])
-            words = [] if token in protected or follows_title else self._read(token, capital_tells)
+            if token in protected or follows_title:
+                words = []
+            elif twin := twin_at(tokens, position, capital_tells, self._id_of):
+                words = [twin]
+            else:
+                words = self._read(token, capital_tells)
             if not words:
                 number = first_placeholder + len(copied)
                 ids.append(self.placeholder(protected.get(token, token), number))
@@ -109,10 +115,6 @@ class WordCodec(Codec):
     def _read(self, token: str, capital_tells: bool) -> list[str]:
         """The lexicon's words for it, or none if it is to be copied as it is."""
         lower = token.lower()
-        twin = capitalised(lower)
-        if token != lower and twin != lower and twin in self._id_of:
-            is_commoner = self._id_of[twin] < self._id_of.get(lower, self.ids.stop)
-            return [twin if capital_tells or is_commoner else lower]
         has_own_capital = capital_tells and token.istitle() and lower not in self.casing.forms
         if self._is_name(token) or (has_own_capital and not self._capitalises_nouns):
             return []

@@ -12,6 +12,7 @@ from data_prep.text.casing import Casing
 from data_prep.text.symbols import FIRST_SUBWORD, is_placeholder
 from data_prep.text.tokenizers import Prose
 from data_prep.text.tokens import GLUE
+from data_prep.text.twins import twin_at
 from data_prep.text.word_codec import NAMES, RARE_WORDS
 from tests import toy
 from tests.base import TestCase
@@ -73,6 +74,18 @@ class ReadingTest(TestCase):
         self.assertEqual([form for form in text.forms if form != form.lower()], ["Sie"])
         first = " ".join(text.forms[word] for word in text.ids[1:7])
         self.assertEqual(first, "sie und sie sehen Sie und")
+
+    def test_a_word_that_often_stands_alone_has_a_twin_which_is_read_as_it_was_counted(self):
+        lines = ["No, no man has no dog.", "No man, no.", "No!", "Yes, I do.", "I, so I say I do."]
+        text = read(lines * 100)
+        self.assertEqual([form for form in text.forms if form != form.lower()], ["No"])
+        rank_of = {form: rank for rank, form in enumerate(text.forms)}
+        sentences = [Prose("en").tokenize(line) for line in lines[:3]]
+        self.assertEqual(
+            [twin_at(tokens, 0, False, rank_of) for tokens in sentences], ["No", "no", "No"]
+        )
+        openers = text.ids[text.offsets[:3] + 1]
+        self.assertEqual([text.forms[word] for word in openers], ["No", "no", "No"])
 
 
 class RefusalTest(TestCase):

@@ -37,7 +37,7 @@ class TimingTest(TestCase):
         def steps_taken(minutes, step_seconds):
             values = {"pair": "aa-bb", "data.mono": toy.files("mono"), "train.minutes": minutes}
             with (
-                mock.patch.object(timing, "_measure", return_value=Costs(0, step_seconds, 0)),
+                mock.patch.object(timing, "measure", return_value=Costs(0, step_seconds, 0)),
                 mock.patch("unmt_tf.training.phases.train", side_effect=KeyboardInterrupt) as train,
                 self.assertRaises(KeyboardInterrupt),
             ):

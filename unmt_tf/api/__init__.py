@@ -57,6 +57,7 @@ def train(
     test: _Files | None = None,
     dictionary: _Path | None = None,
     parallel: _Files | None = None,
+    encoder: _Path | None = None,
     run: _Path | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Path:
@@ -74,6 +75,7 @@ def train(
         "data.test": _language_files(test),
         "data.dictionary": dictionary and os.fspath(dictionary),
         "data.parallel": _language_files(parallel),
+        "data.encoder": encoder and os.fspath(encoder),
     }
     values: dict[str, Any] = {key: value for key, value in arguments.items() if value}
     for key, value in (settings or {}).items():

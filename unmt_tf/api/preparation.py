@@ -53,8 +53,9 @@ def prepare_data(
         data = _run_stages(config, initial_model, corpus, bilingual)
         if bilingual.sentences:
             data = with_parallel(data, bilingual, config.data.cache_folder)
-    if config.data.dictionary and not data.pipeline.has_lexicon:
-        raise UserError("this recipe has no lexicon for --dictionary to improve: drop it")
+    for flag in ("dictionary", "encoder"):
+        if getattr(config.data, flag) and not data.pipeline.has_lexicon:
+            raise UserError(f"this recipe has no lexicon for --{flag} to improve: drop it")
     return dataclasses.replace(
         data,
         caveats=[*caveats, *data.caveats],

@@ -16,6 +16,7 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
+    "check": Command("check", "Say what to expect of your texts, before any training"),
     "train": Command("train", "Train a translator on monolingual text, or resume"),
     "translate": Command("translate", "Translate text, HTML, Markdown, subtitles or a PO file"),
     "serve": Command("serve", "Serve a page to try a model on, and LibreTranslate's API"),

@@ -25,6 +25,7 @@ _KEY_OF_FLAG = {
     "test": "data.test",
     "dictionary": "data.dictionary",
     "parallel": "data.parallel",
+    "encoder": "data.encoder",
     "vectors": "data.vectors",
     "pretrained": "data.pretrained",
     "encoding": "data.encoding",
@@ -73,6 +74,7 @@ def define_config_flags(values: flags.FlagValues) -> None:
         ("recipe", f"{', '.join(choices('recipe'))}, or a YAML file. Default: quick."),
         ("init", "A run or model folder to carry on from, with its vocabulary and shape."),
         ("dictionary", "Words and their translations, in the order of --pair: text, CSV or TSV."),
+        ("encoder", "A multilingual BERT or XLM-R for the lexicon: a folder or a Hub name."),
         ("pretrained", "XLM, MASS or XLM-R weights: a .pth file, a folder or a Hub name."),
     ]:
         flags.DEFINE_string(name, None, text, values)

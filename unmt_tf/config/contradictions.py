@@ -31,6 +31,8 @@ def _of_embeddings(config: Config) -> Iterator[str]:
         yield f"{' and '.join(given)} each initialize the embeddings: give only one"
     if data.dictionary and is_given["--init"]:
         yield "--init keeps the model's lexicon: drop --dictionary, or translate with --glossary"
+    if data.encoder and is_given["--init"]:
+        yield "--init keeps the model's lexicon: drop --encoder"
     if model.starts_from_vectors or is_given["--init"] or is_given["--pretrained"]:
         return
     is_set = {"--vectors": data.vectors, "model.gate": model.gate, "model.frozen": model.frozen}

@@ -94,7 +94,8 @@ class Request:
         corpus = "own" if config.data.mono else config.data.corpus or "demo"
         parts = [corpus, *config.languages, Path(self.recipe).stem, self.resolved_size]
         parts += [config.reg.name, str(config.seed)]
-        parts += [name for name in ("dictionary", "parallel") if getattr(config.data, name)]
+        bilingual = ("dictionary", "parallel", "encoder")
+        parts += [name for name in bilingual if getattr(config.data, name)]
         if config.train.init is not None:
             parts.append("continued")
         if config.data.pretrained is not None:

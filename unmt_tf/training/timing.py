@@ -1,4 +1,4 @@
-"""Fits a run's length to `train.minutes`, by timing a few steps of a model that is then dropped."""
+"""How long a run takes, and how many steps fit `train.minutes`, from a model that is dropped."""
 
 import gc
 import logging
@@ -39,13 +39,23 @@ class Costs(NamedTuple):
     line: float  # of translation
 
 
+def seconds_for(costs: Costs, config: Config, data: Prepared) -> float:
+    """Of the run, from its prepared data to its scores. A pre-training step counts as any other."""
+    once, a_step = _once_and_a_step(costs, config, data)
+    return once + a_step * (config.train.steps + config.pretraining.steps)
+
+
 def steps_within(seconds: float, costs: Costs, config: Config, data: Prepared) -> int:
     """The most steps that leave time for each validation and for the final scores."""
+    once, a_step = _once_and_a_step(costs, config, data)
+    return int((seconds - once) / a_step)
+
+
+def _once_and_a_step(costs: Costs, config: Config, data: Prepared) -> tuple[float, float]:
     validated = len(data.validation_lines()[0])
     validation = 2 * (validated + min(validated, ROUND_TRIP_LINES)) * costs.line
     test = sum(map(len, data.lines("test"))) * costs.line
-    for_steps = seconds - costs.start - validation - test
-    return int(for_steps / (costs.step + validation / config.train.validate_every))
+    return costs.start + validation + test, costs.step + validation / config.train.validate_every
 
 
 def fit_to_time(
@@ -56,8 +66,7 @@ def fit_to_time(
     deadline: float,
 ) -> Config:
     """`deadline` is a value of `time.monotonic`."""
-    log.info("Timing a few steps, to fit the run to %g minutes", config.train.minutes)
-    costs = _measure(config, data, strategy, initial_model)
+    costs = measure(config, data, strategy, initial_model)
     gc.collect()
     steps = steps_within(deadline - time.monotonic(), costs, config, data)
     if steps < _MIN_STEPS:
@@ -70,9 +79,10 @@ def fit_to_time(
     return config.with_steps(max(steps, _MIN_STEPS))
 
 
-def _measure(
+def measure(
     config: Config, data: Prepared, strategy: tf.distribute.Strategy, initial_model: Path | None
 ) -> Costs:
+    log.info("Timing a few steps")
     section, began = config.back_translation, time.monotonic()
     generates_ahead = section.mode != "live" and config.uses("back_translation.weight")
     timed = config

@@ -57,5 +57,5 @@ def cross_entropy(
     kernel, bias, allowed = (tf.gather(array, sample.columns) for array in output)
     sampled = OutputLayer(kernel, bias + sample.log_weights, allowed)
     log_sum = tf.reduce_logsumexp(sampled.logits(states), axis=1)
-    # A sample smaller than the batch's vocabulary may miss a target, and the loss must stay above 0.
+    # A small sample may miss a target, and the loss must still stay above 0.
     return tf.maximum(log_sum, target_logit) - expected_logit

@@ -1,0 +1,1 @@
+"""`--encoder`: word vectors from a public multilingual encoder. It runs in NumPy, on the CPU."""

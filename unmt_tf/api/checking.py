@@ -1,0 +1,112 @@
+"""All that can be known before training. The stages that it runs are those that `train` reuses."""
+
+import dataclasses
+import random
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from data_prep.corpora import open_corpus
+from data_prep.corpora.findings import TextReport
+from data_prep.stages.prepared import Prepared
+from data_prep.text.direction import BOTH_DIRECTIONS, Direction
+from data_prep.text.tokens import GLUE
+from unmt_tf.api.advice import next_steps
+from unmt_tf.api.long_text import suited_to_text
+from unmt_tf.api.planning import Plan, fit_length, resolve
+from unmt_tf.api.preparation import inspect_text, prepare_data
+from unmt_tf.config.request import Request
+from unmt_tf.metrics.outlook import SAMPLE_WORDS, bigram_match, outlook_for
+from unmt_tf.metrics.scores import lower_cased_bleu
+from unmt_tf.model.startup import start_tensorflow
+
+_RANKS = (10, 20, 50, 100, 200, 500, 1000, 2000, 4000)  # of the entries shown
+_SENTENCES = 3
+_SAMPLE_LENGTH = range(20, 100)  # characters
+
+
+@dataclass(frozen=True)
+class LexiconCheck:
+    """Of one direction."""
+
+    entries: list[tuple[str, str]]  # from common words to rarer ones
+    sentences: list[tuple[str, str]]  # translated word by word
+    dev_bleu: float | None  # lower-cased, of such translations
+
+
+@dataclass(frozen=True)
+class Training:
+    recipe: str
+    steps: int
+    minutes: float  # on this machine, from the prepared data to the scores
+
+
+@dataclass(frozen=True)
+class Check:
+    """A text with an error has its report and nothing else."""
+
+    text: TextReport
+    caveats: list[str] = field(default_factory=list)
+    lexicon: dict[str, LexiconCheck] = field(default_factory=dict)  # by direction
+    bigram_match: float | None = None  # None for a recipe without a lexicon
+    outlook: str | None = None
+    training: Training | None = None
+    advice: list[str] = field(default_factory=list)
+
+
+def run_check(request: Request) -> Check:
+    corpus = open_corpus(request.config.languages, request.config.data)
+    text = inspect_text(request.config, corpus)
+    if text.messages("error"):
+        return Check(text)
+    request = suited_to_text(request, corpus)
+    plan = resolve(request)
+    request.warn_of_surprises()
+    data = prepare_data(plan.config, plan.initial_model, corpus)
+    check = Check(text, list(data.caveats), training=_time_training(request.recipe, plan, data))
+    if not data.pipeline.has_lexicon:
+        return check
+    words = {language: size.words for language, size in text.kept.items()}
+    samples = [_sample(data.training_lines(label), words[label]) for label in data.languages]
+    match = bigram_match(data.pipeline, samples)
+    outlook = outlook_for(match).name
+    return dataclasses.replace(
+        check,
+        lexicon={d.name(data.languages): _check_lexicon(data, d) for d in BOTH_DIRECTIONS},
+        bigram_match=match,
+        outlook=outlook,
+        advice=next_steps(plan.config, data, words, outlook),
+    )
+
+
+def _sample(lines: Iterable[str], words: int) -> list[str]:
+    """About SAMPLE_WORDS of a text with that many `words`, in a random order."""
+    rng = random.Random(0)
+    sample = [line for line in lines if rng.random() * words < SAMPLE_WORDS]
+    rng.shuffle(sample)
+    return sample
+
+
+def _check_lexicon(data: Prepared, direction: Direction) -> LexiconCheck:
+    pipeline, dev = data.pipeline, data.lines("dev")
+    words = [word for word in pipeline.codecs[direction.source].words if word.isalpha()]
+    shown = [words[rank - 1] for rank in _RANKS if rank <= len(words)]
+    entries = [(word, pipeline.look_up(word, direction).strip(GLUE)) for word in shown]
+    lines = data.validation_lines()[direction.source]
+    pairs = [(line, pipeline.word_by_word(line, direction)) for line in lines]
+    sentences = [pair for pair in pairs if len(pair[0]) in _SAMPLE_LENGTH] or pairs
+    bleu = lower_cased_bleu([pair[1] for pair in pairs], dev[direction.target]) if dev else None
+    return LexiconCheck(entries, sentences[:_SENTENCES], bleu)
+
+
+def _time_training(recipe: str, plan: Plan, data: Prepared) -> Training:
+    start_tensorflow()
+    from unmt_tf.training.cluster import Cluster
+    from unmt_tf.training.timing import measure, seconds_for, steps_within
+
+    config = plan.config
+    costs = measure(config, data, Cluster().strategy, plan.initial_model)
+    if config.train.minutes:
+        steps = steps_within(60 * config.train.minutes, costs, config, data)
+        config = config.with_steps(max(steps, 1))
+    config = fit_length(config, data)
+    return Training(recipe, config.train.steps, seconds_for(costs, config, data) / 60)

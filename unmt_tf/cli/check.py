@@ -1,0 +1,67 @@
+"""Says what to expect of your texts before any training, and what to do next.
+
+It takes the flags of train, which then reuses its work.
+
+python -m unmt_tf.check --pair nl-en --mono nl=dutch.txt --mono en=english.txt
+"""
+
+import dataclasses
+import json
+from collections.abc import Iterator
+
+from absl import flags
+
+from data_prep.errors import UserError
+from unmt_tf.api.checking import Check, LexiconCheck, run_check
+from unmt_tf.cli.shared_flags import define_config_flags, request_from
+from unmt_tf.metrics.outlook import outlook_for
+
+
+def define_flags(values: flags.FlagValues) -> None:
+    define_config_flags(values)
+    flags.DEFINE_boolean("json", False, "Print the report as a JSON object.", values)
+
+
+def run(values: flags.FlagValues) -> None:
+    check = run_check(request_from(values))
+    print(json.dumps(dataclasses.asdict(check)) if values.json else "\n".join(_lines(check)))
+    if errors := check.text.messages("error"):
+        raise UserError(errors[0])
+
+
+def _lines(check: Check) -> Iterator[str]:
+    yield "Text"
+    for language, kept in check.text.kept.items():
+        read = check.text.read[language].lines
+        yield f"  {language}: {kept.words:,} words, in {kept.lines:,} of the {read:,} lines read"
+    for finding in check.text.findings:
+        yield f"  {finding.level}: {finding.message}"
+    for name, lexicon in check.lexicon.items():
+        yield f"\nLexicon, {name}"
+        yield from _lexicon_lines(lexicon)
+    if training := check.training:
+        yield "\nTraining"
+        yield (
+            f"  {training.steps:,} steps of {training.recipe} take about "
+            f"{max(1, round(training.minutes)):,} min on this machine"
+        )
+    if check.bigram_match is not None:
+        yield f"\nOutlook: {check.outlook}"
+        meaning = outlook_for(check.bigram_match).meaning
+        yield f"  The bigram match is {check.bigram_match:.1%}. Expect {meaning}."
+    elif check.training:
+        yield "\nThis recipe has no initial lexicon, and so no outlook."
+    said = check.text.messages("warning")
+    yield from (f"  Note: {caveat}" for caveat in check.caveats if caveat not in said)
+    if check.advice:
+        yield "\nNext"
+        yield from (f"  - {line}" for line in check.advice)
+
+
+def _lexicon_lines(lexicon: LexiconCheck) -> Iterator[str]:
+    yield "  " + ", ".join(f"{word} -> {translation}" for word, translation in lexicon.entries)
+    for source, translation in lexicon.sentences:
+        yield f"     {source}"
+        yield f"  -> {translation}"
+    if lexicon.dev_bleu is not None:
+        yield f"  Word by word, the dev set has a lower-cased BLEU of {lexicon.dev_bleu:.1f}"

@@ -1,0 +1,69 @@
+"""How good a translator the initial lexicon promises, judged from the monolingual texts alone.
+
+A right lexicon turns one language's neighbouring words into neighbours of the other. The share
+that it does, beyond chance, is its *bigram match*.
+"""
+
+import itertools
+import random
+import statistics
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from data_prep.text.direction import BOTH_DIRECTIONS
+from data_prep.text.pipeline import TextPipeline
+
+# The same for a text of any size, since a longer one has more bigrams to match.
+SAMPLE_WORDS, _TRANSLATED_SHARE = 50_000, 0.2
+
+
+class Outlook(NamedTuple):
+    name: str
+    lowest_match: float
+    meaning: str
+
+
+# Their limits lie between the corpora in the manual's page on `check`.
+OUTLOOKS = (
+    Outlook("good", 0.05, "the gist of most short sentences; such corpora scored 15 BLEU or more"),
+    Outlook("fair", 0.028, "the gist of easy sentences; such corpora scored 8 to 15 BLEU"),
+    Outlook(
+        "poor", 0.012, "common words, but few right sentences; such corpora scored 4 to 8 BLEU"
+    ),
+    Outlook("failing", -1, "next to no translation; such corpora scored under 4 BLEU"),
+)
+
+
+def outlook_for(match: float) -> Outlook:
+    return next(outlook for outlook in OUTLOOKS if match >= outlook.lowest_match)
+
+
+def bigram_match(pipeline: TextPipeline, samples: Sequence[Sequence[str]]) -> float:
+    """The mean of both directions. `samples` has about SAMPLE_WORDS of each text, as lines."""
+    rng, matches = random.Random(0), []
+    for direction in BOTH_DIRECTIONS:
+        source, target = samples[direction.source], samples[direction.target]
+        translated = [
+            pipeline.word_by_word(line, direction)
+            for line in source[: 1 + int(_TRANSLATED_SHARE * len(source))]
+        ]
+        real = _bigrams(_words(target, pipeline, direction.target))
+        words = _words(translated, pipeline, direction.target)
+        shuffled = [rng.sample(line, len(line)) for line in words]
+        matches.append(_share_in(real, words) - _share_in(real, shuffled))
+    return statistics.fmean(matches)
+
+
+def _words(lines: Iterable[str], pipeline: TextPipeline, language: int) -> list[list[str]]:
+    tokenized = map(pipeline.tokenizers[language].tokenize, lines)
+    return [[token.lower() for token in line if any(map(str.isalpha, token))] for line in tokenized]
+
+
+def _bigrams(lines: Iterable[list[str]]) -> set[tuple[str, str]]:
+    """Each counts once, or a lexicon would do well by writing only the commonest words."""
+    return {bigram for line in lines for bigram in itertools.pairwise(line)}
+
+
+def _share_in(real: set[tuple[str, str]], lines: list[list[str]]) -> float:
+    bigrams = _bigrams(lines)
+    return len(bigrams & real) / max(len(bigrams), 1)
