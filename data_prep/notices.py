@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+UNRELIABLE = "the initial lexicon is unreliable"  # how such a caveat begins
+
 
 @dataclass
 class Notices:

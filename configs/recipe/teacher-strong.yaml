@@ -1,8 +1,11 @@
-# `teacher` with a deeper model, for about an hour on two cores. It has not been tuned.
+# `teacher` with a deeper model and more words, for about an hour on two cores.
 base: teacher
 
 small:
+  text: {vocabulary_size: 8000}
   teacher: {sentences: 400000}
   model: {layers: 3}
-  back_translation: {word_by_word: [[0.2, 1], [0.2, 0.3]]}
-  train: {steps: 6000, validate_every: 2000}
+  back_translation:
+    batch_tokens: 1500
+    word_by_word: [[0.25, 1], [0.25, 0.3]]
+  train: {steps: 5000, sampled_softmax: 1536, validate_every: 5000}

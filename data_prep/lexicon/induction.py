@@ -17,14 +17,13 @@ from data_prep.lexicon.transport import transport_plan
 from data_prep.lexicon.vecmap import identical_strings, vecmap
 from data_prep.lexicon.vectors import procrustes
 from data_prep.lexicon.words import Language, Stems, Words, richer_language
-from data_prep.notices import Notices
+from data_prep.notices import UNRELIABLE, Notices
 from data_prep.options import LexiconOptions
 from data_prep.store import Floats, Ints
 
 _MAX_SCORED_WORDS = 4000  # Rarer ones go by their nearest neighbour.
 _MIN_IDENTICAL_WORDS = 30
 _MIN_AGREEMENT = 0.2
-_UNRELIABLE = "the initial lexicon is unreliable"
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ def _match_by_cooccurrence(
     notices.choices.append(f"The initial lexicon is seeded by {matching.seed}; {stability}")
     if matching.stability < cooccurrence.MIN_STABILITY:
         notices.caveats.append(
-            f"{_UNRELIABLE} (only {stability}), so expect wrong words: give more text, "
+            f"{UNRELIABLE} (only {stability}), so expect wrong words: give more text, "
             "on the same topics in both languages, or try another lexicon.stem"
         )
     x, z = vectors
@@ -149,6 +148,6 @@ def _check_identical_words(languages: Sequence[Language], best: Ints, notices: N
     notices.choices.append(f"VecMap pairs up {share}")
     if np.mean(is_paired) < _MIN_AGREEMENT:
         notices.caveats.append(
-            f"{_UNRELIABLE} (VecMap pairs up only {share}), so expect wrong words: "
+            f"{UNRELIABLE} (VecMap pairs up only {share}), so expect wrong words: "
             "give more text, or try lexicon.method=cooccurrence"
         )

@@ -10,7 +10,7 @@ from data_prep.lexicon.cooccurrence import MIN_STABILITY
 from data_prep.lexicon.given import BONUS, seed_pairs
 from data_prep.lexicon.similarity import Dictionary, csls, mutual_pairs, normalise
 from data_prep.lexicon.spelling import spelling_similarity
-from data_prep.notices import Notices
+from data_prep.notices import UNRELIABLE, Notices
 from data_prep.store import Floats
 from data_prep.teacher.contexts import Contexts
 
@@ -99,6 +99,6 @@ def _report(guess: str, stability: float, notices: Notices) -> None:
     notices.choices.append(f"The initial lexicon is seeded by {guess}; {verdict}")
     if stability < MIN_STABILITY:
         notices.caveats.append(
-            f"the initial lexicon is unreliable (only {verdict}), so expect wrong words: "
+            f"{UNRELIABLE} (only {verdict}), so expect wrong words: "
             "give more text, on the same topics in both languages"
         )

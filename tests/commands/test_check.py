@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 
+from data_prep.notices import UNRELIABLE
 from data_prep.text.lexicon import Lexicon
 from tests import shell, toy
 from tests.base import TestCase
@@ -32,6 +33,10 @@ class OutlookTest(TestCase):
         self.assertEqual(outlook_for(match(list)).name, "good")
         self.assertLess(shuffled, match(list) / 5)
         self.assertEqual(outlook_for(match(lambda w: [w[0]] * len(w))).name, "failing")
+
+    def test_an_unreliable_lexicon_is_failing_whatever_it_matches(self):
+        self.assertEqual(outlook_for(0.06, ["something else"]).name, "good")
+        self.assertEqual(outlook_for(0.06, [f"{UNRELIABLE} (only 13%)"]).name, "failing")
 
     def test_advice_is_in_amounts_and_leaves_out_what_was_given(self):
         words = {"aa": 100_000, "bb": 9_000_000}

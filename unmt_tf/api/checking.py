@@ -68,7 +68,7 @@ def run_check(request: Request) -> Check:
     words = {language: size.words for language, size in text.kept.items()}
     samples = [_sample(data.training_lines(label), words[label]) for label in data.languages]
     match = bigram_match(data.pipeline, samples)
-    outlook = outlook_for(match).name
+    outlook = outlook_for(match, data.caveats).name
     return dataclasses.replace(
         check,
         lexicon={d.name(data.languages): _check_lexicon(data, d) for d in BOTH_DIRECTIONS},

@@ -47,7 +47,7 @@ def _lines(check: Check) -> Iterator[str]:
         )
     if check.bigram_match is not None:
         yield f"\nOutlook: {check.outlook}"
-        meaning = outlook_for(check.bigram_match).meaning
+        meaning = outlook_for(check.bigram_match, check.caveats).meaning
         yield f"  The bigram match is {check.bigram_match:.1%}. Expect {meaning}."
     elif check.training:
         yield "\nThis recipe has no initial lexicon, and so no outlook."

@@ -10,6 +10,7 @@ import statistics
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from data_prep.notices import UNRELIABLE
 from data_prep.text.direction import BOTH_DIRECTIONS
 from data_prep.text.pipeline import TextPipeline
 
@@ -34,7 +35,10 @@ OUTLOOKS = (
 )
 
 
-def outlook_for(match: float) -> Outlook:
+def outlook_for(match: float, caveats: Sequence[str] = ()) -> Outlook:
+    """A lexicon that failed its test of stability was fitted to chance bigrams, and has some."""
+    if any(caveat.startswith(UNRELIABLE) for caveat in caveats):
+        return OUTLOOKS[-1]
     return next(outlook for outlook in OUTLOOKS if match >= outlook.lowest_match)
 
 
