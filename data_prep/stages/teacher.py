@@ -19,7 +19,7 @@ from data_prep.teacher.reading import MAX_SENTENCE, read_text
 from data_prep.teacher.text import EDGE, SPECIAL_FORMS, Text
 from data_prep.text.direction import BOTH_DIRECTIONS
 
-STAGE = Stage("teacher", "training a phrase-based teacher", version=3)
+STAGE = Stage("teacher", "training a phrase-based teacher", version=4)
 _MAX_TOKENS = 16_000_000  # of each language; a longer text is sampled, which bounds memory
 _MAX_VECTORS = 20_000
 _BATCH = 20_000  # sentences

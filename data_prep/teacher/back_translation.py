@@ -12,6 +12,7 @@ from scipy import sparse
 from data_prep.store import Ints
 from data_prep.teacher.aligner import align
 from data_prep.teacher.alignment import Aligned, count_links
+from data_prep.teacher.anchors import Anchors
 from data_prep.teacher.compiled import Ids
 from data_prep.teacher.decoder import MAX_WORDS, Search, System, decode
 from data_prep.teacher.features import ScoredPhrases, penalise_unaligned, score_pairs
@@ -32,6 +33,7 @@ _MINED_WEIGHT = 3.0  # Both sides are real.
 _PARALLEL_WEIGHT = 20.0  # They are translations, and not just alike.
 _FORWARD_WEIGHT = 0.1  # pairs with a real source and a synthetic target
 _INITIAL_WEIGHT = 0.3  # the initial lexicon, taken as a text of the same size
+_ANCHOR_PENALTY = 2.5  # on a phrase pair's score, for each anchor that it loses or adds
 _SMOOTHING = 1.0  # A phrase that is seen once is not yet certain.
 
 
@@ -61,6 +63,7 @@ class BackTranslation:
     ) -> None:
         """`parallel` has each language's side of the user's sentence pairs."""
         self._languages = languages
+        self._anchors = Anchors(languages, initial_lexicon)
         self._parallel = []  # its counts, if there is any
         if parallel:
             first, second = (languages[side].closed(parallel[side]) for side in (0, 1))
@@ -111,6 +114,8 @@ class BackTranslation:
         """From the first language to the second."""
         searched = [clauses.first(count) for clauses in self._clauses]
         first, second = mine(searched, self.systems, self.lexicons[0])
+        kept = np.flatnonzero(self._anchors.lost_in_sentences(first, second) == 0)
+        first, second = select_sentences(first, kept), select_sentences(second, kept)
         initial = self._initial[0].links
         return _Counts.of(align(first, second, initial), initial.shape)
 
@@ -122,6 +127,8 @@ class BackTranslation:
         return _Counts.of(pairs, self.lexicons[language].shape)
 
     def _system(self, source: int, scored: ScoredPhrases) -> System:
+        lost = self._anchors.lost_in_phrases(scored.pairs, source)
+        scored = scored._replace(scores=scored.scores - _ANCHOR_PENALTY * lost)
         model = self._models[1 - source]
         return System(build_table(scored, model), model, self._languages[source].is_punctuation)
 
