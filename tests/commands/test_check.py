@@ -17,7 +17,8 @@ SWAPPED = (("aa", "bb"), ("bb", "aa"))
 
 
 class OutlookTest(TestCase):
-    def test_a_right_lexicon_is_good_far_above_a_shuffled_one_and_a_lazy_one_is_failing(self):
+    def test_a_right_lexicon_is_far_above_a_shuffled_one_and_a_lazy_one_is_failing(self):
+        """The toy languages differ in word order, so that even the right one is only fair."""
         pipeline = toy.prepared().pipeline
         samples = [toy.lines("mono", language) for language in toy.LANGUAGES]
         words = [list(toy.dictionary(language).values()) for language in toy.LANGUAGES]
@@ -30,13 +31,13 @@ class OutlookTest(TestCase):
 
         rng = np.random.default_rng(0)
         shuffled = np.mean([match(lambda w: rng.permutation(w).tolist()) for _ in range(5)])
-        self.assertEqual(outlook_for(match(list)).name, "good")
+        self.assertEqual(outlook_for(match(list)).name, "fair")
         self.assertLess(shuffled, match(list) / 5)
         self.assertEqual(outlook_for(match(lambda w: [w[0]] * len(w))).name, "failing")
 
     def test_an_unreliable_lexicon_is_failing_whatever_it_matches(self):
-        self.assertEqual(outlook_for(0.06, ["something else"]).name, "good")
-        self.assertEqual(outlook_for(0.06, [f"{UNRELIABLE} (only 13%)"]).name, "failing")
+        self.assertEqual(outlook_for(0.6, ["something else"]).name, "good")
+        self.assertEqual(outlook_for(0.6, [f"{UNRELIABLE} (only 13%)"]).name, "failing")
 
     def test_advice_is_in_amounts_and_leaves_out_what_was_given(self):
         words = {"aa": 100_000, "bb": 9_000_000}
@@ -58,7 +59,7 @@ class CommandTest(TestCase):
         self.assertRegex(
             result.stdout,
             r"(?s)aa: [\d,]+ words.*Lexicon, aa-bb.* -> .*BLEU of \d.*200 steps of basic take about"
-            r".*Outlook: good.*--parallel",
+            r".*Outlook: fair.*--parallel",
         )
         self.assertFalse((self.folder / "runs").exists())
         self.assertNotIn("Preparing", shell.run("prepare", *flags, cwd=self.folder).stderr)

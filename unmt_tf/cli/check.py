@@ -48,7 +48,7 @@ def _lines(check: Check) -> Iterator[str]:
     if check.bigram_match is not None:
         yield f"\nOutlook: {check.outlook}"
         meaning = outlook_for(check.bigram_match, check.caveats).meaning
-        yield f"  The bigram match is {check.bigram_match:.1%}. Expect {meaning}."
+        yield f"  The bigram match is {check.bigram_match:.0%}. Expect {meaning}."
     elif check.training:
         yield "\nThis recipe has no initial lexicon, and so no outlook."
     said = check.text.messages("warning")

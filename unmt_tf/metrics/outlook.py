@@ -1,7 +1,7 @@
 """How good a translator the initial lexicon promises, judged from the monolingual texts alone.
 
-A right lexicon turns one language's neighbouring words into neighbours of the other. The share
-that it does, beyond chance, is its *bigram match*.
+A right lexicon turns one language's neighbouring words into neighbours of the other. How often it
+does so beyond chance, as a share of how often real text does, is its *bigram match*.
 """
 
 import itertools
@@ -26,11 +26,9 @@ class Outlook(NamedTuple):
 
 # Their limits lie between the corpora in the manual's page on `check`.
 OUTLOOKS = (
-    Outlook("good", 0.05, "the gist of most short sentences; such corpora scored 15 BLEU or more"),
-    Outlook("fair", 0.028, "the gist of easy sentences; such corpora scored 8 to 15 BLEU"),
-    Outlook(
-        "poor", 0.012, "common words, but few right sentences; such corpora scored 4 to 8 BLEU"
-    ),
+    Outlook("good", 0.35, "the gist of most short sentences; such corpora scored 15 BLEU or more"),
+    Outlook("fair", 0.26, "the gist of easy sentences; such corpora scored 8 to 15 BLEU"),
+    Outlook("poor", 0.1, "common words, but few right sentences; such corpora scored 4 to 8 BLEU"),
     Outlook("failing", -1, "next to no translation; such corpora scored under 4 BLEU"),
 )
 
@@ -44,18 +42,23 @@ def outlook_for(match: float, caveats: Sequence[str] = ()) -> Outlook:
 
 def bigram_match(pipeline: TextPipeline, samples: Sequence[Sequence[str]]) -> float:
     """The mean of both directions. `samples` has about SAMPLE_WORDS of each text, as lines."""
-    rng, matches = random.Random(0), []
+    cuts = [1 + int(_TRANSLATED_SHARE * len(sample)) for sample in samples]
+    matches = []
     for direction in BOTH_DIRECTIONS:
-        source, target = samples[direction.source], samples[direction.target]
-        translated = [
-            pipeline.word_by_word(line, direction)
-            for line in source[: 1 + int(_TRANSLATED_SHARE * len(source))]
-        ]
-        real = _bigrams(_words(target, pipeline, direction.target))
-        words = _words(translated, pipeline, direction.target)
-        shuffled = [rng.sample(line, len(line)) for line in words]
-        matches.append(_share_in(real, words) - _share_in(real, shuffled))
+        source, target = direction
+        translated = (pipeline.word_by_word(x, direction) for x in samples[source][: cuts[source]])
+        real = _words(samples[target], pipeline, target)
+        known = _bigrams(real[cuts[target] :])
+        of_lexicon = _beyond_chance(known, _words(translated, pipeline, target))
+        of_real_text = _beyond_chance(known, real[: cuts[target]])
+        matches.append(of_lexicon / of_real_text if of_real_text > 0 else 0)
     return statistics.fmean(matches)
+
+
+def _beyond_chance(known: set[tuple[str, str]], lines: list[list[str]]) -> float:
+    rng = random.Random(0)
+    shuffled = [rng.sample(line, len(line)) for line in lines]
+    return _share_in(known, lines) - _share_in(known, shuffled)
 
 
 def _words(lines: Iterable[str], pipeline: TextPipeline, language: int) -> list[list[str]]:
@@ -68,6 +71,6 @@ def _bigrams(lines: Iterable[list[str]]) -> set[tuple[str, str]]:
     return {bigram for line in lines for bigram in itertools.pairwise(line)}
 
 
-def _share_in(real: set[tuple[str, str]], lines: list[list[str]]) -> float:
+def _share_in(known: set[tuple[str, str]], lines: list[list[str]]) -> float:
     bigrams = _bigrams(lines)
-    return len(bigrams & real) / max(len(bigrams), 1)
+    return len(bigrams & known) / max(len(bigrams), 1)
