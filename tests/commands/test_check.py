@@ -42,11 +42,11 @@ class OutlookTest(TestCase):
     def test_advice_is_in_amounts_and_leaves_out_what_was_given(self):
         words = {"aa": 100_000, "bb": 9_000_000}
         advice = " ".join(next_steps(toy.config(), toy.prepared(), words, "failing"))
-        self.assertRegex(advice, "^Do not train yet.* 1,000 translated .* 250,000 words of aa")
+        self.assertRegex(advice, "^Do not train yet.* 500 translated .* 250,000 words of aa")
         self.assertNotRegex(advice, "words of bb|--dev")
         config = toy.config(data__parallel=toy.parallel_files(50))
         advice = " ".join(next_steps(config, toy.prepared(config), words, "fair"))
-        self.assertRegex(advice, r"^Give 95\d more translated")
+        self.assertRegex(advice, r"^Give 45\d more translated")
 
 
 class CommandTest(TestCase):

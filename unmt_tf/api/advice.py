@@ -1,4 +1,4 @@
-"""What a user should collect next. The amounts follow the figures in `docs/what-to-collect.md`."""
+"""What a user should collect next. `docs/check.md` has the figures behind the amounts."""
 
 from collections.abc import Mapping
 
@@ -7,11 +7,11 @@ from unmt_tf.api.long_text import LONG_TEXT
 from unmt_tf.config.schema import Config
 
 _ENOUGH_FOR_A_LEXICON = 350_000  # words of each language, on the same topics
-_FIRST_PAIRS, _MORE_PAIRS = 1000, 5000
+_FIRST_PAIRS, _MORE_PAIRS = 500, 5000
 
 
 def next_steps(config: Config, data: Prepared, words: Mapping[str, int], outlook: str) -> list[str]:
-    """The most useful first. `words` are those of each language's text."""
+    """`words` are those of each language's text."""
     given, steps = config.data, []
     pairs = len(data.parallel()[0].targets) if given.parallel else 0
     if outlook == "failing":
@@ -20,7 +20,7 @@ def next_steps(config: Config, data: Prepared, words: Mapping[str, int], outlook
         wanted = _FIRST_PAIRS if pairs < _FIRST_PAIRS / 2 else _MORE_PAIRS
         steps.append(
             f"Give {wanted - pairs:,}{' more' if pairs else ''} translated sentences of the kind "
-            "that you will translate, by --parallel. Nothing else adds as much."
+            "that you will translate, by --parallel."
         )
     if not given.dictionary and config.train.init is None:
         steps.append("Give a word list by --dictionary: the 500 commonest words, or all you have.")
