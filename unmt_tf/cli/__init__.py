@@ -16,7 +16,6 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
-    "check": Command("check", "Say what to expect of your texts, before any training"),
     "train": Command("train", "Train a translator on monolingual text, or resume"),
     "translate": Command("translate", "Translate text, HTML, Markdown, subtitles or a PO file"),
     "serve": Command("serve", "Serve a page to try a model on, and LibreTranslate's API"),
@@ -26,6 +25,7 @@ COMMANDS = {
     "synthesize": Command("synthesize", "Translate a large file into a scored parallel corpus"),
     "lexicon": Command("lexicon", "Write a model's lexicon, or score it against a dictionary"),
     "reproduce": Command("reproduce", "Run a table of either paper over seeds, and write it"),
+    "check": Command("check", "Say what to expect of your texts, before any training"),
     "prepare": Command("prepare", "Run the data stages alone"),
     "config": Command(
         "show_config", "Print the config that train would use, or describe every key"

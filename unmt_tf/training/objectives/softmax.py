@@ -45,17 +45,18 @@ def cross_entropy(
     It is log Σ exp(logits) − E[logit], the expectation being under the smoothed labels. That is
     linear in the output layer, so only the first term needs all logits, or a `sample` of them.
     """
-    target_logit = tf.reduce_sum(states * tf.gather(output.kernel, columns), axis=1)
-    target_logit += tf.gather(output.bias, columns)
     uniform = output.allowed / tf.reduce_sum(output.allowed)
-    mean_kernel = tf.reduce_sum(uniform[:, None] * output.kernel, axis=0)
-    mean_logit = tf.reduce_sum(states * mean_kernel, axis=1) + tf.reduce_sum(uniform * output.bias)
-    expected_logit = (1 - smoothing) * target_logit + smoothing * mean_logit
+    target_kernel, target_bias = tf.gather(output.kernel, columns), tf.gather(output.bias, columns)
+    kernel = (1 - smoothing) * target_kernel
+    kernel += smoothing * tf.reduce_sum(uniform[:, None] * output.kernel, axis=0)
+    bias = (1 - smoothing) * target_bias + smoothing * tf.reduce_sum(uniform * output.bias)
+    expected_logit = tf.reduce_sum(states * kernel, axis=1) + bias
     if sample is None:
         return tf.reduce_logsumexp(output.logits(states), axis=1) - expected_logit
 
     kernel, bias, allowed = (tf.gather(array, sample.columns) for array in output)
     sampled = OutputLayer(kernel, bias + sample.log_weights, allowed)
     log_sum = tf.reduce_logsumexp(sampled.logits(states), axis=1)
+    target_logit = tf.reduce_sum(states * target_kernel, axis=1) + target_bias
     # A small sample may miss a target, and the loss must still stay above 0.
     return tf.maximum(log_sum, target_logit) - expected_logit
