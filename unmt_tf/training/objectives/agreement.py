@@ -3,7 +3,7 @@
 Each holds one language's encoder embeddings to the other's decoder embeddings, both ways round.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import keras
@@ -135,4 +135,7 @@ class AdversarialAgreement(Objective):
             mapping.kernel.assign((1 + _BETA) * w - _BETA * w @ tf.transpose(w) @ w)
 
 
-AGREEMENTS = {"adversarial": AdversarialAgreement, "regularization": AgreementRegularization}
+AGREEMENTS: dict[str, Callable[[Config, Transformer, Prepared], Objective]] = {
+    "adversarial": AdversarialAgreement,
+    "regularization": AgreementRegularization,
+}
