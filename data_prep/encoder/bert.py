@@ -4,7 +4,6 @@ import functools
 
 import numpy as np
 import regex
-from scipy import special
 
 from data_prep.encoder.subwords import read_subwords
 from data_prep.errors import UserError
@@ -58,6 +57,8 @@ class Encoder:
         return x
 
     def _attention(self, name: str, x: Floats) -> Floats:
+        from scipy import special  # Slow to import, and every command imports this file.
+
         queries, keys, values = (
             self._linear(f"{name}.{part}", x).reshape(*x.shape[:2], self._heads, -1).swapaxes(1, 2)
             for part in ("query", "key", "value")

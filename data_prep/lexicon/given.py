@@ -38,7 +38,12 @@ class Given:
 
     def matrix(self, first: Sequence[str], second: Sequence[str]) -> sparse.csr_array:
         """As `entries`, and ENCODED for the encoder's pairs."""
-        entries = self.entries(first, second)
+        return self.with_encoded(self.entries(first, second), first, second)
+
+    def with_encoded(
+        self, entries: sparse.csr_array, first: Sequence[str], second: Sequence[str]
+    ) -> sparse.csr_array:
+        """`matrix`, for a caller that has the `entries` already."""
         if not self.vectors:
             return entries
         x, z = self.vectors[0].of(first[:_MAX_ENCODED]), self.vectors[1].of(second[:_MAX_ENCODED])

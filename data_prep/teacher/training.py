@@ -94,7 +94,8 @@ def _induce_lexicon(
     contexts = [count_contexts(language.text.ids, language.size) for language in languages]
     begin("seed dictionary")
     tokens = [language.text.forms[: language.size] for language in languages]
-    hints, entries = given.matrix(*tokens), given.entries(*tokens)
+    entries = given.entries(*tokens)
+    hints = given.with_encoded(entries, *tokens)
     seed = seed_dictionary(contexts, [language.forms for language in languages], hints, notices)
     begin("monolingual vectors")
     vectors = [monolingual_vectors(counts) for counts in contexts]

@@ -43,7 +43,7 @@ class PairBatch(NamedTuple):
     source: Any  # [2, batch, source length]: the translations that were made before the step
 
 
-def max_source_length(target_length: int) -> int:
+def _max_source_length(target_length: int) -> int:
     """Longer sources are cut. This is tighter than in translation: all rows are padded to it."""
     return target_length + target_length // 8 + 2
 
@@ -87,7 +87,7 @@ class Pairs:
         return batch.source
 
     def _source_length(self, step: int) -> int:
-        return max_source_length(self.batches.shape(step).length)
+        return _max_source_length(self.batches.shape(step).length)
 
     def _source(self, language: int, number: int) -> Sentence:
         """The translation of the real sentence of that language and number, or nothing."""
