@@ -76,7 +76,8 @@ class RegularizerFileTest(TestCase):
         batch = tf.nest.map_structure(tf.constant, objective.read(1, WHOLE_BATCH))
         values = {"back_translation.word_by_word": 1.0, "back_translation.noisy": 0.0, "noise": 0.0}
         with tf.GradientTape() as tape:
-            losses = objective._regularization(objective.example(batch, values))
+            example = objective.example(batch, values)
+            losses = objective._regularization(example, tf.zeros(example.target.shape))
         weights = [model.encoder.blocks[0].weights[0], model.decoder.blocks[0].weights[0]]
         encoder, decoder = tape.gradient(losses["states/aa-bb"].total, weights)
         self.assertGreater(abs(encoder.numpy()).max(), 1e-3)

@@ -41,13 +41,12 @@ class VersionTest(TestCase):
             self.assertEqual((*found, config.back_translation.mode), (900, 2, 0, 0, "live"))
         self.assertGreater(compose().train.packing, 0)
 
-    @TestCase.cases(
-        buckets="train.buckets=2",
-        language="model.language=embedding",
-        layers="model.private_layers=1",
-    )
-    def test_the_recipes_packing_gives_way_to_a_released_key(self, assignment):
-        request = Request(assignments=[assignment])
+    @TestCase.cases(language="model.language=embedding", layers="model.private_layers=1")
+    def test_the_recipes_packing_goes_with_a_released_model_key(self, assignment):
+        self.assertGreater(compose(assignments=[assignment]).train.packing, 0)
+
+    def test_the_recipes_packing_gives_way_to_buckets(self):
+        request = Request(assignments=["train.buckets=2"])
         self.assertEqual(request.config.train.packing, 0)
         with self.assertLogs("unmt_tf", "WARNING") as logged:
             request.warn_of_surprises()

@@ -9,6 +9,7 @@ from data_prep.lexicon.similarity import csls, unit
 from data_prep.text.symbols import BLANK, PAD
 from tests import toy
 from tests.base import TestCase
+from unmt_tf.regularizers.base import Loss
 from unmt_tf.training.data.batches import WHOLE_BATCH
 from unmt_tf.training.learner import Learner
 from unmt_tf.training.objectives import agreement
@@ -134,3 +135,25 @@ class ObjectiveTest(TestCase):
         means, reached = self.losses()
         self.assertAllClose(means[f"{kind}/bb"], np.mean(values), rtol=1e-4)
         self.assertEqual("decoder" in reached[f"{kind}/bb"], kind != "mlm")
+
+
+class PairTest(TestCase):
+    @TestCase.cases(padded=0, packed=48)
+    def test_a_regularizer_gets_the_terms_of_eq_2_for_its_direction(self, packing):
+        config = toy.config("naive", train__packing=packing, train__buckets=1)
+        step = Learner(config, toy.prepared(), tf.distribute.get_strategy()).step
+        values = {"back_translation.word_by_word": 1.0, "back_translation.noisy": 0.0, "noise": 0.0}
+        examples = {
+            name: objective.example(
+                tf.nest.map_structure(tf.constant, objective.read(1, WHOLE_BATCH)), values
+            )
+            for name, objective in step.objectives.items()
+        }
+        step.objectives["back_translation"].head = lambda pair: {
+            "terms": Loss.over(pair.translation_losses, tf.cast(pair.real.ids != PAD, tf.float32))
+        }
+        totals = {term.name: term.loss.total for term in step.terms(examples)}
+        for direction in ("aa-bb", "bb-aa"):
+            self.assertAllClose(
+                totals[f"terms/{direction}"], totals[f"back_translation/{direction}"], rtol=1e-5
+            )

@@ -38,10 +38,16 @@ def example(rng, count, source_languages):
 
 
 class PackingTest(TestCase):
-    def test_packing_changes_no_loss_no_gradient_and_no_encoder_state(self):
+    @TestCase.cases(
+        plain={},
+        language_tokens={"language": "tokens", "language_specific_layers": 1},
+        language_embedding={"language": "embedding", "positions": "learned"},
+    )
+    def test_packing_changes_no_loss_no_gradient_and_no_encoder_state(self, style):
         keras.utils.set_random_seed(0)
         rng = np.random.default_rng(0)
-        model = Transformer(ModelConfig(16, layers=2, heads=2, feed_forward=24, dropout=0), IDS)
+        config = ModelConfig(16, layers=2, heads=2, feed_forward=24, dropout=0, **style)
+        model = Transformer(config, IDS)
         examples = {"denoising": example(rng, 4, (0, 1)), "translation": example(rng, 9, (1, 0))}
         directions = {
             "denoising": [Direction(0, 0), Direction(1, 1)],
@@ -55,7 +61,8 @@ class PackingTest(TestCase):
                 total = sum(number * loss[0] for number, loss in enumerate(losses, 1))
             gradients = map(tf.convert_to_tensor, tape.gradient(total, model.trainable_variables))
             encoded = translated["denoising"].encoded
-            return [losses, list(gradients), encoded.states[encoded.mask]]
+            by_token = translated["translation"].token_losses
+            return [losses, list(gradients), encoded.states[encoded.mask], by_token]
 
         packed = results(Packing(row_length=24, means=[MeanLengths(6.5, 6.5)] * 2))
         self.assertAllClose(packed, results(None), rtol=1e-4, atol=1e-3)
@@ -113,11 +120,9 @@ class PackingTest(TestCase):
         self.assertLen(set(numbers), len(numbers))
         self.assertLess(spread, 0.4 * numbers_and_spread(False)[1])
 
-    def test_packing_goes_neither_with_buckets_nor_with_an_encoder_that_needs_its_language(self):
+    def test_packing_does_not_go_with_buckets(self):
         with self.assertRefused("train.buckets=1"):
             toy.config(train__packing=48, train__buckets=2)
-        with self.assertRefused("train.packing=0"):
-            toy.config(train__packing=48, model__language="embedding")
 
 
 class SampledSoftmaxTest(TestCase):

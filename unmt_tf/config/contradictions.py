@@ -10,8 +10,8 @@ def contradictions(config: Config) -> Iterator[str]:
     """Each is a line with the reason and the fix."""
     yield from _of_embeddings(config)
     yield from _of_objectives(config)
-    if config.train.packing:
-        yield from obstacles_to_packing(config)
+    if config.train.packing and config.train.buckets > 1:
+        yield "train.packing takes the place of buckets: set train.buckets=1, or train.packing=0"
     if config.lexicon.method == "teacher":
         yield from _of_teacher(config)
     for key in ("categories", "copy_names"):
@@ -43,13 +43,6 @@ def _of_embeddings(config: Config) -> Iterator[str]:
                 f"model.embedding_init={model.embedding_init} is random: "
                 "set it to vectors or monolingual"
             )
-
-
-def obstacles_to_packing(config: Config) -> Iterator[str]:
-    if config.train.buckets > 1:
-        yield "train.packing takes the place of buckets: set train.buckets=1, or train.packing=0"
-    if config.model.language != "target_token" or config.model.language_specific_layers:
-        yield "a packed row hides its sources' language from the encoder: set train.packing=0"
 
 
 def _of_teacher(config: Config) -> Iterator[str]:

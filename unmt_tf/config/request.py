@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 from data_prep.errors import UserError
 from unmt_tf.config.aliases import with_current_names
-from unmt_tf.config.contradictions import obstacles_to_packing
 from unmt_tf.config.files import CONFIGS, built_in_file, choices, find_file, parse_yaml, read_keys
 from unmt_tf.config.keys import defaults, flatten, from_flat, require_choice, takes_text
 from unmt_tf.config.registry import REGULARIZERS
@@ -70,7 +69,7 @@ class Request:
         values = _stacked(recipe, inherited | given)
         if values.get("train.packing") and "train.packing" not in given:
             unpacked = values | {"train.packing": 0}
-            if any(obstacles_to_packing(from_flat(unpacked))):
+            if from_flat(unpacked).train.buckets > 1:
                 values = unpacked
         config = from_flat(values)
         _require_regularizer(config.reg.name)
@@ -94,7 +93,7 @@ class Request:
         changed = [key for key in given if given[key] != recipe.get(key, defaults().get(key))]
         found = [*overruled, *_resets(recipe, given), *surprises(self.config, changed)]
         if (recipe | given).get("train.packing") and not self.config.train.packing:
-            found.append("packed rows are off: with this model or these buckets, rows are padded")
+            found.append("packed rows are off: with several buckets, rows are padded")
         return found
 
     def as_released(self) -> "Request":

@@ -28,6 +28,9 @@ class Transformer(keras.Model):
         super().__init__()
         self._expansion = tuple(expansion)
         self._language_marker = config.language
+        self.encoder_needs_language = (
+            config.language != "target_token" or config.language_specific_layers > 0
+        )
         self.embeddings = Embeddings(config, subword_ids)
         self.encoder = Encoder(config, self.embeddings)
         self.decoder = Decoder(config, self.embeddings)
@@ -49,13 +52,16 @@ class Transformer(keras.Model):
         bos = self.bos(shape_of(ids)[0], languages)[:, None]
         return tf.concat([tf.where(ids[:, :1] == PAD, PAD, bos), ids], axis=1)
 
+    def marked(self, source: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
+        """As the encoder reads it."""
+        is_plain = self._language_marker == "target_token"
+        return source if is_plain else self.with_bos(source, languages)
+
     def encode(
         self, source: tf.Tensor, languages: Sequence[int], random: Randomness | None = None
     ) -> EncoderOutput:
         """source: [batch, length] ids. Its states come last: that of a BOS may precede them."""
-        if self._language_marker != "target_token":
-            source = self.with_bos(source, languages)
-        return self.encoder(source, languages=languages, random=random)
+        return self.encoder(self.marked(source, languages), languages=languages, random=random)
 
     def call(
         self,
@@ -84,15 +90,18 @@ class Transformer(keras.Model):
         previous: tf.Tensor,
         packed_source: Packed,
         packed_target: Packed,
+        source_languages: Sequence[int],
         random: Randomness | None = None,
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """The encoder's and the decoder's states, for rows that each hold several pairs.
 
-        `previous` is the decoder's input. The first half of the rows is into the first language.
-        The encoder is not told its language, as with `model.language=target_token`.
+        `source` is `marked`, and `previous` is the decoder's input. The first half of the rows is
+        into the first language. `source_languages` may be empty unless `encoder_needs_language`.
         """
         languages = (0, 1)
-        encoded = self.encoder(source, languages=(), random=random, packed=packed_source)
+        encoded = self.encoder(
+            source, languages=source_languages, random=random, packed=packed_source
+        )
         memory = self.decoder.project_memory(encoded, languages)
         memory = memory._replace(mask=packed_target.attention_mask(packed_source))
         positions = packed_target.positions

@@ -59,6 +59,7 @@ class Pair:
     real_columns: tf.Tensor | None = None  # [batch, length]: where `voc` has each id of `real`
     # The shared encoder, from [batch, length] ids and their language to [batch, length, width].
     encoder: Callable[[tf.Tensor, int], tf.Tensor] | None = None
+    translation_losses: tf.Tensor | None = None  # [batch, length]: Eq. 2 for each id of `real`
 
     @functools.cached_property
     def synthetic_states(self) -> tf.Tensor:
@@ -93,6 +94,9 @@ class Head(keras.Model):
 
 class Regularizer(Head):
     """L_F of Eq. 5."""
+
+    def build(self, input_shape: object = None) -> None:
+        """Without this Keras builds by a trace of `call`, whose states would stay in the pair."""
 
     def call(self, pair: Pair) -> dict[str, Loss]:
         """Named losses, which are added up and weighted by λ."""

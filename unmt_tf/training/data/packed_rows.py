@@ -53,7 +53,8 @@ class Layout(NamedTuple):
         return _scatter(values, self.slots, self.is_placed, self.packed.positions.shape)
 
     def unpack(self, values: tf.Tensor) -> tf.Tensor:
-        """[rows, row length, ...] as [batch, length, ...]. It holds only where `is_placed`."""
+        """[rows, row length or more, ...] as [batch, length, ...]. It holds where `is_placed`."""
+        values = values[:, : self.packed.positions.shape[1]]
         return tf.gather(tf.reshape(values, [-1, *values.shape[2:]]), self.slots)
 
 

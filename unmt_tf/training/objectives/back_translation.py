@@ -41,7 +41,7 @@ class BackTranslation(Objective):
         if self.head is not None and not self.head.built:
             # One call builds its variables, all of which the optimizer must know.
             ids = tf.fill([2, 2], FIRST_SUBWORD)
-            self._regularization(Example(ids, ids, tf.zeros(2, tf.uint32), ids))
+            self._regularization(Example(ids, ids, tf.zeros(2, tf.uint32), ids), tf.zeros([2, 2]))
 
     def mean_lengths(self) -> MeanLengths:
         return self._pairs.mean_lengths()
@@ -68,14 +68,15 @@ class BackTranslation(Objective):
         return Example(tf.where(is_noisy[:, None], noisy, clean), batch.target, batch.keys, clean)
 
     def losses(self, example: Example, translated: Mapping[str, Translated]) -> Losses:
-        by_target = translated["back_translation"].losses
+        by_target, _, token_losses = translated["back_translation"]
         translation = {
             self._name("back_translation", direction): by_target[direction.target]
             for direction in self.directions
         }
-        return {"back_translation.weight": translation, "reg.weight": self._regularization(example)}
+        regularization = self._regularization(example, token_losses)
+        return {"back_translation.weight": translation, "reg.weight": regularization}
 
-    def _regularization(self, example: Example) -> dict[str, Loss]:
+    def _regularization(self, example: Example, token_losses: tf.Tensor) -> dict[str, Loss]:
         """Eq. 5: L_reg = L_F(X̃, Y) + L_F(Ỹ, X)."""
         if self.head is None:
             return {}
@@ -83,6 +84,7 @@ class BackTranslation(Objective):
         encoder_matrix, decoder_matrix = embeddings.encoder_vectors(), embeddings.decoder_vectors()
         synthetic, real = tf.split(example.clean_source, 2), tf.split(example.target, 2)
         keys = tf.split(example.keys, 2)
+        translation_losses = tf.split(token_losses[:, : example.target.shape[1]], 2)
         losses = {}
         for direction in self.directions:
             language = direction.target
@@ -94,6 +96,7 @@ class BackTranslation(Objective):
                 random=Randomness(keys[language], Stream.HEAD),
                 real_columns=embeddings.to_columns(real[language], [language]),
                 encoder=self._encoder_states,
+                translation_losses=translation_losses[language],
             )
             for name, loss in self.head(pair).items():
                 losses[self._name(name, direction)] = loss

@@ -42,6 +42,7 @@ class Translated(NamedTuple):
 
     losses: list[Loss]  # −log P(target | source), by target language
     encoded: EncoderOutput
+    token_losses: tf.Tensor  # [2 · batch, length or more]: its summands; 0 where none counts
 
 
 class Objective(abc.ABC):

@@ -14,7 +14,7 @@ from unmt_tf.model.stacks import EncoderOutput
 from unmt_tf.model.transformer import Transformer
 from unmt_tf.regularizers.base import Loss
 from unmt_tf.training.data.batches import MeanLengths
-from unmt_tf.training.data.packed_rows import RowShape, lay_out
+from unmt_tf.training.data.packed_rows import Layout, RowShape, lay_out
 from unmt_tf.training.objectives.base import (
     Example,
     Stream,
@@ -36,6 +36,15 @@ class _Pass(NamedTuple):
     losses: tf.Tensor  # [batch, length]
     is_counted: tf.Tensor  # [batch, length]
     encoded: EncoderOutput
+
+
+class _Group(NamedTuple):
+    """Pairs that may share packed rows."""
+
+    example: Example
+    rows: int  # of each language
+    sources: Layout
+    targets: Layout
 
 
 def token_losses(
@@ -83,54 +92,107 @@ def translate_together(
     """
     if not examples:
         return {}
-    sizes = [example.target.shape[0] // 2 for example in examples.values()]  # of each language
-    source = _concatenate([example.source for example in examples.values()])
-    target = _concatenate([example.target for example in examples.values()])
-    keys = _concatenate([example.keys[:, None] for example in examples.values()])
+    parts, ways = list(examples.values()), [directions[name] for name in examples]
+    whole = _joined(parts)
     losses_of = functools.partial(
-        token_losses, model.embeddings, smoothing=smoothing, sample_size=sample_size, keys=keys
+        token_losses,
+        model.embeddings,
+        smoothing=smoothing,
+        sample_size=sample_size,
+        keys=whole.keys[:, None],
     )
     if packing is None:
-        source_languages = []  # of each sentence
-        for target_language in (0, 1):
-            for name, size in zip(examples, sizes, strict=True):
-                source_languages += [directions[name][target_language].source] * size
-        random = Randomness(keys, Stream.DROPOUT)
-        encoded = model.encode(source, source_languages, random)
-        states = model(encoded, target, languages=(0, 1), random=random)
-        whole = _Pass(losses_of(states, target), target != PAD, encoded)
+        random = Randomness(whole.keys[:, None], Stream.DROPOUT)
+        encoded = model.encode(whole.source, _source_languages(ways, _sizes(parts)), random)
+        states = model(encoded, whole.target, languages=(0, 1), random=random)
+        losses = losses_of(states, whole.target)
+        passes = _split_pass(_Pass(losses, whole.target != PAD, encoded), _sizes(parts))
+    elif model.encoder_needs_language:  # Then a row has the pairs of one objective alone.
+        groups = []
+        for part, way, mean in zip(parts, ways, packing.means, strict=True):
+            source = model.marked(part.source, [direction.source for direction in way])
+            mean = mean._replace(source=mean.source + source.shape[1] - part.source.shape[1])
+            part = part._replace(source=source)
+            groups.append(_laid_out(part, _sizes([part]), Packing(packing.row_length, [mean])))
+        languages = _source_languages(ways, [group.rows for group in groups])
+        passes = _packed_passes(model, groups, languages, losses_of)
     else:
-        longest = source.shape[1], target.shape[1]
-        shape = RowShape.fitting(sizes, packing.means, longest, packing.row_length)
-        whole = _packed_pass(model, source, target, keys, shape, losses_of)
-
-    parts = zip(*(_split(array, sizes) for array in tf.nest.flatten(whole)), strict=True)
-    passes = [tf.nest.pack_sequence_as(whole, list(part)) for part in parts]
+        group = _laid_out(whole, _sizes(parts), packing)
+        passes = _split_pass(_packed_passes(model, [group], (), losses_of)[0], _sizes(parts))
     return {
-        name: Translated(loss_by_language(part.losses, part.is_counted), part.encoded)
+        name: Translated(
+            loss_by_language(part.losses, part.is_counted),
+            part.encoded,
+            part.losses * tf.cast(part.is_counted, tf.float32),
+        )
         for name, part in zip(examples, passes, strict=True)
     }
 
 
-def _packed_pass(
+def _sizes(examples: Sequence[Example]) -> list[int]:
+    """Each one's pairs of one language."""
+    return [example.target.shape[0] // 2 for example in examples]
+
+
+def _joined(examples: Sequence[Example]) -> Example:
+    source = _concatenate([example.source for example in examples])
+    target = _concatenate([example.target for example in examples])
+    keys = _concatenate([example.keys[:, None] for example in examples])
+    return Example(source, target, keys[:, 0], source)
+
+
+def _source_languages(ways: Sequence[Sequence[Direction]], rows: Sequence[int]) -> list[int]:
+    """Of each row of the joined batch."""
+    return [
+        way[target_language].source
+        for target_language in (0, 1)
+        for way, count in zip(ways, rows, strict=True)
+        for _ in range(count)
+    ]
+
+
+def _laid_out(example: Example, sizes: Sequence[int], packing: Packing) -> _Group:
+    longest = example.source.shape[1], example.target.shape[1]
+    shape = RowShape.fitting(sizes, packing.means, longest, packing.row_length)
+    return _Group(example, shape.rows, *lay_out(example.source, example.target, shape))
+
+
+def _packed_passes(
     model: Transformer,
-    source: tf.Tensor,
-    target: tf.Tensor,
-    keys: tf.Tensor,
-    shape: RowShape,
+    groups: Sequence[_Group],
+    source_languages: Sequence[int],
     losses_of: Callable[[tf.Tensor, tf.Tensor], tf.Tensor],
-) -> _Pass:
-    """A pair that finds no room in the rows is not counted."""
-    sources, targets = lay_out(source, target, shape)
-    first_pairs = tf.maximum(targets.packed.sentences[:, 0] - 1, 0)
-    random = Randomness(tf.gather(keys, first_pairs), Stream.DROPOUT)
-    previous = model.with_bos(target, (0, 1))[:, :-1]
-    encoder_states, states = model.run_packed(
-        sources.pack(source), targets.pack(previous), sources.packed, targets.packed, random
+) -> list[_Pass]:
+    """One for each group. A pair that finds no room in the rows is not counted."""
+
+    def rows_of(group: _Group) -> tuple:
+        example, _, sources, targets = group
+        first_pairs = tf.maximum(targets.packed.sentences[:, 0] - 1, 0)
+        previous = model.with_bos(example.target, (0, 1))[:, :-1]
+        inputs = sources.pack(example.source), targets.pack(previous)
+        keys = tf.gather(example.keys[:, None], first_pairs)
+        return (*inputs, sources.packed, targets.packed), targets.pack(example.target), keys
+
+    inputs, target, keys = tf.nest.map_structure(
+        lambda *arrays: _concatenate(arrays), *map(rows_of, groups)
     )
-    losses = targets.unpack(losses_of(states, targets.pack(target)))
-    encoded = EncoderOutput(sources.unpack(encoder_states), sources.is_placed)
-    return _Pass(losses, targets.is_placed, encoded)
+    random = Randomness(keys, Stream.DROPOUT)
+    encoder_states, states = model.run_packed(*inputs, source_languages, random)
+    rows = [group.rows for group in groups]
+    by_group = _split(losses_of(states, target), rows), _split(encoder_states, rows)
+    return [
+        _Pass(
+            targets.unpack(losses),
+            targets.is_placed,
+            EncoderOutput(sources.unpack(encoded), sources.is_placed),
+        )
+        for (_, _, sources, targets), losses, encoded in zip(groups, *by_group, strict=True)
+    ]
+
+
+def _split_pass(whole: _Pass, sizes: Sequence[int]) -> list[_Pass]:
+    parts = zip(*(_split(array, sizes) for array in tf.nest.flatten(whole)), strict=True)
+    return [tf.nest.pack_sequence_as(whole, list(part)) for part in parts]
 
 
 def _concatenate(arrays: Sequence[tf.Tensor]) -> tf.Tensor:
