@@ -8,6 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from benchmarks import candidates
 from data_prep.text.symbols import EOS, FIRST_PLACEHOLDER, FIRST_SUBWORD
 from tests.base import TestCase, compose
 from unmt_tf.config.registry import REGULARIZERS, build_regularizer
@@ -192,3 +193,42 @@ class RegularizerTest(TestCase):
         self.assertLosses(head, autoencoder=distances, reconstruction=errors)
         noisy = dataclasses.replace(self.pair(), random=Randomness(tf.ones(5, tf.uint32)))
         self.assertNotAllClose(self.means(head, noisy)["autoencoder"], np.mean(distances))
+
+    def with_states(self):
+        """A pair whose encoder is a tanh, and the mean states of its whole pairs."""
+        means = [[np.tanh(self.matrix[ids]).mean(axis=0) for ids in pair] for pair in PAIRS]
+        pair = dataclasses.replace(
+            self.pair(), encoder=lambda ids, language: tf.tanh(tf.gather(self.matrix, ids))
+        )
+        return pair, *zip(*means, strict=True)
+
+    def test_the_contrastive_candidate(self):
+        pair, xs, ys = self.with_states()
+        odds = np.exp([[cos(x, y) / candidates.TEMPERATURE for y in ys] for x in xs])
+        expected = np.mean([-np.log(odds.diagonal() / odds.sum(axis)) for axis in (0, 1)])
+        found = self.means(candidates.Contrastive(WIDTH), pair)
+        self.assertAllClose(found, {"contrastive": expected}, rtol=1e-4)
+
+    def test_the_candidate_that_predicts_words_from_encoder_states(self):
+        pair, xs, _ = self.with_states()
+        head = candidates.EncoderBagOfWords(WIDTH)
+        found, expected = self.means(head, pair), []
+        for x, (_, words) in zip(xs, PAIRS, strict=True):
+            odds = np.exp(pair.voc.logits(tf.constant(linear(head.map, x)[None]))[0])
+            columns = self.embeddings.to_columns(np.array([words], np.int32), [1])[0]
+            expected += list(-np.log(odds[columns] / odds.sum()))
+        self.assertAllClose(found, {"encoder_bow": np.mean(expected)}, rtol=1e-4)
+
+    def test_the_candidate_that_weights_pairs_by_their_alignment(self):
+        def score(xs, ys):
+            cosines = np.array([[cos(x, y) for y in ys] for x in xs])  # K exceeds these lengths.
+            return (2 * cosines - cosines.mean(1)[:, None] - cosines.mean(0)).max(axis=1).mean()
+
+        pair = self.pair()
+        losses = np.float32(self.rng.uniform(1, 2, (5, 7)) * (pair.real.ids.numpy() > 0))
+        scores = np.array([score(self.matrix[xs], self.matrix[ys]) for xs, ys in PAIRS])
+        change = candidates.SPREAD * (scores - scores.mean()) / scores.std()
+        expected = change @ losses[[all(words) for words in WORDS]].sum(axis=1) / (losses > 0).sum()
+        pair = dataclasses.replace(pair, translation_losses=tf.constant(losses))
+        found = self.means(candidates.AlignmentWeights(WIDTH), pair)
+        self.assertAllClose(found, {"reweighting": expected}, rtol=1e-4)
