@@ -50,7 +50,8 @@ class GridTest(TestCase):
             self.assertLen(names(rows), len(rows))
         known = [direction for row in rows for direction in directions(row.pair)]
         for row in rows:
-            self.assertEqual(config_of(row.jobs[0].arguments).data.corpus, "wmt")
+            corpus = "novels" if table == "verdict-novels" else "wmt"
+            self.assertEqual(config_of(row.jobs[0].arguments).data.corpus, corpus)
             self.assertContainsSubset(
                 [direction for scores in row.row.published.values() for direction in scores], known
             )
@@ -61,6 +62,10 @@ class GridTest(TestCase):
         keys = {"reg.weight": [[0, 0], [0.666667, 1]], "train.steps": 7, "data.corpus": "demo"}
         expected = compose("ubwe", "small", "gan", keys | {"pair": "ru-en", "seed": 2})
         self.assertEqual(config_of(job.arguments), expected)
+
+    def test_a_table_may_name_its_corpus_and_the_flag_wins(self):
+        self.assertEqual(grid("verdict-novels")[0].corpus, "novels")
+        self.assertEqual(grid("verdict-novels", values={"data.corpus": "demo"})[0].corpus, "demo")
 
     def test_tables_share_equal_runs_and_no_others(self):
         self.assertLen(names(grid("1")) & names(grid("5")), 2)  # the baseline, and GAN at λ = 1

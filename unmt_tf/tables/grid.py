@@ -99,7 +99,7 @@ def expand_rows(table: Table, common: Request, seeds: int) -> Iterator[PairRow]:
     """`common` has the user's size, pair, text and keys, which hold for every row."""
     pairs = [common.values["pair"]] if "pair" in common.values else table.pairs
     for pair in pairs:
-        data_keys = _data_keys(pair, common)
+        data_keys = _data_keys(pair, common, with_current_names(table.set).get("data.corpus"))
         corpus = data_keys.get("data.corpus", "your own text")
         for group in table.groups:
             baseline = None
@@ -120,13 +120,15 @@ def jobs_of(rows: Sequence[PairRow]) -> list[Job]:
     return list(dict.fromkeys(jobs))
 
 
-def _data_keys(pair: str, common: Request) -> dict[str, Any]:
+def _data_keys(pair: str, common: Request, tables_corpus: str | None) -> dict[str, Any]:
     values = {**common.values, "pair": pair}
     if "data.mono" in values:
         if "data.test" not in values:
             raise UserError("a table needs scores: give parallel text with --test")
         return values
-    if common.size == "paper":
+    if tables_corpus:
+        values.setdefault("data.corpus", tables_corpus)
+    elif common.size == "paper":
         values.setdefault("data.corpus", "wmt")
     elif set(pair.split("-")) & set(BUILT_IN["multi30k"]):
         values.setdefault("data.corpus", "multi30k")
