@@ -19,7 +19,7 @@ from unmt_tf.api.evaluation import evaluate_saved
 from unmt_tf.config import files
 from unmt_tf.storage import runs
 from unmt_tf.training.learner import Learner
-from unmt_tf.training.step import Report
+from unmt_tf.training.step import LEFT_OUT, Report
 
 
 class RequestTest(TestCase):
@@ -42,6 +42,16 @@ class RequestTest(TestCase):
                 self.train("basic", run, **keys)
             names = [call.args[0].name for call in read.call_args_list]
             self.assertCountEqual(names, ["mine.yaml", "basic.yaml", "none.yaml"])
+
+    @TestCase.cases(at_first=([0.5] * 2 + [0] * 8, 0), lasting=([0.5] * 10, 1))
+    def test_tokens_without_room_get_one_warning_once_the_model_is_trained(self, case):
+        shares, warnings = case
+        Learner.learn.side_effect = [Report({LEFT_OUT: share}, 1.0) for share in shares]
+        keys = toy.settings() | {"train.steps": 10, "train.log_every": 1}
+        mono = {language: toy.folder() / f"mono.{language}" for language in toy.LANGUAGES}
+        with self.assertLogs("unmt_tf") as logs:
+            api.train("aa-bb", reg="none", recipe="basic", mono=mono, settings=keys)
+        self.assertEqual("".join(logs.output).count("find no room"), warnings)
 
     def test_a_finished_run_answers_without_writing_to_its_folder(self):
         run = self.train("basic", "run")

@@ -25,6 +25,7 @@ from unmt_tf.training.validation import CRITERIA, SPOT_LINES, spot_check_steps, 
 _TRANSLATION = ("denoising", "back_translation", "parallel")
 _SMOOTHED_STEPS = 30
 _MUCH_LEFT_OUT = 0.1
+_UNTRAINED_SHARE = 0.2  # of a run, in which the model's sources may ramble
 log = logging.getLogger(__name__)
 
 
@@ -114,7 +115,9 @@ class Recorder:
         self._journal.write(step, means | schedules | {"skipped": self._progress.skipped})
         self._journal.write(step, {"steps_a_second": 1 / statistics.fmean(self._seconds)}, SPEED)
         self._seconds.clear()
-        if means.get(LEFT_OUT, 0) > _MUCH_LEFT_OUT and not self._has_warned_of_packing:
+        is_trained = step > _UNTRAINED_SHARE * self._config.train.steps
+        is_much = means.get(LEFT_OUT, 0) > _MUCH_LEFT_OUT
+        if is_trained and is_much and not self._has_warned_of_packing:
             self._has_warned_of_packing = True
             log.warning(
                 "%.0f%% of the tokens find no room in the packed rows, since their synthetic "
