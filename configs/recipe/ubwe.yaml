@@ -6,13 +6,35 @@ denoising:
   noise: {blank: 0.2, unit: word}
 
 small:
-  text: {vocabulary_size: 6000, max_tokens: 30}
-  model: {width: 128, layers: 2, heads: 4, feed_forward: 512}
-  denoising: {batch_tokens: 400}
-  back_translation: {batch_tokens: 400}
+  text: {vocabulary_size: 10000, max_tokens: 30}
+  model:
+    width: 128
+    layers: 2
+    heads: 4
+    feed_forward: 512
+    dropout: 0
+    language_specific_layers: 0  # One would be half of the model, which then learns more slowly.
+  denoising: {batch_tokens: 300, weight: [[0.1, 1], [0.35, 0.2], [1, 0]]}
+  back_translation: {batch_tokens: 500, mode: online, ahead: 20}
   agreement: {pairs: 1000, refresh: 200, hidden: 256}
-  optimizer: {scale: 0.4, warmup: 200, cooldown: 0.5}
-  train: {steps: 2000, validate_every: 500, checkpoint_every: 250}
+  # At a higher rate, Adam wipes out the mapped vectors before the model has learned to use them.
+  optimizer: {rate: 0.001, muon: 2.5, scale: [[0, 0.05], [0.03, 1]], cooldown: 0.6}
+  train:
+    steps: 3200
+    buckets: 1
+    packing: 48
+    sampled_softmax: 1024
+    validate_every: 1600
+    checkpoint_every: 400
+
+small_in_version_1:
+  text: {vocabulary_size: 6000}
+  model: {dropout: 0.1, language_specific_layers: 1}
+  denoising: {batch_tokens: 400, weight: 1}
+  back_translation: {batch_tokens: 400, mode: live, ahead: 10}
+  optimizer: {rate: 0, muon: 0, scale: 0.4, warmup: 200, cooldown: 0.5}
+  train:
+    {steps: 2000, buckets: 3, packing: 0, sampled_softmax: 0, validate_every: 500, checkpoint_every: 250}
 
 paper:
   text: {vocabulary_size: 60000}

@@ -1,4 +1,4 @@
-"""`quick` has changed since release 0.1, whose runs, tables and commands must keep working."""
+"""Recipes have changed since release 0.1, whose runs, tables and commands must keep working."""
 
 import contextlib
 import json
@@ -8,6 +8,7 @@ import yaml
 from tests.base import ROOT, TestCase, compose
 from tests.release.stored import ReleaseCase
 from unmt_tf.api.reproduction import Reproduction
+from unmt_tf.config.keys import to_flat
 from unmt_tf.config.request import Request
 from unmt_tf.storage import runs
 from unmt_tf.tables.grid import expand_rows, jobs_of, read_table
@@ -31,6 +32,18 @@ class StoredTest(ReleaseCase):
         after = runs.read_config(self.folder / "muon")
         self.assertEqual(runs.defining_keys(after), runs.defining_keys(before))
 
+    @TestCase.cases(quick="quick", ubwe="ubwe")
+    def test_version_1_gives_the_config_that_the_release_wrote(self, recipe):
+        written = to_flat(compose(str(self.folder / f"short_{recipe}.yaml")))
+        restored = to_flat(compose(recipe, reg="gan", assignments=["recipe_version=1"]))
+        # These had flags in `make.sh`.
+        given = "recipe_version pair data.mono data.test data.cache text.vocabulary_size "
+        given += "model.width model.heads model.feed_forward train.buckets train.precision "
+        given += "train.steps train.max_passes optimizer.epsilon search.beam "
+        given += "denoising.batch_tokens back_translation.batch_tokens"
+        differing = [key for key in written if written[key] != restored[key]]
+        self.assertContainsSubset(differing, given.split())
+
 
 class VersionTest(TestCase):
     def test_version_1_is_the_released_quick_also_below_a_users_file(self):
@@ -40,6 +53,12 @@ class VersionTest(TestCase):
             found = train.steps, train.buckets, train.packing, train.sampled_softmax
             self.assertEqual((*found, config.back_translation.mode), (900, 2, 0, 0, "live"))
         self.assertGreater(compose().train.packing, 0)
+
+    def test_version_1_has_the_released_sizes_of_ubwe(self):
+        config = compose("ubwe", assignments=["recipe_version=1"])
+        batches = config.denoising.batch_tokens, config.back_translation.batch_tokens
+        found = config.text.vocabulary_size, config.train.steps, config.train.buckets
+        self.assertEqual((*found, *batches), (6000, 2000, 3, 400, 400))
 
     @TestCase.cases(language="model.language=embedding", layers="model.private_layers=1")
     def test_the_recipes_packing_goes_with_a_released_model_key(self, assignment):

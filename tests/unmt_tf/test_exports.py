@@ -146,7 +146,7 @@ class RandomModelTest(TestCase):
 
     @TestCase.cases(
         quick=("quick", {}),
-        ubwe=("ubwe", {}),
+        ubwe=("ubwe", {"language_specific_layers": 1}),
         mass=("mass", {}),
         mbart=("mbart", {}),
         rwth=("rwth-batch", {"gate": True, "weight_norm": True, "language_specific_decoder": True}),
