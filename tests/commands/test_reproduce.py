@@ -15,6 +15,7 @@ from unmt_tf.cli.shared_flags import define_config_flags, request_from
 from unmt_tf.config.files import choices
 from unmt_tf.config.request import Request
 from unmt_tf.tables.grid import expand_rows, jobs_of, read_table
+from unmt_tf.tables.markdown import page
 from unmt_tf.tables.summary import difference, directions
 
 TABLE = """
@@ -112,6 +113,29 @@ class DifferenceTest(TestCase):
         self.assertEqual([difference(gains).p for gains in ([1.0], [1.0, 1.0])], [None, None])
 
 
+class PageTest(TestCase):
+    def page(self, bleus, caveats=((), ())):
+        """`bleus` go by row, seed and direction, and `caveats` by row."""
+        path = str(self.file("mine.yaml", TABLE.replace("aa-bb", "de-en")))
+        rows, runs = grid(path, seeds=2), {}
+        for row, by_seed, of_row in zip(rows, bleus, caveats, strict=True):
+            for job, both in zip(row.jobs, by_seed, strict=True):
+                runs[job.name] = {
+                    direction: {"bleu_tok_lc": bleu, "chosen_by": "chance", "caveats": of_row}
+                    for direction, bleu in zip(directions("de-en"), both, strict=False)
+                }
+        return page(read_table(path), rows, runs, "")
+
+    def test_the_mean_of_both_directions_needs_both(self):
+        means = self.page([[(10, 20), (12, 22)], [(13, 21), (12,)]]).split("both directions")[1]
+        self.assertIn("| **Plain** | 16.00 ± 1.41 |  |\n", means)
+        self.assertIn("| 17.00 (1 of 2 seeds) | +2.00 |\n", means)
+
+    def test_a_caveat_stands_once_if_every_row_has_it(self):
+        text = self.page([[(1, 1)] * 2] * 2, [["shared", "own"], ["shared"]])
+        self.assertEndsWith(text, "by chance.\n\nEvery row: shared.\n\nPlain: own.\n")
+
+
 class CommandTest(TestCase):
     def setUp(self):
         super().setUp()
@@ -127,8 +151,8 @@ class CommandTest(TestCase):
         return [self.folder / shlex.split(line)[-1].removeprefix("--run=") for line in lines]
 
     def test_the_page_says_what_has_run_and_keeps_it_when_the_runs_go(self):
-        runs, page = self.left(), self.folder / "tables" / "mine-small.md"
-        self.assertIn("| **Plain** | not run | 12.5 | not run |", page.read_text("utf-8"))
+        runs, page_file = self.left(), self.folder / "tables" / "mine-small.md"
+        self.assertIn("| **Plain** | not run | 12.5 | not run |", page_file.read_text("utf-8"))
         for run, bleu in zip(runs[:5], [10, 11, 12, 14, 14], strict=True):
             scores = {"bleu_tok": 0, "bleu_tok_lc": bleu, "chosen_by": "chance", "caveats": []}
             run.mkdir(parents=True)
@@ -136,10 +160,10 @@ class CommandTest(TestCase):
         self.assertEqual(self.left(), runs[5:])
         shutil.rmtree(self.folder / "runs")
         self.assertEqual(self.left(), runs[5:])
-        text = page.read_text("utf-8")
+        text = page_file.read_text("utf-8")
         self.assertIn("| **Plain** | 12.00 ± 2.00 |  |  | 12.5 | not run |", text)
         self.assertIn(r"| \<b\>\| | 12.50 ± 2.12 (2 of 3 seeds) | +1.50 (p = 0.2) |", text)
-        cell = json.loads(page.with_suffix(".json").read_text("utf-8"))["cells"][2]
+        cell = json.loads(page_file.with_suffix(".json").read_text("utf-8"))["cells"][2]
         self.assertEqual((cell["by_seed"], cell["mean"]), ([11, 14, None], 12.5))
 
     def test_changed_text_is_run_again(self):
@@ -159,6 +183,6 @@ class CommandTest(TestCase):
             self.assertRegex(process.communicate()[1], "error: .*did not finish.*\n\\Z")
         self.assertEqual(self.left(), [second])
         scores = shell.run("evaluate", "--model", first, "--json", cwd=self.folder).stdout
-        page = self.reproduce().stdout
-        self.assertIn(f"| **Plain** | {json.loads(scores)['aa-bb']['bleu_tok_lc']:.2f} |", page)
-        self.assertNotIn("not run", page)
+        text = self.reproduce().stdout
+        self.assertIn(f"| **Plain** | {json.loads(scores)['aa-bb']['bleu_tok_lc']:.2f} |", text)
+        self.assertNotIn("not run", text)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import regex
 
 from unmt_tf.reporting.text_tables import markdown_table
-from unmt_tf.tables.grid import Metric, PairRow, Table
-from unmt_tf.tables.summary import LEVEL, POWER, Cell, Runs, cells, directions
+from unmt_tf.tables.grid import PairRow, Table
+from unmt_tf.tables.summary import LEVEL, POWER, Cell, Runs, cells, mean_cell
 
 _METRICS = {
     "bleu": "BLEU",
@@ -40,25 +40,34 @@ def _columns(cell: Cell) -> list[str]:
     return [score, change, detectable, "" if cell.published is None else f"{cell.published:g}"]
 
 
-def _grid(pair_rows: Sequence[PairRow], metric: Metric, runs: Runs) -> str:
+def _grid(pair_rows: Sequence[PairRow], cells_by_row: Sequence[Sequence[Cell]]) -> str:
     rows = [[""]]
-    for direction in directions(pair_rows[0].pair):
-        rows[0] += [_escaped(direction).replace("-", "→"), "Δ", "Detectable", "Published"]
-    for pair_row in pair_rows:
+    for cell in cells_by_row[0]:
+        rows[0] += [_escaped(cell.direction).replace("-", "→"), "Δ", "Detectable", "Published"]
+    for pair_row, of_row in zip(pair_rows, cells_by_row, strict=True):
         name = _escaped(pair_row.row.name)
-        texts = [text for cell in cells(pair_row, metric, runs) for text in _columns(cell)]
+        texts = [text for cell in of_row for text in _columns(cell)]
         rows.append([name if pair_row.baseline else f"**{name}**", *texts])
     used_columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
     return markdown_table(list(zip(*used_columns, strict=True)))
 
 
 def _notes(pair_rows: Sequence[PairRow], runs: Runs) -> list[str]:
-    criteria, caveats = [], []
+    """A caveat names its rows, unless it holds for all that have run."""
+    criteria, finished = [], set()
+    rows_by_caveat: dict[str, list[str]] = {}
     for pair_row in pair_rows:
         for job in pair_row.jobs:
             for scores in runs.get(job.name, {}).values():
+                finished.add(pair_row.row.name)
                 criteria.append(f"Models were chosen by {scores['chosen_by']}.")
-                caveats += [f"{pair_row.row.name}: {caveat}." for caveat in scores["caveats"]]
+                for caveat in scores["caveats"]:
+                    rows_by_caveat.setdefault(caveat, []).append(pair_row.row.name)
+    caveats = [
+        f"{name}: {caveat}."
+        for caveat, names in rows_by_caveat.items()
+        for name in (["Every row"] if set(names) == finished else names)
+    ]
     return list(dict.fromkeys(criteria + caveats))
 
 
@@ -70,6 +79,8 @@ def page(table: Table, pair_rows: Sequence[PairRow], runs: Runs, setting: str) -
         of_pair = [pair_row for pair_row in pair_rows if pair_row.pair == pair]
         for metric in table.metrics:
             parts.append(f"## {_escaped(pair)} on {of_pair[0].corpus}: {_METRICS[metric]}")
-            parts.append(_grid(of_pair, metric, runs))
+            parts.append(_grid(of_pair, [cells(row, metric, runs) for row in of_pair]))
+            parts.append("The mean of both directions:")
+            parts.append(_grid(of_pair, [[mean_cell(row, metric, runs)] for row in of_pair]))
         parts += map(_escaped, _notes(of_pair, runs))
     return "\n\n".join(parts) + "\n"

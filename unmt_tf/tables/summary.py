@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,29 +53,42 @@ def difference(gains: Sequence[float]) -> Difference | None:
     return Difference(mean, float(2 * t.sf(abs(mean) / error)), float(shift * error))
 
 
-def cells(pair_row: PairRow, metric: Metric, runs: Runs) -> Iterator[Cell]:
+def cells(pair_row: PairRow, metric: Metric, runs: Runs) -> list[Cell]:
     """One for each direction."""
+    return [_cell(pair_row, [direction], metric, runs) for direction in directions(pair_row.pair)]
 
-    def by_seed(row: PairRow, direction: str) -> list[float | None]:
-        return [runs.get(job.name, {}).get(direction, {}).get(metric) for job in row.jobs]
 
-    for direction in directions(pair_row.pair):
-        scores = by_seed(pair_row, direction)
-        baseline_scores = by_seed(pair_row.baseline or pair_row, direction)
-        done = [score for score in scores if score is not None]
-        gains = [
-            score - baseline
-            for score, baseline in zip(scores, baseline_scores, strict=True)
-            if score is not None and baseline is not None
+def mean_cell(pair_row: PairRow, metric: Metric, runs: Runs) -> Cell:
+    """Of each run's mean over both directions, which chance moves less than either."""
+    return _cell(pair_row, directions(pair_row.pair), metric, runs)
+
+
+def _cell(pair_row: PairRow, averaged: Sequence[str], metric: Metric, runs: Runs) -> Cell:
+    def mean_of(by_direction: Mapping[str, float | None]) -> float | None:
+        known = [score for name in averaged if (score := by_direction.get(name)) is not None]
+        return statistics.fmean(known) if len(known) == len(averaged) else None
+
+    def by_seed(row: PairRow) -> list[float | None]:
+        return [
+            mean_of({name: scores.get(metric) for name, scores in runs.get(job.name, {}).items()})
+            for job in row.jobs
         ]
-        yield Cell(
-            pair_row.row.name,
-            pair_row.pair,
-            direction,
-            metric,
-            scores,
-            statistics.fmean(done) if done else None,
-            statistics.stdev(done) if len(done) > 1 else None,
-            difference(gains) if pair_row.baseline else None,
-            pair_row.row.published.get(metric, {}).get(direction),
-        )
+
+    scores, baseline_scores = by_seed(pair_row), by_seed(pair_row.baseline or pair_row)
+    done = [score for score in scores if score is not None]
+    gains = [
+        score - baseline
+        for score, baseline in zip(scores, baseline_scores, strict=True)
+        if score is not None and baseline is not None
+    ]
+    return Cell(
+        pair_row.row.name,
+        pair_row.pair,
+        " and ".join(averaged),
+        metric,
+        scores,
+        statistics.fmean(done) if done else None,
+        statistics.stdev(done) if len(done) > 1 else None,
+        difference(gains) if pair_row.baseline else None,
+        mean_of(pair_row.row.published.get(metric, {})),
+    )
