@@ -7,6 +7,7 @@ denoising:
 
 small:
   text: {vocabulary_size: 10000, max_tokens: 30}
+  lexicon: {size: 1500}  # Rarer words' vectors are poor, and can lead VecMap to a wrong mapping.
   model:
     width: 128
     layers: 2
@@ -29,6 +30,7 @@ small:
 
 small_in_version_1:
   text: {vocabulary_size: 6000}
+  lexicon: {size: 3000}
   model: {dropout: 0.1, language_specific_layers: 1}
   denoising: {batch_tokens: 400, weight: 1}
   back_translation: {batch_tokens: 400, mode: live, ahead: 10}

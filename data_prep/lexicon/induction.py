@@ -149,5 +149,5 @@ def _check_identical_words(languages: Sequence[Language], best: Ints, notices: N
     if np.mean(is_paired) < _MIN_AGREEMENT:
         notices.caveats.append(
             f"{UNRELIABLE} (VecMap pairs up only {share}), so expect wrong words: "
-            "give more text, or try lexicon.method=cooccurrence"
+            "give more text, or try a smaller lexicon.size or lexicon.method=cooccurrence"
         )
