@@ -21,11 +21,11 @@ small:
   # At a higher rate, Adam wipes out the mapped vectors before the model has learned to use them.
   optimizer: {rate: 0.001, muon: 2.5, scale: [[0, 0.05], [0.03, 1]], cooldown: 0.6}
   train:
-    steps: 3200
+    steps: 1600  # Twice as many gain next to nothing.
     buckets: 1
     packing: 48
     sampled_softmax: 1024
-    validate_every: 1600
+    validate_every: 800
     checkpoint_every: 400
 
 small_in_version_1:
