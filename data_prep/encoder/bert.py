@@ -90,10 +90,12 @@ def _plain_name(name: str) -> str:
 
 
 def _gelu(x: Floats) -> Floats:
-    """By tanh, which is within 0.001 of the exact form, and several times as fast."""
-    y = 0.044715 * x * x + 1
+    """Within 0.00003 of the exact form, and faster. The usual cubic drifts over XLM-R's layers."""
+    square = np.minimum(x * x, 36)  # Beyond that, the fitted polynomial would turn.
+    y = 0.0370186 - 0.0003536 * square
+    y *= square
+    y += 0.7974936
     y *= x
-    y *= (2 / np.pi) ** 0.5
     np.tanh(y, out=y)
     y += 1
     y *= 0.5 * x

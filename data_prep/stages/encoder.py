@@ -13,7 +13,7 @@ from data_prep.stages.cache import Stage
 from data_prep.stages.ids import TokenizedText
 from data_prep.stages.tokens import load_words
 
-STAGE = Stage("encoder", "encoding each word in its contexts")
+STAGE = Stage("encoder", "encoding each word in its contexts", version=2)
 _SEARCHED_TOKENS = 16_000_000  # A longer text is sampled.
 _MAX_TOKENS, _TOKENS_A_WORD = 100_000, 5  # that the encoder reads, in all and for each known word
 

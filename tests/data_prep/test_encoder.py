@@ -154,4 +154,4 @@ class EncoderTest(TestCase):
         self.assertEqual(rows, transformers.AutoTokenizer.from_pretrained(name)(line)["input_ids"])
         model = transformers.AutoModel.from_pretrained(name)
         expected = model(torch.tensor([rows]), output_hidden_states=True).hidden_states[8]
-        self.assertAllClose(encoder(np.array([rows])), expected.detach().numpy(), atol=0.02)
+        self.assertAllClose(encoder(np.array([rows])), expected.detach().numpy(), atol=0.005)
