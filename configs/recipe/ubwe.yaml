@@ -19,7 +19,8 @@ small:
   back_translation: {batch_tokens: 500, mode: online, ahead: 20}
   agreement: {pairs: 1000, refresh: 200, hidden: 256}
   # At a higher rate, Adam wipes out the mapped vectors before the model has learned to use them.
-  optimizer: {rate: 0.001, muon: 2.5, scale: [[0, 0.05], [0.03, 1]], cooldown: 0.6}
+  # The scale also suits Vaswani's schedule, which `optimizer.warmup` brings back.
+  optimizer: {rate: 0.0025, muon: 2.5, scale: [[0, 0.02], [0.03, 0.4]], cooldown: 0.6}
   train:
     steps: 1600  # Twice as many gain next to nothing.
     buckets: 1

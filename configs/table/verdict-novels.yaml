@@ -11,7 +11,7 @@ set:
   train.steps: 500
   train.validate_every: 500  # One validation leaves no choice of model to add its own chance.
 groups:
-  - - {name: No regularizer, recipe: teacher}
+  - - {name: Baseline, recipe: teacher}
     - {name: Naive, recipe: teacher, reg: naive}
     - {name: Auto-encoder, recipe: teacher, reg: autoencoder}
     - {name: GAN, recipe: teacher, reg: gan}

@@ -35,7 +35,7 @@ def _columns(cell: Cell) -> list[str]:
     score += f" ({done} of {seeds} seeds)" if 0 < done < seeds else ""
     change = detectable = ""
     if gain := cell.difference:
-        change = f"{gain.mean:+.2f}" + ("" if gain.p is None else f" (p = {gain.p:.2g})")
+        change = f"{gain.mean:+z.2f}" + ("" if gain.p is None else f" (p = {gain.p:.2g})")
         detectable = "" if gain.detectable is None else f"{gain.detectable:.2f}"
     return [score, change, detectable, "" if cell.published is None else f"{cell.published:g}"]
 

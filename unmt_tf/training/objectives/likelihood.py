@@ -171,13 +171,15 @@ def _packed_passes(
         previous = model.with_bos(example.target, (0, 1))[:, :-1]
         inputs = sources.pack(example.source), targets.pack(previous)
         keys = tf.gather(example.keys[:, None], first_pairs)
-        return (*inputs, sources.packed, targets.packed), targets.pack(example.target), keys
+        return *inputs, sources.packed, targets.packed, targets.pack(example.target), keys
 
-    inputs, target, keys = tf.nest.map_structure(
+    source, previous, packed_source, packed_target, target, keys = tf.nest.map_structure(
         lambda *arrays: _concatenate(arrays), *map(rows_of, groups)
     )
     random = Randomness(keys, Stream.DROPOUT)
-    encoder_states, states = model.run_packed(*inputs, source_languages, random)
+    encoder_states, states = model.run_packed(
+        source, previous, packed_source, packed_target, source_languages, random
+    )
     rows = [group.rows for group in groups]
     by_group = _split(losses_of(states, target), rows), _split(encoder_states, rows)
     return [
