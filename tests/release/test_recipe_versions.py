@@ -82,7 +82,8 @@ class VersionTest(TestCase):
             (runs.RUNS / "tables" / released[0].name).mkdir(parents=True)
             self.assertEqual(Reproduction(path, Request(), 2, self.folder).jobs_left, released)
 
-    def test_the_published_verdict_still_has_all_its_runs(self):
-        record = json.loads((ROOT / "docs/tables/verdict-small.json").read_text("utf-8"))
-        jobs = jobs_of(list(expand_rows(read_table("verdict"), Request(), 3)))
+    @TestCase.cases(small_corpora="verdict", novels="verdict-novels")
+    def test_the_published_verdict_still_has_all_its_runs(self, table):
+        record = json.loads((ROOT / f"docs/tables/{table}-small.json").read_text("utf-8"))
+        jobs = jobs_of(list(expand_rows(read_table(table), Request(), 3)))
         self.assertContainsSubset([job.name for job in jobs], record["runs"])
