@@ -98,13 +98,14 @@ class PairRow:
 def expand_rows(table: Table, common: Request, seeds: int) -> Iterator[PairRow]:
     """`common` has the user's size, pair, text and keys, which hold for every row."""
     pairs = [common.values["pair"]] if "pair" in common.values else table.pairs
+    table_keys = with_current_names(table.set)
     for pair in pairs:
-        data_keys = _data_keys(pair, common, with_current_names(table.set).get("data.corpus"))
+        data_keys = _data_keys(pair, common, table_keys.get("data.corpus"))
         corpus = data_keys.get("data.corpus", "your own text")
         for group in table.groups:
             baseline = None
             for row in group:
-                keys = with_current_names(table.set) | with_current_names(row.set) | data_keys
+                keys = table_keys | with_current_names(row.set) | data_keys
                 jobs = [_job(row, keys | {"seed": seed}, common) for seed in range(1, seeds + 1)]
                 expanded = PairRow(row, pair, corpus, jobs, baseline)
                 baseline = baseline or expanded
