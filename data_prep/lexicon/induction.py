@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from data_prep.lexicon import cooccurrence
-from data_prep.lexicon.given import between_stems, favour_dense, seed_pairs
+from data_prep.lexicon.given import BONUS, between_stems, favour_dense, seed_pairs
 from data_prep.lexicon.phrase_table import PhraseTable
 from data_prep.lexicon.phrases import phrase_tables
 from data_prep.lexicon.refinement import refine
@@ -117,13 +117,15 @@ def _match_by_vecmap(
     given: sparse.csr_array,
 ) -> _RoughMatching:
     with_vector = [np.flatnonzero(matrix.any(axis=1)) for matrix in vectors]
+    given_with_vector = given[with_vector[0]][:, with_vector[1]]
     seed = None
-    if len((pairs := seed_pairs(given[with_vector[0]][:, with_vector[1]])).rows):
+    if len((pairs := seed_pairs(given_with_vector)).rows):
         seed = pairs
     elif options.method == "vecmap_identical":
         seed = identical_strings(*([words[i].forms[w] for w in with_vector[i]] for i in (0, 1)))
     size = min(options.size, words[0].known, words[1].known)
-    mapped = vecmap(vectors[0][with_vector[0]], vectors[1][with_vector[1]], size, seed)
+    x, z = vectors[0][with_vector[0]], vectors[1][with_vector[1]]
+    mapped = vecmap(x, z, size, seed, BONUS * given_with_vector)
 
     languages = []
     for index in (0, 1):
@@ -132,7 +134,7 @@ def _match_by_vecmap(
         stems = Stems.commonest(words[index], 0, min(size, _MAX_SCORED_WORDS))
         languages.append(Language(words[index], stems, all_mapped))
     x, z = (language.vectors[: len(language.stems.names)] for language in languages)
-    scores = csls(x @ z.T)
+    scores = csls(x @ z.T + BONUS * between_stems(given, languages[0].stems, languages[1].stems))
     _check_identical_words(languages, scores.argmax(axis=1), notices)
     return _RoughMatching(languages, scores)
 

@@ -8,6 +8,7 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 from tqdm import tqdm
 
 from data_prep.errors import UserError
@@ -21,12 +22,21 @@ _PATIENCE, _PROGRESS = 50, 1e-6
 
 
 def vecmap(
-    x: Floats, z: Floats, size: int, seed: Dictionary | None = None
+    x: Floats,
+    z: Floats,
+    size: int,
+    seed: Dictionary | None = None,
+    bonus: sparse.csr_array | None = None,
 ) -> tuple[Floats, Floats]:
-    """Both languages' vectors in one space. The dictionary grows over the first `size` words."""
+    """Both languages' vectors in one space. The dictionary grows over the first `size` words.
+
+    `bonus` is [x's words, z's words], and is added to their cosines in every round. Without it,
+    self-learning may drift away from pairs that are known to be right.
+    """
     x, z = normalise(x), normalise(z)
     pairs = seed or _similar_profiles(x, z, min(_SEED_WORDS, size, len(x), len(z)))
-    return _reweighted(x, z, _self_learning(x, z, size, pairs))
+    bonus = sparse.csr_array((len(x), len(z))) if bonus is None else bonus
+    return _reweighted(x, z, _self_learning(x, z, size, pairs, bonus[:size, :size]))
 
 
 def identical_strings(first: Sequence[str], second: Sequence[str]) -> Dictionary:
@@ -53,10 +63,15 @@ def _similar_profiles(x: Floats, z: Floats, n: int) -> Dictionary:
     return _both_ways(scores.argmax(axis=1), scores.argmax(axis=0))
 
 
-def _induce(x: Floats, z: Floats, kept: float, rng: np.random.Generator) -> tuple[Ints, float]:
+def _induce(
+    x: Floats, z: Floats, bonus: sparse.csr_array, kept: float, rng: np.random.Generator
+) -> tuple[Ints, float]:
     """Each x's best z by CSLS, among a random share of the scores; and the mean best cosine."""
-    penalty, best, total = hubness(z, x) / 2, [], 0.0
+    penalty, best, total, start = hubness(z, x) / 2, [], 0.0, 0
     for scores in cosine_blocks(x, z):
+        favoured = bonus[start : start + len(scores)].tocoo()
+        scores[favoured.coords] += favoured.data
+        start += len(scores)
         total += float(scores.max(axis=1).sum())
         scores -= penalty
         if kept < 1:
@@ -65,16 +80,18 @@ def _induce(x: Floats, z: Floats, kept: float, rng: np.random.Generator) -> tupl
     return np.concatenate(best), total / len(x)
 
 
-def _self_learning(x: Floats, z: Floats, size: int, pairs: Dictionary) -> Dictionary:
+def _self_learning(
+    x: Floats, z: Floats, size: int, pairs: Dictionary, bonus: sparse.csr_array
+) -> Dictionary:
     """Rotates x onto the dictionary and induces the next one, keeping more scores as it stalls."""
-    rng, best = np.random.default_rng(0), -np.inf
+    rng, best, bonus_back = np.random.default_rng(0), -np.inf, bonus.T.tocsr()
     with tqdm(desc="VecMap", unit=" rounds", disable=None, leave=False) as bar:
         for kept in _KEPT:
             stalled = itertools.count()
             while next(stalled) <= _PATIENCE:
                 rotated = x[:size] @ procrustes(x[pairs.rows], z[pairs.columns])
-                forward, there = _induce(rotated, z[:size], kept, rng)
-                backward, back = _induce(z[:size], rotated, kept, rng)
+                forward, there = _induce(rotated, z[:size], bonus, kept, rng)
+                backward, back = _induce(z[:size], rotated, bonus_back, kept, rng)
                 pairs, objective = _both_ways(forward, backward), (there + back) / 2
                 if objective - best >= _PROGRESS:
                     best, stalled = objective, itertools.count()

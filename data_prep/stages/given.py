@@ -17,7 +17,7 @@ from data_prep.stages.tokens import load_words
 from data_prep.text.pipeline import load_tokenizers
 from data_prep.text.tokens import detokenize
 
-STAGE = Stage("given", "reading the given words and sentences")
+STAGE = Stage("given", "reading the given words and sentences", version=2)
 _GIVEN = "given.json"
 _COMMON_WORDS = 5000
 

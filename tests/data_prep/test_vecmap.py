@@ -1,6 +1,7 @@
 from unittest import mock
 
 import numpy as np
+from scipy import sparse
 
 from data_prep.lexicon import similarity
 from data_prep.lexicon.precision import precision_at_1, read_dictionary
@@ -41,6 +42,17 @@ class VecMapTest(TestCase):
         self.assertGreater(np.mean(nearest_by_csls(*vecmap(x, z, 180, seed))[0] == truth), 0.95)
         with self.assertRefused("no word in common", "lexicon.method"):
             identical_strings(["a"], ["b"])
+
+    def test_a_bonus_keeps_given_pairs_from_drifting_away(self):
+        x, z = np.random.default_rng(0).normal(size=(2, 200, 48)).astype(np.float32)
+        given = similarity.Dictionary(np.arange(0, 200, 10), np.arange(199, 0, -10))
+        bonus = sparse.csr_array((np.full(20, 0.3), given), (200, 200))
+
+        def share_kept(bonus):
+            best, _ = nearest_by_csls(*vecmap(x, z, 200, given, bonus))
+            return np.mean(best[given.rows] == given.columns)
+
+        self.assertGreater(share_kept(bonus), share_kept(None) + 0.4)
 
     def test_fewer_words_than_dimensions_stay_finite(self):
         x, z, _ = rotated_and_shuffled(noise=0, words=10)
