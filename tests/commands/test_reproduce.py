@@ -68,6 +68,12 @@ class GridTest(TestCase):
         self.assertEqual(grid("verdict-novels")[0].corpus, "novels")
         self.assertEqual(grid("verdict-novels", values={"data.corpus": "demo"})[0].corpus, "demo")
 
+    def test_a_row_is_told_that_it_cannot_have_its_own_corpus(self):
+        table = TABLE.replace("reg.weight: [[0, 0], [1, 2]]", "data.corpus: novels")
+        with self.assertLogs("unmt_tf", "WARNING") as logged:
+            read_table(str(self.file("mine.yaml", table)))
+        self.assertRegex(logged.output[0], "data.corpus in row '<b>.' has no effect")
+
     def test_tables_share_equal_runs_and_no_others(self):
         self.assertLen(names(grid("1")) & names(grid("5")), 2)  # the baseline, and GAN at λ = 1
         self.assertEqual(names(grid("5")), names(grid("5", assignments=["data.cache=there"])))

@@ -1,7 +1,9 @@
 """A table's file, and the runs that fill it."""
 
 import functools
+import itertools
 import json
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
@@ -32,6 +34,8 @@ _UNHASHED_KEYS = (
     "data.test",
     "data.cache",
 )
+_NOT_OF_A_ROW = ("pair", "seed", "data.corpus")  # A row and its baseline must share them.
+log = logging.getLogger(__name__)
 
 
 class Row(msgspec.Struct, forbid_unknown_fields=True):
@@ -60,9 +64,13 @@ def read_table(name: str) -> Table:
         raise UserError("Table 6 is of speed, which needs interleaved runs: use make bench")
     path = find_file("table", name)
     try:
-        return msgspec.convert(read_yaml(path), Table, strict=False)
+        table = msgspec.convert(read_yaml(path), Table, strict=False)
     except msgspec.ValidationError as error:
         raise UserError(f"{path} is not a table: {error}") from error
+    for row in itertools.chain(*table.groups):
+        for key in row.set.keys() & _NOT_OF_A_ROW:
+            log.warning("%s in row %r has no effect: all rows of a table share it", key, row.name)
+    return table
 
 
 def with_regularizers(table: Table, names: Sequence[str]) -> Table:
