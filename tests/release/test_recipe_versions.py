@@ -82,8 +82,13 @@ class VersionTest(TestCase):
             (runs.RUNS / "tables" / released[0].name).mkdir(parents=True)
             self.assertEqual(Reproduction(path, Request(), 2, self.folder).jobs_left, released)
 
-    @TestCase.cases(small_corpora="verdict", novels="verdict-novels")
-    def test_the_published_verdict_still_has_all_its_runs(self, table):
+    @TestCase.cases(
+        small_corpora=("verdict", {}),
+        novels=("verdict-novels", {}),
+        table_1=("1", {"pair": "de-en"}),
+    )
+    def test_the_published_verdict_still_has_all_its_runs(self, case):
+        table, values = case
         record = json.loads((ROOT / f"docs/tables/{table}-small.json").read_text("utf-8"))
-        jobs = jobs_of(list(expand_rows(read_table(table), Request(), 3)))
+        jobs = jobs_of(list(expand_rows(read_table(table), Request(values=values), 3)))
         self.assertContainsSubset([job.name for job in jobs], record["runs"])
