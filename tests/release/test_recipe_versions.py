@@ -92,3 +92,14 @@ class VersionTest(TestCase):
         record = json.loads((ROOT / f"docs/tables/{table}-small.json").read_text("utf-8"))
         jobs = jobs_of(list(expand_rows(read_table(table), Request(values=values), 3)))
         self.assertContainsSubset([job.name for job in jobs], record["runs"])
+
+    @TestCase.cases(
+        initialization="rwth-initialization", vocabulary="rwth-vocabulary", features="rwth-features"
+    )
+    def test_the_posters_published_tables_still_have_a_run_of_each_row(self, table):
+        record = json.loads((ROOT / f"docs/tables/{table}-small.json").read_text("utf-8"))
+        shortened = {"steps": 1500, "validate_every": 1500, "buckets": 1}
+        shortened |= {"packing": 48, "sampled_softmax": 1024}
+        request = Request(values={f"train.{key}": value for key, value in shortened.items()})
+        jobs = jobs_of(list(expand_rows(read_table(table), request, 1)))
+        self.assertContainsSubset([job.name for job in jobs], record["runs"])
