@@ -1,6 +1,5 @@
 """Real compiled steps of the papers' systems, through the one loop."""
 
-import gc
 import itertools
 import json
 import math
@@ -17,6 +16,7 @@ from data_prep.stages.prepared import Prepared
 from data_prep.text.symbols import FIRST_SUBWORD
 from tests import shell, toy
 from tests.base import ROOT, TestCase, compose
+from tests.isolation import in_own_process
 from unmt_tf.config.files import choices
 from unmt_tf.config.keys import from_flat, to_flat
 from unmt_tf.inference.translator import Translator
@@ -97,6 +97,7 @@ class RecipeTest(StepsCase):
 @pytest.mark.full
 class GridTest(StepsCase):
     @TestCase.cases(**{"_".join(c): c for c in itertools.product(RECIPES, choices("reg"))})
+    @in_own_process
     def test_the_grid(self, case):
         self.take_steps(*case, {})
 
@@ -104,6 +105,7 @@ class GridTest(StepsCase):
 @pytest.mark.full
 class RowTest(StepsCase):
     @TestCase.cases(**ROWS)
+    @in_own_process
     def test_each_row_of_the_manual(self, flags):
         recipe, *rest = shlex.split(flags)
         given = list(zip(rest[::2], rest[1::2], strict=True))
@@ -155,12 +157,10 @@ class PretrainingTest(TestCase):
 
 
 @pytest.mark.full
+@pytest.mark.xdist_group("paper_size")  # Two at once may not fit in memory.
 class PaperSizeTest(TestCase):
-    def tearDown(self):
-        gc.collect()
-        super().tearDown()
-
     @TestCase.cases(**{name: name for name in RECIPES})
+    @in_own_process
     def test_one_step_and_the_stated_number_of_weights(self, recipe):
         """The toy text fills few rows of embedding matrices that have their full size."""
         paper = compose(recipe, "paper")
