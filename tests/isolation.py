@@ -15,7 +15,7 @@ def _run(case_class, name):
 
 
 def in_own_process(test):
-    """Put it below `@TestCase.cases`."""
+    """Put it below `@TestCase.cases`. That process runs `setUp`, but no `setUpClass` or fixture."""
 
     @functools.wraps(test)
     def run(case, *arguments):

@@ -101,5 +101,9 @@ class VersionTest(TestCase):
         shortened = {"steps": 1500, "validate_every": 1500, "buckets": 1}
         shortened |= {"packing": 48, "sampled_softmax": 1024}
         request = Request(values={f"train.{key}": value for key, value in shortened.items()})
-        jobs = jobs_of(list(expand_rows(read_table(table), request, 1)))
-        self.assertContainsSubset([job.name for job in jobs], record["runs"])
+        first, three = (
+            [job.name for job in jobs_of(list(expand_rows(read_table(table), request, seeds)))]
+            for seeds in (1, 3)
+        )
+        self.assertContainsSubset(first, record["runs"])
+        self.assertContainsSubset(record["runs"], three)  # No further seed is orphaned.
