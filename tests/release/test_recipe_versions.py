@@ -24,6 +24,15 @@ def flags_of_the_release():
     return ["--pair=aa-bb", *text, *(f"--set={key}" for key in keys.split())]
 
 
+def job_names(table, values, seeds):
+    jobs = jobs_of(list(expand_rows(read_table(table), Request(values=values), seeds)))
+    return [job.name for job in jobs]
+
+
+def published_runs(table):
+    return json.loads((ROOT / f"docs/tables/{table}-small.json").read_text("utf-8"))["runs"]
+
+
 class StoredTest(ReleaseCase):
     def test_a_run_of_quick_resumes_by_the_name_of_its_recipe(self):
         before = runs.read_config(self.folder / "muon")
@@ -89,21 +98,16 @@ class VersionTest(TestCase):
     )
     def test_the_published_verdict_still_has_all_its_runs(self, case):
         table, values = case
-        record = json.loads((ROOT / f"docs/tables/{table}-small.json").read_text("utf-8"))
-        jobs = jobs_of(list(expand_rows(read_table(table), Request(values=values), 3)))
-        self.assertContainsSubset([job.name for job in jobs], record["runs"])
+        self.assertContainsSubset(job_names(table, values, seeds=3), published_runs(table))
 
     @TestCase.cases(
         initialization="rwth-initialization", vocabulary="rwth-vocabulary", features="rwth-features"
     )
     def test_the_posters_published_tables_still_have_a_run_of_each_row(self, table):
-        record = json.loads((ROOT / f"docs/tables/{table}-small.json").read_text("utf-8"))
         shortened = {"steps": 1500, "validate_every": 1500, "buckets": 1}
         shortened |= {"packing": 48, "sampled_softmax": 1024}
-        request = Request(values={f"train.{key}": value for key, value in shortened.items()})
-        first, three = (
-            [job.name for job in jobs_of(list(expand_rows(read_table(table), request, seeds)))]
-            for seeds in (1, 3)
-        )
-        self.assertContainsSubset(first, record["runs"])
-        self.assertContainsSubset(record["runs"], three)  # No further seed is orphaned.
+        values = {f"train.{key}": value for key, value in shortened.items()}
+        published = published_runs(table)
+        self.assertContainsSubset(job_names(table, values, seeds=1), published)
+        # No further seed is orphaned.
+        self.assertContainsSubset(published, job_names(table, values, seeds=3))
