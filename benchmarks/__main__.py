@@ -13,7 +13,7 @@ from absl import flags
 
 from benchmarks import commands, default_recipe, serving, speed, workload
 from benchmarks.figures import Figures
-from data_prep.errors import UserError
+from data_prep.common.errors import UserError
 from unmt_tf.cli.shared_flags import path_of
 from unmt_tf.cli.shell import run_command
 

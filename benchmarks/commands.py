@@ -12,8 +12,8 @@ import numpy as np
 
 from benchmarks import workload
 from benchmarks.figures import Figures
-from data_prep.text.direction import Direction
-from data_prep.text.lines import stored_lines, write_lines
+from data_prep.common.direction import Direction
+from data_prep.common.lines import stored_lines, write_lines
 from unmt_tf.config.files import choices
 from unmt_tf.config.request import DEFAULT_RECIPE
 from unmt_tf.model.compile_cache import FOLDER_VARIABLE

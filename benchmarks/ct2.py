@@ -8,7 +8,7 @@ import ctranslate2
 
 from benchmarks import workload
 from benchmarks.workload import Size
-from data_prep.text.direction import Direction
+from data_prep.common.direction import Direction
 from unmt_tf.model.startup import start_tensorflow
 
 

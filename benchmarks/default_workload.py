@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchmarks import workload
+from data_prep.common.id_arrays import Ints
 from data_prep.stages.prepared import Prepared
-from data_prep.store import Ints
 from unmt_tf.config.request import DEFAULT_RECIPE, Request
 from unmt_tf.config.schema import Config
-from unmt_tf.model.padding import pad
+from unmt_tf.model.batch_layout import pad
 from unmt_tf.training.data.batches import Batches, Purpose, sentence_batches
 from unmt_tf.training.schedules import scheduled_values
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unmt_tf.reporting.text_tables import markdown_table
+from data_prep.common.text_tables import markdown_table
 
 TIMES, SHARE = "{:.2f}x", "{:.1%}"
 

@@ -13,9 +13,9 @@ import transformers
 from benchmarks import default_workload, workload
 from benchmarks.torch_parts import BagOfWords, Muon, sampled_loss
 from benchmarks.workload import Size
-from data_prep.text.symbols import BLANK, EOS, FIRST_BOS, PAD
+from data_prep.vocabulary.symbols import BLANK, EOS, FIRST_BOS, PAD
 from unmt_tf.config.schema import ModelConfig, NoiseConfig
-from unmt_tf.model.padding import pad
+from unmt_tf.model.batch_layout import pad
 
 _RATE = 1e-5
 torch.set_num_threads(workload.THREADS)  # as many as TensorFlow takes

@@ -9,11 +9,10 @@ import tensorflow as tf
 from benchmarks import default_workload, workload
 from benchmarks.default_workload import PackedRows
 from benchmarks.workload import Size
-from data_prep.text.direction import BOTH_DIRECTIONS, Direction
-from data_prep.text.pipeline import TextPipeline
-from data_prep.text.symbols import EOS, PAD
+from data_prep.common.direction import BOTH_DIRECTIONS, Direction
+from data_prep.vocabulary.pipeline import TextPipeline
+from data_prep.vocabulary.symbols import EOS, PAD
 from unmt_tf.config.schema import Config, ModelConfig
-from unmt_tf.inference.tensorflow_backend import TensorFlowBackend
 from unmt_tf.model.transformer import Transformer
 from unmt_tf.regularizers.naive import Naive
 from unmt_tf.training.cluster import Cluster
@@ -25,6 +24,7 @@ from unmt_tf.training.objectives import build_objectives
 from unmt_tf.training.schedules import scheduled_values
 from unmt_tf.training.state import State
 from unmt_tf.training.step import ByObjective, Step
+from unmt_tf.translation.tensorflow_backend import TensorFlowBackend
 
 Timed = Callable[[], object]
 

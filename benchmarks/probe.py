@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from absl import flags
 
-from data_prep.errors import UserError
+from data_prep.common.direction import Direction
+from data_prep.common.errors import UserError
+from data_prep.common.lines import UTF8
+from data_prep.common.text_tables import markdown_table
 from data_prep.lexicon.precision import read_dictionary
-from data_prep.text.direction import Direction
-from data_prep.text.lines import UTF8
 from unmt_tf.api.lexicons import WordList
 from unmt_tf.api.preparation import prepare_data
 from unmt_tf.cli.shell import run_command
 from unmt_tf.config.schema import Config
 from unmt_tf.model.startup import start_tensorflow
-from unmt_tf.reporting.text_tables import markdown_table
 from unmt_tf.storage.runs import CHECKPOINTS, read_config
 from unmt_tf.training.data.batches import WHOLE_BATCH
 
@@ -55,9 +55,9 @@ def embedding_gradients(learner: "Learner", config: Config, step: int) -> list[n
 def rows(run: Path, to: str, dictionary: list[tuple[str, str]]) -> Iterator[dict[str, Any]]:
     import tensorflow as tf
 
-    from unmt_tf.inference.learned_lexicon import learned_lexicon
     from unmt_tf.model.weight_files import read_weights
     from unmt_tf.training.learner import Learner
+    from unmt_tf.translation.learned_lexicon import learned_lexicon
 
     config = read_config(run)
     data = prepare_data(config)

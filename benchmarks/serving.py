@@ -17,7 +17,7 @@ import numpy as np
 
 from benchmarks.commands import ENVIRONMENT, measure
 from benchmarks.figures import Figures
-from data_prep.text.lines import stored_lines, write_lines
+from data_prep.common.lines import stored_lines, write_lines
 from unmt_tf.api import Translator
 
 CLIENTS = 16

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import torch
 
-from data_prep.text.pipeline import TextPipeline
-from data_prep.text.symbols import FIRST_SUBWORD, PAD
+from data_prep.vocabulary.pipeline import TextPipeline
+from data_prep.vocabulary.symbols import FIRST_SUBWORD, PAD
 
 
 class Muon:

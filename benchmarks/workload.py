@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from data_prep.stages.prepared import Prepared
-from data_prep.text.symbols import FIRST_SUBWORD, PAD
+from data_prep.vocabulary.symbols import FIRST_SUBWORD, PAD
 from unmt_tf.api.preparation import prepare_data
 from unmt_tf.config.request import Request
 from unmt_tf.config.schema import Config

@@ -6,8 +6,8 @@ import pytest
 import tensorflow as tf
 
 from benchmarks import ours, probe, workload
-from tests import shell, toy
-from tests.base import TestCase
+from tests.support import shell, toy
+from tests.support.base import TestCase
 from unmt_tf.training.learner import Learner
 
 

@@ -1,24 +1,27 @@
 import ast
 
-from tests import shell
-from tests.base import ROOT, TestCase
+from tests.support import shell
+from tests.support.base import ROOT, TestCase
 from unmt_tf.cli import COMMANDS
 
 # A module imports only from its own rank or an earlier one.
 RANKS = [
-    ["data_prep", "data_prep.errors", "data_prep.files", "data_prep.locks", "data_prep.notices"],
-    ["data_prep.options", "data_prep.store", "data_prep.extras", "data_prep.progress"],
-    ["data_prep.text"],
-    ["data_prep.corpora", "data_prep.encoder", "data_prep.lexicon", "data_prep.pretrained"],
-    ["data_prep.teacher"],
+    ["data_prep", "data_prep.common"],
+    ["data_prep.tokenization"],
+    ["data_prep.cleaning", "data_prep.vocabulary"],
+    ["data_prep.pretrained"],
+    ["data_prep.corpora"],
+    ["data_prep.lexicon"],
+    ["data_prep.synthetic"],
     ["data_prep.stages"],
-    ["unmt_tf", "unmt_tf.config", "unmt_tf.metrics"],
+    ["unmt_tf", "unmt_tf.config", "unmt_tf.evaluation"],
     ["unmt_tf.storage"],
     ["tensorflow", "tensorflow_text", "keras"],
     ["unmt_tf.model"],
-    ["unmt_tf.regularizers", "unmt_tf.inference"],
-    ["unmt_tf.training", "unmt_tf.exports", "unmt_tf.reporting", "unmt_tf.serving"],
-    ["unmt_tf.tables"],
+    ["unmt_tf.regularizers", "unmt_tf.search"],
+    ["unmt_tf.translation"],
+    ["unmt_tf.training", "unmt_tf.exports", "unmt_tf.serving"],
+    ["unmt_tf.experiments"],
     ["unmt_tf.api"],
     ["unmt_tf.cli"],
     ["unmt_tf.__main__", *(f"unmt_tf.{command.module}" for command in COMMANDS.values())],
@@ -30,13 +33,14 @@ WITHOUT_TENSORFLOW = (
     "data_prep",
     "unmt_tf.config",
     "unmt_tf.storage",
-    "unmt_tf.metrics",
-    "unmt_tf.tables",
+    "unmt_tf.evaluation",
+    "unmt_tf.experiments.grid",
+    "unmt_tf.experiments.table_page",
     "unmt_tf.api",
     "unmt_tf.cli",
-    "unmt_tf.inference.translator",
-    "unmt_tf.inference.ctranslate_backend",
-    "unmt_tf.inference.documents",
+    "unmt_tf.translation.translator",
+    "unmt_tf.translation.ctranslate_backend",
+    "unmt_tf.translation.documents",
     "unmt_tf.serving",
 )
 

@@ -7,14 +7,13 @@ from unittest import mock
 
 from absl import flags
 
-from tests.base import ROOT, TestCase
-from tests.manual import PAGES, blocks
+from tests.support.base import ROOT, TestCase
+from tests.support.manual import PAGES, blocks
 from unmt_tf.cli import command_module
 from unmt_tf.cli.shared_flags import request_from
-from unmt_tf.config.registry import REGULARIZERS
-from unmt_tf.config.regularizer_files import FILES
+from unmt_tf.config.reference import keys_of, page_of_keys
+from unmt_tf.config.regularizers import FILES, REGULARIZERS
 from unmt_tf.config.schema import Config
-from unmt_tf.reporting.config_keys import keys_of, page_of_keys
 
 
 def commands():

@@ -11,9 +11,9 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from data_prep.extras import EXTRAS
-from tests import shell
-from tests.base import ROOT, TestCase
+from data_prep.common.errors import EXTRAS
+from tests.support import shell
+from tests.support.base import ROOT, TestCase
 from tests.test_layout import MODULES, imports, unit
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
@@ -51,7 +51,7 @@ class PackagingTest(TestCase):
             self.assertIn(canonicalize_name(distributions[module][0]), declared)
 
     def test_a_missing_extra_is_named_with_its_install_line(self):
-        code = "from data_prep.extras import *\ntry: require_extra('report', 'x')\n"
+        code = "from data_prep.common.errors import *\ntry: require_extra('report', 'x')\n"
         code += "except UserError as error: print(error)"
         line = shell.python(code, self.folder, without=("jinja2",))
         self.assertRegex(line, "report extra.*pip install jinja2 matplotlib")

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from data_prep.common.errors import UserError
+from data_prep.common.options import DataOptions
 from data_prep.corpora import demo, multi30k, novels, wmt
 from data_prep.corpora.base import Corpus
 from data_prep.corpora.user_files import UserFiles
-from data_prep.errors import UserError
-from data_prep.options import DataOptions
 
 BUILT_IN = {
     "demo": demo.LANGUAGES,

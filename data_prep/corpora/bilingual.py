@@ -6,24 +6,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from data_prep.cleaning.leaks import Leaks
+from data_prep.common.errors import UserError
+from data_prep.common.lines import Encoding
+from data_prep.common.options import DataOptions
 from data_prep.corpora.base import SPLITS, Corpus
-from data_prep.corpora.leaks import Leaks
 from data_prep.corpora.user_files import read_parallel_files
-from data_prep.encoder.bert import Encoder
-from data_prep.errors import UserError
-from data_prep.options import DataOptions
-from data_prep.text.lines import Encoding
-from data_prep.text.word_pairs import read_word_pairs
+from data_prep.corpora.word_pairs import read_word_pairs
+from data_prep.pretrained.bert import PretrainedEncoder
 
 TextPair = tuple[str, str]  # in the order of the run's languages
 
 
 @dataclass(frozen=True)
-class Bilingual:
+class BilingualInputs:
     entries: list[TextPair] = field(default_factory=list)  # of the dictionary
     sentences: list[TextPair] = field(default_factory=list)
     leaked: int = 0  # pairs that were left out for holding a dev or test line
-    encoder: Encoder | None = None
+    encoder: PretrainedEncoder | None = None
 
     def __bool__(self) -> bool:
         return bool(self.entries or self.sentences or self.encoder)
@@ -51,14 +51,14 @@ class Bilingual:
         return [f"this is not unsupervised: training had {' and '.join(given)}"] if given else []
 
 
-NOTHING_BILINGUAL = Bilingual()
+NO_BILINGUAL_INPUTS = BilingualInputs()
 
 
-def read_bilingual(pair: Sequence[str], options: DataOptions, corpus: Corpus) -> Bilingual:
+def read_bilingual(pair: Sequence[str], options: DataOptions, corpus: Corpus) -> BilingualInputs:
     """`pair` has the languages as the user ordered them, which a dictionary's columns follow."""
-    encoder = Encoder(options.encoder) if options.encoder else None
+    encoder = PretrainedEncoder(options.encoder) if options.encoder else None
     if not (options.dictionary or options.parallel):
-        return Bilingual(encoder=encoder)
+        return BilingualInputs(encoder=encoder)
     languages, encoding = sorted(pair), Encoding(options.encoding, options.encoding_errors)
     entries = _entries(Path(options.dictionary), pair, encoding) if options.dictionary else []
     lines = read_parallel_files("parallel", options.parallel, languages, encoding)
@@ -75,7 +75,7 @@ def read_bilingual(pair: Sequence[str], options: DataOptions, corpus: Corpus) ->
     if options.parallel and not kept_sentences:
         raise UserError("--parallel has no pair but those of the dev and test sets: give others")
     leaked = len(entries) + len(sentences) - len(kept_entries) - len(kept_sentences)
-    return Bilingual(kept_entries, kept_sentences, leaked, encoder)
+    return BilingualInputs(kept_entries, kept_sentences, leaked, encoder)
 
 
 def _entries(path: Path, pair: Sequence[str], encoding: Encoding) -> list[TextPair]:

@@ -14,11 +14,11 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 
+from data_prep.common.errors import UserError
+from data_prep.common.files import read_json, sha256, write_json, written_atomically
+from data_prep.common.lines import require_file
+from data_prep.common.locks import locked
 from data_prep.corpora.transfer import download
-from data_prep.errors import UserError
-from data_prep.files import read_json, sha256, write_json, written_aside
-from data_prep.locks import locked
-from data_prep.text.lines import require_file
 
 _GZIP = b"\x1f\x8b"
 log = logging.getLogger(__name__)
@@ -88,7 +88,7 @@ def fetch_gzip(source: str, target: Path, published_md5: str | None = None) -> P
             check(Path(source))
             return Path(source)
         if not (target.exists() and record.exists() and sha256(target) == read_json(record)):
-            with written_aside(target) as aside:
+            with written_atomically(target) as aside:
                 download(source, aside, _part_of(target))
                 check(aside)
     return target
@@ -142,7 +142,7 @@ def _pip_error(messages: str) -> str:
 def _verified(target: Path, digest: str, source: str, copy: Callable[[Path], None]) -> Path:
     with locked(Path(f"{target}.lock")):
         if not target.exists() or sha256(target) != digest:
-            with written_aside(target) as aside:
+            with written_atomically(target) as aside:
                 copy(aside)
                 if (found := sha256(aside)) != digest:
                     raise UserError(

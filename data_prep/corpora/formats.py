@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import regex
 
-from data_prep.errors import UserError
-from data_prep.text.lines import Encoding, decoded_lines, format_suffix, raw_lines
-from data_prep.text.segments import SENTENCE_END
-from data_prep.text.tokens import UNSPACED, normalise
+from data_prep.common.errors import UserError
+from data_prep.common.lines import Encoding, decoded_lines, format_suffix, raw_lines
+from data_prep.common.normalization import normalise
+from data_prep.tokenization.segments import SENTENCE_END
+from data_prep.tokenization.tokens import UNSPACED
 
 JSONL_SUFFIXES = (".jsonl", ".ndjson", ".json")
 FORMS = "lines, wrapped, jsonl, jsonl:FIELD or tsv:COLUMN"

@@ -6,9 +6,9 @@ from typing import Any
 
 import regex
 
+from data_prep.common.errors import UserError
+from data_prep.common.lines import read_lines
 from data_prep.corpora.download import fetch, mirror_of
-from data_prep.errors import UserError
-from data_prep.text.lines import read_lines
 
 LANGUAGES = ("de", "fr")
 _HOME = (

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from data_prep.common.errors import UserError
+from data_prep.common.lines import UTF8, raw_lines
+from data_prep.common.normalization import normalise
 from data_prep.corpora.download import fetch, mirror_of
-from data_prep.errors import UserError
-from data_prep.text.lines import UTF8, raw_lines
-from data_prep.text.tokens import normalise
 
 LANGUAGES = ("de", "fr", "hu")
 _CODES = {"de": "deu", "en": "eng", "fr": "fra", "hu": "hun"}

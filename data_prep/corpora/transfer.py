@@ -16,7 +16,7 @@ from pathlib import Path
 import urllib3
 from tqdm import tqdm
 
-from data_prep.errors import UserError
+from data_prep.common.errors import UserError
 
 _CHUNK = 2**20
 # For attempts in a row that bring nothing: pauses of 0, 2, 4 and 8 seconds.

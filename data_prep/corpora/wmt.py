@@ -12,11 +12,11 @@ from urllib.parse import urlsplit
 
 import regex
 
+from data_prep.common.errors import UserError
+from data_prep.common.lines import Encoding, read_lines
+from data_prep.common.normalization import normalise
+from data_prep.common.options import DataOptions
 from data_prep.corpora.download import fetch_gzip, md5, mirror_of
-from data_prep.errors import UserError
-from data_prep.options import DataOptions
-from data_prep.text.lines import Encoding, read_lines
-from data_prep.text.tokens import normalise
 
 LANGUAGES = ("de", "fr", "ro", "ru")
 _YEARS = {"ro": range(2015, 2016), "ru": range(2008, 2018)}

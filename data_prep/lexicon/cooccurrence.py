@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_prep.lexicon.given import BONUS, seed_pairs
+from data_prep.common.id_arrays import Floats
+from data_prep.common.messages import progress
+from data_prep.lexicon.bilingual_data import BONUS, seed_pairs
+from data_prep.lexicon.edit_similarity import spelling_similarity
 from data_prep.lexicon.similarity import Dictionary, csls, mutual_pairs, normalise
-from data_prep.lexicon.spelling import spelling_similarity
 from data_prep.lexicon.words import Stems, Words
-from data_prep.progress import progress
-from data_prep.store import Floats
 
 # Each round matches the n commonest stems, or all: frequent ones come first, and anchor the rest.
 _SLOW_OPENING = [100] * 6 + [200] * 6

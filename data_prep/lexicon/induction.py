@@ -7,19 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from data_prep.common.id_arrays import Floats, Ints
+from data_prep.common.messages import UNRELIABLE, Notices
+from data_prep.common.options import LexiconOptions
 from data_prep.lexicon import cooccurrence
-from data_prep.lexicon.given import BONUS, between_stems, favour_dense, seed_pairs
-from data_prep.lexicon.phrase_table import PhraseTable
-from data_prep.lexicon.phrases import phrase_tables
+from data_prep.lexicon.bilingual_data import BONUS, between_stems, favour_dense, seed_pairs
+from data_prep.lexicon.fasttext_vectors import procrustes
+from data_prep.lexicon.phrases import PhraseTable, phrase_tables
 from data_prep.lexicon.refinement import refine
-from data_prep.lexicon.similarity import csls, mutual_pairs, unit
-from data_prep.lexicon.transport import transport_plan
+from data_prep.lexicon.similarity import csls, mutual_pairs, transport_plan, unit
 from data_prep.lexicon.vecmap import identical_strings, vecmap
-from data_prep.lexicon.vectors import procrustes
-from data_prep.lexicon.words import Language, Stems, Words, richer_language
-from data_prep.notices import UNRELIABLE, Notices
-from data_prep.options import LexiconOptions
-from data_prep.store import Floats, Ints
+from data_prep.lexicon.words import LanguageData, Stems, Words, richer_language
 
 _MAX_SCORED_WORDS = 4000  # Rarer ones go by their nearest neighbour.
 _MIN_IDENTICAL_WORDS = 30
@@ -30,7 +28,7 @@ _MIN_AGREEMENT = 0.2
 class Induced:
     """In the matrices, rows are the first language's stems and columns the second's."""
 
-    languages: list[Language]
+    languages: list[LanguageData]
     scores: Floats  # the higher, the better a translation
     plan: Floats  # see `transport_plan`
     phrase_tables: list[PhraseTable]  # by source language
@@ -40,7 +38,7 @@ class Induced:
 
 
 class _RoughMatching(NamedTuple):
-    languages: list[Language]
+    languages: list[LanguageData]
     scores: Floats  # CSLS
 
 
@@ -94,7 +92,7 @@ def _match_by_cooccurrence(
     given_stems = between_stems(given, *stems)
     matching = cooccurrence.match(words, stems, options.window, options.spelling, given_stems)
     stability = f"{matching.stability:.0%} of its word pairs are found again from a tenth of them"
-    notices.choices.append(f"The initial lexicon is seeded by {matching.seed}; {stability}")
+    notices.info.append(f"The initial lexicon is seeded by {matching.seed}; {stability}")
     if matching.stability < cooccurrence.MIN_STABILITY:
         notices.caveats.append(
             f"{UNRELIABLE} (only {stability}), so expect wrong words: give more text, "
@@ -105,7 +103,10 @@ def _match_by_cooccurrence(
     rotation = procrustes(
         x[stems[0].commonest_word[pairs.rows]], z[stems[1].commonest_word[pairs.columns]]
     )
-    languages = [Language(words[0], stems[0], x @ rotation), Language(words[1], stems[1], z)]
+    languages = [
+        LanguageData(words[0], stems[0], x @ rotation),
+        LanguageData(words[1], stems[1], z),
+    ]
     return _RoughMatching(languages, matching.scores)
 
 
@@ -132,14 +133,14 @@ def _match_by_vecmap(
         all_mapped = np.zeros_like(vectors[index])
         all_mapped[with_vector[index]] = unit(mapped[index])
         stems = Stems.commonest(words[index], 0, min(size, _MAX_SCORED_WORDS))
-        languages.append(Language(words[index], stems, all_mapped))
+        languages.append(LanguageData(words[index], stems, all_mapped))
     x, z = (language.vectors[: len(language.stems.names)] for language in languages)
     scores = csls(x @ z.T + BONUS * between_stems(given, languages[0].stems, languages[1].stems))
     _check_identical_words(languages, scores.argmax(axis=1), notices)
     return _RoughMatching(languages, scores)
 
 
-def _check_identical_words(languages: Sequence[Language], best: Ints, notices: Notices) -> None:
+def _check_identical_words(languages: Sequence[LanguageData], best: Ints, notices: Notices) -> None:
     """Words spelled alike are mostly names and loans, which a working mapping pairs up."""
     first, second = (language.stems.names for language in languages)
     shared = set(first) & set(second)
@@ -147,7 +148,7 @@ def _check_identical_words(languages: Sequence[Language], best: Ints, notices: N
     if len(is_paired) < _MIN_IDENTICAL_WORDS:
         return
     share = f"{np.mean(is_paired):.0%} of the {len(is_paired)} words that both languages have"
-    notices.choices.append(f"VecMap pairs up {share}")
+    notices.info.append(f"VecMap pairs up {share}")
     if np.mean(is_paired) < _MIN_AGREEMENT:
         notices.caveats.append(
             f"{UNRELIABLE} (VecMap pairs up only {share}), so expect wrong words: "

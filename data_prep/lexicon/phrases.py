@@ -3,13 +3,16 @@
 Phrases hold what single words cannot: word order, agreement, and "in front of" for "devant".
 """
 
+import bisect
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from data_prep.lexicon.phrase_table import MAX_PHRASE_LENGTH, Phrase, PhraseEntry, PhraseTable
+from data_prep.common.id_arrays import Floats, Ints
+from data_prep.common.messages import progress
+from data_prep.common.options import LexiconOptions
 from data_prep.lexicon.refinement import (
     CONTEXT_WORDS,
     NEAR_WINDOW,
@@ -17,10 +20,58 @@ from data_prep.lexicon.refinement import (
     translation_probabilities,
 )
 from data_prep.lexicon.similarity import Shortlists, shortlists, unit
-from data_prep.lexicon.words import Language
-from data_prep.options import LexiconOptions
-from data_prep.progress import progress
-from data_prep.store import Floats, Ints
+from data_prep.lexicon.words import LanguageData
+
+Phrase = tuple[int, ...]  # word numbers
+MAX_PHRASE_LENGTH = 4
+_MIN_SCORE = 0.05  # from which a phrase beats its words
+_SCORE_NOISE = 0.08
+_UNSURE, _SURE = -0.1, 0.18  # Between these scores, a word ever more often gets a phrase.
+
+
+class PhraseEntry(NamedTuple):
+    score: float  # CSLS of the best translation
+    translations: list[Phrase]
+    cumulative_shares: list[float]
+
+
+PhraseTable = dict[Phrase, PhraseEntry]
+
+
+def best_segmentation(
+    sentence: Phrase, table: PhraseTable, noise: list[list[float]]
+) -> list[range]:
+    """The spans with the highest sum of scores, each counted once for each of its words.
+
+    `noise[last position][length - 1]` is added to a span's score.
+    """
+    totals: list[float] = [0.0]  # of the best segmentation of the first n words
+    spans: list[list[range]] = [[]]
+    for end in range(1, len(sentence) + 1):
+        best_total, best_length = totals[-1], 1
+        for length in range(2, min(MAX_PHRASE_LENGTH, end) + 1):
+            if entry := table.get(sentence[end - length : end]):
+                gain = length * (entry.score - _MIN_SCORE + noise[end - 1][length - 1])
+                if totals[end - length] + gain >= best_total:
+                    best_total, best_length = totals[end - length] + gain, length
+        totals.append(best_total)
+        spans.append([*spans[end - best_length], range(end - best_length, end)])
+    return spans[-1]
+
+
+def sample_phrases(
+    sentence: Phrase, table: PhraseTable, rng: np.random.Generator
+) -> Iterator[tuple[range, Phrase]]:
+    """Some spans of a sentence, with translations. A word for a word is left to the lexicon."""
+    noise = rng.normal(0, _SCORE_NOISE, (len(sentence), MAX_PHRASE_LENGTH)).tolist()
+    spans = best_segmentation(sentence, table, noise)
+    for span, (choice, threshold) in zip(spans, rng.random((len(spans), 2)).tolist(), strict=True):
+        if entry := table.get(sentence[span.start : span.stop]):
+            translation = entry.translations[bisect.bisect(entry.cumulative_shares[:-1], choice)]
+            is_sure = entry.score > _UNSURE + threshold * (_SURE - _UNSURE)
+            if len(span) > 1 or (len(translation) > 1 and is_sure):
+                yield span, translation
+
 
 _MIN_COUNT = 6
 _MAX_TOKENS = 3_000_000  # The commonest phrases are common enough in these.
@@ -41,7 +92,7 @@ class _Occurrences(NamedTuple):
 class Phrases:
     """A language's `size` commonest n-grams of each length, and where they stand."""
 
-    def __init__(self, language: Language, size: int) -> None:
+    def __init__(self, language: LanguageData, size: int) -> None:
         words = language.words
         self._stems = language.stems
         self._text = np.asarray(words.lines.ids[:_MAX_TOKENS], np.int64)
@@ -123,7 +174,7 @@ def _context_vectors(context_counts: list[sparse.csr_array]) -> Floats:
 
 
 def phrase_tables(
-    languages: list[Language], plan: Floats, options: LexiconOptions
+    languages: list[LanguageData], plan: Floats, options: LexiconOptions
 ) -> list[PhraseTable]:
     """By source language. The first language's contexts are translated into the second's."""
     first, second = (Phrases(language, options.phrases) for language in languages)

@@ -4,10 +4,10 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_prep.errors import UserError
-from data_prep.text.lines import Encoding
-from data_prep.text.tokenizers import Tokenizer
-from data_prep.text.word_pairs import read_word_pairs
+from data_prep.common.errors import UserError
+from data_prep.common.lines import Encoding
+from data_prep.corpora.word_pairs import read_word_pairs
+from data_prep.tokenization.tokenizers import Tokenizer
 
 COMMON = 1000  # words
 

@@ -9,16 +9,15 @@ import dataclasses
 import numpy as np
 from scipy import sparse
 
+from data_prep.common.id_arrays import Floats
+from data_prep.common.messages import progress
+from data_prep.common.options import LexiconOptions
+from data_prep.lexicon.bilingual_data import favour_dense
 from data_prep.lexicon.cooccurrence import count_following
-from data_prep.lexicon.given import favour_dense
-from data_prep.lexicon.similarity import csls, normalise, unit
-from data_prep.lexicon.spelling import spelling_similarity
-from data_prep.lexicon.transport import transport_plan
-from data_prep.lexicon.words import Language, Stems
-from data_prep.options import LexiconOptions
-from data_prep.progress import progress
-from data_prep.store import Floats
-from data_prep.text.lexicon import stem_of
+from data_prep.lexicon.edit_similarity import spelling_similarity
+from data_prep.lexicon.similarity import csls, normalise, transport_plan, unit
+from data_prep.lexicon.words import LanguageData, Stems
+from data_prep.vocabulary.lexicon import stem_of
 
 CONTEXT_WORDS = 1500  # the commonest ones
 NEAR_WINDOW = 3  # words
@@ -30,7 +29,7 @@ _MIN_PROBABILITY = 0.02  # of a context word's translation
 _MARGINAL_PENALTY = 1.0
 
 
-def context_counts(language: Language, window: int) -> list[sparse.csr_array]:
+def context_counts(language: LanguageData, window: int) -> list[sparse.csr_array]:
     """[words, words]: the neighbours just after, just before, in the window and in the line."""
     near, windowed, line = (
         sparse.csr_array(count_following(language.words, language.stems, size))
@@ -63,13 +62,15 @@ def translation_probabilities(joint: Floats) -> sparse.csr_array:
     return sparse.csr_array(probability, dtype=np.float32)
 
 
-def _with_whole_words(language: Language, size: int) -> Language:
+def _with_whole_words(language: LanguageData, size: int) -> LanguageData:
     size = min(language.words.known, 2 * size, _MAX_WORDS)
     stems = Stems.whole_words(language.words, language.stems.letters, size)
     return dataclasses.replace(language, stems=stems)
 
 
-def _similarity_of_forms(first: Language, second: Language, spelling_weight: float) -> Floats:
+def _similarity_of_forms(
+    first: LanguageData, second: LanguageData, spelling_weight: float
+) -> Floats:
     """By their word vectors and their spelling."""
     x = first.vectors[: len(first.stems.names)]
     z = second.vectors[: len(second.stems.names)]
@@ -81,8 +82,8 @@ def _similarity_of_forms(first: Language, second: Language, spelling_weight: flo
 
 
 def refine(
-    rough: list[Language], plan: Floats, options: LexiconOptions, given: sparse.csr_array
-) -> tuple[list[Language], Floats]:
+    rough: list[LanguageData], plan: Floats, options: LexiconOptions, given: sparse.csr_array
+) -> tuple[list[LanguageData], Floats]:
     """The languages with whole words for stems, and the transport plan between those.
 
     The first language's contexts are translated into the second's.

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import regex
 
-from data_prep.errors import UserError
+from data_prep.common import normalization
+from data_prep.common.errors import UserError
+from data_prep.common.id_arrays import Floats
+from data_prep.common.lines import Encoding, raw_lines
 from data_prep.lexicon.similarity import normalise, unit
-from data_prep.store import Floats
-from data_prep.text import tokens
-from data_prep.text.lines import Encoding, raw_lines
+from data_prep.tokenization import tokens
 
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 _HEADER = regex.compile(r"\ufeff?\d+ ([1-9][0-9]{0,5})\s*")
@@ -61,7 +62,7 @@ def read_vectors(path: Path, encoding: Encoding, forms: Sequence[str]) -> Floats
     wanted = {form.strip(tokens.GLUE) for form in forms}
     found: dict[str, Floats] = {}
     for number, word, fields in rows(path, encoding):
-        if (form := tokens.normalise(word).lower()) in wanted and form not in found:
+        if (form := normalization.normalise(word).lower()) in wanted and form not in found:
             try:
                 found[form] = _vector(fields)
             except ValueError:

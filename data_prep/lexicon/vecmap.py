@@ -11,10 +11,10 @@ import numpy as np
 from scipy import sparse
 from tqdm import tqdm
 
-from data_prep.errors import UserError
+from data_prep.common.errors import UserError
+from data_prep.common.id_arrays import Floats, Ints
+from data_prep.lexicon.fasttext_vectors import procrustes
 from data_prep.lexicon.similarity import Dictionary, cosine_blocks, csls, hubness, normalise
-from data_prep.lexicon.vectors import procrustes
-from data_prep.store import Floats, Ints
 
 _SEED_WORDS = 4000
 _KEPT = (0.1, 0.2, 0.4, 0.8, 1.0)  # share of the scores, in one series of rounds after another

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from data_prep.store import Floats, Ints, Sentences
-from data_prep.text.lexicon import stem_of
+from data_prep.common.id_arrays import Floats, Ints, Sentences
+from data_prep.vocabulary.lexicon import stem_of
 
 UNLISTED = -1  # the word number of numerals, URLs and the rarest words
 _COMPARED_TOKENS = 1_000_000
@@ -82,7 +82,7 @@ def _totals(words: Words, word_stems: Sequence[str]) -> Counter[str]:
 
 
 @dataclass(frozen=True)
-class Language:
+class LanguageData:
     """All that lexicon induction knows about one language."""
 
     words: Words

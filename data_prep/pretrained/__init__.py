@@ -4,8 +4,8 @@ import functools
 from collections.abc import Sequence
 from pathlib import Path
 
-from data_prep.errors import UserError
-from data_prep.files import read_json
+from data_prep.common.errors import UserError
+from data_prep.common.files import read_json
 from data_prep.pretrained import xlm, xlm_r
 from data_prep.pretrained.checkpoint import Checkpoint
 from data_prep.pretrained.weights import Repository

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from data_prep.errors import UserError
-from data_prep.files import sha256
+from data_prep.common.errors import UserError
+from data_prep.common.files import sha256
+from data_prep.common.id_arrays import Floats
 from data_prep.pretrained.weights import Array
-from data_prep.store import Floats
-from data_prep.text.subwords import Splitter
+from data_prep.vocabulary.subwords import Splitter
 
 ATTENTION = ("q_lin", "k_lin", "v_lin", "out_lin")
 _FEW_CAPITALS = 0.01  # of the subwords

@@ -10,9 +10,8 @@ import numpy as np
 import regex
 import safetensors
 
-from data_prep.errors import UserError
-from data_prep.extras import require_extra
-from data_prep.store import Floats
+from data_prep.common.errors import UserError, require_extra
+from data_prep.common.id_arrays import Floats
 
 # Older models go by a name without its owner too.
 _HUB_NAME = regex.compile(r"(\w[\w.-]*/)?\w[\w.-]*(?<!\.(pth|pt|bin|safetensors))")

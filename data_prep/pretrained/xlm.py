@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from data_prep.errors import UserError
-from data_prep.files import read_json
+from data_prep.common.errors import UserError
+from data_prep.common.files import read_json
 from data_prep.pretrained.checkpoint import Checkpoint, Symbols
 from data_prep.pretrained.weights import Array, Repository, load_torch, torch_arrays
-from data_prep.text.subwords import Merges
+from data_prep.vocabulary.subwords import Merges
 
 _SYMBOLS = Symbols(bos=1, eos=1, pad=2, unknown=3, mask=5)
 _FIRST_WORD = 14

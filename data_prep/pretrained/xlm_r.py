@@ -7,7 +7,7 @@ import regex
 
 from data_prep.pretrained.checkpoint import Checkpoint, Symbols
 from data_prep.pretrained.weights import Array, Repository
-from data_prep.text.subwords import SentencePieces
+from data_prep.vocabulary.subwords import SentencePieces
 
 _XLM_NAMES = [
     (r"^roberta\.", ""),

@@ -2,7 +2,6 @@
 
 import contextlib
 import contextvars
-import dataclasses
 import hashlib
 import json
 import logging
@@ -11,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from data_prep.errors import UserError
-from data_prep.files import read_json, remove_partial, write_json, written_aside
-from data_prep.locks import locked
-from data_prep.notices import Notices
+from data_prep.common.errors import UserError
+from data_prep.common.files import read_json, remove_partial, write_json, written_atomically
+from data_prep.common.locks import locked
+from data_prep.common.messages import Notices
 
 FORMAT = 1
 RECORD = "stage.json"
@@ -80,10 +79,18 @@ class Stage:
             log.warning("%s is damaged, and is prepared again", folder)
         log.info("Preparing: %s", self.task)
         remove_partial(folder)
-        with written_aside(folder) as aside:
+        with written_atomically(folder) as aside:
             aside.mkdir()
-            notices = dataclasses.asdict(write(aside) or Notices())
-            write_json(aside / RECORD, {"format": FORMAT, **notices, "bytes": _sizes(aside)})
+            notices = write(aside) or Notices()
+            write_json(
+                aside / RECORD,
+                {
+                    "format": FORMAT,
+                    "choices": notices.info,
+                    "caveats": notices.caveats,
+                    "bytes": _sizes(aside),
+                },
+            )
 
 
 def _sizes(folder: Path) -> dict[str, int]:
@@ -105,7 +112,7 @@ def read_notices(folder: Path) -> Notices:
 
 def show_notices(folder: Path) -> None:
     notices = read_notices(folder)
-    for choice in notices.choices:
+    for choice in notices.info:
         log.info(choice)
     for caveat in notices.caveats:
         log.warning(caveat)

@@ -14,19 +14,17 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from data_prep.cleaning.duplicates import Mask, Repeats
+from data_prep.cleaning.findings import Finding, Kind, Level, Size, TextReport
+from data_prep.cleaning.language_id import LanguageIdentifier, find_swapped_labels, find_swapped_set
+from data_prep.cleaning.leaks import Leaks
+from data_prep.common.files import read_json, sha256, write_json
+from data_prep.common.lines import stored_lines, write_lines
+from data_prep.common.messages import Notices, progress
 from data_prep.corpora.base import SPLITS, Corpus
-from data_prep.corpora.findings import Finding, Kind, Level, Size, TextReport
-from data_prep.corpora.languages import Languages
-from data_prep.corpora.leaks import Leaks
-from data_prep.corpora.repeats import Mask, Repeats
-from data_prep.corpora.swaps import find_swapped_labels, find_swapped_set
 from data_prep.corpora.user_files import UserFiles
-from data_prep.files import read_json, sha256, write_json
-from data_prep.notices import Notices
-from data_prep.progress import progress
 from data_prep.stages.cache import Stage, show_notices
 from data_prep.stages.corpus import HeldOutSentences
-from data_prep.text.lines import stored_lines, write_lines
 
 STAGE = Stage("cleaning", "checking and cleaning the text")
 _REPORT = "report.json"
@@ -140,11 +138,11 @@ def _without_leaks(
             yield line
 
 
-def _sift(texts: Sequence[_Text], drops: bool) -> Languages:
+def _sift(texts: Sequence[_Text], drops: bool) -> LanguageIdentifier:
     """Rewrites both texts without their faulty lines, and gives what told their languages."""
     duplicates = [text.repeats.duplicates() for text in texts]
     shared = [a.repeats.shared_with(b.repeats) for a, b in itertools.permutations(texts)]
-    guide = Languages(list(map(_sample, texts, duplicates, shared)))
+    guide = LanguageIdentifier(list(map(_sample, texts, duplicates, shared)))
     smaller = int(texts[1].kept.words < texts[0].kept.words)
 
     def fault(line: str, language: int, is_duplicate: bool, is_shared: bool) -> Kind | None:
@@ -189,7 +187,10 @@ def _sample(text: _Text, duplicates: Mask, shared: Mask) -> list[str]:
 
 
 def _compare(
-    guide: Languages, languages: Sequence[str], sets: dict[str, dict[str, list[str]]], drops: bool
+    guide: LanguageIdentifier,
+    languages: Sequence[str],
+    sets: dict[str, dict[str, list[str]]],
+    drops: bool,
 ) -> Iterator[Finding]:
     if not guide.are_distinct:
         message = (

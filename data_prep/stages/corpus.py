@@ -6,14 +6,13 @@ from pathlib import Path
 
 import regex
 
+from data_prep.cleaning.leaks import is_commonplace
+from data_prep.common.errors import UserError
+from data_prep.common.lines import write_lines
+from data_prep.common.messages import Notices, progress
 from data_prep.corpora.base import SPLITS, Corpus
-from data_prep.corpora.leaks import is_commonplace
-from data_prep.errors import UserError
-from data_prep.notices import Notices
-from data_prep.progress import progress
 from data_prep.stages.cache import Stage
-from data_prep.text.lines import write_lines
-from data_prep.text.segments import SENTENCE_END
+from data_prep.tokenization.segments import SENTENCE_END
 
 STAGE = Stage("corpus", "reading the corpus")
 _HELD_OUT_LINES, _HELD_OUT_STRIDE = 200, 20
@@ -44,9 +43,7 @@ def write(folder: Path, corpus: Corpus, languages: Sequence[str]) -> Notices:
                 f"no {language} text is left once the held-out lines are set aside: give more text"
             )
         if text.dropped:
-            notices.choices.append(
-                f"{language}: {text.dropped:,} lines dropped as dev or test text"
-            )
+            notices.info.append(f"{language}: {text.dropped:,} lines dropped as dev or test text")
     return notices
 
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from data_prep.encoder.bert import Encoder
-from data_prep.encoder.word_vectors import MAX_SENTENCE, WordVectors, word_vectors
-from data_prep.errors import UserError
-from data_prep.files import read_json, write_json
-from data_prep.notices import Notices
+from data_prep.common.errors import UserError
+from data_prep.common.files import read_json, write_json
+from data_prep.common.messages import Notices
+from data_prep.lexicon.encoder_vectors import MAX_SENTENCE, WordVectors, word_vectors
+from data_prep.pretrained.bert import PretrainedEncoder
 from data_prep.stages.cache import Stage
 from data_prep.stages.ids import TokenizedText
 from data_prep.stages.tokens import load_words
@@ -19,7 +19,7 @@ _MAX_TOKENS, _TOKENS_A_WORD = 100_000, 5  # that the encoder reads, in all and f
 
 
 def write(
-    folder: Path, tokens_folder: Path, language: str, tokenizer: str, encoder: Encoder
+    folder: Path, tokens_folder: Path, language: str, tokenizer: str, encoder: PretrainedEncoder
 ) -> Notices:
     words = load_words(tokens_folder, language)
     text = TokenizedText.sample(tokens_folder, language, tokenizer, _SEARCHED_TOKENS)

@@ -6,16 +6,21 @@ from pathlib import Path
 
 import msgspec
 
-from data_prep.corpora.bilingual import Bilingual, TextPair
-from data_prep.files import read_json, write_json
-from data_prep.lexicon.given import NOTHING_GIVEN, Given, TokenPair, require_right_way_round
-from data_prep.notices import Notices
+from data_prep.common.files import read_json, write_json
+from data_prep.common.messages import Notices
+from data_prep.corpora.bilingual import BilingualInputs, TextPair
+from data_prep.lexicon.bilingual_data import (
+    NO_BILINGUAL_DATA,
+    BilingualData,
+    TokenPair,
+    require_right_way_round,
+)
 from data_prep.stages.cache import Stage
 from data_prep.stages.encoder import load_word_vectors
 from data_prep.stages.parallel import segment_pairs
 from data_prep.stages.tokens import load_words
-from data_prep.text.pipeline import load_tokenizers
-from data_prep.text.tokens import detokenize
+from data_prep.tokenization.tokens import detokenize
+from data_prep.vocabulary.pipeline import load_tokenizers
 
 STAGE = Stage("given", "reading the given words and sentences", version=2)
 _GIVEN = "given.json"
@@ -34,7 +39,7 @@ def write(
     tokens_folder: Path,
     languages: Sequence[str],
     tokenizer: str,
-    bilingual: Bilingual,
+    bilingual: BilingualInputs,
     encoded: Sequence[Path],
 ) -> Notices:
     """`encoded` has each language's folder of the encoder stage, or none."""
@@ -56,7 +61,9 @@ def write(
         if " " not in detokenize(first) + detokenize(second)
     ]
     if sentences:
-        from data_prep.teacher.parallel import aligned_words  # It imports Numba, which is slow.
+        from data_prep.synthetic.phrase_based.parallel_text import (
+            aligned_words,  # It imports Numba, which is slow.
+        )
 
         words += aligned_words(sentences)
     given = _Stored(list(dict.fromkeys(words)), sentences + phrases, [f.name for f in encoded])
@@ -68,13 +75,13 @@ def write(
     usable = sum(one in in_text[0] and other in in_text[1] for one, other in given.words)
     notices = Notices([f"{len(given.words):,} word pairs are given; the texts have {usable:,}"])
     if bilingual.leaked:
-        notices.choices.append(f"{bilingual.leaked:,} given pairs dropped as dev or test text")
+        notices.info.append(f"{bilingual.leaked:,} given pairs dropped as dev or test text")
     return notices
 
 
-def load_given(folder: Path | None) -> Given:
+def load_given(folder: Path | None) -> BilingualData:
     if folder is None:
-        return NOTHING_GIVEN
+        return NO_BILINGUAL_DATA
     stored = msgspec.convert(read_json(folder / _GIVEN), _Stored)
     vectors = [load_word_vectors(folder.with_name(name)) for name in stored.encoded]
-    return Given(stored.words, stored.sentences, vectors)
+    return BilingualData(stored.words, stored.sentences, vectors)

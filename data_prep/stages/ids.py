@@ -8,18 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from data_prep.errors import UserError
-from data_prep.notices import Notices
-from data_prep.options import TextOptions
-from data_prep.progress import progress
+from data_prep.common.errors import UserError
+from data_prep.common.id_arrays import Sentences, write_sentences
+from data_prep.common.lines import stored_lines
+from data_prep.common.messages import Notices, progress
+from data_prep.common.options import TextOptions
 from data_prep.stages.cache import Stage
 from data_prep.stages.tokens import cased_file, load_words
-from data_prep.store import Sentences, write_sentences
-from data_prep.text.codec import Codec
-from data_prep.text.lexicon import Lexicon
-from data_prep.text.lines import stored_lines
-from data_prep.text.pipeline import TextPipeline, load_codecs
-from data_prep.text.tokenizers import TOKENIZERS, Tokenizer
+from data_prep.tokenization.tokenizers import TOKENIZERS, Tokenizer
+from data_prep.vocabulary.codec import Codec
+from data_prep.vocabulary.lexicon import Lexicon
+from data_prep.vocabulary.pipeline import TextPipeline, load_codecs
 
 STAGE = Stage("ids", "encoding the sentences")
 _SAMPLE_LINES = 20_000
@@ -112,7 +111,7 @@ def write_real(
     write_sentences(real_file(folder, language), ids())
     if not kept:
         raise UserError(f"every {language} sentence is too long: raise text.max_tokens")
-    notices.choices.append(
+    notices.info.append(
         f"{language}: {kept:,} sentences; {dropped:,} over {max_tokens} tokens dropped"
     )
 

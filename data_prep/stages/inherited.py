@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from data_prep.notices import Notices
+from data_prep.common.direction import BOTH_DIRECTIONS, Direction
+from data_prep.common.lines import stored_lines, write_lines
+from data_prep.common.messages import Notices
 from data_prep.stages.cache import Stage
 from data_prep.stages.ids import TokenizedText, load_real, write_real
 from data_prep.stages.synthetic import write_synthetic
-from data_prep.text.direction import BOTH_DIRECTIONS, Direction
-from data_prep.text.lines import stored_lines, write_lines
-from data_prep.text.pipeline import TextPipeline
-from data_prep.text.symbols import FIRST_SUBWORD
+from data_prep.vocabulary.pipeline import TextPipeline
+from data_prep.vocabulary.symbols import FIRST_SUBWORD
 
 STAGE = Stage("inherited", "encoding the text for the trained model")
 _MAX_COPIED = 0.25  # share of the text

@@ -6,21 +6,21 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from data_prep.common.direction import BOTH_DIRECTIONS
+from data_prep.common.id_arrays import Floats, Ints
+from data_prep.common.messages import Notices
+from data_prep.common.options import LexiconOptions
+from data_prep.lexicon.fasttext_vectors import subword_embeddings
 from data_prep.lexicon.induction import induce
-from data_prep.lexicon.phrase_table import Phrase, PhraseEntry, PhraseTable
+from data_prep.lexicon.phrases import Phrase, PhraseEntry, PhraseTable
 from data_prep.lexicon.similarity import unit
-from data_prep.lexicon.vectors import subword_embeddings
-from data_prep.lexicon.word_by_word import COPIED, BestTranslations, TranslationTable
-from data_prep.lexicon.words import Language
-from data_prep.notices import Notices
-from data_prep.options import LexiconOptions
+from data_prep.lexicon.translation_table import COPIED, BestTranslations, TranslationTable
+from data_prep.lexicon.words import LanguageData
 from data_prep.stages.cache import Stage
 from data_prep.stages.given import load_given
 from data_prep.stages.tokens import load_words
 from data_prep.stages.vectors import load_vectors
-from data_prep.store import Floats, Ints
-from data_prep.text.direction import BOTH_DIRECTIONS
-from data_prep.text.pipeline import TextPipeline
+from data_prep.vocabulary.pipeline import TextPipeline
 
 STAGE = Stage("lexicon", "inducing a lexicon")
 MAPPED = "embeddings.npy"
@@ -72,6 +72,6 @@ def _phrases_file(folder: Path, language: str) -> Path:
     return folder / f"phrases-{language}.json"
 
 
-def _pulled(source: Language, target: Language, best: Ints, pull: float) -> Floats:
+def _pulled(source: LanguageData, target: LanguageData, best: Ints, pull: float) -> Floats:
     translations = np.where((best != COPIED)[:, None], target.vectors[best], 0)
     return unit(source.vectors + pull * translations)

@@ -5,18 +5,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from data_prep.common.direction import BOTH_DIRECTIONS, Direction
+from data_prep.common.errors import UserError
+from data_prep.common.id_arrays import Sentences, write_sentences
+from data_prep.common.messages import Notices, progress
 from data_prep.corpora.bilingual import TextPair
-from data_prep.errors import UserError
-from data_prep.lexicon.given import TokenPair
-from data_prep.notices import Notices
-from data_prep.progress import progress
+from data_prep.lexicon.bilingual_data import TokenPair
 from data_prep.stages.cache import Stage
-from data_prep.store import Sentences, write_sentences
-from data_prep.text.codec import Encoded
-from data_prep.text.direction import BOTH_DIRECTIONS, Direction
-from data_prep.text.pipeline import TextPipeline
-from data_prep.text.symbols import is_placeholder
-from data_prep.text.tokenizers import Tokenizer
+from data_prep.tokenization.tokenizers import Tokenizer
+from data_prep.vocabulary.codec import Encoded
+from data_prep.vocabulary.pipeline import TextPipeline
+from data_prep.vocabulary.symbols import is_placeholder
 
 STAGE = Stage("parallel", "encoding the parallel sentences")
 _MAX_TOKENS = 100

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from data_prep.common.files import sha256
+from data_prep.common.lines import Encoding
+from data_prep.common.options import DataOptions, LexiconOptions, TeacherOptions, TextOptions
 from data_prep.corpora.base import Corpus
-from data_prep.corpora.bilingual import NOTHING_BILINGUAL, Bilingual
-from data_prep.encoder.bert import Encoder
-from data_prep.files import sha256
-from data_prep.options import DataOptions, LexiconOptions, TeacherOptions, TextOptions
+from data_prep.corpora.bilingual import NO_BILINGUAL_INPUTS, BilingualInputs
 from data_prep.pretrained import open_checkpoint
+from data_prep.pretrained.bert import PretrainedEncoder
 from data_prep.stages import corpus as corpus_stage
 from data_prep.stages import (
     encoder,
@@ -30,8 +31,7 @@ from data_prep.stages import (
 )
 from data_prep.stages.cache import Stage, read_notices, show_notices
 from data_prep.stages.prepared import Prepared
-from data_prep.text.lines import Encoding
-from data_prep.text.pipeline import TextPipeline
+from data_prep.vocabulary.pipeline import TextPipeline
 
 # Release 0.1 wrote the ids, the lexicon and the synthetic sources into one folder.
 _COMBINED_STAGE = Stage("start", task="")
@@ -66,7 +66,7 @@ def prepare(
     text: TextOptions,
     lexicon_options: LexiconOptions,
     needs: Needs,
-    bilingual: Bilingual = NOTHING_BILINGUAL,
+    bilingual: BilingualInputs = NO_BILINGUAL_INPUTS,
 ) -> Prepared:
     stages = _Stages(corpus, languages, data, text, lexicon_options, needs.vector_width, bilingual)
     if not bilingual and (combined := stages.combined()):
@@ -113,7 +113,7 @@ def prepare_with_teacher(
     text: TextOptions,
     options: TeacherOptions,
     width: int,
-    bilingual: Bilingual = NOTHING_BILINGUAL,
+    bilingual: BilingualInputs = NO_BILINGUAL_INPUTS,
 ) -> Prepared:
     """As `prepare`, for `lexicon.method=teacher`. `width` is that of the embeddings."""
     corpus_folder = _run_corpus_stage(cache, corpus, languages)
@@ -162,7 +162,7 @@ def prepare_for_model(corpus: Corpus, model: Path, cache: Path) -> Prepared:
     )
 
 
-def with_parallel(data: Prepared, bilingual: Bilingual, cache: Path) -> Prepared:
+def with_parallel(data: Prepared, bilingual: BilingualInputs, cache: Path) -> Prepared:
     """With the parallel sentences in the ids of its text pipeline."""
     folder = parallel.STAGE.run(
         cache,
@@ -177,7 +177,7 @@ def _run_given_stage(
     tokens_folder: Path,
     languages: Sequence[str],
     text: TextOptions,
-    bilingual: Bilingual,
+    bilingual: BilingualInputs,
 ) -> Path | None:
     if not bilingual:
         return None
@@ -196,7 +196,7 @@ def _run_given_stage(
 
 
 def _run_encoder_stage(
-    cache: Path, tokens_folder: Path, language: str, tokenizer: str, model: Encoder
+    cache: Path, tokens_folder: Path, language: str, tokenizer: str, model: PretrainedEncoder
 ) -> Path:
     """It goes by the one language's text, so that other pairs with that text share it."""
     return encoder.STAGE.run(
@@ -235,7 +235,7 @@ class _Stages:
         text: TextOptions,
         lexicon_options: LexiconOptions,
         vector_width: int,
-        bilingual: Bilingual,
+        bilingual: BilingualInputs,
     ) -> None:
         self._languages, self._cache, self._bilingual = languages, data.cache_folder, bilingual
         self._text, self._lexicon_options, self._vector_width = text, lexicon_options, vector_width

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from data_prep.common.errors import UserError
+from data_prep.common.id_arrays import Floats, Sentences
+from data_prep.common.lines import stored_lines
 from data_prep.corpora.base import SPLITS
-from data_prep.errors import UserError
 from data_prep.stages.ids import load_real
 from data_prep.stages.parallel import ParallelIds, load_parallel
 from data_prep.stages.synthetic import load_synthetic
-from data_prep.store import Floats, Sentences
-from data_prep.text.lines import stored_lines
-from data_prep.text.pipeline import TextPipeline
+from data_prep.vocabulary.pipeline import TextPipeline
 
 
 @dataclass(frozen=True)

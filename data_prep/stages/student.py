@@ -8,29 +8,28 @@ from pathlib import Path
 
 import numpy as np
 
-from data_prep.errors import UserError
+from data_prep.common.direction import BOTH_DIRECTIONS
+from data_prep.common.errors import UserError
+from data_prep.common.id_arrays import Floats, write_sentences
+from data_prep.common.messages import Notices, progress
+from data_prep.common.options import TextOptions
+from data_prep.lexicon.contexts.names import shared_names
+from data_prep.lexicon.contexts.text import BOUNDARY, NAME, NUMBER, SPECIAL_FORMS
 from data_prep.lexicon.vec_files import at_width
-from data_prep.notices import Notices
-from data_prep.options import TextOptions
-from data_prep.progress import progress
 from data_prep.stages.cache import Stage
 from data_prep.stages.given import load_given
 from data_prep.stages.ids import expansion_between, load_real, real_file
 from data_prep.stages.lexicon import MAPPED
 from data_prep.stages.synthetic import write_synthetic
-from data_prep.stages.teacher import Lessons
+from data_prep.stages.teacher import TeacherOutput
 from data_prep.stages.tokens import load_casing, load_words
-from data_prep.store import Floats, write_sentences
-from data_prep.teacher.names import shared_names
-from data_prep.teacher.pairs import EncodedPair, Word, encode_pair
-from data_prep.teacher.text import EDGE, NAME, NUMBER, SPECIAL_FORMS
-from data_prep.text.casing import Casing
-from data_prep.text.direction import BOTH_DIRECTIONS
-from data_prep.text.lexicon import Lexicon
-from data_prep.text.pipeline import TextPipeline, load_tokenizers
-from data_prep.text.speller import MIN_COUNT
-from data_prep.text.symbols import FIRST_SUBWORD
-from data_prep.text.word_codec import NAMES, NUMBERS, RARE_WORDS, WordCodec
+from data_prep.synthetic.phrase_based.placeholder_pairs import EncodedPair, Word, encode_pair
+from data_prep.tokenization.casing import Casing
+from data_prep.vocabulary.lexicon import Lexicon
+from data_prep.vocabulary.pipeline import TextPipeline, load_tokenizers
+from data_prep.vocabulary.speller import MIN_COUNT
+from data_prep.vocabulary.symbols import FIRST_SUBWORD
+from data_prep.vocabulary.word_codec import NAMES, NUMBERS, RARE_WORDS, WordCodec
 
 STAGE = Stage("student", "encoding the teacher's translations", version=2)
 _FIRST_WORD = len(SPECIAL_FORMS)
@@ -46,7 +45,7 @@ def write(
     width: int,
 ) -> Notices:
     notices = Notices()
-    lessons = [Lessons.load(teacher_folder, language) for language in languages]
+    lessons = [TeacherOutput.load(teacher_folder, language) for language in languages]
     casings = [load_casing(tokens_folder, language) for language in languages]
     shared = shared_names([load_words(tokens_folder, language) for language in languages], casings)
     given = load_given(given_folder)
@@ -73,7 +72,7 @@ def write(
             raise UserError(f"every {language} sentence is too long: raise text.max_tokens")
         write_sentences(real_file(folder, language), (pair.target for pair in pairs))
         write_synthetic(folder, language, (pair.source for pair in pairs))
-        notices.choices.append(
+        notices.info.append(
             f"{language}: {len(pairs):,} sentences; the model learns "
             f"{len(codecs[real].words):,} words, and the lexicon translates the rest"
         )
@@ -90,7 +89,9 @@ def write(
     return notices
 
 
-def _words_and_names(own: Lessons, other: Lessons, size: int) -> tuple[dict[str, int], set[str]]:
+def _words_and_names(
+    own: TeacherOutput, other: TeacherOutput, size: int
+) -> tuple[dict[str, int], set[str]]:
     """The words come with their counts. A rare one that is a name in the other text is a name."""
     forms = own.forms[_FIRST_WORD : len(own.best_words)]
     counts = dict(zip(forms, own.counts[_FIRST_WORD:].tolist(), strict=False))
@@ -98,13 +99,15 @@ def _words_and_names(own: Lessons, other: Lessons, size: int) -> tuple[dict[str,
     return {word: n for word, n in counts.items() if word not in foreign}, foreign.union(own.names)
 
 
-def _common_nouns(own: Lessons, other: Lessons, other_casing: Casing, size: int) -> set[str]:
+def _common_nouns(
+    own: TeacherOutput, other: TeacherOutput, other_casing: Casing, size: int
+) -> set[str]:
     """Known words with a translation in lower case: "Bart" is a beard, though somebody's name."""
     entries = zip(own.forms[: _FIRST_WORD + size], own.best_words.tolist(), strict=False)
     return {word for word, best in entries if other.forms[best] not in other_casing.forms}
 
 
-def _model_words(lessons: Lessons, codec: WordCodec) -> list[Word]:
+def _model_words(lessons: TeacherOutput, codec: WordCodec) -> list[Word]:
     """By the teacher's ids."""
     words: list[Word] = [RARE_WORDS] * len(lessons.forms)
     words[NAME], words[NUMBER] = NAMES, NUMBERS
@@ -112,13 +115,15 @@ def _model_words(lessons: Lessons, codec: WordCodec) -> list[Word]:
     return words
 
 
-def _embeddings(lessons: Sequence[Lessons], codecs: Sequence[WordCodec], width: int) -> Floats:
+def _embeddings(
+    lessons: Sequence[TeacherOutput], codecs: Sequence[WordCodec], width: int
+) -> Floats:
     """Both languages' vectors along the same main directions; zeros for the shared symbols."""
     known = [lessons[i].vectors[_FIRST_WORD:][: len(codecs[i].words)] for i in (0, 1)]
     return np.pad(at_width(np.vstack(known), width), [(FIRST_SUBWORD, 0), (0, 0)])
 
 
-def _lexicon(source: Lessons, codec: WordCodec, target_forms: list[str]) -> Lexicon:
+def _lexicon(source: TeacherOutput, codec: WordCodec, target_forms: list[str]) -> Lexicon:
     """Of two twins, it has the one in lower case."""
     entries = zip(source.forms, source.best_words.tolist(), strict=False)
     return Lexicon(
@@ -131,10 +136,10 @@ def _lexicon(source: Lessons, codec: WordCodec, target_forms: list[str]) -> Lexi
 
 
 def _encode(
-    lessons: Lessons, real_words: list[Word], synthetic_words: list[Word]
+    lessons: TeacherOutput, real_words: list[Word], synthetic_words: list[Word]
 ) -> Iterator[EncodedPair]:
-    real_edges = np.flatnonzero(lessons.real == EDGE).tolist()
-    synthetic_edges = np.flatnonzero(lessons.synthetic == EDGE).tolist()
+    real_edges = np.flatnonzero(lessons.real == BOUNDARY).tolist()
+    synthetic_edges = np.flatnonzero(lessons.synthetic == BOUNDARY).tolist()
     for number in range(len(real_edges) - 1):
         real = lessons.real[real_edges[number] + 1 : real_edges[number + 1]].tolist()
         span = slice(synthetic_edges[number] + 1, synthetic_edges[number + 1])

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from data_prep.lexicon.synthetic import SampledTranslator
-from data_prep.lexicon.word_by_word import TranslationTable
+from data_prep.common.direction import BOTH_DIRECTIONS
+from data_prep.common.id_arrays import Sentences, write_sentences
+from data_prep.lexicon.translation_table import TranslationTable
 from data_prep.stages.cache import Stage
 from data_prep.stages.ids import TokenizedText
 from data_prep.stages.lexicon import load_phrase_table
-from data_prep.store import Sentences, write_sentences
-from data_prep.text.direction import BOTH_DIRECTIONS
-from data_prep.text.pipeline import TextPipeline
+from data_prep.synthetic.word_by_word import SampledTranslator
+from data_prep.vocabulary.pipeline import TextPipeline
 
 STAGE = Stage("synthetic", "translating the sentences word by word")
 

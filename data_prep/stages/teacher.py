@@ -6,18 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from data_prep.errors import UserError
-from data_prep.files import read_json, write_json
-from data_prep.notices import Notices
-from data_prep.options import TeacherOptions, TextOptions
-from data_prep.progress import progress
+from data_prep.common.direction import BOTH_DIRECTIONS
+from data_prep.common.errors import UserError
+from data_prep.common.files import read_json, write_json
+from data_prep.common.id_arrays import Floats, Ints
+from data_prep.common.messages import Notices, progress
+from data_prep.common.options import TeacherOptions, TextOptions
+from data_prep.lexicon.contexts.reading import MAX_SENTENCE, read_text
+from data_prep.lexicon.contexts.text import BOUNDARY, SPECIAL_FORMS, IndexedText
 from data_prep.stages.cache import Stage
 from data_prep.stages.given import load_given
 from data_prep.stages.ids import TokenizedText
-from data_prep.store import Floats, Ints
-from data_prep.teacher.reading import MAX_SENTENCE, read_text
-from data_prep.teacher.text import EDGE, SPECIAL_FORMS, Text
-from data_prep.text.direction import BOTH_DIRECTIONS
 
 STAGE = Stage("teacher", "training a phrase-based teacher", version=4)
 _MAX_TOKENS = 16_000_000  # of each language; a longer text is sampled, which bounds memory
@@ -26,15 +25,15 @@ _BATCH = 20_000  # sentences
 
 
 @dataclass(frozen=True)
-class Lessons:
-    """What the teacher leaves for one language. Words go by their ids in the teacher's `Text`."""
+class TeacherOutput:
+    """The teacher's results for one language. Words are given by their `IndexedText` ids."""
 
     forms: list[str]
     names: list[str]
     counts: Ints
     vectors: Floats  # of the commonest forms, in the space of both languages
     best_words: Ints  # the best translation of each form of the teacher's vocabulary
-    real: Ints  # some sentences, as in `Text.ids`
+    real: Ints  # some sentences, as in `IndexedText.ids`
     synthetic: Ints  # their translations
     links: Ints  # for each word of those: a bit for each linked position of the real sentence
 
@@ -45,7 +44,7 @@ class Lessons:
         np.savez(folder / f"lessons.{language}.npz", **arrays)
 
     @classmethod
-    def load(cls, folder: Path, language: str) -> "Lessons":
+    def load(cls, folder: Path, language: str) -> "TeacherOutput":
         with np.load(folder / f"lessons.{language}.npz") as arrays:
             return cls(**read_json(folder / f"words.{language}.json"), **arrays)
 
@@ -59,8 +58,8 @@ def write(
     options: TeacherOptions,
 ) -> Notices:
     # These import Numba, which is slow.
-    from data_prep.teacher.language import select_sentences
-    from data_prep.teacher.training import train_teacher
+    from data_prep.lexicon.contexts.text import select_sentences
+    from data_prep.synthetic.phrase_based.teacher import train_teacher
 
     notices = Notices()
     texts = [_read(tokens_folder, language, text_options.tokenizer) for language in languages]
@@ -75,20 +74,20 @@ def write(
             teacher.translate(select_sentences(text.ids, batch), direction)
             for batch in progress(batches, f"Translating {languages[index]}", "batches")
         ]
-        Lessons(
+        TeacherOutput(
             text.forms,
             sorted(text.names),
             text.counts,
             teacher.vectors[index][:_MAX_VECTORS],
             teacher.best_words(direction),
             real=select_sentences(text.ids, chosen),
-            synthetic=np.concatenate([[EDGE], *(pairs.target[1:] for pairs in translated)]),
+            synthetic=np.concatenate([[BOUNDARY], *(pairs.target[1:] for pairs in translated)]),
             links=np.concatenate([[0], *(pairs.masks[1:] for pairs in translated)]),
         ).save(folder, languages[index])
     return notices
 
 
-def _read(tokens_folder: Path, language: str, tokenizer: str) -> Text:
+def _read(tokens_folder: Path, language: str, tokenizer: str) -> IndexedText:
     tokenized = TokenizedText.sample(tokens_folder, language, tokenizer, _MAX_TOKENS)
     text = read_text(tokenized.lines(), tokenized.tokenizer)
     words = text.forms[len(SPECIAL_FORMS) :]
@@ -100,7 +99,7 @@ def _read(tokens_folder: Path, language: str, tokenizer: str) -> Text:
     return text
 
 
-def _choose_sentences(text: Text, known_words: int, max_tokens: int, count: int) -> Ints:
+def _choose_sentences(text: IndexedText, known_words: int, max_tokens: int, count: int) -> Ints:
     """The numbers of distinct ones, at random. Fragments and those with unknown words come last."""
     offsets = text.offsets
     has_unknown = np.add.reduceat(text.ids >= known_words, offsets[:-1]) > 0

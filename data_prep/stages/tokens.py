@@ -9,19 +9,18 @@ from pathlib import Path
 import numpy as np
 import regex
 
-from data_prep.errors import UserError
-from data_prep.files import read_json, write_json
+from data_prep.common.errors import UserError
+from data_prep.common.files import read_json, write_json
+from data_prep.common.id_arrays import Sentences, write_sentences
+from data_prep.common.lines import stored_lines, write_lines
+from data_prep.common.messages import Notices, note_if_shrunk, progress
+from data_prep.common.options import TextOptions
 from data_prep.lexicon.words import UNLISTED, Words
-from data_prep.notices import Notices, note_if_shrunk
-from data_prep.options import TextOptions
-from data_prep.progress import progress
 from data_prep.stages.cache import Stage
-from data_prep.store import Sentences, write_sentences
-from data_prep.text.casing import Casing, CasingCounter
-from data_prep.text.categories import UNKNOWN, category
-from data_prep.text.lines import stored_lines, write_lines
-from data_prep.text.subwords import MAX_WORD_LENGTH, WORD_START
-from data_prep.text.tokenizers import TOKENIZERS, Tokenizer
+from data_prep.tokenization.casing import Casing, CasingCounter
+from data_prep.tokenization.tokenizers import TOKENIZERS, Tokenizer
+from data_prep.vocabulary.subwords import MAX_WORD_LENGTH, WORD_START
+from data_prep.vocabulary.symbols import UNKNOWN, category
 
 STAGE = Stage("text", "tokenizing and counting")  # Its folders keep their released name.
 MAX_WORDS = 100_000
@@ -65,7 +64,7 @@ def _write_language(
         raise UserError(f"the {language} text has fewer than two distinct words: give more")
     min_count = _fitting_min_count(counts, options.min_count)
     known = sum(count >= min_count for count in counts.values())
-    notices.choices.append(
+    notices.info.append(
         f"{language}: {known:,} words have a count of at least "
         f"{min_count}{note_if_shrunk(min_count, options.min_count)}"
     )

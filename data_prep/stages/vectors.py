@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
+from data_prep.common.id_arrays import Floats
+from data_prep.common.lines import Encoding
+from data_prep.common.messages import Notices
+from data_prep.common.options import DataOptions
 from data_prep.corpora.user_files import file_by_language
+from data_prep.lexicon.fasttext_vectors import subword_embeddings, train_vectors
 from data_prep.lexicon.vec_files import at_width, check, read_vectors
-from data_prep.lexicon.vectors import subword_embeddings, train_vectors
-from data_prep.notices import Notices
-from data_prep.options import DataOptions
 from data_prep.stages.cache import Stage
 from data_prep.stages.tokens import load_words, lower_cased_file
-from data_prep.store import Floats
-from data_prep.text.lines import Encoding
-from data_prep.text.pipeline import TextPipeline
+from data_prep.vocabulary.pipeline import TextPipeline
 
 STAGE = Stage("vectors", "training fastText vectors")
 GIVEN_STAGE = Stage("vectors", "reading the vectors")
@@ -52,7 +52,7 @@ def write_given(
         vectors = read_vectors(path, encoding, load_words(tokens_folder, language).forms)
         np.save(_path(folder, language), at_width(vectors, width))
         found = vectors.any(axis=1).sum()
-        notices.choices.append(f"{language}: {found:,} of {len(vectors):,} words have a vector")
+        notices.info.append(f"{language}: {found:,} of {len(vectors):,} words have a vector")
     return notices
 
 

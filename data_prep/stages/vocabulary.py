@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from data_prep.errors import UserError
-from data_prep.notices import Notices, note_if_shrunk
-from data_prep.options import TextOptions
+from data_prep.common.errors import UserError
+from data_prep.common.messages import Notices, note_if_shrunk
+from data_prep.common.options import TextOptions
 from data_prep.pretrained.checkpoint import Checkpoint
 from data_prep.stages.cache import Stage
 from data_prep.stages.tokens import UNLEARNABLE, cased_file, count_tokens, load_casing, load_words
-from data_prep.text.joint import JointCodec, JointVocabulary, Preprocessing
-from data_prep.text.monolingual import MonolingualCodec
-from data_prep.text.subwords import SentencePieces, Splitter
-from data_prep.text.symbols import FIRST_SUBWORD
+from data_prep.vocabulary.codec import MonolingualCodec
+from data_prep.vocabulary.joint_codec import JointCodec, JointVocabulary, Preprocessing
+from data_prep.vocabulary.subwords import SentencePieces, Splitter
+from data_prep.vocabulary.symbols import FIRST_SUBWORD
 
 STAGE = Stage("vocabulary", "making the vocabulary")
 
@@ -47,7 +47,7 @@ def _write_monolingual(
         codec.save(folder, language)
         first_id = codec.ids.stop
         count = len(codec.ids)
-        notices.choices.append(f"{language}: {count:,} subwords{note_if_shrunk(count, size)}")
+        notices.info.append(f"{language}: {count:,} subwords{note_if_shrunk(count, size)}")
     return notices
 
 
@@ -81,7 +81,7 @@ def _write_joint(
                 f"raise text.vocabulary_size{', or take other weights' if checkpoint else ''}"
             )
         codec.save(folder, language)
-        notices.choices.append(
+        notices.info.append(
             f"{language}: {len(codec.ids):,} of {len(vocabulary.subwords):,} subwords cover "
             f"{coverage:.1%} of the text; the rest is copied through"
         )

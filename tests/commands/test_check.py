@@ -6,12 +6,12 @@ import json
 import numpy as np
 import pytest
 
-from data_prep.notices import UNRELIABLE
-from data_prep.text.lexicon import Lexicon
-from tests import shell, toy
-from tests.base import TestCase
-from unmt_tf.api.advice import next_steps
-from unmt_tf.metrics.outlook import bigram_match, outlook_for
+from data_prep.common.messages import UNRELIABLE
+from data_prep.vocabulary.lexicon import Lexicon
+from tests.support import shell, toy
+from tests.support.base import TestCase
+from unmt_tf.api.checking import next_steps
+from unmt_tf.evaluation.outlook import bigram_match, outlook_for
 
 SWAPPED = (("aa", "bb"), ("bb", "aa"))
 

@@ -15,9 +15,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.serving import send
-from tests import shell
-from tests.base import TestCase
-from tests.release.stored import FIXTURES, ReleaseCase
+from tests.support import shell
+from tests.support.base import TestCase
+from tests.support.releases import FIXTURES, ReleaseCase
 from unmt_tf.api import Translator
 from unmt_tf.api.exporting import export_ctranslate2
 

@@ -5,8 +5,8 @@ import subprocess
 from unittest import mock
 
 import unmt_tf
-from tests import shell
-from tests.base import ROOT, TestCase, compose
+from tests.support import shell
+from tests.support.base import ROOT, TestCase, compose
 from unmt_tf.cli import COMMANDS
 
 

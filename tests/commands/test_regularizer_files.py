@@ -9,11 +9,10 @@ from unittest import mock
 import pytest
 import tensorflow as tf
 
-from tests import shell, toy
-from tests.base import TestCase
+from tests.support import shell, toy
+from tests.support.base import TestCase
 from unmt_tf import api
-from unmt_tf.config.registry import REGULARIZERS
-from unmt_tf.config.regularizer_files import FILES, register_if_file
+from unmt_tf.config.regularizers import FILES, REGULARIZERS, register_if_file
 from unmt_tf.training.data.batches import WHOLE_BATCH
 from unmt_tf.training.learner import Learner
 

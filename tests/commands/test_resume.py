@@ -10,8 +10,8 @@ import time
 
 import pytest
 
-from tests import shell, toy
-from tests.base import TestCase
+from tests.support import shell, toy
+from tests.support.base import TestCase
 
 KEYS = [
     "train.steps=250",

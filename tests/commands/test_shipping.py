@@ -13,14 +13,14 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from data_prep.text.direction import Direction
-from tests import manual, shell, toy
-from tests.base import TestCase
+from data_prep.common.direction import Direction
+from tests.support import manual, shell, toy
+from tests.support.base import TestCase
 from unmt_tf import api
 from unmt_tf.api.synthesis import PairScorer
-from unmt_tf.inference.translator import Translator
-from unmt_tf.reporting.history import read_history
+from unmt_tf.experiments.report.history import read_history
 from unmt_tf.storage import runs
+from unmt_tf.translation.translator import Translator
 
 ATTACK = "<script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">"
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from tests import shell, toy
-from tests.base import TestCase
-from unmt_tf.inference.translator import Translator
+from tests.support import shell, toy
+from tests.support.base import TestCase
+from unmt_tf.translation.translator import Translator
 
 
 @pytest.mark.slow

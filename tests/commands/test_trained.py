@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from data_prep.text.tokens import normalise
-from tests import shell, strategies, toy
-from tests.base import TestCase
-from unmt_tf.inference.translator import Translator
+from data_prep.common.normalization import normalise
+from tests.support import shell, strategies, toy
+from tests.support.base import TestCase
+from unmt_tf.translation.translator import Translator
 
 
 @pytest.mark.xdist_group("trained")

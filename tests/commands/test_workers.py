@@ -5,8 +5,8 @@ import socket
 
 import pytest
 
-from tests import shell, toy
-from tests.base import TestCase
+from tests.support import shell, toy
+from tests.support.base import TestCase
 
 
 def free_addresses():

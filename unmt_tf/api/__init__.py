@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import regex
 
-from data_prep.errors import UserError
-from data_prep.options import LanguageFile
+from data_prep.common.errors import UserError
+from data_prep.common.options import LanguageFile
 from unmt_tf.config.files import choices
-from unmt_tf.config.registry import REGULARIZERS
-from unmt_tf.config.regularizer_files import register_if_file
+from unmt_tf.config.regularizers import REGULARIZERS, register_if_file
 from unmt_tf.config.request import DEFAULT_RECIPE, Request
-from unmt_tf.inference.translator import Translator
+from unmt_tf.translation.translator import Translator
 
 if TYPE_CHECKING:
     from unmt_tf.api.alignment import Link

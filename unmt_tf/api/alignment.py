@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from data_prep.errors import UserError
-from data_prep.text.pipeline import TextPipeline
-from data_prep.text.tokens import normalise
+from data_prep.common.errors import UserError
+from data_prep.common.normalization import normalise
+from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.api.translation import direction_into
 from unmt_tf.config.schema import RegularizerConfig
 from unmt_tf.model.startup import start_tensorflow

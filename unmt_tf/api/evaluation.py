@@ -7,20 +7,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from data_prep.common.direction import BOTH_DIRECTIONS, Direction
+from data_prep.common.errors import UserError
+from data_prep.common.lines import UTF8, Encoding, aligned, raw_lines, read_parallel
+from data_prep.common.normalization import normalise
+from data_prep.common.options import LanguageFile
 from data_prep.corpora.user_files import read_parallel_files
-from data_prep.errors import UserError
-from data_prep.options import LanguageFile
-from data_prep.text.direction import BOTH_DIRECTIONS, Direction
-from data_prep.text.lines import UTF8, Encoding, aligned, raw_lines, read_parallel
-from data_prep.text.pipeline import TextPipeline, saved_languages
-from data_prep.text.tokens import normalise
-from unmt_tf.inference.translator import Translator
-from unmt_tf.metrics.scores import Lines, Scores, multi_bleu, p_values, score
-from unmt_tf.metrics.survival import survival
+from data_prep.vocabulary.pipeline import TextPipeline, saved_languages
+from unmt_tf.evaluation.score_table import score_table
+from unmt_tf.evaluation.scores import Lines, Scores, multi_bleu, p_values, score
+from unmt_tf.evaluation.survival import survival
 from unmt_tf.model.startup import start_tensorflow
-from unmt_tf.reporting.score_table import score_table
 from unmt_tf.storage.models import find_translator, read_card
 from unmt_tf.storage.runs import RECORD
+from unmt_tf.translation.translator import Translator
 
 _SAMPLES = 3
 log = logging.getLogger(__name__)

@@ -3,11 +3,10 @@
 import os
 from pathlib import Path
 
-from data_prep.errors import UserError
-from data_prep.extras import require_extra
-from data_prep.files import written_aside
-from data_prep.text.joint import is_joint
-from data_prep.text.pipeline import TextPipeline
+from data_prep.common.errors import UserError, require_extra
+from data_prep.common.files import written_atomically
+from data_prep.vocabulary.joint_codec import is_joint
+from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage.models import find_translator
 
@@ -22,7 +21,7 @@ def export_saved_model(folder: str | os.PathLike[str] | None, output: Path) -> N
     start_tensorflow()
     from unmt_tf.exports.saved_model.writer import write_saved_model
 
-    with written_aside(output.resolve()) as aside:
+    with written_atomically(output.resolve()) as aside:
         write_saved_model(model, aside)
 
 
@@ -34,5 +33,5 @@ def export_ctranslate2(
     start_tensorflow()
     from unmt_tf.exports.ctranslate import write_ctranslate
 
-    with written_aside(output.resolve()) as aside:
+    with written_atomically(output.resolve()) as aside:
         write_ctranslate(model, aside, quantization)

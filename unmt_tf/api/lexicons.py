@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_prep.errors import UserError
+from data_prep.common.direction import Direction
+from data_prep.common.errors import UserError
 from data_prep.lexicon.precision import Precision, precision_at_1
 from data_prep.stages import cache
-from data_prep.text.direction import Direction
-from data_prep.text.pipeline import TextPipeline
-from data_prep.text.tokens import GLUE
+from data_prep.tokenization.tokens import GLUE
+from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.api.translation import direction_into
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage.models import find_model
@@ -55,8 +55,8 @@ def read_lexicon(folder: Path | None, to: str | None, initial: bool = False) -> 
         translations = {word: lexicon.translate(word) for word in words}
     else:
         start_tensorflow()
-        from unmt_tf.inference.learned_lexicon import learned_lexicon
         from unmt_tf.model.saving import load_model
+        from unmt_tf.translation.learned_lexicon import learned_lexicon
 
         translations = learned_lexicon(load_model(folder).model, pipeline, direction)
     return WordList.of_tokens(translations, pipeline, direction)

@@ -4,10 +4,10 @@ import dataclasses
 import logging
 from pathlib import Path
 
+from data_prep.common.errors import UserError
+from data_prep.common.options import DataOptions
 from data_prep.corpora.base import Corpus
-from data_prep.corpora.listing import list_files
-from data_prep.errors import UserError
-from data_prep.options import DataOptions
+from data_prep.corpora.user_files import list_files
 from unmt_tf.api.preparation import inspect_text
 from unmt_tf.config.request import Request
 from unmt_tf.storage import runs

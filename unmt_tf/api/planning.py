@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from data_prep.errors import UserError
+from data_prep.common.errors import UserError
 from data_prep.pretrained import open_checkpoint
 from data_prep.stages.prepared import Prepared
-from data_prep.text.pipeline import saved_languages
+from data_prep.vocabulary.pipeline import saved_languages
 from unmt_tf.config.keys import to_flat
 from unmt_tf.config.request import Request
 from unmt_tf.config.schema import Config

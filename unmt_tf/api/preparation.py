@@ -4,11 +4,11 @@ import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
 
+from data_prep.cleaning.findings import TextReport
+from data_prep.common.errors import UserError
 from data_prep.corpora import open_corpus
 from data_prep.corpora.base import Corpus
-from data_prep.corpora.bilingual import Bilingual, read_bilingual
-from data_prep.corpora.findings import TextReport
-from data_prep.errors import UserError
+from data_prep.corpora.bilingual import BilingualInputs, read_bilingual
 from data_prep.pretrained import open_checkpoint
 from data_prep.stages import cleaning
 from data_prep.stages.cache import keeping_versions
@@ -82,7 +82,7 @@ def _check_casing(config: Config) -> None:
 
 
 def _run_stages(
-    config: Config, initial_model: Path | None, corpus: Corpus, bilingual: Bilingual
+    config: Config, initial_model: Path | None, corpus: Corpus, bilingual: BilingualInputs
 ) -> Prepared:
     if initial_model is None and config.lexicon.method == "teacher":
         cache, width = config.data.cache_folder, config.model.width

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from data_prep.extras import require_extra
-from data_prep.files import written_aside
+from data_prep.common.errors import require_extra
+from data_prep.common.files import written_atomically
+from unmt_tf.experiments.report.history import read_history
 from unmt_tf.model.startup import start_tensorflow
-from unmt_tf.reporting.history import read_history
 from unmt_tf.storage.models import CARD, find_model
 from unmt_tf.storage.runs import BEST, LAST, latest_run
 
@@ -16,14 +16,14 @@ def write_report(runs: Sequence[Path], output: Path) -> None:
     histories = [read_history(run) for run in runs or [latest_run()]]
     require_extra("report", "a report")
     start_tensorflow()
-    from unmt_tf.reporting.insight import look_into
-    from unmt_tf.reporting.page import page
+    from unmt_tf.experiments.report.insight import look_into
+    from unmt_tf.experiments.report.page import page
 
     insights = [
         look_into(find_model(history.path), history) if _has_model(history.path) else None
         for history in histories
     ]
-    with written_aside(output.resolve()) as aside:
+    with written_atomically(output.resolve()) as aside:
         aside.write_text(page(histories, insights), "utf-8", "replace")
 
 

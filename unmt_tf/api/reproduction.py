@@ -10,12 +10,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from data_prep.errors import UserError
-from data_prep.files import read_json, write_json, written_aside
-from unmt_tf.config.regularizer_files import name_of, register_if_file
+from data_prep.common.errors import UserError
+from data_prep.common.files import read_json, write_json, written_atomically
+from unmt_tf.config.regularizers import name_of, register_if_file
 from unmt_tf.config.request import Request
+from unmt_tf.experiments.grid import (
+    Job,
+    PairRow,
+    expand_rows,
+    jobs_of,
+    read_table,
+    with_regularizers,
+)
 from unmt_tf.storage.runs import RUNS, stored_scores
-from unmt_tf.tables.grid import Job, PairRow, expand_rows, jobs_of, read_table, with_regularizers
 
 FORMAT = 1
 MAX_SEEDS = 100
@@ -67,8 +74,8 @@ class Reproduction:
         log.info("The table is in %s and %s", self.page_file, self._record.name)
 
     def _write(self) -> None:
-        from unmt_tf.tables.markdown import page  # SciPy is slow to import.
-        from unmt_tf.tables.summary import cells
+        from unmt_tf.experiments.statistics import cells
+        from unmt_tf.experiments.table_page import page  # SciPy is slow to import.
 
         runs = self._finished_runs()
         record = {
@@ -85,7 +92,7 @@ class Reproduction:
         }
         write_json(self._record, record)
         self.page = page(self._table, self._rows, runs, self._setting)
-        with written_aside(self.page_file) as aside:
+        with written_atomically(self.page_file) as aside:
             aside.write_text(self.page, "utf-8")
         self.jobs_left = [job for job in jobs_of(self._rows) if job.name not in runs]
 

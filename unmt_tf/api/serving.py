@@ -4,11 +4,10 @@ import ipaddress
 import logging
 import socket
 
-from data_prep.errors import UserError
-from data_prep.extras import require_extra
-from data_prep.text.glossary import load_glossaries
+from data_prep.common.errors import UserError, require_extra
 from unmt_tf.api.translation import TranslatorOptions, languages_of, load_for_a_command
-from unmt_tf.inference.translator import find_model_or_export
+from unmt_tf.translation.markup.glossary import load_glossaries
+from unmt_tf.translation.translator import find_model_or_export
 
 log = logging.getLogger(__name__)
 

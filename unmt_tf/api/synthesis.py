@@ -11,19 +11,19 @@ from typing import NamedTuple
 from sacrebleu.metrics import CHRF
 from tqdm import tqdm
 
-from data_prep.errors import UserError
-from data_prep.files import sha256
-from data_prep.text.direction import Direction
-from data_prep.text.lines import Encoding, read_lines, require_file
-from data_prep.text.pipeline import saved_languages
+from data_prep.common.direction import Direction
+from data_prep.common.errors import UserError
+from data_prep.common.files import sha256
+from data_prep.common.lines import Encoding, read_lines, require_file
+from data_prep.vocabulary.pipeline import saved_languages
 from unmt_tf.api.translation import direction_into
-from unmt_tf.inference.micro_batching import full_batches
-from unmt_tf.inference.translator import Translator
-from unmt_tf.metrics.own_work import OwnWork
+from unmt_tf.evaluation.model_contribution import ModelContribution
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage.aligned_files import AlignedFiles
 from unmt_tf.storage.models import WEIGHTS, find_translator
 from unmt_tf.storage.runs import exclusively
+from unmt_tf.translation.micro_batching import full_batches
+from unmt_tf.translation.translator import Translator
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ class ScoredPair(NamedTuple):
 
 class PairScorer:
     def __init__(self, model_folder: Path, direction: Direction, beam: int | None) -> None:
-        from unmt_tf.inference.tensorflow_backend import TensorFlowBackend
         from unmt_tf.model.saving import load_model
+        from unmt_tf.translation.tensorflow_backend import TensorFlowBackend
 
         model, pipeline, card = load_model(model_folder)
         self._backend = TensorFlowBackend(model, card.search)
@@ -57,14 +57,14 @@ class PairScorer:
     def translate_and_score(self, lines: list[str]) -> list[ScoredPair]:
         translate, direction = self._translator.translate_in_detail, self._direction
         translations = translate(lines, direction, self._beam)
-        there = OwnWork(self._translator.pipeline, direction)
+        there = ModelContribution(self._translator.pipeline, direction)
         returned = translate(map(there.answered, translations), direction.reverse, self._beam)
         segments = [segment for found in translations for segment in found.segments]
         sources = [segment.source_ids for segment in segments]
         outputs = [segment.output_ids for segment in segments]
         log_probabilities = iter(self._backend.score(sources, outputs, direction))
 
-        way_back = OwnWork(self._translator.pipeline, direction.reverse)
+        way_back = ModelContribution(self._translator.pipeline, direction.reverse)
         chrf, pairs = CHRF(lowercase=True), []
         for line, found, back in zip(lines, translations, returned, strict=True):
             total = sum(itertools.islice(log_probabilities, len(found.segments)))

@@ -7,19 +7,18 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from data_prep.common.errors import UserError
+from data_prep.common.files import named_write_errors, sha256
+from data_prep.common.options import DEFAULT_CACHE, DataOptions
 from data_prep.corpora import open_corpus
 from data_prep.corpora.base import Corpus
-from data_prep.errors import UserError
-from data_prep.files import named_write_errors, sha256
-from data_prep.options import DEFAULT_CACHE, DataOptions
 from data_prep.stages.prepared import Prepared
 from data_prep.stages.vectors import vector_files
 from unmt_tf.api.evaluation import evaluate_model
 from unmt_tf.api.long_text import suited_to_text
 from unmt_tf.api.planning import Plan, fit_length, resolve, run_folder
 from unmt_tf.api.preparation import prepare_data
-from unmt_tf.config.registry import NO_REGULARIZER
-from unmt_tf.config.regularizer_files import FILES
+from unmt_tf.config.regularizers import FILES, NO_REGULARIZER
 from unmt_tf.config.request import Request
 from unmt_tf.config.schema import Config
 from unmt_tf.model.startup import start_tensorflow

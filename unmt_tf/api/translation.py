@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_prep.errors import UserError
-from data_prep.text.direction import Direction
-from data_prep.text.glossary import load_glossaries
-from data_prep.text.lines import UTF8, Encoding, raw_lines
-from data_prep.text.pieces import Passage, length_of
-from data_prep.text.pipeline import saved_languages
-from data_prep.text.plain_text import text_passages
-from data_prep.text.translation import Translation
-from unmt_tf.inference.documents import MAX_CHARACTERS, Document
-from unmt_tf.inference.export_folder import TEXT, is_export
-from unmt_tf.inference.micro_batching import micro_batches
-from unmt_tf.inference.translator import Translator, find_model_or_export
+from data_prep.common.direction import Direction
+from data_prep.common.errors import UserError
+from data_prep.common.lines import UTF8, Encoding, raw_lines
+from data_prep.vocabulary.pipeline import saved_languages
 from unmt_tf.model.startup import start_tensorflow
+from unmt_tf.storage.exports import TEXT, is_export
+from unmt_tf.translation.documents import MAX_CHARACTERS, Document
+from unmt_tf.translation.markup.glossary import load_glossaries
+from unmt_tf.translation.markup.passage_translation import Translation
+from unmt_tf.translation.markup.plain_text import text_passages
+from unmt_tf.translation.markup.spans import Passage, length_of
+from unmt_tf.translation.micro_batching import micro_batches
+from unmt_tf.translation.translator import Translator, find_model_or_export
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from absl import flags
 
-from data_prep.errors import UserError
-from data_prep.text.lines import aligned, raw_lines
+from data_prep.common.errors import UserError
+from data_prep.common.lines import aligned, raw_lines
 from unmt_tf.api.alignment import align_pairs
 from unmt_tf.cli.shared_flags import define_encoding_flags, define_model_flag, encoding_from
 

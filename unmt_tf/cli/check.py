@@ -11,10 +11,10 @@ from collections.abc import Iterator
 
 from absl import flags
 
-from data_prep.errors import UserError
+from data_prep.common.errors import UserError
 from unmt_tf.api.checking import Check, LexiconCheck, run_check
 from unmt_tf.cli.shared_flags import define_config_flags, request_from
-from unmt_tf.metrics.outlook import outlook_for
+from unmt_tf.evaluation.outlook import outlook_for
 
 
 def define_flags(values: flags.FlagValues) -> None:

@@ -9,11 +9,11 @@ import json
 
 from absl import flags
 
-from data_prep.errors import UserError
-from data_prep.options import LanguageFile
+from data_prep.common.errors import UserError
+from data_prep.common.options import LanguageFile
 from unmt_tf.api.evaluation import evaluate_saved, score_files
 from unmt_tf.cli.shared_flags import define_encoding_flags, define_model_flag, encoding_from
-from unmt_tf.reporting.score_table import score_table
+from unmt_tf.evaluation.score_table import score_table
 
 
 def define_flags(values: flags.FlagValues) -> None:

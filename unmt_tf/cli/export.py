@@ -6,7 +6,7 @@ python -m unmt_tf.export --format ctranslate2 --quantization int8 --output DIR
 
 from absl import flags
 
-from data_prep.errors import UserError
+from data_prep.common.errors import UserError
 from unmt_tf.api.exporting import export_ctranslate2, export_saved_model
 from unmt_tf.cli.shared_flags import define_model_flag, path_of
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from absl import flags
 
-from data_prep.errors import UserError
-from data_prep.files import written_aside
+from data_prep.common.errors import UserError
+from data_prep.common.files import written_atomically
+from data_prep.common.lines import write_lines
 from data_prep.lexicon.precision import COMMON, Precision, read_dictionary
-from data_prep.text.lines import write_lines
 from unmt_tf.api.lexicons import read_lexicon
 from unmt_tf.cli.shared_flags import define_encoding_flags, encoding_from, path_of
 
@@ -43,7 +43,7 @@ def run(values: flags.FlagValues) -> None:
     lexicon = read_lexicon(path_of(values.model), values.to, values.initial)
     lines = [f"{word}\t{translation}" for word, translation in lexicon.words.items()]
     if output:
-        with written_aside(output.resolve()) as aside:
+        with written_atomically(output.resolve()) as aside:
             write_lines(aside, lines)
     elif not dictionary:
         sys.stdout.writelines(f"{line}\n" for line in lines)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from absl import flags
 
-from data_prep.errors import UserError
+from data_prep.common.errors import UserError
 from unmt_tf.api.reports import write_report
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from absl import flags
 
-from data_prep.errors import UserError
+from data_prep.common.errors import UserError
 from unmt_tf.api.reproduction import MAX_SEEDS, Reproduction, train_command
 from unmt_tf.cli.shared_flags import define_data_flags, request_from
 from unmt_tf.config.files import choices

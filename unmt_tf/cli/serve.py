@@ -8,7 +8,7 @@ import os
 
 from absl import flags
 
-from data_prep.errors import UserError
+from data_prep.common.errors import UserError
 from unmt_tf.api.serving import serve
 from unmt_tf.cli.shared_flags import define_translation_flags
 from unmt_tf.cli.translator_flags import define_translator_flags, translator_options

@@ -5,11 +5,11 @@ from typing import Any
 
 from absl import flags
 
+from data_prep.common.lines import Encoding
 from data_prep.corpora import BUILT_IN
 from data_prep.corpora.formats import FORMS
-from data_prep.text.lines import Encoding
 from unmt_tf.config.files import choices
-from unmt_tf.config.regularizer_files import register_if_file
+from unmt_tf.config.regularizers import register_if_file
 from unmt_tf.config.request import DEFAULT_RECIPE, SIZES, Request
 from unmt_tf.config.schema import MAX_BEAM
 

@@ -11,7 +11,7 @@ from absl import flags
 from tqdm import tqdm
 
 import unmt_tf
-from data_prep.errors import UserError
+from data_prep.common.errors import UserError
 from unmt_tf.model.startup import is_out_of_memory
 
 VERSION = f"unmt_tf {unmt_tf.__version__}"

@@ -10,7 +10,7 @@ from absl import flags
 from unmt_tf.api.planning import resolve
 from unmt_tf.cli.shared_flags import define_config_flags, request_from
 from unmt_tf.config.keys import to_json
-from unmt_tf.reporting.config_keys import page_of_keys
+from unmt_tf.config.reference import page_of_keys
 
 
 def define_flags(values: flags.FlagValues) -> None:

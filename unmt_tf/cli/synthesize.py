@@ -5,7 +5,7 @@ python -m unmt_tf.synthesize --to en --input FILE --output DIR --min_round_trip 
 
 from absl import flags
 
-from data_prep.errors import UserError
+from data_prep.common.errors import UserError
 from unmt_tf.api.synthesis import SynthesisOptions, synthesize
 from unmt_tf.cli.shared_flags import define_translation_flags, path_of
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from absl import flags
 
-from data_prep.errors import UserError
-from data_prep.files import written_aside
-from data_prep.text.lines import require_file, write_lines
+from data_prep.common.errors import UserError
+from data_prep.common.files import written_atomically
+from data_prep.common.lines import require_file, write_lines
 from unmt_tf.api.translation import translate_file
 from unmt_tf.cli.shared_flags import define_translation_flags, path_of
 from unmt_tf.cli.translator_flags import define_translator_flags, translator_options
-from unmt_tf.inference.documents import FORMATS, format_of
+from unmt_tf.translation.documents import FORMATS, format_of
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -43,7 +43,7 @@ def run(values: flags.FlagValues) -> None:
     elif output.exists() and not output.is_file():  # A device or a pipe cannot be replaced.
         write_lines(output, itertools.chain.from_iterable(batches))
     else:
-        with written_aside(output.resolve()) as aside:
+        with written_atomically(output.resolve()) as aside:
             write_lines(aside, itertools.chain.from_iterable(batches))
 
 

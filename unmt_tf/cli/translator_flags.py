@@ -4,7 +4,7 @@ from absl import flags
 
 from unmt_tf.api.translation import TranslatorOptions
 from unmt_tf.cli.shared_flags import encoding_from, path_of
-from unmt_tf.inference.export_folder import DEVICES
+from unmt_tf.storage.exports import DEVICES
 
 
 def define_translator_flags(values: flags.FlagValues) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from data_prep.errors import UserError
+from data_prep.common.errors import UserError
 from unmt_tf.config.aliases import current_name
 from unmt_tf.config.keys import flatten, require_choice
 

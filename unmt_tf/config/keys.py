@@ -8,10 +8,10 @@ from typing import Any
 
 import msgspec
 
-from data_prep.errors import UserError
-from data_prep.options import LanguageFile
+from data_prep.common.errors import UserError
+from data_prep.common.options import LanguageFile
 from unmt_tf.config.aliases import CURRENT_NAME, with_current_names
-from unmt_tf.config.contradictions import contradictions
+from unmt_tf.config.checks import contradictions
 from unmt_tf.config.schema import Config
 
 

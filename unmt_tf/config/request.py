@@ -11,13 +11,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from data_prep.errors import UserError
+from data_prep.common.errors import UserError
 from unmt_tf.config.aliases import with_current_names
+from unmt_tf.config.checks import config_warnings
 from unmt_tf.config.files import CONFIGS, built_in_file, choices, find_file, parse_yaml, read_keys
 from unmt_tf.config.keys import defaults, flatten, from_flat, require_choice, takes_text
-from unmt_tf.config.registry import REGULARIZERS
+from unmt_tf.config.regularizers import REGULARIZERS
 from unmt_tf.config.schema import RECIPE_VERSION, Config
-from unmt_tf.config.surprises import surprises
 
 Layer = dict[str, Any]  # values by dotted key
 
@@ -91,7 +91,7 @@ class Request:
     def _surprises(self) -> list[str]:
         recipe, given, overruled = self._layers
         changed = [key for key in given if given[key] != recipe.get(key, defaults().get(key))]
-        found = [*overruled, *_resets(recipe, given), *surprises(self.config, changed)]
+        found = [*overruled, *_resets(recipe, given), *config_warnings(self.config, changed)]
         if (recipe | given).get("train.packing") and not self.config.train.packing:
             found.append("packed rows are off: with several buckets, rows are padded")
         return found

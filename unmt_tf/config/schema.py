@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import regex
 from msgspec import Meta
 
-from data_prep.errors import UserError
-from data_prep.options import (
+from data_prep.common.errors import UserError
+from data_prep.common.options import (
     Count,
     DataOptions,
     LexiconOptions,

@@ -7,18 +7,18 @@ import keras
 import numpy as np
 from ctranslate2 import specs
 
-from data_prep.files import read_json, write_json
-from data_prep.text.direction import BOTH_DIRECTIONS, Direction
-from data_prep.text.symbols import EOS, PAD
+from data_prep.common.direction import BOTH_DIRECTIONS, Direction
+from data_prep.common.files import read_json, write_json
+from data_prep.vocabulary.symbols import EOS, PAD
 from unmt_tf.config.schema import ModelConfig
 from unmt_tf.exports.standalone import write_code, write_readme
-from unmt_tf.inference.export_folder import CARD, FORMAT, SEARCH, TEXT
 from unmt_tf.model.basic import Linear, sinusoids
 from unmt_tf.model.input_embedding import LEARNED_POSITIONS, InputEmbedding
 from unmt_tf.model.language_specific import copy_for
 from unmt_tf.model.saving import load_model
 from unmt_tf.model.stacks import Decoder, Encoder
 from unmt_tf.model.transformer import Transformer
+from unmt_tf.storage.exports import CARD, FORMAT, SEARCH, TEXT
 from unmt_tf.storage.runs import BEST, RESULT
 
 _POSITIONS = 4096

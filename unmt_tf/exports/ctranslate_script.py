@@ -7,15 +7,15 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from data_prep.errors import UserError
-from data_prep.text.glossary import Terms, load_glossaries
-from data_prep.text.lines import UTF8, raw_lines
-from data_prep.text.pieces import Passage, length_of
-from data_prep.text.plain_text import text_passages
-from data_prep.text.translation import translate_passages
-from unmt_tf.inference.ctranslate_backend import CTranslateBackend
-from unmt_tf.inference.export_folder import DEVICES
-from unmt_tf.inference.micro_batching import full_batches, micro_batches
+from data_prep.common.errors import UserError
+from data_prep.common.lines import UTF8, raw_lines
+from unmt_tf.storage.exports import DEVICES
+from unmt_tf.translation.ctranslate_backend import CTranslateBackend
+from unmt_tf.translation.markup.glossary import Terms, load_glossaries
+from unmt_tf.translation.markup.passage_translation import translate_passages
+from unmt_tf.translation.markup.plain_text import text_passages
+from unmt_tf.translation.markup.spans import Passage, length_of
+from unmt_tf.translation.micro_batching import full_batches, micro_batches
 
 
 @functools.cache

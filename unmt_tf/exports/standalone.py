@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import unmt_tf
-from unmt_tf.reporting.text_tables import markdown_table
+from data_prep.common.text_tables import markdown_table
 
 _SCRIPT = "unmt_tf.exports.ctranslate_script"
 _OURS = ("data_prep", "unmt_tf")

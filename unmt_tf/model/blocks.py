@@ -8,7 +8,7 @@ import tensorflow as tf
 from unmt_tf.config.schema import ModelConfig
 from unmt_tf.model.attention import Attention, KeysValues
 from unmt_tf.model.basic import FeedForward, layer_norm
-from unmt_tf.model.packed import Packed
+from unmt_tf.model.batch_layout import PackedLayout
 from unmt_tf.model.randomness import Randomness, dropout
 
 
@@ -65,7 +65,7 @@ class DecoderBlock(_Block):
         cache: KeysValues | None,
         languages: Sequence[int],
         random: Randomness | None,
-        packed: Packed | None = None,
+        packed: PackedLayout | None = None,
     ) -> tuple[tf.Tensor, KeysValues]:
         """A whole target without `cache`, or one position with it. Also gives the new cache."""
         y = self._input_of(0, x)

@@ -9,8 +9,8 @@ import os
 import shutil
 from pathlib import Path
 
-from data_prep.errors import UserError
-from data_prep.options import DataOptions
+from data_prep.common.errors import UserError
+from data_prep.common.options import DataOptions
 from data_prep.stages.cache import short_hash
 from unmt_tf.model.processor import instructions
 

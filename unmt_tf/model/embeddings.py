@@ -7,11 +7,34 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from data_prep.text.symbols import EOS, FIRST_PLACEHOLDER, FIRST_SUBWORD
+from data_prep.vocabulary.symbols import EOS, FIRST_PLACEHOLDER, FIRST_SUBWORD
 from unmt_tf.config.schema import ModelConfig
-from unmt_tf.model.basic import add_embedding_matrix
-from unmt_tf.model.gated_embedding import GatedEmbedding, look_up
+from unmt_tf.model.basic import Linear, add_embedding_matrix
 from unmt_tf.model.precision import product
+
+
+def look_up(matrix: keras.Variable, ids: tf.Tensor | None) -> tf.Tensor:
+    """The rows of those ids, or all."""
+    return tf.convert_to_tensor(matrix) if ids is None else tf.gather(matrix, ids)
+
+
+class GatedEmbedding(keras.layers.Layer):
+    def __init__(self, config: ModelConfig, vocabulary_size: int) -> None:
+        super().__init__()
+        self.learned = add_embedding_matrix(self, config, vocabulary_size) if config.gate else None
+        self.gate = Linear(2 * config.width, config.width) if config.gate else None
+        self.length = self.add_weight((), "ones") if config.weight_norm else None
+        self.built = True
+
+    def call(self, vectors: tf.Tensor, ids: tf.Tensor | None) -> tf.Tensor:
+        """g ⊙ E_pre + (1 − g) ⊙ E_random with g = σ(b + W·[E_pre, E_random]); then s · v / ‖v‖."""
+        if self.gate is not None:
+            learned = look_up(self.learned, ids)
+            g = tf.sigmoid(self.gate(tf.concat([vectors, learned], axis=-1)))
+            vectors = g * vectors + (1 - g) * learned
+        if self.length is not None:
+            vectors = self.length * tf.math.l2_normalize(vectors, -1)
+        return vectors
 
 
 class OutputLayer(NamedTuple):

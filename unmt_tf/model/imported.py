@@ -6,7 +6,7 @@ import keras
 import numpy as np
 
 from data_prep.pretrained.checkpoint import ATTENTION, Checkpoint
-from data_prep.text.symbols import FIRST_PLACEHOLDER, FIRST_SUBWORD, PLACEHOLDERS
+from data_prep.vocabulary.symbols import FIRST_PLACEHOLDER, FIRST_SUBWORD, PLACEHOLDERS
 from unmt_tf.model.attention import Attention
 from unmt_tf.model.language_specific import copy_for
 from unmt_tf.model.stacks import Decoder, Encoder

@@ -4,9 +4,9 @@ import dataclasses
 from pathlib import Path
 from typing import NamedTuple
 
-from data_prep.errors import UserError
-from data_prep.files import written_aside
-from data_prep.text.pipeline import TextPipeline
+from data_prep.common.errors import UserError
+from data_prep.common.files import written_atomically
+from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.config.schema import ModelConfig
 from unmt_tf.model.startup import is_out_of_memory
 from unmt_tf.model.transformer import Transformer
@@ -16,7 +16,7 @@ from unmt_tf.storage.models import (
     Card,
     binary_hashes,
     read_card,
-    require_whole,
+    require_undamaged,
     write_card,
 )
 
@@ -32,7 +32,7 @@ def new_model(config: ModelConfig, pipeline: TextPipeline) -> Transformer:
 
 
 def save_model(folder: Path, model: Transformer, pipeline: TextPipeline, card: Card) -> None:
-    with written_aside(folder) as aside:
+    with written_atomically(folder) as aside:
         aside.mkdir()
         pipeline.save(aside)
         write_weights(model, aside / WEIGHTS)
@@ -42,7 +42,7 @@ def save_model(folder: Path, model: Transformer, pipeline: TextPipeline, card: C
 def load_model(folder: Path) -> LoadedModel:
     try:
         card = read_card(folder)
-        require_whole(folder, card)
+        require_undamaged(folder, card)
         pipeline = TextPipeline.load(folder)
         model = new_model(card.model, pipeline)
         read_weights(model, folder / WEIGHTS)

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import keras
 import tensorflow as tf
 
-from data_prep.text.symbols import PAD
+from data_prep.vocabulary.symbols import PAD
 from unmt_tf.config.schema import ModelConfig
 from unmt_tf.model.attention import GrowingKeysValues, KeysValues
 from unmt_tf.model.basic import layer_norm
+from unmt_tf.model.batch_layout import PackedLayout
 from unmt_tf.model.blocks import DecoderBlock, EncoderBlock
 from unmt_tf.model.embeddings import Embeddings
 from unmt_tf.model.input_embedding import InputEmbedding
 from unmt_tf.model.language_specific import apply_by_language, shared_or_specific
-from unmt_tf.model.packed import Packed
 from unmt_tf.model.randomness import Randomness
 
 Cache = list[KeysValues]  # one entry for each decoder block
@@ -62,7 +62,7 @@ class Encoder(_Stack):
         ids: tf.Tensor,
         languages: Sequence[int],
         random: Randomness | None = None,
-        packed: Packed | None = None,
+        packed: PackedLayout | None = None,
     ) -> EncoderOutput:
         """ids: [batch, length]. Dropout is off without `random`."""
 
@@ -125,7 +125,7 @@ class Decoder(_Stack):
         languages: Sequence[int],
         cache: Cache | None = None,
         random: Randomness | None = None,
-        packed: Packed | None = None,
+        packed: PackedLayout | None = None,
     ) -> tuple[tf.Tensor, Cache]:
         """States for all positions without `cache`, or for one with it; and the new cache.
 
@@ -141,7 +141,7 @@ class Decoder(_Stack):
             source_mask: tf.Tensor,
             block_cache: KeysValues | None,
             random: Randomness | None,
-            packed: Packed | None,
+            packed: PackedLayout | None,
         ) -> tuple[tf.Tensor, KeysValues]:
             others = {"cache": block_cache, "languages": languages, "random": random}
             return block(x, order, source, source_mask, packed=packed, **others)

@@ -9,13 +9,12 @@ from collections.abc import Sequence
 import keras
 import tensorflow as tf
 
-from data_prep.text.lengths import max_output_length
-from data_prep.text.symbols import EOS, FIRST_BOS, PAD
+from data_prep.vocabulary.symbols import EOS, FIRST_BOS, PAD, max_output_length
 from unmt_tf.config.schema import ModelConfig
 from unmt_tf.model.basic import shape_of
+from unmt_tf.model.batch_layout import PackedLayout
 from unmt_tf.model.embeddings import Embeddings
 from unmt_tf.model.language_specific import copy_for, repeat_for_batch
-from unmt_tf.model.packed import Packed
 from unmt_tf.model.randomness import Randomness
 from unmt_tf.model.stacks import Decoder, Encoder, EncoderOutput
 
@@ -88,8 +87,8 @@ class Transformer(keras.Model):
         self,
         source: tf.Tensor,
         previous: tf.Tensor,
-        packed_source: Packed,
-        packed_target: Packed,
+        packed_source: PackedLayout,
+        packed_target: PackedLayout,
         source_languages: Sequence[int],
         random: Randomness | None = None,
     ) -> tuple[tf.Tensor, tf.Tensor]:

@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from data_prep.text.symbols import FIRST_SUBWORD
+from data_prep.vocabulary.symbols import FIRST_SUBWORD
 from unmt_tf.config.schema import RegularizerConfig
 from unmt_tf.regularizers.base import Pair, Regularizer, Side
 

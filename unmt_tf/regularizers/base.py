@@ -8,7 +8,7 @@ from typing import NamedTuple
 import keras
 import tensorflow as tf
 
-from data_prep.text.symbols import FIRST_SUBWORD
+from data_prep.vocabulary.symbols import FIRST_SUBWORD
 from unmt_tf.model.embeddings import OutputLayer
 from unmt_tf.model.randomness import Randomness
 

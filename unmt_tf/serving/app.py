@@ -16,16 +16,16 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from data_prep.errors import UserError
-from data_prep.text.direction import BOTH_DIRECTIONS
-from data_prep.text.glossary import Glossary
-from data_prep.text.pieces import Passage
-from data_prep.text.translation import Alignment, Translation
-from unmt_tf.inference.documents import SUFFIXES, Document
-from unmt_tf.inference.translator import Translator
+from data_prep.common.direction import BOTH_DIRECTIONS
+from data_prep.common.errors import UserError
 from unmt_tf.serving.batching import Batcher, Task
 from unmt_tf.serving.detection import Detector
 from unmt_tf.serving.parameters import MAX_BYTES, File, read_parameters, refusal, string
+from unmt_tf.translation.documents import SUFFIXES, Document
+from unmt_tf.translation.markup.glossary import Glossary
+from unmt_tf.translation.markup.passage_translation import SegmentAlignment, Translation
+from unmt_tf.translation.markup.spans import Passage
+from unmt_tf.translation.translator import Translator
 
 MAX_REQUESTS = 64  # under way at once
 MAX_TEXTS = 1000  # in one request
@@ -136,7 +136,7 @@ class Service:
         target: str,
         with_alignments: bool = False,
         name: str = "q",
-    ) -> tuple[str, list[Alignment]]:
+    ) -> tuple[str, list[SegmentAlignment]]:
         is_short = len(text) < _PARSED_AT_ONCE
         arguments = text, format, target, name
         document = (

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from data_prep.text.direction import Direction
-from data_prep.text.pieces import Passage, length_of
-from data_prep.text.translation import Translation
+from data_prep.common.direction import Direction
+from unmt_tf.translation.markup.passage_translation import Translation
+from unmt_tf.translation.markup.spans import Passage, length_of
 
 _WORKERS = 2  # One prepares its text while the model works on the other's.
 _BATCH_CHARACTERS = 4000

@@ -2,8 +2,8 @@
 
 import math
 
-from data_prep.text.pipeline import TextPipeline
-from data_prep.text.tokens import normalise
+from data_prep.common.normalization import normalise
+from data_prep.vocabulary.pipeline import TextPipeline
 
 _SAMPLE = 2000  # characters
 _UNKNOWN_RANK = 1_000_000

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from data_prep.errors import UserError
-from data_prep.files import read_json, write_json
+from data_prep.common.errors import UserError
+from data_prep.common.files import read_json, write_json
 
 FORMAT = 1
 _PROGRESS = "progress.json"

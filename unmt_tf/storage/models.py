@@ -7,13 +7,13 @@ from pathlib import Path
 
 import msgspec
 
-from data_prep.errors import UserError
-from data_prep.files import read_json, sha256, write_json
-from unmt_tf.config.aliases import with_current_names, with_released_names
+from data_prep.common.errors import UserError
+from data_prep.common.files import read_json, sha256, write_json
 from unmt_tf.config.schema import ModelConfig, SearchConfig
+from unmt_tf.storage.migrations import migrate_card
 from unmt_tf.storage.runs import BEST, LAST, RECORD, latest_run
 
-FORMAT = 1
+FORMAT = 2
 CARD, WEIGHTS = "model.json", "model.weights.h5"
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class Card:
     caveats: tuple[str, ...]
     translates: bool  # False after denoising alone
     format: int = FORMAT
-    sha256: dict[str, str] = field(default_factory=dict)  # by file; none from release 0.1
+    sha256: dict[str, str] = field(default_factory=dict)  # by file
 
 
 def binary_hashes(folder: Path) -> dict[str, str]:
@@ -37,7 +37,7 @@ def binary_hashes(folder: Path) -> dict[str, str]:
     return {path.name: sha256(path) for path in [folder / WEIGHTS, *sorted(folder.glob("*.model"))]}
 
 
-def require_whole(folder: Path, card: Card) -> None:
+def require_undamaged(folder: Path, card: Card) -> None:
     found = binary_hashes(folder) if card.sha256 else {}
     for name, digest in card.sha256.items():
         if found.get(name) != digest:
@@ -48,9 +48,7 @@ def require_whole(folder: Path, card: Card) -> None:
 
 
 def read_card(folder: Path) -> Card:
-    content = read_json(folder / CARD, FORMAT)
-    if isinstance(content.get("model"), dict):
-        content["model"] = with_current_names(content["model"], "model.")
+    content = migrate_card(read_json(folder / CARD, FORMAT))
     try:
         return msgspec.convert(content, Card)
     except msgspec.ValidationError as error:
@@ -58,9 +56,7 @@ def read_card(folder: Path) -> Card:
 
 
 def write_card(folder: Path, card: Card) -> None:
-    content = msgspec.to_builtins(card)
-    content["model"] = with_released_names(content["model"], "model.")
-    write_json(folder / CARD, content)
+    write_json(folder / CARD, msgspec.to_builtins(card) | {"format": FORMAT})
 
 
 def find_model(folder: str | os.PathLike[str] | None) -> Path:

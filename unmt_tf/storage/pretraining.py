@@ -3,7 +3,7 @@
 import dataclasses
 from pathlib import Path
 
-from data_prep.files import sha256
+from data_prep.common.files import sha256
 from data_prep.stages.cache import short_hash
 from data_prep.stages.prepared import Prepared
 from unmt_tf.config.aliases import ADDED_LATER, with_released_names

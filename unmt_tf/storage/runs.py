@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from data_prep.errors import UserError
-from data_prep.files import read_json, sha256, write_json, written_aside
-from data_prep.locks import locked_folder
+from data_prep.common.errors import UserError
+from data_prep.common.files import read_json, sha256, write_json, written_atomically
+from data_prep.common.locks import locked_folder
 from data_prep.stages.prepared import Prepared
-from data_prep.text.pipeline import TextPipeline
+from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.config.aliases import with_released_names
 from unmt_tf.config.keys import from_flat, to_flat
 from unmt_tf.config.schema import Config
@@ -105,7 +105,7 @@ def open_run(
         check_run(run, config)
         _write_record(run, config, data)
         if initial_model and not (run / INIT).exists():
-            with written_aside(run / INIT) as aside:
+            with written_atomically(run / INIT) as aside:
                 shutil.copytree(initial_model, aside)
         _make_latest(run)
         yield
@@ -144,7 +144,7 @@ def _write_record(run: Path, config: Config, data: Prepared) -> None:
     }
     write_json(run / RECORD, record)
     for path in data.corpus_folder.glob("test.*"):  # The run can then be scored without the cache.
-        with written_aside(run / path.name) as aside:
+        with written_atomically(run / path.name) as aside:
             shutil.copyfile(path, aside)
 
 

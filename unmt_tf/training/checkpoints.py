@@ -8,8 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from data_prep.errors import UserError
-from data_prep.files import read_json, sha256, write_json, written_aside
+from data_prep.common.errors import UserError
+from data_prep.common.files import read_json, sha256, write_json, written_atomically
 from unmt_tf.model.weight_files import read_weights, write_weights
 from unmt_tf.training.state import State
 
@@ -39,7 +39,7 @@ def oldest_step(folder: Path) -> int:
 
 def save_checkpoint(folder: Path, state: State, progress: Progress, kept: int) -> None:
     checkpoint = folder / f"step-{progress.step:010d}"
-    with written_aside(checkpoint) as aside:
+    with written_atomically(checkpoint) as aside:
         aside.mkdir()
         write_weights(state, aside / _WEIGHTS)
         content = dataclasses.asdict(progress) | {"sha256": sha256(aside / _WEIGHTS)}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from data_prep.errors import UserError
+from data_prep.common.errors import UserError
 from unmt_tf.storage.runs import METRICS, SPEED
 
 _SAMPLE_ROWS = ("source", "output", "reference")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from data_prep.errors import UserError
+from data_prep.common.errors import UserError
 from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import Config
 from unmt_tf.storage.runs import CHECKPOINTS, defining_keys

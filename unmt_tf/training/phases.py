@@ -5,7 +5,7 @@ import gc
 import logging
 from pathlib import Path
 
-from data_prep.locks import locked_folder
+from data_prep.common.locks import locked_folder
 from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import Config
 from unmt_tf.storage import pretraining

@@ -6,12 +6,10 @@ import statistics
 import time
 from pathlib import Path
 
-from data_prep.files import write_json
+from data_prep.common.files import write_json
 from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import Config
-from unmt_tf.inference.tensorflow_backend import TensorFlowBackend
-from unmt_tf.inference.translator import Translator
-from unmt_tf.metrics.faults import divergence
+from unmt_tf.evaluation.faults import divergence
 from unmt_tf.model.saving import save_model
 from unmt_tf.storage.models import Card, read_card
 from unmt_tf.storage.runs import BEST, CHECKPOINTS, INIT, LAST, SPEED, VALIDATION
@@ -21,6 +19,8 @@ from unmt_tf.training.schedules import epoch_of, scheduled_values
 from unmt_tf.training.state import State
 from unmt_tf.training.step import LEFT_OUT, Report
 from unmt_tf.training.validation import CRITERIA, SPOT_LINES, spot_check_steps, validate
+from unmt_tf.translation.tensorflow_backend import TensorFlowBackend
+from unmt_tf.translation.translator import Translator
 
 _TRANSLATION = ("denoising", "back_translation", "parallel")
 _SMOOTHED_STEPS = 30

@@ -7,8 +7,7 @@ import keras
 from unmt_tf.config.schema import OptimizerConfig
 from unmt_tf.model.transformer import Transformer
 from unmt_tf.regularizers.base import Head
-from unmt_tf.training.adam import Adam
-from unmt_tf.training.muon import Muon
+from unmt_tf.training.optimizers import Adam, Muon
 
 
 class State(keras.Model):

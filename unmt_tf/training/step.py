@@ -11,8 +11,8 @@ from unmt_tf.config.schema import Config
 from unmt_tf.model.compile_cache import refuse_if_damaged
 from unmt_tf.model.precision import precision
 from unmt_tf.regularizers.base import Loss
+from unmt_tf.training.cluster import choose_precision
 from unmt_tf.training.data.batches import Shard
-from unmt_tf.training.devices import choose_precision
 from unmt_tf.training.objectives.base import Objective, Scheduled
 from unmt_tf.training.objectives.likelihood import Packing, translate_together
 from unmt_tf.training.state import State

@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from data_prep.common.direction import BOTH_DIRECTIONS
 from data_prep.stages.prepared import Prepared
-from data_prep.text.direction import BOTH_DIRECTIONS
 from unmt_tf.config.schema import Config
-from unmt_tf.inference.tensorflow_backend import TensorFlowBackend
-from unmt_tf.inference.translator import Translator
-from unmt_tf.model.padding import Sentence
+from unmt_tf.model.batch_layout import Sentence
 from unmt_tf.training.data.batches import Purpose, sentence_batches
 from unmt_tf.training.learner import Learner
 from unmt_tf.training.schedules import scheduled_values
 from unmt_tf.training.validation import ROUND_TRIP_LINES, SPOT_LINES, spot_check_steps
+from unmt_tf.translation.tensorflow_backend import TensorFlowBackend
+from unmt_tf.translation.translator import Translator
 
 _MIN_STEPS = 100
 _TIMED_ROUNDS = 5  # over all buckets, spread over the run, since schedules change a step's cost

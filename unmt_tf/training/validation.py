@@ -5,14 +5,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from data_prep.common.direction import BOTH_DIRECTIONS
+from data_prep.common.lines import write_lines
 from data_prep.stages.prepared import Prepared
-from data_prep.text.direction import BOTH_DIRECTIONS
-from data_prep.text.lines import write_lines
 from unmt_tf.config.schema import TrainConfig
-from unmt_tf.inference.translator import Translator
-from unmt_tf.metrics.faults import find_fault
-from unmt_tf.metrics.own_work import OwnWork
-from unmt_tf.metrics.scores import lower_cased_bleu
+from unmt_tf.evaluation.faults import find_fault
+from unmt_tf.evaluation.model_contribution import ModelContribution
+from unmt_tf.evaluation.scores import lower_cased_bleu
+from unmt_tf.translation.translator import Translator
 
 CRITERIA = {
     "round_trip": "round-trip BLEU on monolingual text",
@@ -81,7 +81,10 @@ def validate(
             )
         ]
 
-        there, back = OwnWork(pipeline, direction), OwnWork(pipeline, direction.reverse)
+        there, back = (
+            ModelContribution(pipeline, direction),
+            ModelContribution(pipeline, direction.reverse),
+        )
         halfway = list(map(there.translated, translations[:ROUND_TRIP_LINES]))
         returned = list(
             map(back.answered, translator.translate_in_detail(halfway, direction.reverse))

@@ -3,9 +3,10 @@
 import tensorflow as tf
 import tensorflow_text
 
-from data_prep.text.monolingual import MonolingualCodec
-from data_prep.text.symbols import FIRST_PLACEHOLDER, PLACEHOLDERS
-from data_prep.text.tokens import NORMALISE_RULES, TOKENIZE_RULES, Rules
+from data_prep.common.normalization import NORMALISE_RULES, Rules
+from data_prep.tokenization.tokens import TOKENIZE_RULES
+from data_prep.vocabulary.codec import MonolingualCodec
+from data_prep.vocabulary.symbols import FIRST_PLACEHOLDER, PLACEHOLDERS
 
 
 def _rewrite(lines: tf.Tensor, rules: Rules) -> tf.Tensor:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from data_prep.text.direction import Direction
-from data_prep.text.monolingual import MonolingualCodec
-from data_prep.text.pipeline import TextPipeline
-from data_prep.text.tokens import GLUE
+from data_prep.common.direction import Direction
+from data_prep.tokenization.tokens import GLUE
+from data_prep.vocabulary.codec import MonolingualCodec
+from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.exports.saved_model import placeholders, segments, strings
 from unmt_tf.exports.saved_model.codec import GraphCodec, tokenize
 from unmt_tf.exports.saved_model.strings import StringMap

@@ -2,8 +2,8 @@
 
 import tensorflow as tf
 
-from data_prep.text.codec import Codec
-from data_prep.text.symbols import FIRST_PLACEHOLDER, FIRST_SUBWORD, PLACEHOLDERS
+from data_prep.vocabulary.codec import Codec
+from data_prep.vocabulary.symbols import FIRST_PLACEHOLDER, FIRST_SUBWORD, PLACEHOLDERS
 from unmt_tf.exports.saved_model import strings
 
 # Each stands for a placeholder among tokens. No normalised text has that character.

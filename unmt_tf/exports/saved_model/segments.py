@@ -1,10 +1,13 @@
-"""`data_prep.text.segments` in a graph. A "start" is an index into all of a batch's tokens."""
+"""`data_prep.tokenization.segments` in a graph.
+
+A "start" is an index into all of a batch's tokens.
+"""
 
 import regex
 import tensorflow as tf
 
-from data_prep.text.segments import ABBREVIATION, CLAUSE_END, SENTENCE_END, TOO_SHORT
-from data_prep.text.tokens import GLUE
+from data_prep.tokenization.segments import ABBREVIATION, CLAUSE_END, SENTENCE_END, TOO_SHORT
+from data_prep.tokenization.tokens import GLUE
 from unmt_tf.exports.saved_model import strings
 
 _IS_SENTENCE_END = regex.compile(SENTENCE_END).match

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from data_prep.text.tokens import GLUE
+from data_prep.tokenization.tokens import GLUE
 
 CharacterTest = Callable[[str], Any]  # such as `str.isalpha`
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from data_prep.text.direction import Direction
-from data_prep.text.symbols import EOS
+from data_prep.common.direction import Direction
+from data_prep.vocabulary.symbols import EOS
 from unmt_tf.exports.saved_model.pipeline import GraphPipeline
-from unmt_tf.inference.generation import generate
-from unmt_tf.inference.tensorflow_backend import BATCH_HYPOTHESES
 from unmt_tf.model.saving import load_model
+from unmt_tf.search.generation import generate
+from unmt_tf.translation.tensorflow_backend import BATCH_HYPOTHESES
 
 
 def write_saved_model(model_folder: Path, output: Path) -> None:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from data_prep.common.id_arrays import Ints
 from data_prep.stages.prepared import Prepared
-from data_prep.store import Ints
 from unmt_tf.config.schema import BackTranslationConfig, Config, DenoisingConfig
-from unmt_tf.model.padding import pad
+from unmt_tf.model.batch_layout import pad
 
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 _KEPT = 0.995  # The few longest sentences would pad every row of the last bucket.
@@ -27,7 +27,7 @@ class Purpose(enum.IntEnum):
     PARALLEL = 5
 
 
-class Text(Protocol):
+class IdSentences(Protocol):
     """One language's sentences, as ids."""
 
     def __getitem__(self, index: int) -> Ints: ...
@@ -82,7 +82,7 @@ class Batches:
 
     def __init__(
         self,
-        texts: Sequence[Text],
+        texts: Sequence[IdSentences],
         tokens: int,
         buckets: int,
         seed: Sequence[int],
@@ -112,7 +112,7 @@ class Batches:
         """The numbers of its sentences."""
         return self._members[language][bucket]
 
-    def mean_length(self, texts: Sequence[Text] | None = None) -> float:
+    def mean_length(self, texts: Sequence[IdSentences] | None = None) -> float:
         """With EOS, in the language where it is greater. `texts` may be the translations."""
         return max(
             float(text.lengths()[np.concatenate(members)].mean()) + 1

@@ -16,14 +16,13 @@ import tensorflow as tf
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from data_prep.files import written_aside
+from data_prep.common.direction import BOTH_DIRECTIONS
+from data_prep.common.files import written_atomically
+from data_prep.common.id_arrays import Ints, Sentences, write_blocks
 from data_prep.stages.prepared import Prepared
-from data_prep.store import Ints, Sentences, write_blocks
-from data_prep.text.direction import BOTH_DIRECTIONS
-from data_prep.text.symbols import PAD
+from data_prep.vocabulary.symbols import PAD
 from unmt_tf.config.schema import Config
-from unmt_tf.inference.tensorflow_backend import TensorFlowBackend
-from unmt_tf.model.padding import Sentence, pad
+from unmt_tf.model.batch_layout import Sentence, pad
 from unmt_tf.model.transformer import Transformer
 from unmt_tf.storage.runs import CHECKPOINTS, SYNTHETIC
 from unmt_tf.training.checkpoints import oldest_step
@@ -31,6 +30,7 @@ from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.data.batches import WHOLE_BATCH, Purpose, Shard
 from unmt_tf.training.data.pairs import LexiconPairs
 from unmt_tf.training.schedules import round_of, scheduled_values
+from unmt_tf.translation.tensorflow_backend import TensorFlowBackend
 
 CHUNK = 4096  # sentences
 _JOINED = "sources"
@@ -163,7 +163,7 @@ class CachedPairs(LexiconPairs):
             for start in range(0, len(missing), cluster.workers):
                 turn = missing[start : start + cluster.workers]
                 if cluster.rank < len(turn):
-                    with written_aside(turn[cluster.rank].path) as aside:
+                    with written_atomically(turn[cluster.rank].path) as aside:
                         np.save(aside, self._translate_chunk(turn[cluster.rank], lexicon_share))
                 bar.update(_count_sentences(turn))
                 yield
@@ -183,7 +183,7 @@ class CachedPairs(LexiconPairs):
         return pad([generated.get(n, from_lexicon(language, n)) for n in numbers.tolist()])
 
     def _join(self, folder: Path, chunks: list[_Chunk]) -> None:
-        with written_aside(folder / _JOINED) as aside:
+        with written_atomically(folder / _JOINED) as aside:
             aside.mkdir()
             for language, label in enumerate(self._config.languages):
                 arrays = (np.load(chunk.path) for chunk in chunks if chunk.language == language)

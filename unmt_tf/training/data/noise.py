@@ -3,7 +3,7 @@
 import numpy as np
 import tensorflow as tf
 
-from data_prep.text.symbols import BLANK, EOS, PAD
+from data_prep.vocabulary.symbols import BLANK, EOS, PAD
 from unmt_tf.config.schema import NoiseConfig
 from unmt_tf.model.randomness import Randomness
 

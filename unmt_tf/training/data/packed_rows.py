@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from data_prep.text.symbols import PAD
-from unmt_tf.model.packed import Packed
+from data_prep.vocabulary.symbols import PAD
+from unmt_tf.model.batch_layout import PackedLayout
 from unmt_tf.training.data.batches import MeanLengths
 
 # Room beyond the mean. A batch's targets are drawn evenly from all lengths; its sources are not.
@@ -44,7 +44,7 @@ class RowShape(NamedTuple):
 class Layout(NamedTuple):
     """Where one side of the pairs lies in the rows."""
 
-    packed: Packed
+    packed: PackedLayout
     slots: tf.Tensor  # [batch, length]: each token's place in the flattened rows
     is_placed: tf.Tensor  # [batch, length]: false for padding, and for a pair that found no room
 
@@ -74,7 +74,7 @@ def lay_out(source: tf.Tensor, target: tf.Tensor, shape: RowShape) -> tuple[Layo
         is_placed = fits[:, None] & (ids != PAD)
         first_slots = rows * row_lengths[side] + starts[:, side]
         slots = tf.where(is_placed, first_slots[:, None] + positions, 0)
-        packed = Packed(
+        packed = PackedLayout(
             _scatter(sentences, slots, is_placed, packed_shape),
             _scatter(positions, slots, is_placed, packed_shape),
         )

@@ -15,20 +15,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from data_prep.common.direction import BOTH_DIRECTIONS
+from data_prep.common.id_arrays import Ints
 from data_prep.stages.prepared import Prepared
-from data_prep.store import Ints
-from data_prep.text.direction import BOTH_DIRECTIONS
 from unmt_tf.config.schema import Config
-from unmt_tf.inference.generation import generate
-from unmt_tf.model.padding import Sentence, pad
+from unmt_tf.model.batch_layout import Sentence, pad
 from unmt_tf.model.transformer import Transformer
+from unmt_tf.search.generation import generate
 from unmt_tf.training.data.batches import (
     WHOLE_BATCH,
     Batches,
+    IdSentences,
     MeanLengths,
     Purpose,
     Shard,
-    Text,
     sentence_batches,
 )
 
@@ -51,7 +51,7 @@ def _max_source_length(target_length: int) -> int:
 class Pairs:
     """All that a translation objective knows about its data. Steps count from 1."""
 
-    def __init__(self, batches: Batches, translations: Sequence[Text] | None) -> None:
+    def __init__(self, batches: Batches, translations: Sequence[IdSentences] | None) -> None:
         """`translations` are those of the batches' texts, if any were made before training."""
         self.batches, self._translations = batches, translations
 

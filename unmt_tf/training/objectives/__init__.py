@@ -4,7 +4,7 @@
 """
 
 from data_prep.stages.prepared import Prepared
-from unmt_tf.config.registry import NO_REGULARIZER
+from unmt_tf.config.regularizers import NO_REGULARIZER
 from unmt_tf.config.schema import Config
 from unmt_tf.model.transformer import Transformer
 from unmt_tf.training.data.cached_pairs import CachedPairs, SourceCache

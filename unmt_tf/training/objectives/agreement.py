@@ -10,19 +10,19 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from data_prep.common.direction import BOTH_DIRECTIONS
+from data_prep.common.id_arrays import Ints
 from data_prep.lexicon.similarity import nearest_by_csls
 from data_prep.stages.prepared import Prepared
-from data_prep.store import Ints
-from data_prep.text.direction import BOTH_DIRECTIONS
-from data_prep.text.symbols import FIRST_SUBWORD, PAD
+from data_prep.vocabulary.symbols import FIRST_SUBWORD, PAD
 from unmt_tf.config.schema import Config
 from unmt_tf.model.basic import Linear
 from unmt_tf.model.randomness import Randomness, dropout
 from unmt_tf.model.transformer import Transformer
 from unmt_tf.regularizers.base import Head, Loss, cosine
 from unmt_tf.training.data.batches import Batch, Purpose, Shard
+from unmt_tf.training.objectives.adversarial import Discriminator, gan_losses
 from unmt_tf.training.objectives.base import Losses, Objective, Stream, Translated
-from unmt_tf.training.objectives.discriminator import Discriminator, gan_losses
 
 _COUNTED_IDS = 10_000_000  # of each text
 _BATCH_WORDS = 128  # of each language in a step

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 import tensorflow as tf
 
+from data_prep.common.direction import Direction
 from data_prep.stages.prepared import Prepared
-from data_prep.text.direction import Direction
-from data_prep.text.symbols import FIRST_SUBWORD
-from unmt_tf.config.registry import build_regularizer
+from data_prep.vocabulary.symbols import FIRST_SUBWORD
+from unmt_tf.config.regularizers import build_regularizer
 from unmt_tf.config.schema import Config
 from unmt_tf.model.randomness import Randomness
 from unmt_tf.model.transformer import Transformer

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from data_prep.text.direction import Direction
+from data_prep.common.direction import Direction
 from unmt_tf.config.schema import Config
 from unmt_tf.model.stacks import EncoderOutput
 from unmt_tf.model.transformer import Transformer

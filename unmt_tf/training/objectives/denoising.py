@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from data_prep.common.direction import Direction
 from data_prep.stages.prepared import Prepared
-from data_prep.text.direction import Direction
 from unmt_tf.config.schema import Config
 from unmt_tf.model.randomness import Randomness
 from unmt_tf.model.transformer import Transformer

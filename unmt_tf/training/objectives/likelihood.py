@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from data_prep.text.direction import Direction
-from data_prep.text.symbols import PAD
+from data_prep.common.direction import Direction
+from data_prep.vocabulary.symbols import PAD
 from unmt_tf.model.embeddings import Embeddings
 from unmt_tf.model.randomness import Randomness
 from unmt_tf.model.stacks import EncoderOutput

@@ -7,13 +7,12 @@ import numpy as np
 import tensorflow as tf
 
 from data_prep.stages.prepared import Prepared
-from data_prep.text.symbols import BLANK, PAD
+from data_prep.vocabulary.symbols import BLANK, PAD
 from unmt_tf.config.schema import Config
 from unmt_tf.model.randomness import Randomness
 from unmt_tf.model.transformer import Transformer
-from unmt_tf.training.data.batches import Batches, Purpose, Shard, Text
-from unmt_tf.training.data.masking import Masking
-from unmt_tf.training.data.packing import Packed
+from unmt_tf.training.data.batches import Batches, IdSentences, Purpose, Shard
+from unmt_tf.training.data.masking import Masking, PackedText
 from unmt_tf.training.objectives.base import Losses, Objective, Stream, Translated
 from unmt_tf.training.objectives.likelihood import loss_by_language, token_losses
 
@@ -37,11 +36,11 @@ class Pretraining(Objective):
         section = config.pretraining
         self._kind = section.objective
         self._masking = Masking(section, data.pipeline.word_boundaries())
-        texts: Sequence[Text] = data.real()
+        texts: Sequence[IdSentences] = data.real()
         buckets = config.train.buckets
         if self._kind != "mass":  # The others read running text, in rows of one length.
             whole_sentences = self._kind == "mbart"
-            texts = [Packed(text, section.window, whole_sentences) for text in data.real()]
+            texts = [PackedText(text, section.window, whole_sentences) for text in data.real()]
             buckets = 1
         seed = [config.seed, Purpose.PRETRAINING]
         self.batches = Batches(texts, section.batch_tokens, buckets, seed)

@@ -11,14 +11,14 @@ _ZIPF_EXPONENT = 0.75  # as in word2vec's negative sampling
 _CERTAIN = 1e9  # a weight that no other column's priority reaches
 
 
-class Sample(NamedTuple):
+class OutputSample(NamedTuple):
     """Of an output layer's columns, which stand for all of them in a sum."""
 
     columns: tf.Tensor  # [size]
     log_weights: tf.Tensor  # [size]: minus the log of each one's chance to be drawn
 
 
-def draw_sample(targets: tf.Tensor, columns: int, size: int, random: Randomness) -> Sample:
+def draw_sample(targets: tf.Tensor, columns: int, size: int, random: Randomness) -> OutputSample:
     """Priority sampling (Duffield et al. 2007), whose weighted sums are unbiased.
 
     The batch's `targets` come first, since they are the hardest to tell from each other. The
@@ -30,7 +30,7 @@ def draw_sample(targets: tf.Tensor, columns: int, size: int, random: Randomness)
     priorities = weights / (1 - random.uniform(tf.TensorShape([1, columns]))[0])
     top = tf.math.top_k(priorities, size + 1)
     drawn, threshold = top.indices[:size], top.values[size]
-    return Sample(drawn, tf.math.log(tf.maximum(1.0, threshold / tf.gather(weights, drawn))))
+    return OutputSample(drawn, tf.math.log(tf.maximum(1.0, threshold / tf.gather(weights, drawn))))
 
 
 def cross_entropy(
@@ -38,7 +38,7 @@ def cross_entropy(
     columns: tf.Tensor,
     output: OutputLayer,
     smoothing: float,
-    sample: Sample | None = None,
+    sample: OutputSample | None = None,
 ) -> tf.Tensor:
     """[tokens]: the label-smoothed cross-entropy of [tokens, width] states and their targets.
 

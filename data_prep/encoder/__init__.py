@@ -1,1 +1,0 @@
-"""`--encoder`: word vectors from a public multilingual encoder. It runs in NumPy, on the CPU."""

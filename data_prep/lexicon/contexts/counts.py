@@ -1,0 +1,106 @@
+"""Counts of the words around each word, in several windows."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from data_prep.common.compiled import Ids, compiled, compiled_inner
+from data_prep.common.id_arrays import Floats, Ints
+from data_prep.lexicon.contexts.text import BOUNDARY
+
+MAX_CONTEXT_WORDS = 4000  # Only the commonest words count as contexts.
+
+
+class Window(NamedTuple):
+    """Offsets from the word, both included. The word itself never counts."""
+
+    first: int
+    last: int
+    crosses_sentences: bool = False
+
+
+class Contexts(NamedTuple):
+    """Sparse counts, [words, context words]. Near windows tell syntax, and wide ones meaning."""
+
+    previous: sparse.csr_array
+    following: sparse.csr_array
+    near_left: sparse.csr_array
+    near_right: sparse.csr_array
+    sentence: sparse.csr_array
+    passage: sparse.csr_array
+
+
+# In the order of the fields of `Contexts`.
+WINDOWS = (
+    Window(-1, -1),
+    Window(1, 1),
+    Window(-3, -2),
+    Window(2, 3),
+    Window(-8, 8),
+    Window(-25, 25, crosses_sentences=True),
+)
+
+
+def count_contexts(ids: Ids, size: int) -> Contexts:
+    """Of the words with ids below `size`."""
+    shape = size, min(size, MAX_CONTEXT_WORDS)
+    positions, starts = _positions_by_word(ids, size)
+    counts = (_count_window(ids, positions, starts, shape[1], window) for window in WINDOWS)
+    return Contexts(*(sparse.csr_array(parts, shape) for parts in counts))
+
+
+@compiled
+def _positions_by_word(ids: Ids, size: int) -> tuple[Ints, Ints]:
+    """Word w occurs at `positions[starts[w] : starts[w + 1]]`: a counting sort."""
+    counts = np.zeros(size + 1, np.int64)
+    for word in ids:
+        if word < size:
+            counts[word + 1] += 1
+    starts = np.cumsum(counts)
+    positions, next_free = np.empty(starts[-1], np.int32), starts.copy()
+    for position, word in enumerate(ids):
+        if word < size:
+            positions[next_free[word]] = position
+            next_free[word] += 1
+    return positions, starts
+
+
+@compiled
+def _count_window(
+    ids: Ids, positions: Ints, starts: Ints, context_words: int, window: Window
+) -> tuple[Floats, Ints, Ints]:
+    """The data, indices and row pointers of a CSR matrix."""
+    most_per_word = np.diff(starts) * (window.last - window.first + 1)
+    capacity = np.minimum(most_per_word, context_words).sum()
+    counts, columns = np.empty(capacity, np.float32), np.empty(capacity, np.int32)
+    pointers = np.zeros(len(starts), np.int32)
+    row = np.zeros(context_words, np.float32)
+    filled = 0
+    for word in range(len(starts) - 1):
+        for position in positions[starts[word] : starts[word + 1]]:
+            _count_side(row, ids, position, -1, -window.last, -window.first, window)
+            _count_side(row, ids, position, 1, window.first, window.last, window)
+        for context in range(context_words):
+            if row[context] > 0:
+                counts[filled], columns[filled] = row[context], context
+                row[context] = 0
+                filled += 1
+        pointers[word + 1] = filled
+    return counts[:filled].copy(), columns[:filled].copy(), pointers
+
+
+@compiled_inner
+def _count_side(
+    row: Floats, ids: Ids, position: int, step: int, nearest: int, farthest: int, window: Window
+) -> None:
+    """Adds to `row` the words on the left (`step` is -1) or on the right (1)."""
+    for distance in range(1, farthest + 1):
+        neighbour = position + step * distance
+        if not 0 <= neighbour < len(ids):
+            return
+        context = ids[neighbour]
+        if distance >= nearest and context < len(row):
+            row[context] += 1
+        if context == BOUNDARY and not window.crosses_sentences:
+            return

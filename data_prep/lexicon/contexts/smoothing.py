@@ -1,0 +1,87 @@
+"""Pulls the vectors of rare words towards those of words that share their character n-grams."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from anyascii import anyascii
+from scipy import sparse
+
+from data_prep.common.id_arrays import Floats
+from data_prep.lexicon.contexts.text import ClosedVocabularyText
+from data_prep.lexicon.similarity import normalise
+
+_MIN_PREFIX, _MIN_SUFFIX, _MAX_AFFIX, _INFIX = 4, 2, 9, 5  # characters, with the word's < and >
+_ITERATIONS = 10
+
+
+class Prior(NamedTuple):
+    """Variances are in units of what one n-gram adds to a vector."""
+
+    uses_suffixes: bool  # They tell a word's grammar, but not its topic.
+    word_variance: float  # of the meaning that a word's n-grams do not give
+    noise_variance: float  # of a vector made from one occurrence; it falls with the count
+
+
+WHOLE_WORDS = Prior(uses_suffixes=True, word_variance=3, noise_variance=1500)
+STEMS = Prior(uses_suffixes=False, word_variance=2, noise_variance=2000)
+
+
+def smooth(vectors: Floats, language: ClosedVocabularyText, prior: Prior) -> Floats:
+    """The posterior mean, where a vector is its n-grams' sum, plus its own part, plus noise."""
+    ngrams = _ngram_matrix(language.forms, prior.uses_suffixes)
+    words_by_ngram = ngrams.T.tocsr()
+    noise = (prior.noise_variance / np.maximum(language.counts, 1)).astype(np.float32)[:, None]
+    unshared = noise + prior.word_variance
+
+    def times_covariance(matrix: Floats) -> Floats:
+        return ngrams @ (words_by_ngram @ matrix) + unshared * matrix
+
+    diagonal = ngrams.sum(axis=1)[:, None] + unshared
+    return normalise(vectors - noise * _conjugate_gradients(times_covariance, diagonal, vectors))
+
+
+def _character_ngrams(form: str, with_suffixes: bool) -> list[str]:
+    word = f"<{anyascii(form)}>"
+    longest = min(len(word) - 1, _MAX_AFFIX)
+    ngrams = {word[:n] for n in range(_MIN_PREFIX, longest + 1)}
+    ngrams |= {word[start : start + _INFIX] for start in range(1, len(word) - _INFIX)}
+    if with_suffixes:
+        ngrams |= {word[-n:] for n in range(_MIN_SUFFIX, longest + 1)}
+    return sorted(ngrams)
+
+
+def _ngram_matrix(forms: Sequence[str], with_suffixes: bool) -> sparse.csr_array:
+    """[words, n-grams that several words have], with ones where a word has the n-gram."""
+    numbers: dict[str, int] = {}
+    words, ngrams = [], []
+    for word, form in enumerate(forms):
+        for ngram in _character_ngrams(form, with_suffixes):
+            words.append(word)
+            ngrams.append(numbers.setdefault(ngram, len(numbers)))
+    ones = np.ones(len(words), np.float32)
+    matrix = sparse.csr_array((ones, (words, ngrams)), (len(forms), len(numbers)))
+    return matrix[:, np.flatnonzero(matrix.sum(axis=0) > 1)]
+
+
+def _conjugate_gradients(
+    times_a: Callable[[Floats], Floats], diagonal: Floats, b: Floats
+) -> Floats:
+    """Solves A·x = b for each column of b, with the diagonal of A as the preconditioner."""
+
+    def dot(first: Floats, second: Floats) -> Floats:
+        """Never zero, since a solved column would then divide by it."""
+        return np.einsum("ij,ij->j", first, second) + 1e-20
+
+    x, residual = np.zeros_like(b), b.copy()
+    direction = residual / diagonal
+    error = dot(residual, direction)
+    for _ in range(_ITERATIONS):
+        image = times_a(direction)
+        step = error / dot(direction, image)
+        x += step * direction
+        residual -= step * image
+        preconditioned = residual / diagonal
+        previous_error, error = error, dot(residual, preconditioned)
+        direction = preconditioned + error / previous_error * direction
+    return x

@@ -1,0 +1,1 @@
+"""Systems that make the first synthetic sources, before the model can translate."""

@@ -1,0 +1,1 @@
+"""The teacher: an unsupervised phrase-based translation system, made from counts alone."""

@@ -1,0 +1,185 @@
+"""An n-gram language model with interpolated modified Kneser-Ney smoothing, in one hash table."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from data_prep.common.compiled import (
+    NO_KEY,
+    Ids,
+    Keys,
+    Record,
+    Records,
+    compiled,
+    compiled_inner,
+    extend_key,
+    find_entry,
+    hash_table,
+)
+from data_prep.common.id_arrays import Floats, Ints
+from data_prep.lexicon.contexts.text import BOUNDARY
+
+ORDER = 4
+_PRUNED_FROM_ORDER = 3  # Such n-grams are left out if seen once, and back off instead.
+_UNIGRAM_PSEUDOCOUNT = 0.5
+
+LanguageModel = Records  # of `_ENTRY`, with natural logarithms as in an ARPA file
+_ENTRY = np.dtype([("key", np.uint64), ("log_probability", np.float32), ("backoff", np.float32)])
+# Of the last 1, 2, ... words. A history that no n-gram continues has NO_KEY; all zeros is none.
+STATE = np.dtype(
+    [("keys", np.uint64, ORDER - 1), ("backoffs", np.float32, ORDER - 1)],
+    align=True,
+)
+
+
+class _Ngrams(NamedTuple):
+    """The different n-grams of one order."""
+
+    keys: Keys
+    counts: Ints
+    prefixes: Ints  # the number of the (n-1)-gram without the last word
+    suffixes: Ints  # and of the one without the first
+    opens_sentence: NDArray[np.bool_]
+
+
+def estimate(ids: Ids, size: int) -> LanguageModel:
+    """From sentences with EDGE around them, over a vocabulary of `size` words."""
+    orders = _count_ngrams(ids, size)
+    counts = [
+        _continuation_counts(ngrams, longer)
+        for ngrams, longer in zip(orders, orders[1:], strict=False)
+    ]
+    counts.append(orders[-1].counts)
+
+    unigram_counts = counts[0] + _UNIGRAM_PSEUDOCOUNT
+    probabilities = [unigram_counts / unigram_counts.sum()]
+    is_kept = [np.ones(size, bool)]
+    backoffs: list[NDArray] = []
+    for n in range(1, ORDER):
+        ngrams, lower = orders[n], probabilities[-1]
+        is_kept.append(ngrams.counts >= (2 if n + 1 >= _PRUNED_FROM_ORDER else 1))
+        totals = np.bincount(ngrams.prefixes, counts[n], minlength=len(lower))
+        discounted = np.where(is_kept[n], counts[n] - _discounts(counts[n]), 0)
+        shares = discounted / totals[ngrams.prefixes]
+        backoffs.append(1 - np.bincount(ngrams.prefixes, shares, minlength=len(lower)))
+        probabilities.append(shares + backoffs[-1][ngrams.prefixes] * lower[ngrams.suffixes])
+    backoffs.append(np.ones(len(probabilities[-1])))
+
+    model = hash_table(sum(kept.sum() for kept in is_kept), _ENTRY)
+    for n, kept in enumerate(is_kept):
+        logs = np.log(probabilities[n][kept]), np.log(backoffs[n][kept])
+        _insert(model, orders[n].keys[kept], *logs)
+    return model
+
+
+@compiled_inner
+def advance(model: LanguageModel, state: Record, word: int) -> float:
+    """The word's log probability. The state then has the word as its last."""
+    score = 0.0
+    history, history_backoff = NO_KEY, 0.0
+    is_found = True
+    for n in range(ORDER):
+        key, backoff = NO_KEY, 0.0
+        is_found = is_found and (n == 0 or history != NO_KEY)
+        if is_found:
+            entry = find_entry(model, extend_key(history, word))
+            is_found = entry.key != NO_KEY
+        if is_found:
+            score, backoff = entry.log_probability, entry.backoff
+            if backoff != 0:
+                key = entry.key
+        else:
+            score += history_backoff
+        if n < ORDER - 1:
+            history, history_backoff = state.keys[n], state.backoffs[n]
+            state.keys[n], state.backoffs[n] = key, backoff
+    return score
+
+
+@compiled
+def score_phrases(model: LanguageModel, phrases: Ids) -> Floats:
+    """The log probability of each row out of context. Negative ids are padding."""
+    scores = np.zeros(len(phrases), np.float32)
+    states = np.zeros(len(phrases), STATE)
+    for number, phrase in enumerate(phrases):
+        for word in phrase:
+            if word >= 0:
+                scores[number] += advance(model, states[number], word)
+    return scores
+
+
+def _count_ngrams(ids: Ids, size: int) -> list[_Ngrams]:
+    """By order. EDGE is a word, but never one inside an n-gram."""
+    word_keys, none = _unigram_keys(size), np.zeros(size, np.int32)
+    orders = [_Ngrams(word_keys, np.bincount(ids, minlength=size), none, none, none > 0)]
+    # Both are of the n-gram that ends at each position.
+    keys, numbers = word_keys[ids], ids
+    for n in range(2, ORDER + 1):
+        keys = _extended_keys(keys, ids)
+        shorter, (numbers, ends) = numbers, _number_keys(keys)
+        counts = np.bincount(numbers[numbers >= 0])
+        opens_sentence = ids[ends - n + 1] == BOUNDARY
+        orders.append(_Ngrams(keys[ends], counts, shorter[ends - 1], shorter[ends], opens_sentence))
+        keys[ids == BOUNDARY] = NO_KEY
+    return orders
+
+
+def _continuation_counts(ngrams: _Ngrams, longer: _Ngrams) -> Ints:
+    """How many different words precede each. One that opens a sentence keeps its own count."""
+    preceding = np.bincount(longer.suffixes, minlength=len(ngrams.counts))
+    return np.where(ngrams.opens_sentence, ngrams.counts, preceding)
+
+
+def _discounts(counts: Ints) -> Floats:
+    """For each count, by Chen and Goodman (1998), with bounds that a tiny text needs."""
+    n = np.bincount(np.minimum(counts, 5), minlength=6) + 1.0
+    y = n[1] / (n[1] + 2 * n[2])
+    by_count = [np.clip(k - (k + 1) * y * n[k + 1] / n[k], 0.1, k - 0.05) for k in (1, 2, 3)]
+    return np.array([0, *by_count])[np.minimum(counts, 3)]
+
+
+@compiled
+def _unigram_keys(size: int) -> Keys:
+    return np.array([extend_key(NO_KEY, word) for word in range(size)])
+
+
+@compiled
+def _extended_keys(keys: Keys, ids: Ids) -> Keys:
+    """Of the n-grams that end at each position, from those of the (n-1)-grams."""
+    extended = np.zeros(len(ids), np.uint64)
+    for position in range(1, len(ids)):
+        if keys[position - 1] != NO_KEY:
+            extended[position] = extend_key(keys[position - 1], ids[position])
+    return extended
+
+
+@compiled
+def _number_keys(keys: Keys) -> tuple[Ids, Ids]:
+    """A number for each key (-1 for NO_KEY), and each number's first position, without a sort."""
+    first_seen = np.full(2 << int(np.log2(1.3 * len(keys))), -1, np.int32)  # a hash table
+    last_slot = len(first_seen) - 1
+    numbers, first_positions = np.full(len(keys), -1, np.int32), np.empty(len(keys), np.int32)
+    different = 0
+    for position, key in enumerate(keys):
+        if key == NO_KEY:
+            continue
+        slot = np.int64(key) & last_slot
+        while first_seen[slot] >= 0 and keys[first_seen[slot]] != key:
+            slot = (slot + 1) & last_slot
+        if first_seen[slot] >= 0:
+            numbers[position] = numbers[first_seen[slot]]
+        else:
+            first_seen[slot] = first_positions[different] = position
+            numbers[position] = different
+            different += 1
+    return numbers, first_positions[:different].copy()
+
+
+@compiled
+def _insert(model: LanguageModel, keys: Keys, log_probabilities: Floats, backoffs: Floats) -> None:
+    for number, key in enumerate(keys):
+        entry = find_entry(model, key)
+        entry.key = key
+        entry.log_probability = log_probabilities[number]
+        entry.backoff = backoffs[number]

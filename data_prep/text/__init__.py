@@ -1,1 +1,0 @@
-"""Reading, normalising, tokenizing and casing text, and its ids."""

@@ -1,0 +1,166 @@
+"""Text as people have it: folders, globs, and formats other than a line for each sentence."""
+
+import gzip
+import json
+import textwrap
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from data_prep.common.normalization import normalise
+from data_prep.common.options import DataOptions, LanguageFile
+from data_prep.corpora import open_corpus
+from tests.support import strategies, toy
+from tests.support.base import TestCase
+
+
+def paragraphs():
+    lines = toy.lines("mono", "aa")
+    return [" ".join(lines[start : start + 2 + start % 7]) for start in range(0, 600, 10)]
+
+
+def wrapped(texts, width=70, between="\n\n"):
+    return between.join(textwrap.fill(text, width) for text in texts)
+
+
+class UserTextCase(TestCase):
+    def open(self, path, *formats):
+        mono = LanguageFile("aa", path), LanguageFile("bb", toy.folder() / "mono.bb")
+        return open_corpus(toy.LANGUAGES, DataOptions(mono=mono, mono_format=formats))
+
+    def read(self, path, *formats):
+        return list(self.open(path, *formats).monolingual("aa"))
+
+
+class ListingTest(UserTextCase):
+    def setUp(self):
+        super().setUp()
+        for name in ("books [1]/sub", "books [1]/.git"):
+            (self.folder / name).mkdir(parents=True)
+        self.books = self.folder / "books [1]"
+        for name in ("b.TXT", "sub/c.aa", "sub/wiki_00", "x.bb", "a.jpg", "._b.txt", ".git/d.txt"):
+            (self.books / name).write_text(name)
+        (self.books / "a.txt.gz").write_bytes(gzip.compress(b"a.txt"))
+        (self.books / "c.jsonl").write_text('{"text": "c.jsonl"}')
+        (self.books / "empty.txt").touch()
+
+    def test_a_folder_gives_its_text_files_in_order_and_counts_the_rest(self):
+        expected = ["a.txt", "b.TXT", "c.jsonl", "sub/c.aa", "sub/wiki_00"]
+        self.assertEqual(self.read(self.books), expected)
+        (finding,) = self.open(self.books).findings()
+        self.assertEqual((finding.kind, finding.count), ("skipped_files", 2))
+
+    def test_a_glob_takes_any_name_and_each_file_once(self):
+        self.assertEqual(self.read(self.folder / "*" / "[ax].*"), ["a.jpg", "a.txt", "x.bb"])
+        self.assertEqual(self.read(self.folder / "*" / "sub" / "**"), ["sub/c.aa", "sub/wiki_00"])
+        with self.assertRefused("*.doc", "matches no"):
+            self.read(self.folder / "*.doc")
+
+    def test_a_changed_or_added_file_changes_the_identity_and_a_moved_folder_does_not(self):
+        before = self.open(self.books).identity()
+        moved = self.books.rename(self.folder / "moved")
+        self.assertEqual(self.open(moved).identity(), before)
+        (moved / "z.txt").write_text("more")
+        self.assertNotEqual(self.open(moved).identity(), before)
+
+    def test_two_folders_may_share_a_licence_but_not_all_their_text(self):
+        def open_both(second):
+            mono = LanguageFile("aa", self.books / "sub"), LanguageFile("bb", second)
+            return open_corpus(toy.LANGUAGES, DataOptions(mono=mono))
+
+        self.assertIn("sub/wiki_00", open_both(self.books).monolingual("bb"))
+        with self.assertRefused("both languages"):
+            open_both(self.books / "sub" / "*")
+
+
+class FormatTest(UserTextCase):
+    @given(st.lists(strategies.lines(), max_size=4), st.booleans())
+    def test_jsonl_gives_the_lines_of_its_text_field(self, lines, is_ascii):
+        records = [{"id": 1, "text": "First\nSecond"}, {"text": None}]
+        records += [{"text": line} for line in lines]
+        content = "\r\n".join(json.dumps(record, ensure_ascii=is_ascii) for record in records)
+        expected = ["First", "Second", *filter(None, map(normalise, lines))]
+        self.assertEqual(self.read(self.file("a.jsonl", f"\ufeff{content}\n\n")), expected)
+
+    @TestCase.cases(
+        field=("a.txt", '{"body": "Ja\\ud83d", "text": "Nein"}', "aa=jsonl:body"),
+        compressed=("a.JSONL.gz", gzip.compress(b'{"text": "Ja"}')),
+        column=("a.txt", "12\tJa\r\n\n", "aa=tsv:2"),
+        header=("a.tsv", "\ufeffid\tde\ten\n1\tJa\tYes", "aa=tsv:de"),
+        one_column=("a.tsv", "Ja\t\n"),
+        as_lines=("a.jsonl", "Ja", "lines"),
+        for_one_language=("a.txt", "1\tJa", "aa=tsv:2", "lines"),
+    )
+    def test_the_name_or_the_flag_decides(self, case):
+        self.assertEqual(self.read(self.file(*case[:2]), *case[2:]), ["Ja"])
+
+    @TestCase.cases(
+        other_field=("a.jsonl", '{"id": 1, "body": "Ja"}', [], "jsonl:FIELD, with one of ['body']"),
+        nested=("a.jsonl", '{"text": "Ja"}\n{"text": ["Ja"]}', [], "line 2 has no text"),
+        array=("a.json", '[\n{"text": "Ja"}]', [], "line 1 is not a JSON object"),
+        deep=("a.jsonl", "[" * 100_000, [], "line 1 is not a JSON object"),
+        columns=("a.tsv", "Ja\tYes", [], "--mono_format tsv:2"),
+        short_row=("a.tsv", "1\tJa\n2", ["aa=tsv:2"], "line 2 has no column 2"),
+        header=("a.tsv", "id\tde\n1\tJa", ["aa=tsv:text"], "no column 'text'"),
+        stray_quote=("a.tsv", 'de\n"Ja", sagte er.', ["aa=tsv:de"], "line 2"),
+        table=("a.csv", "1,Ja", [], "TSV"),
+        format=("a.txt", "Ja", ["xml"], "lines, wrapped"),
+        language=("a.txt", "Ja", ["cc=lines"], "aa= or bb="),
+    )
+    def test_what_cannot_be_read_so_names_the_flag(self, case):
+        name, content, formats, cause = case
+        with self.assertRefused(cause, "--mono_format"):
+            self.read(self.file(name, content), *formats)
+
+    def test_quotes_are_a_spreadsheets_under_a_header_and_else_text(self):
+        path = self.file("a.tsv", '"ID"\t"Text"\r\n1\t"Er sagt ""ja""\tund\r\ngeht."\r\n')
+        self.assertEqual(self.read(path, "aa=tsv:text"), ['Er sagt "ja" und', "geht."])
+        path = self.file("a.tsv", '1\t"Ja, sagt er.\n2\tNein."')
+        self.assertEqual(self.read(path, "aa=tsv:2"), ['"Ja, sagt er.', 'Nein."'])
+
+    @TestCase.cases(narrow=40, usual=70, wide=100)
+    def test_wrapped_paragraphs_are_named_and_the_flag_joins_them(self, width):
+        path = self.file("a.txt", wrapped(paragraphs(), width).replace("\n", "\r\n"))
+        (finding,) = self.open(path).findings()
+        self.assertRegex(finding.message, "a.txt .* wrapped.* --mono_format aa=wrapped")
+        self.assertEqual(self.read(path, "aa=wrapped"), paragraphs())
+        self.assertEmpty(list(self.open(path, "aa=wrapped").findings()))
+
+    def test_a_break_after_a_hyphen_or_between_chinese_characters_is_no_space(self):
+        path = self.file("a.txt", "a well-\nknown word -\nso\n\n我爱\n你，\n猫")
+        self.assertEqual(self.read(path, "aa=wrapped"), ["a well-known word - so", "我爱你，猫"])
+
+    def test_a_book_without_blank_lines_is_cut_at_sentence_ends(self):
+        found = self.read(self.file("a.txt", wrapped(paragraphs(), between="\n")), "aa=wrapped")
+        self.assertEqual(" ".join(found), " ".join(paragraphs()))
+        self.assertGreater(len(found), 1)
+        self.assertTrue(all(line.endswith(".") for line in found))
+
+    @TestCase.cases(
+        numbered=("numbered", "aa=tsv:2", lambda n, line: f"{n}\t{line}"),
+        verses=("numbered", "remove the numbers", lambda n, line: f"1:{n} {line}"),
+        columns=("columns", "aa=tsv:COLUMN", lambda n, line: f"{line}\t{line}"),
+        json=("json", "aa=jsonl", lambda n, line: json.dumps({"text": line})),
+        bpe=("subwords", "@@", lambda n, line: line.replace("a", "a@@ ", 1)),
+        pieces=("subwords", "▁", lambda n, line: f" {line}".replace(" ", " ▁")),
+        tokenized=("tokenized", "detokenize", lambda n, line: line.replace(".", " .")),
+        markup=("markup", "tags", lambda n, line: f"<p>{line}</p>"),
+    )
+    def test_lines_that_look_like_something_else_are_named_with_the_remedy(self, case):
+        kind, remedy, change = case
+        lines = toy.lines("test", "aa")
+        path = self.file("a.txt", "\n".join(change(n, line) for n, line in enumerate(lines)))
+        (finding,) = self.open(path).findings()
+        self.assertEqual((finding.kind, finding.level), (kind, "warning"))
+        self.assertIn(remedy, finding.message)
+        self.assertEmpty(list(self.open(path, "lines").findings()))
+
+    def test_plain_text_gets_no_warning(self):
+        sentences = toy.lines("test", "aa")
+        for lines in (
+            sentences,
+            paragraphs(),
+            [line.rstrip(".") for line in sentences],
+            [f"\t« {line[:-1]} ? » ..." for line in sentences],
+        ):
+            self.assertEmpty(list(self.open(self.file("a.txt", "\n".join(lines))).findings()))

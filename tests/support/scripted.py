@@ -1,0 +1,107 @@
+"""A small German-English pipeline of each kind, and back ends that need no training."""
+
+import functools
+import random
+
+from data_prep.tokenization.casing import Casing
+from data_prep.tokenization.clitics import Clitics
+from data_prep.tokenization.tokenizers import Moses, Prose, Tokenizer
+from data_prep.tokenization.tokens import GLUE
+from data_prep.vocabulary.codec import MonolingualCodec
+from data_prep.vocabulary.joint_codec import JointCodec, JointVocabulary, Preprocessing
+from data_prep.vocabulary.lexicon import Lexicon
+from data_prep.vocabulary.pipeline import TextPipeline
+from data_prep.vocabulary.subwords import SentencePieces
+from data_prep.vocabulary.symbols import FIRST_PLACEHOLDER, FIRST_SUBWORD, is_placeholder
+from unmt_tf.translation.translator import Translator
+
+KINDS = ("plain", "prose", "moses")
+_PAIRS = """
+der:the könig:king haus:house ging:went in:into ist:is gut:good und:and brot:bread datei:file
+öffnen:open er:he sagte:said komm:come her:here waren:were männer:men stein:stone sah:saw nicht:not
+"""
+WORDS = dict(pair.split(":") for pair in _PAIRS.split())
+NOUNS = ["König", "Haus", "Brot", "Datei", "Männer", "Stein"]
+_MARKS = ".,:!?"
+_JUNK = [*"\"'()[]*_<>&%#`|\\-", "%s", "<b>", "&amp;", "1"]  # for a model to write
+
+
+@functools.cache
+def pipeline(kind="plain"):
+    """With `moses`, a cased joint vocabulary, which can spell words that it never saw."""
+    glues = [""] if kind == "moses" else ["", GLUE]
+    marks = [glues[-1] + mark for mark in _MARKS]
+    junk = [left + token + right for token in _JUNK for left in glues for right in glues]
+    junk += [f"{glues[-1]}'t", "don", f"l'{glues[-1]}"]
+    words = [[*WORDS, *marks], [*WORDS.values(), *marks, *junk]]
+    openers = [glues[-1] + mark for mark in ".!?"] + [f'"{GLUE}'] * (kind == "prose")
+    casings = [Casing({noun.lower(): noun for noun in NOUNS}, openers), Casing({}, openers)]
+    if kind == "moses":
+        counts = [
+            {form: 5 for word in known for form in (casing.forms.get(word, word), word.title())}
+            for known, casing in zip(words, casings, strict=True)
+        ]
+        splitter = SentencePieces.learn(counts[0] | counts[1], 400)
+        vocabulary, ids = JointVocabulary.from_counts(counts, splitter, 400)
+        codecs = [
+            JointCodec(words[i], casings[i], vocabulary, ids[i], Preprocessing()) for i in (0, 1)
+        ]
+        tokenizers = [Moses("de"), Moses("en")]
+    else:
+        codecs = [MonolingualCodec.learn(dict.fromkeys(words[0], 5), 99, casings[0], FIRST_SUBWORD)]
+        first_id = codecs[0].ids.stop
+        codecs += [MonolingualCodec.learn(dict.fromkeys(words[1], 5), 300, casings[1], first_id)]
+        prose = [Prose("de"), Prose("en", Clitics(after=["'t"]))]
+        tokenizers = prose if kind == "prose" else [Tokenizer("de"), Tokenizer("en")]
+    lexicons = [Lexicon(WORDS), Lexicon({english: german for german, english in WORDS.items()})]
+    return TextPipeline(["de", "en"], codecs, lexicons, 24, [1, 1], tokenizers)
+
+
+class Rewrites:
+    """Translates word by word, and then lets `rewrite` change each list of tokens."""
+
+    def __init__(self, pipeline, rewrite=list):
+        self.pipeline, self.rewrite = pipeline, rewrite
+        self.batches = []
+
+    def translate(self, sources, direction, beam=None):
+        source, target = (self.pipeline.codecs[language] for language in direction)
+        self.batches.append(list(map(source.decode, sources)))
+        outputs = []
+        for tokens in self.batches[-1]:
+            words = [
+                x if isinstance(x, int) else self.pipeline.look_up(x, direction) for x in tokens
+            ]
+            parts = (
+                [x] if isinstance(x, int) else target.encode_token(x) for x in self.rewrite(words)
+            )
+            outputs.append([token_id for part in parts for token_id in part])
+        return outputs
+
+
+class WritesAnything:
+    """Any words, symbols and placeholders, too many or too few, or nothing."""
+
+    def __init__(self, pipeline):
+        self.pipeline = pipeline
+
+    def translate(self, sources, direction, beam=None):
+        codec, outputs = self.pipeline.codecs[direction.target], []
+        words = [list(codec.word_ids[word]) for word in codec.words]
+        for ids in sources:
+            rng = random.Random(str(ids))
+            own = [[token_id] for token_id in ids if is_placeholder(token_id)]
+            parts = rng.choices(words[: len(WORDS) + len(_MARKS)], k=rng.randrange(len(ids) + 2))
+            parts += rng.choices([*words, [FIRST_PLACEHOLDER], [rng.choice(codec.ids)]], k=3)
+            parts = [part for part in parts + own * 2 if rng.random() < 0.7]
+            rng.shuffle(parts)
+            outputs.append([token_id for part in parts for token_id in part])
+        return outputs
+
+
+def faithful(kind="plain", rewrite=list, caveats=()):
+    return Translator(pipeline(kind), Rewrites(pipeline(kind), rewrite), caveats)
+
+
+def unruly(kind="plain"):
+    return Translator(pipeline(kind), WritesAnything(pipeline(kind)))

@@ -1,0 +1,126 @@
+import math
+from collections import Counter
+
+import numpy as np
+from sacrebleu.metrics import BLEU
+
+from data_prep.tokenization.tokens import tokenize
+from tests.support import toy
+from tests.support.base import TestCase
+from unmt_tf.api.evaluation import score_files
+from unmt_tf.evaluation.faults import find_fault
+from unmt_tf.evaluation.scores import p_values, score
+from unmt_tf.evaluation.survival import survival
+
+
+def multi_bleu(hypotheses, references):
+    """The arithmetic of multi-bleu.perl, for one reference."""
+
+    def ngrams(line, n):
+        words = line.split()
+        return Counter(tuple(words[i : i + n]) for i in range(len(words) - n + 1))
+
+    logs = []
+    for n in range(1, 5):
+        pairs = [(ngrams(h, n), ngrams(r, n)) for h, r in zip(hypotheses, references, strict=True)]
+        right, written = sum((h & r).total() for h, r in pairs), sum(h.total() for h, _ in pairs)
+        logs.append(math.log(right / written))
+    length, wanted = (len(" ".join(lines).split()) for lines in (hypotheses, references))
+    return 100 * math.exp(np.mean(logs) + min(0, 1 - wanted / length))
+
+
+def damaged(lines, share):
+    rng = np.random.default_rng(0)
+    return [" ".join(word for word in line.split() if rng.random() > share) for line in lines]
+
+
+class ScoreTest(TestCase):
+    def test_bleu_tok_is_multi_bleu(self):
+        references = toy.lines("test", "aa")
+        hypotheses = [line.lower() for line in damaged(references, 0.2)]
+        scores = score(hypotheses, [references])
+        lower = [line.lower() for line in references]
+        self.assertAlmostEqual(scores["bleu_tok"], multi_bleu(hypotheses, references))
+        self.assertAlmostEqual(scores["bleu_tok_lc"], multi_bleu(hypotheses, lower))
+
+    def test_a_models_output_is_tokenized_by_moses_rules(self):
+        scores = score(["He isn't here, I think!"], [["He isn't here, I think."]], moses="en")
+        expected = multi_bleu(["He isn 't here , I think !"], ["He isn 't here , I think ."])
+        self.assertAlmostEqual(scores["bleu_tok"], expected)
+
+    def test_ter_counts_edits_and_chrf_characters(self):
+        self.assertEqual(score(["a b c x"], [["a b c d"]])["ter"], 25)
+        self.assertEqual(score(["a b cd"], [["a b c d"]])["chrf"], 100)
+
+    def test_signatures_show_the_tokenizer_of_the_script(self):
+        for line, name in [("plain", "13a"), ("我爱你的猫", "zh"), ("これはねこです", "char")]:
+            self.assertIn(f"tok:{name}|", score([line], [[line]])["signatures"]["bleu"])
+
+    def test_a_file_scores_as_in_sacrebleu_or_the_signature_differs(self):
+        clean = toy.lines("dev", "aa")
+        hypotheses = damaged(clean, 0.1)
+        name = str(self.file("hyp", "\n".join(hypotheses)))
+        for old, new, is_same in [(" ", "\xa0 ", True), (".", ".\r", True), ("a", "a\xad", False)]:
+            references, metric = [line.replace(old, new) for line in clean], BLEU()
+            theirs = metric.corpus_score(hypotheses, [references]).score
+            ours = score_files([name], [str(self.file("ref", "\n".join(references)))])[name]
+            self.assertEqual(ours["bleu"], score(hypotheses, [clean])["bleu"])
+            self.assertEqual(ours["bleu"] == theirs, is_same)
+            self.assertEqual(ours["signatures"]["bleu"] == str(metric.get_signature()), is_same)
+
+    def test_empty_hypotheses_score_zero(self):
+        with self.assertLogs("unmt_tf", "WARNING"):
+            self.assertEqual(score(["", ""], [["a b c d", "e"]])["bleu"], 0)
+
+    def test_unequal_counts_are_refused(self):
+        with self.assertRefused("3 hypotheses", "4 references"):
+            score(["a"] * 3, [["a"] * 4])
+
+    def test_only_a_real_difference_is_significant(self):
+        references = toy.lines("dev", "aa")
+        first, better = damaged(references, 0.3), damaged(references, 0.05)
+        alike = [*references[:2], "", *first[3:]]
+        p = p_values({"first": first, "alike": alike, "better": better}, [references])
+        self.assertLess(max(p["better"].values()), 0.01)
+        self.assertGreater(min(p["alike"].values()), 0.05)
+
+
+def fault(sources, outputs, *rest):
+    return find_fault(zip(map(tokenize, sources), map(tokenize, outputs), strict=True), *rest)
+
+
+class FaultTest(TestCase):
+    def test_each_failure_is_named_and_a_translation_is_not(self):
+        sources, good = (toy.lines("dev", language) for language in toy.LANGUAGES)
+        words = [set(toy.dictionary(language).values()) for language in toy.LANGUAGES]
+        self.assertIsNone(fault(sources, good, *words))
+        for outputs, name in [
+            (sources, "copies"),
+            ([f"{line} {good[0].split()[0]} {good[0].split()[1]}" for line in sources], "copies"),
+            (sources[::-1], "wrong language"),
+            ([""] * len(good), "empty"),
+            (good[:1] * len(good), "one output"),
+            ([f"{line.split()[2]} " * 8 for line in good], "repeats"),
+            ([" ".join(line.split()[1:3] * 6) for line in good], "repeats"),
+        ]:
+            self.assertIn(name, fault(sources, outputs, *words))
+
+    def test_a_script_with_a_token_for_each_letter_is_no_failure_either_way(self):
+        spaced, other = (toy.lines("dev", language) for language in toy.LANGUAGES)
+        thai = str.maketrans("прстфхоуы", "กขคงจฉชซญ", " ")
+        unspaced = [line.lower().translate(thai) for line in other]
+        self.assertIsNone(fault(spaced, unspaced, (), ()))
+        self.assertIsNone(fault(unspaced, spaced, (), (), 4))
+
+
+class SurvivalTest(TestCase):
+    def test_only_what_the_reference_keeps_counts_and_a_sentence_must_keep_it_all(self):
+        lines = [
+            ("Tom sah Anna.", "Tom saw Anna.", "Tom saw Anna."),
+            ("Tom sah Anna 1990.", "Tom saw Jane in 1990.", "Tom saw Anna in 1990."),
+            ("In Köln sind 2.", "There are 12.", "In Cologne, there are 2 in all."),
+        ]
+        self.assertEqual(
+            survival(*zip(*lines, strict=True)),
+            {"names": {"sentences": 2, "kept": 1}, "numerals": {"sentences": 2, "kept": 1}},
+        )

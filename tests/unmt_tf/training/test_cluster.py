@@ -1,0 +1,86 @@
+import os
+import sys
+from unittest import mock
+
+import tensorflow as tf
+
+from tests.support.base import TestCase
+from unmt_tf.cli.shell import run_command
+from unmt_tf.model.startup import start_tensorflow
+from unmt_tf.training.cluster import Cluster
+
+
+class ClusterTest(TestCase):
+    @TestCase.cases(
+        not_json="{worker",
+        not_an_object="[1]",
+        no_task='{"cluster": {"worker": ["127.0.0.1:1", "127.0.0.1:2"]}}',
+        index='{"cluster": {"worker": ["127.0.0.1:1"]}, "task": {"type": "worker", "index": 1}}',
+    )
+    def test_a_wrong_tf_config_shows_the_right_form(self, text):
+        with mock.patch.dict(os.environ, TF_CONFIG=text), self.assertRefused("TF_CONFIG", "index"):
+            Cluster()
+
+    def test_running_out_of_memory_names_the_keys(self):
+        with self.assertRefused("train.accumulation", "batch_tokens"), Cluster().named_failures():
+            raise tf.errors.ResourceExhaustedError(None, None, "OOM")
+
+    def test_a_gpu_that_cannot_be_used_is_announced(self):
+        with mock.patch("shutil.which", return_value="found"), self.assertLogs("unmt_tf") as logs:
+            Cluster()
+        self.assertRegex("".join(logs.output), "can use no GPU.*Training on CPU:0")
+
+    @TestCase.cases(gpus=(["GPU:0", "GPU:1"], "NCCL"), cpu=(["CPU:0"], "AUTO"))
+    def test_gpus_of_several_machines_talk_through_nccl(self, case):
+        workers = '{"worker": ["127.0.0.1:1", "127.0.0.1:2"]}'
+        text = f'{{"cluster": {workers}, "task": {{"type": "worker", "index": 0}}}}'
+        with (
+            mock.patch.dict(os.environ, TF_CONFIG=text),
+            mock.patch("unmt_tf.training.cluster.local_devices", return_value=case[0]),
+            mock.patch.object(tf.distribute, "MultiWorkerMirroredStrategy") as strategy,
+        ):
+            Cluster()
+        self.assertEqual(strategy.call_args.args[1].implementation.name, case[1])
+
+
+class EveryCommandTest(TestCase):
+    def setUp(self):
+        super().setUp()
+        self.enterContext(mock.patch.dict(os.environ))
+
+    def test_gpu_memory_grows_unless_the_user_says_otherwise(self):
+        os.environ.pop("TF_FORCE_GPU_ALLOW_GROWTH", None)
+        for expected in ("true", "false"):
+            start_tensorflow()
+            self.assertEqual(os.environ["TF_FORCE_GPU_ALLOW_GROWTH"], expected)
+            os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "false"
+
+    def test_a_gpu_that_is_newer_than_the_wheel_is_announced(self):
+        self.enterContext(mock.patch.object(tf.config, "get_visible_devices", return_value=["GPU"]))
+        details = self.enterContext(mock.patch.object(tf.config.experimental, "get_device_details"))
+        details.return_value = {"compute_capability": (9, 0), "device_name": "H100"}
+        with self.assertNoLogs("unmt_tf"):
+            start_tensorflow()
+        details.return_value = {"compute_capability": (12, 0), "device_name": "RTX 5090"}
+        with self.assertLogs("unmt_tf", "WARNING") as logs:
+            start_tensorflow()
+        self.assertIn("RTX 5090", logs.output[0])
+
+    def run_failing(self, error):
+        with (
+            mock.patch.object(sys, "argv", ["translate"]),
+            mock.patch.object(sys, "stdout"),
+            mock.patch("unmt_tf.cli.shell.logging"),
+        ):
+            run_command("", lambda values: None, mock.Mock(side_effect=error))
+
+    def test_running_out_of_memory_is_one_line_and_no_other_failure_is_taken_for_it(self):
+        for error in (
+            MemoryError(),
+            tf.errors.ResourceExhaustedError(None, None, "OOM when allocating"),
+            tf.errors.InternalError(None, None, "CUDA_ERROR_OUT_OF_MEMORY"),
+        ):
+            with self.assertRaisesRegex(SystemExit, "^error: out of memory.*CUDA_VISIBLE_DEVICES"):
+                self.run_failing(error)
+        with self.assertRaises(tf.errors.InternalError):
+            self.run_failing(tf.errors.InternalError(None, None, "other"))

@@ -1,0 +1,229 @@
+"""Nothing but the words changes, whatever the model writes."""
+
+import re
+import unicodedata
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from data_prep.common.direction import Direction
+from data_prep.common.normalization import normalise, visible
+from data_prep.tokenization.tokens import GLUE
+from tests.support import scripted, strategies
+from tests.support.base import TestCase
+from unmt_tf.translation.markup.glossary import NO_GLOSSARY
+from unmt_tf.translation.markup.span_finder import find_spans
+from unmt_tf.translation.markup.spans import Kind, Span, text_of
+
+EACH_KIND = TestCase.cases(**{kind: kind for kind in scripted.KINDS})
+SPANS = [
+    *["anna.berg@example.org", "@anna_berg", "#haus", "/usr/local/haus", "~/haus/.brot"],
+    *["config_v2.yaml", "haus.txt", "src/haus/brot", r"C:\Haus\neu.txt", "hausBrot", "haus()"],
+    *["%s", "%(name)s", "%1$-5.2f", "%s%d", "{count}", "{0:>3}", "{{ der haus }}", "${haus}"],
+    *["$HAUS", "&amp;", "&#39;", "`klein_und_gut`", "`der könig`", "<code>der könig</code>"],
+    *["https://example.org/haus?in=1&b=(2)", "www.haus.de", "--haus", "--haus=gut", "-h"],
+    *["7%", "$5.50", "5 €", "&", "→", "🙂", "👩\u200d🔬", "<haus>", "<!-- der -->", "__init__"],
+]
+PAIRS = [("<b>", "</b>"), ('<a href="/in">', "</a>"), ("„", "“"), ("(", ")"), ("[", "](/in)")]
+WORDS = st.sampled_from([*scripted.WORDS, *scripted.NOUNS, "Merkel", "42", "gut,", "ging."])
+
+
+def wrap(pair, inner):
+    return f"{pair[0]}{inner}{pair[1]}"
+
+
+def phrases(leaves):
+    def longer(inner):
+        joined = st.lists(inner, min_size=1, max_size=6).map(" ".join)
+        return joined | st.builds(wrap, st.sampled_from(PAIRS), joined)
+
+    return st.recursive(leaves, longer, max_leaves=30)
+
+
+def tree(text):
+    """The PAIRS and each `%s` as nested, sorted lists. Fails unless they nest."""
+    stack = [[]]
+    for mark in re.findall(r"%s|<[^>]*>|\]\(/in\)|[\"„“()\[\]]", text):
+        if mark == "%s":
+            stack[-1].append([mark])
+        elif mark in dict(PAIRS):
+            stack.append([mark])
+        else:
+            opening, *inner = stack.pop()
+            assert (opening, mark) in PAIRS, text
+            stack[-1].append([opening, *sorted(inner)])
+    [whole] = stack
+    return sorted(whole)
+
+
+def reverse(tokens):
+    return [*tokens[-2::-1], tokens[-1]]
+
+
+class ExamplesTest(TestCase):
+    def check(self, translator, examples, **options):
+        found = translator.translate(list(examples), "en", **options)
+        self.assertEqual(dict(zip(examples, found, strict=True)), examples)
+
+    @EACH_KIND
+    def test_layout_capitals_and_markup(self, kind):
+        examples = {
+            "DER KÖNIG GING IN DER HAUS.": "THE KING WENT INTO THE HOUSE.",
+            "Der KÖNIG ging.": "The KING went.",
+            "- der Haus": "- the house",
+            "  12. Der König ging.": "  12. The king went.",
+            "> ## [x] Der Haus": "> ## [x] The house",
+            "Brot\tDer König ist gut.\t\t42\t": "Bread\tThe king is good.\t\t42\t",
+            "-h, --haus     der Haus": "-h, --haus     the house",
+            r"Der König.\nDer Haus\n": r"The king.\nThe house\n",
+            "--haus=X  der Haus  ist": "--haus=X  the house is",
+            "%s Brot": "%s bread",
+            "Der <b>König</b> ging in der <a href='/x'>Haus</a>.": (
+                "The <b>king</b> went into the <a href='/x'>house</a>."
+            ),
+            "**Der König ging.** Er ist _gut_.": "**The king went.** He is _good_.",
+            'Er sagte: "Komm her!"': 'He said: "Come here!"',
+            "« Komm her », sagte er": "« Come here », said he",
+            "<li><a>Haus</a><a>Brot</a></li>": "<li><a>House</a><a>Bread</a></li>",
+            "\ufeffDer\xa0Ko\u0308nig \u200b ging. \r\n": "The king went.",
+        }
+        self.check(scripted.faithful(kind), examples)
+
+    @EACH_KIND
+    def test_tags_follow_their_words(self, kind):
+        examples = {
+            "<b>König</b> sah <i>gut <u>Brot</u></i>.": "<i><u>Bread</u> good</i> saw <b>king</b>.",
+            "Er sah <b>%s</b> und Haus.": "House and <b>%s</b> saw he.",
+            "Er <b>sah %s</b> <i>gut</i>.": "<i>Good</i> <b>%s saw</b> he.",
+        }
+        self.check(scripted.faithful(kind, reverse), examples)
+
+    def test_a_sentence_with_tags_goes_to_the_model_whole_and_each_cell_alone(self):
+        translator = scripted.faithful()
+        translator.translate(['Der <b>König</b> "ging".\tEr ist gut.'], "en")
+        stop = f"{GLUE}."
+        expected = [["der", "könig", "ging", stop], ["er", "ist", "gut", stop]]
+        self.assertEqual(translator._backend.batches, [expected])
+
+    @EACH_KIND
+    def test_a_heading_gets_no_punctuation_and_a_sentence_more_than_that(self, kind):
+        comma, colon, stop = (mark if kind == "moses" else GLUE + mark for mark in ",:.")
+        examples = {"Haus": "House", "Der Haus": "The house", "Datei öffnen": "File open"}
+        adds = scripted.faithful(kind, lambda words: [comma, words[0], comma, *words[1:], colon])
+        self.check(adds, examples)
+        self.check(scripted.faithful(kind, lambda words: [*words, "is", "good", stop]), examples)
+        ends_in_a_stop = scripted.faithful(kind, lambda words: [*words[:-1], stop])
+        self.check(ends_in_a_stop, {"Datei:": "File:", "Ist er gut?": "Is he good?"})
+        only_stops = scripted.faithful(kind, lambda words: [stop] * 4)
+        self.check(only_stops, examples | {"Er ist gut.": "He is good."})
+        [found] = only_stops.translate_in_detail(["Er ist gut."], Direction.into(1))
+        self.assertEqual([segment.output for segment in found.segments], [[]])
+
+    @EACH_KIND
+    def test_lists_of_numbers_and_names_keep_their_order(self, kind):
+        numbers = " ".join(map(str, range(100, 124)))
+        names = ", ".join(f"{letter}ax" for letter in "ABCFGHIJKLMNOPQRSTUV")
+        for items in (numbers, names):
+            [found] = scripted.unruly(kind).translate([f"Und er waren {items} Männer."], "en")
+            self.assertIn(items, found)
+
+    def test_neighbours_and_more_copied_tokens_than_placeholders_keep_their_order(self):
+        line = " und ".join(map(str, range(10, 21)))
+        examples = {f"{line}.": f"{line}.".replace("und", "and")}
+        examples["Er sah Angela Merkel."] = "Angela Merkel saw he."
+        self.check(scripted.faithful(rewrite=reverse), examples)
+
+    @EACH_KIND
+    def test_the_style_of_quotes_and_apostrophes_changes_nothing_that_the_model_reads(self, kind):
+        translator = scripted.faithful(kind)
+        for line in ['He don\'t "come" here.', "He don’t “come” here."]:
+            translator.translate([line], "de")
+        self.assertEqual(*translator._backend.batches)
+
+    def test_a_fenced_block_is_kept_and_one_that_never_ends_is_named(self):
+        lines = ["Haus", "````python", "  der  Haus ", "```", "````", "Brot"]
+        found = scripted.faithful().translate(lines, "en")
+        self.assertEqual(found, ["House", *lines[1:-1], "Bread"])
+        with self.assertLogs("data_prep", "WARNING") as logs:
+            scripted.faithful().translate(lines[:3], "en")
+        self.assertIn("line 2", logs.output[0])
+
+    def test_a_lone_surrogate_is_refused_with_its_line(self):
+        with self.assertRefused("line 2", "U+D800"):
+            scripted.faithful().translate(["Haus", "der \ud800"], "en")
+
+    def test_each_kind_of_span_is_found_whole_and_prose_has_none(self):
+        def spans(text):
+            pieces = find_spans([Span(Kind.TEXT, text)], NO_GLOSSARY, hides_quotes=False)
+            return [piece.text for piece in pieces if piece.kind is not Kind.TEXT]
+
+        for span in SPANS:
+            self.assertEqual(spans(f"Er sah {span}, und ({span})."), [span, span])
+        self.assertEmpty(spans("Don’t—well-known, 3.5 or 12:30... Mr. Li’s U.S.A.; 1,000--no."))
+
+
+class PropertiesTest(TestCase):
+    @EACH_KIND
+    def test_spans_come_out_byte_for_byte_and_in_order_and_nothing_like_them_is_added(self, kind):
+        @settings(max_examples=60)
+        @given(st.lists(st.tuples(WORDS, st.sampled_from(SPANS) | WORDS), min_size=1, max_size=15))
+        def check(parts):
+            line = " ".join(word for part in parts for word in part)
+            [rest] = scripted.unruly(kind).translate([line], "en")
+            prose = ""
+            for span in (span for _, span in parts if span in SPANS):
+                before, found, rest = rest.partition(span)
+                self.assertEqual(found, span)
+                self.assertNotRegex(f"{before[-1:]} {rest[:1]}", r"\w")
+                prose += before
+            self.assertRegex(prose + rest, r"^[\w .,;:!?'-]*$")
+
+        check()
+
+    @EACH_KIND
+    def test_pairs_stay_pairs_and_nest_as_before(self, kind):
+        @settings(max_examples=80)
+        @given(phrases(WORDS | st.just("%s")))
+        def check(line):
+            self.assertEqual(tree(scripted.unruly(kind).translate([line], "en")[0]), tree(line))
+
+        check()
+
+    @EACH_KIND
+    def test_layout_and_capitals_stay_and_no_cell_loses_its_words_or_gains_a_stop(self, kind):
+        starts = st.sampled_from(["", "    ", "- ", "  3) ", "# ", "> 1. ", "• "])
+        cells = st.lists(st.sampled_from(list(scripted.WORDS)), min_size=1, max_size=5).map(
+            " ".join
+        )
+
+        @settings(max_examples=40)
+        @given(st.lists(st.tuples(starts, cells), min_size=1, max_size=3))
+        def check(row):
+            line = "\t".join(start + cell.upper() for start, cell in row)
+            found = scripted.unruly(kind).translate([line], "en")[0].split("\t")
+            for (start, _), cell in zip(row, found, strict=True):
+                self.assertRegex(cell, rf"^{re.escape(start)}'?\w(.*[\w'])?$")
+                self.assertEqual(cell, cell.upper())
+
+        check()
+
+    @EACH_KIND
+    def test_any_text_gives_one_line_without_internal_marks(self, kind):
+        halves = [half for pair in PAIRS for half in pair]
+
+        @settings(max_examples=80)
+        @given(strategies.lines([*scripted.WORDS, *SPANS, *halves, "\ufdd2", "**", "_"]))
+        def check(line):
+            [found] = scripted.unruly(kind).translate([line], "en")
+            self.assertLen(found.splitlines(), bool(normalise(line)))
+            self.assertNotRegex(found, "[\ufdd0-\ufdef]")
+            pieces = find_spans([Span(Kind.TEXT, line)], NO_GLOSSARY, hides_quotes=True)
+            self.assertEqual(text_of(pieces), visible(line))
+
+        check()
+
+    @settings(max_examples=30)
+    @given(st.lists(st.sampled_from("ae \u0301\u0316\u0323\u0344\u0f73\u0903"), max_size=12))
+    def test_long_runs_of_combining_marks_get_the_usual_normal_form(self, characters):
+        line = "x" + "".join(x * (1 if x in "ae " else 90) for x in characters) + "x" * 500
+        self.assertEqual(visible(line), unicodedata.normalize("NFC", line))

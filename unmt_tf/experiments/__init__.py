@@ -1,0 +1,1 @@
+"""The papers' tables as grids of runs, and the HTML report on a run."""

@@ -1,1 +1,0 @@
-"""Search, and the one `Translator` behind validation and every command."""

@@ -1,1 +1,0 @@
-"""Pages and tables for people: scores, the config keys, and the HTML report on runs."""

@@ -1,1 +1,0 @@
-"""The papers' tables as grids of runs, and what those runs scored."""

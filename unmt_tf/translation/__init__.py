@@ -1,0 +1,1 @@
+"""The `Translator` behind validation and every command, with its back ends."""

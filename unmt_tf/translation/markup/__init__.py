@@ -1,0 +1,1 @@
+"""Translation of text whose layout, markup and protected spans must not change."""

@@ -1,0 +1,174 @@
+"""Finding what is no prose in a text: layout, addresses, code, placeholders, symbols and pairs.
+
+A pattern that can fail far from its start has a bounded length, so that time is linear.
+"""
+
+from collections.abc import Iterator
+
+import regex
+
+from data_prep.common.normalization import visible
+from data_prep.tokenization.tokens import ALPHANUMERIC
+from unmt_tf.translation.markup.glossary import Glossary
+from unmt_tf.translation.markup.spans import Kind, Passage, Span, tag_piece
+
+SYMBOL = r"[\p{S}\p{Pc}#%&*/@\\§¶†‡•‰′″]"
+_WORD = rf"(?:{ALPHANUMERIC}|_)"
+_START = rf"(?<!{_WORD})"
+_NAME = rf"(?:{_WORD}|[.+~-])"  # a character of a file's name
+_NO_FINAL_MARK = r"(?<![.,;:!?'’*~-])"
+_URL_CHARACTER = r"[^\s<>`\p{Quotation_Mark}\p{Ps}\p{Pe}\p{Terminal_Punctuation}]|[.,;:!?']"
+
+_SPANS = [
+    r"(?<!`)(?<ticks>`{1,9})(?!`)[^\t\n]{1,500}?(?<!`)\g<ticks>(?!`)",
+    r"<(?<code>code|kbd|samp|sub|sup|tt|var)\b[^<>\t\n]{0,200}>[^\t\n]{0,500}?</\g<code>>",
+    r"<!--[^\t\n]{0,500}?-->|<[!?][^<>\t\n]{1,500}>|<[^\s<>]{1,64}[@:][^\s<>]{1,500}>",
+    # URLs, e-mail addresses and handles
+    rf"{_START}(?i:[a-z][a-z0-9+]{{1,15}}://|www\.|mailto:)"
+    rf"(?:{_URL_CHARACTER}|\([^\s()]{{0,100}}\)|\[[^\s\[\]]{{0,100}}\])+{_NO_FINAL_MARK}",
+    rf"(?:{_START}{_WORD}(?:{_WORD}|[.+%'-]){{0,63}}+@|{_START}[@#]){_WORD}++(?:[.-]{_WORD}++)*+",
+    # printf, shell and template placeholders, and entities
+    r"%(?:[0-9]{1,3}\$|\(\w{1,64}\))?[-+#0']{0,4}[0-9*]{0,4}(?:\.[0-9*]{1,4})?"
+    r"(?:(?:hh|ll|[hlLqjzt])?[A-Za-z@]|<PRI\w{1,12}>)|%[0-9]{1,2}",
+    r"\{\{[^{}\t\n]{0,200}\}\}|\{%[^{}\t\n]{0,200}%\}|[$%#]?\{(?:[^\s{}]|\{\w{0,64}\}){0,100}\}",
+    r"\$[A-Za-z_]\w*+|&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});",
+    # paths, and names with an underscore, an extension, two slashes, `::`, `=` or an inner capital
+    rf"(?<!{_NAME}|[/\\])(?:~|\.\.?|[A-Za-z]:|\*)?(?:/{{1,2}}|\\(?![nrt])|(?<=:)\\)"
+    rf"\.?{_WORD}(?:{_NAME}|[/\\*])*{_NO_FINAL_MARK}",
+    rf"(?<!{_NAME})\*?\.[a-z]{_WORD}*+(?:[./-]{_WORD}++)*+|{_START}__[a-z]{{1,30}}__",
+    rf"(?<!{_WORD}[./-]?)(?=(?:{_WORD}|[./-]){{0,100}}?"
+    rf"(?:{ALPHANUMERIC}(?:_{{1,9}}|::|=){ALPHANUMERIC}"
+    rf"|\p{{L}}\.[0-9]|{_WORD}\.(?:[a-z]|[A-Z]{{2}})|\p{{Ll}}\p{{Lu}}|\p{{L}}/{_NAME}{{1,100}}/))"
+    rf"{_WORD}++(?:(?:[./=-]|::|/\.){_WORD}++)*+/?(?:\([^\s()]{{0,100}}\))?",
+    rf"{_START}{_WORD}{{1,100}}+\([^\s()]{{0,100}}\)",  # a call
+    rf"(?<!{_WORD}|-)(?:--[a-z][\w-]*+(?:=[\w./-]*\w)?|-[A-Za-z][a-z0-9]{{0,9}}+(?!\w))",  # flags
+    r"\[[\^!][\w-]{1,30}\]|(?<!\S)[:;]-?[()DP](?!\w)",  # footnotes and smileys
+    rf"{_START}(?:\p{{Sc}}[0-9]++(?:[.,][0-9]++)*+"  # amounts
+    r"|(?<![0-9][.,])[0-9][0-9.,]{0,30}+(?<![.,]) ?[%‰°\p{Sc}])(?![\w({])",
+]
+_SPAN = "|".join(_SPANS)
+_PATTERNS = {
+    "layout": r"(?<! ) *+(?:[\t\n\r]|(?:\\[nrt])++)[ \t\n\r]*+|(?<! ) {3,}+"
+    r"|(?=  )(?<=(?<!\S)--?[a-z]\S{0,40})  ",  # A flag's description may follow two spaces.
+    "span": rf"(?:{_SPAN})++",
+    "tag": r"""</?(?<tag_name>[A-Za-z][\w:.-]{0,40}+)"""
+    r"""(?:[ =](?:"[^"<]{0,2000}+"|[^<>\t\n]){0,300}+)?/?>""",
+    "link": r"!?\[(?=[^\[\]]{0,300}+\]\()|\]\((?:[^()\t\n]|\([^()]{0,100}+\)){0,1000}+\)",
+    "apostrophe": r"(?<=\p{L})['’‘`´](?=\p{L})",
+    "emphasis": r"\*++|_++|~~++",
+    "quote": r"(?<!\S)[«‹]\s|\s[»›](?!\w)|\p{Quotation_Mark}",
+    "bracket": r"[\p{Ps}\p{Pe}]",
+    "symbol": rf"{SYMBOL}(?:(?![*_`]|<[\w/]|[%$&@#\\][\w({{]){SYMBOL}|[\p{{M}}\p{{Cf}}])*+",
+}
+_FIND = regex.compile("|".join(f"(?<{name}>{pattern})" for name, pattern in _PATTERNS.items()))
+# Most sentences hold nothing to find, and the full search is slow.
+_IS_PROSE = regex.compile(r"(?:(?:\p{Lu}*+\p{Ll}*+|[0-9]++)[.,;:!?]?(?: (?! )|$))*+").fullmatch
+_BULLET = (
+    r"[-*+•·◦▪‣–—>]|>{2,9}|#{1,6}|\[[ xX]\]|\[\^?\w{1,9}\]:|[0-9]{1,3}(?:\.[0-9]{1,3}){0,5}[.)]"
+    r"|[0-9]{1,2}(?:\.[0-9]{1,2}){1,5}(?=\s+\p{Lu})|\(?(?:[0-9]{1,3}|[A-Za-z]|[ivx]{2,4})\)"
+    r"|[a-z]\.(?=\s+\p{Lu}\p{Ll})|[IVX]{1,5}\."
+)
+_INDENTATION = regex.compile(rf"\s*+(?:(?:{_BULLET})(?:\s++|$))*+(?:-(?=\p{{Lu}}\p{{Ll}}))?")
+_SINGLE_QUOTES = frozenset("'‘’‚‛")
+_OPENS_BRACKET = regex.compile(r"\p{Ps}").fullmatch
+_IS_SPACED_LETTER = regex.compile(ALPHANUMERIC).fullmatch
+
+
+def find_spans(passage: Passage, glossary: Glossary, hides_quotes: bool) -> list[Span]:
+    """The passage with each TEXT piece cut into prose and all else.
+
+    Unless `hides_quotes`, quotation marks and brackets are left to the tokenizer.
+    """
+    found: list[Span] = []
+    at_line_start = True
+    for piece in passage:
+        parts = [piece]
+        if piece.kind is Kind.TEXT:
+            parts = list(_scan(visible(piece.text), at_line_start, glossary, hides_quotes))
+        for part in parts:
+            if part.kind is Kind.BREAK:
+                at_line_start = True
+            elif part.kind not in (Kind.OPEN, Kind.CLOSE) and part.text.strip():
+                at_line_start = False
+        found += parts
+    return _without_cut_words(found)
+
+
+def _scan(text: str, at_line_start: bool, glossary: Glossary, hides_quotes: bool) -> Iterator[Span]:
+    """The first to begin wins, and of a term and a span that begin together the longer."""
+    terms = glossary.find(text)
+    term = next(terms, None)
+    match = None if _IS_PROSE(text) else _FIND.search(text)
+    position = 0
+    while True:
+        if at_line_start and (indentation := _INDENTATION.match(text, position)[0]):
+            yield Span(Kind.BREAK, indentation)
+            position += len(indentation)
+        while term and term.start < position:
+            term = next(terms, None)
+        if match and match.start() < position:
+            match = _FIND.search(text, position)
+        if term and not (match and (match.start(), -match.end()) < (term.start, -term.end)):
+            start, end = term.start, term.end
+            piece = Span(Kind.TERM, term.translation, text[start:end])
+        elif match:
+            start, end = match.span()
+            piece = _piece(match, hides_quotes)
+        else:
+            break
+        if start > position:
+            yield Span(Kind.TEXT, text[position:start])
+        yield piece
+        position, at_line_start = end, piece.kind is Kind.BREAK
+    if position < len(text):
+        yield Span(Kind.TEXT, text[position:])
+
+
+def _piece(match: regex.Match[str], hides_quotes: bool) -> Span:
+    text, group = match[0], next(name for name in _PATTERNS if match[name])
+    if group == "layout":
+        return Span(Kind.BREAK, text)
+    if group in ("span", "symbol"):
+        return Span(Kind.SPAN, text)
+    if group == "tag":
+        return tag_piece(text, match["tag_name"].lower(), is_markup=False)
+    if group == "link":
+        return Span(Kind.CLOSE if text[0] == "]" else Kind.OPEN, text, "link")
+    if group == "emphasis":
+        return Span(_side(match) or Kind.SPAN, text, text)
+    if group == "apostrophe" or not hides_quotes:
+        return Span(Kind.TEXT, text)
+    if group == "bracket":
+        return Span(Kind.OPEN if _OPENS_BRACKET(text) else Kind.CLOSE, text, "bracket")
+    if text in _SINGLE_QUOTES:  # Alone, it is an apostrophe.
+        return Span(_side(match) or Kind.TEXT, text, "single quote", unpaired=Kind.TEXT)
+    return Span(_side(match) or Kind.OPEN_OR_CLOSE, text, "quote")
+
+
+def _side(match: regex.Match[str]) -> Kind | None:
+    """A mark opens before a word and closes after one, whatever its shape."""
+    before = match.string[max(0, match.start() - 1) : match.start()]
+    after = match.string[match.end() : match.end() + 1]
+    opens = not after.isspace() and not _IS_SPACED_LETTER(before)
+    closes = not before.isspace() and not _IS_SPACED_LETTER(after)
+    if opens and closes:
+        return Kind.OPEN_OR_CLOSE
+    if opens or closes:
+        return Kind.OPEN if opens else Kind.CLOSE
+    return None
+
+
+def _without_cut_words(pieces: list[Span]) -> list[Span]:
+    """Tags between two letters become breaks. Hidden, they would join `<a>one</a><a>two</a>`."""
+    halves: list[int] = []
+    last_character = ""
+    for index, piece in enumerate(pieces):
+        if piece.kind in (Kind.OPEN, Kind.CLOSE, Kind.OPEN_OR_CLOSE):
+            halves.append(index)
+        elif piece.text:
+            is_text = piece.kind is Kind.TEXT
+            if is_text and _IS_SPACED_LETTER(last_character) and _IS_SPACED_LETTER(piece.text[0]):
+                for half in halves:
+                    pieces[half] = pieces[half]._replace(kind=Kind.BREAK)
+            halves, last_character = [], piece.text[-1] if is_text else ""
+    return pieces

@@ -1,0 +1,86 @@
+"""Translates or scores any number of sentences of ids, in batches of like length."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import tensorflow as tf
+
+from data_prep.common.direction import Direction
+from data_prep.vocabulary.symbols import EOS, PAD
+from unmt_tf.config.schema import SearchConfig
+from unmt_tf.model.batch_layout import Sentence, pad
+from unmt_tf.model.transformer import Transformer
+from unmt_tf.search.generation import GREEDY, generate
+
+BATCH_HYPOTHESES = 256  # decoded together
+_SCORING_BATCH = 32  # fewer, since all their positions' logits are held at once
+_THREADS = 2  # A batch's ops are too small to keep more than a core busy.
+_IDS = tf.TensorSpec([None, None], tf.int32)
+
+Graph = Callable[..., tf.Tensor]
+
+
+class TensorFlowBackend:
+    """One graph serves every batch shape. XLA would compile for seconds on each new one."""
+
+    def __init__(self, model: Transformer, search: SearchConfig = GREEDY) -> None:
+        self._model, self._search = model, search
+        self._search_graphs: dict[tuple[Direction, int], Graph] = {}
+        self._scoring_graphs: dict[Direction, Graph] = {}
+
+    def translate(
+        self, sources: Sequence[Sentence], direction: Direction, beam: int | None = None
+    ) -> list[list[int]]:
+        """The ids of each translation, without EOS."""
+        search = dataclasses.replace(self._search, beam=beam or self._search.beam)
+        key = direction, search.beam
+        if key not in self._search_graphs:
+            self._search_graphs[key] = _trace(
+                lambda source: generate(self._model, source, [direction], search), _IDS
+            )
+        batch_size = max(1, BATCH_HYPOTHESES // search.beam)
+        outputs = _run_in_batches(self._search_graphs[key], batch_size, sources)
+        return [ids[: ids.index(EOS)] for ids in outputs]
+
+    def score(
+        self, sources: Sequence[Sentence], targets: Sequence[Sentence], direction: Direction
+    ) -> list[float]:
+        """log P(target and EOS | source) of each pair."""
+        if direction not in self._scoring_graphs:
+            self._scoring_graphs[direction] = _trace(
+                lambda source, target: self._log_probability(source, target, direction), _IDS, _IDS
+            )
+        return _run_in_batches(self._scoring_graphs[direction], _SCORING_BATCH, sources, targets)
+
+    def _log_probability(
+        self, source: tf.Tensor, target: tf.Tensor, direction: Direction
+    ) -> tf.Tensor:
+        model, languages = self._model, (direction.target,)
+        states = model(model.encode(source, (direction.source,)), target, languages=languages)
+        output_layer = model.embeddings.output_layer(direction.target)
+        logits = output_layer.logits(tf.reshape(states, [-1, states.shape[2]]))
+        columns = tf.reshape(model.embeddings.to_columns(target, languages), [-1])
+        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(columns, logits)
+        losses = tf.where(target != PAD, tf.reshape(losses, tf.shape(target)), 0)
+        return -tf.reduce_sum(losses, axis=1)
+
+
+def _trace(function: Graph, *signature: tf.TensorSpec) -> Graph:
+    return tf.function(function, signature, autograph=False).get_concrete_function()
+
+
+def _run_in_batches(graph: Graph, batch_size: int, *texts: Sequence[Sentence]) -> list[Any]:
+    """What `graph` gives for each sentence of the `texts`, which it gets as padded batches."""
+    longest_first = sorted(range(len(texts[0])), key=lambda index: -len(texts[0][index]))
+
+    def run(start: int) -> list[Any]:
+        indices = longest_first[start : start + batch_size]
+        batches = (tf.constant(pad([text[index] for index in indices])) for text in texts)
+        return graph(*batches).numpy().tolist()
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        outputs = itertools.chain(*pool.map(run, range(0, len(longest_first), batch_size)))
+    return [output for _, output in sorted(zip(longest_first, outputs, strict=True))]
