@@ -1,3 +1,3 @@
 """Unsupervised neural machine translation in TensorFlow. `unmt_tf.api` is the public interface."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

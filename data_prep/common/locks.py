@@ -1,4 +1,7 @@
-"""Keeping other processes out of a folder or a file. The system frees a dead process's lock."""
+"""Locks that keep other processes out of a file or a folder.
+
+The operating system releases a lock when its process ends, so a crash leaves no stale lock.
+"""
 
 import contextlib
 import os
@@ -13,7 +16,10 @@ from data_prep.common.files import named_write_errors
 
 @contextlib.contextmanager
 def locked(path: Path, if_busy: Callable[[], None] = lambda: None) -> Iterator[None]:
-    """Waits for the lock file `path`. `if_busy` runs before any wait, and may raise instead."""
+    """Holds the lock file `path` during the block, waiting for it if necessary.
+
+    `if_busy` is called before any wait. It can raise an exception to refuse to wait.
+    """
     lock = filelock.FileLock(path)
     try:
         with named_write_errors(path.parent):
@@ -28,12 +34,15 @@ def locked(path: Path, if_busy: Callable[[], None] = lambda: None) -> Iterator[N
 
 @contextlib.contextmanager
 def locked_folder(folder: Path, if_busy: Callable[[str], None]) -> Iterator[None]:
-    """As `locked`. `if_busy` is told which process holds the folder."""
+    """Holds a lock on `folder` during the block, waiting for it if necessary.
+
+    Before any wait, `if_busy` is called with a description of the process that holds the lock.
+    """
     holder = folder / ".holder"
 
-    def name_holder() -> None:
+    def report_holder() -> None:
         if_busy(holder.read_text() if holder.exists() else "another process")
 
-    with locked(folder / ".lock", name_holder):
+    with locked(folder / ".lock", report_holder):
         holder.write_text(f"process {os.getpid()} on {platform.node()}")
         yield

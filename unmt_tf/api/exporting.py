@@ -3,35 +3,58 @@
 import os
 from pathlib import Path
 
-from data_prep.common.errors import UserError, require_extra
-from data_prep.common.files import written_atomically
+from data_prep.common.errors import UserError
 from data_prep.vocabulary.joint_codec import is_joint
 from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage.models import find_translator
+from unmt_tf.storage.outputs import OutputFolder
+from unmt_tf.storage.runs import BEST, LAST
 
 
-def export_saved_model(folder: str | os.PathLike[str] | None, output: Path) -> None:
+def default_export_folder(folder: str | os.PathLike[str] | None, format: str) -> Path:
+    """Returns `exports/NAME-FORMAT`, where NAME is that of the model's run or of its own folder."""
+    model = find_translator(folder).resolve()
+    name = model.parent.name if model.name in (BEST, LAST) else model.name
+    return Path("exports", f"{name}-{format}")
+
+
+def export_ctranslate2(
+    folder: str | os.PathLike[str] | None,
+    output: Path,
+    quantization: str = "float32",
+    overwrite: bool = False,
+) -> None:
+    """Exports a model for CTranslate2, with a script that needs no TensorFlow.
+
+    Args:
+        folder: A run or a model folder, or None for the latest run.
+        output: A new or empty folder, or an earlier export.
+        quantization: The type of the weights, "float32" or "int8".
+        overwrite: Whether to replace files of an earlier export that have been edited.
+    """
+    export = OutputFolder(output, overwrite=overwrite)
+    model = find_translator(folder)
+    start_tensorflow()
+    from unmt_tf.exports.ctranslate import write_ctranslate
+
+    with export.written() as temporary:
+        write_ctranslate(model, temporary, quantization)
+
+
+def export_saved_model(
+    folder: str | os.PathLike[str] | None, output: Path, overwrite: bool = False
+) -> None:
+    """Exports a model as a TensorFlow SavedModel. The arguments are `export_ctranslate2`'s."""
+    export = OutputFolder(output, overwrite=overwrite)
     model = find_translator(folder)
     if is_joint(model) or TextPipeline.load(model).tokenizer != "plain":
         raise UserError(
-            f"{model} has Moses rules, the prose tokenizer or one of the papers' vocabularies, "
-            "and a SavedModel holds only the default text pipeline: give --format ctranslate2"
+            f"{model} uses Moses rules, the prose tokenizer or one of the papers' vocabularies, "
+            "which a SavedModel cannot hold: use --format ctranslate2"
         )
     start_tensorflow()
     from unmt_tf.exports.saved_model.writer import write_saved_model
 
-    with written_atomically(output.resolve()) as aside:
-        write_saved_model(model, aside)
-
-
-def export_ctranslate2(
-    folder: str | os.PathLike[str] | None, output: Path, quantization: str = "float32"
-) -> None:
-    model = find_translator(folder)
-    require_extra("ctranslate2", "--format ctranslate2")
-    start_tensorflow()
-    from unmt_tf.exports.ctranslate import write_ctranslate
-
-    with written_atomically(output.resolve()) as aside:
-        write_ctranslate(model, aside, quantization)
+    with export.written() as temporary:
+        write_saved_model(model, temporary)

@@ -1,19 +1,24 @@
-"""Writes one HTML page about a run, or several side by side."""
+"""Writes one HTML page about a run, or about several side by side."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from data_prep.common.errors import require_extra
-from data_prep.common.files import written_atomically
 from unmt_tf.experiments.report.history import read_history
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage.models import CARD, find_model
+from unmt_tf.storage.outputs import OutputFile
 from unmt_tf.storage.runs import BEST, LAST, latest_run
 
 
-def write_report(runs: Sequence[Path], output: Path) -> None:
-    """With no `runs`, of the latest."""
-    histories = [read_history(run) for run in runs or [latest_run()]]
+def write_report(runs: Sequence[Path], output: Path, *, overwrite: bool = False) -> None:
+    """Writes the report on the run folders `runs`, or on the latest run if there are none.
+
+    `overwrite` allows replacing a file that is not an unedited earlier output.
+    """
+    runs = runs or [latest_run()]
+    report = OutputFile(output, {f"the run {run}": run for run in runs}, overwrite=overwrite)
+    histories = [read_history(run) for run in runs]
     require_extra("report", "a report")
     start_tensorflow()
     from unmt_tf.experiments.report.insight import look_into
@@ -23,8 +28,8 @@ def write_report(runs: Sequence[Path], output: Path) -> None:
         look_into(find_model(history.path), history) if _has_model(history.path) else None
         for history in histories
     ]
-    with written_atomically(output.resolve()) as aside:
-        aside.write_text(page(histories, insights), "utf-8", "replace")
+    # A file name that is not UTF-8 reaches Python with surrogates, which cannot be written.
+    report.write_text(page(histories, insights).encode(errors="replace").decode())
 
 
 def _has_model(run: Path) -> bool:

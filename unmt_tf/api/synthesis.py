@@ -19,8 +19,9 @@ from data_prep.vocabulary.pipeline import saved_languages
 from unmt_tf.api.translation import direction_into
 from unmt_tf.evaluation.model_contribution import ModelContribution
 from unmt_tf.model.startup import start_tensorflow
-from unmt_tf.storage.aligned_files import AlignedFiles
+from unmt_tf.storage.aligned_files import AlignedFiles, require_new_or_started
 from unmt_tf.storage.models import WEIGHTS, find_translator
+from unmt_tf.storage.outputs import checked_folder
 from unmt_tf.storage.runs import exclusively
 from unmt_tf.translation.micro_batching import full_batches
 from unmt_tf.translation.translator import Translator
@@ -90,6 +91,8 @@ def synthesize(
     require_file(source)
     if not source.is_file():
         raise UserError(f"{source} can be read only once: save the text to a file first")
+    output = checked_folder(output)
+    require_new_or_started(output)
     model = find_translator(model_folder)
     direction, languages = direction_into(options.to, model), saved_languages(model)
     encoding = Encoding(options.encoding, options.encoding_errors)

@@ -31,6 +31,18 @@ class TranslatorOptions:
     encoding: Encoding = UTF8
 
 
+def folder_of_model(flag: str | os.PathLike[str] | None) -> Path | None:
+    """Returns the folder that `--model` names, or else the latest run, or None without either."""
+    if flag:
+        return Path(flag).expanduser()
+    from unmt_tf.storage.runs import latest_run  # An export starts sooner without this import.
+
+    try:
+        return latest_run()
+    except UserError:
+        return None
+
+
 def languages_of(model: Path) -> list[str]:
     return saved_languages(model / TEXT if is_export(model) else model)
 

@@ -1,33 +1,37 @@
-"""Writes a model in a form that runs without this package.
+"""Writes a model in a form that runs without this package, and prints its folder.
 
-python -m unmt_tf.export --format savedmodel --output DIR
-python -m unmt_tf.export --format ctranslate2 --quantization int8 --output DIR
+python -m unmt_tf.export --output DIR                      # for CTranslate2
+python -m unmt_tf.export --quantization int8 --output DIR  # smaller and faster
+python -m unmt_tf.export --format savedmodel --output DIR  # for TensorFlow; plain sentences only
 """
 
 from absl import flags
 
 from data_prep.common.errors import UserError
-from unmt_tf.api.exporting import export_ctranslate2, export_saved_model
+from unmt_tf.api.exporting import default_export_folder, export_ctranslate2, export_saved_model
+from unmt_tf.cli.output_flags import define_output_flags
 from unmt_tf.cli.shared_flags import define_model_flag, path_of
 
 
 def define_flags(values: flags.FlagValues) -> None:
+    """Defines the flags of `export`."""
     define_model_flag(values)
-    text = "savedmodel or ctranslate2. Default: savedmodel."
-    flags.DEFINE_enum("format", "savedmodel", ["savedmodel", "ctranslate2"], text, values)
-    text = "float32, or int8 for CTranslate2. Default: float32."
+    text = "ctranslate2, or savedmodel, which keeps no layout or markup. Default: ctranslate2."
+    flags.DEFINE_enum("format", "ctranslate2", ["ctranslate2", "savedmodel"], text, values)
+    text = "The type of the weights: float32, or int8 for CTranslate2. Default: float32."
     flags.DEFINE_enum("quantization", "float32", ["float32", "int8"], text, values)
-    flags.DEFINE_string("output", None, "A new or empty folder.", values)
+    text = "A new or empty folder, or an earlier export. Default: exports/RUN-FORMAT."
+    define_output_flags(values, text)
+    values["overwrite"].help = "Replace an earlier export even if you have edited its files."
 
 
 def run(values: flags.FlagValues) -> None:
-    output = path_of(values.output)
-    if not output or output.is_file() or any(output.glob("*")):
-        raise UserError("export needs a new or empty folder: name one with --output")
+    """Exports the model and prints the export's folder."""
+    if values.format == "savedmodel" and values.quantization != "float32":
+        raise UserError("a SavedModel cannot be quantized: use --format ctranslate2 for int8")
+    output = path_of(values.output) or default_export_folder(values.model, values.format)
     if values.format == "ctranslate2":
-        export_ctranslate2(values.model, output, values.quantization)
-    elif values.quantization == "float32":
-        export_saved_model(values.model, output)
+        export_ctranslate2(values.model, output, values.quantization, values.overwrite)
     else:
-        raise UserError("a SavedModel is float32: give --format ctranslate2 for int8")
+        export_saved_model(values.model, output, values.overwrite)
     print(output)

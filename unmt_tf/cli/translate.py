@@ -1,60 +1,45 @@
-"""Translates raw text, one line out for each line in, or a document.
+"""Translates plain text, with one output line for each input line, or a document.
 
 echo "Es werde Licht!" | python -m unmt_tf.translate --to en
 python -m unmt_tf.translate --model DIR --to de --input FILE --output FILE
 python -m unmt_tf.translate --to en --input page.html --glossary terms.csv
+
+To complete a PO file that already has translations, give that file as --input. They are kept.
 """
 
-import itertools
-import sys
 from pathlib import Path
 
 from absl import flags
 
-from data_prep.common.errors import UserError
-from data_prep.common.files import written_atomically
-from data_prep.common.lines import require_file, write_lines
-from unmt_tf.api.translation import translate_file
+from data_prep.common.lines import require_file
+from unmt_tf.api.translation import folder_of_model, translate_file
+from unmt_tf.cli.output_flags import define_output_flags
 from unmt_tf.cli.shared_flags import define_translation_flags, path_of
 from unmt_tf.cli.translator_flags import define_translator_flags, translator_options
+from unmt_tf.storage.outputs import OutputFile
 from unmt_tf.translation.documents import FORMATS, format_of
 
 
 def define_flags(values: flags.FlagValues) -> None:
+    """Defines the flags of `translate`."""
     define_translation_flags(values)
-    flags.DEFINE_string("input", None, "A text file. Default: standard input.", values)
-    flags.DEFINE_string("output", None, "Written as UTF-8. Default: standard output.", values)
-    text = f"{', '.join(FORMATS)}. Default: by the name of --input, or else text."
+    flags.DEFINE_string("input", None, "The file to translate. Default: standard input.", values)
+    define_output_flags(values, "The file to write, as UTF-8. Default: standard output.")
+    text = f"The input's format: {', '.join(FORMATS)}. Default: by its file name, or else text."
     flags.DEFINE_enum("format", None, FORMATS, text, values)
     define_translator_flags(values)
 
 
 def run(values: flags.FlagValues) -> None:
-    source, output = path_of(values.input), path_of(values.output)
-    _check_files(source, output, path_of(values.glossary))
-    if output and output.exists() and output.samefile("/dev/stdout"):
-        output = None  # The shell may have opened it to append.
-    format = values.format or format_of(source)
-    batches = translate_file(source, format, values.to, translator_options(values))
-    if output is None:
-        for batch in batches:
-            sys.stdout.writelines(f"{line}\n" for line in batch)
-            sys.stdout.flush()
-    elif output.exists() and not output.is_file():  # A device or a pipe cannot be replaced.
-        write_lines(output, itertools.chain.from_iterable(batches))
-    else:
-        with written_atomically(output.resolve()) as aside:
-            write_lines(aside, itertools.chain.from_iterable(batches))
-
-
-def _check_files(source: Path | None, output: Path | None, glossary: Path | None) -> None:
+    """Translates the input and writes the translation."""
+    source, options = path_of(values.input), translator_options(values)
     if source:
         require_file(source)
-    if output and output.is_dir():
-        raise UserError(f"--output {output} is a folder: name a file")
-    if output and output.is_file() and output.samefile(source or "/dev/stdin"):
-        raise UserError(f"--output {output} is the input, which would be lost: name another file")
-    if output and output.is_file() and glossary and glossary.exists() and output.samefile(glossary):
-        raise UserError(
-            f"--output {output} is the glossary, which would be lost: name another file"
-        )
+    inputs = {
+        "the input": source or Path("/dev/stdin"),
+        "the glossary": options.glossary,
+        "the model": folder_of_model(options.model),
+    }
+    output = OutputFile(path_of(values.output), inputs, overwrite=values.overwrite)
+    format = values.format or format_of(source)
+    output.write_batches(translate_file(source, format, values.to, options))

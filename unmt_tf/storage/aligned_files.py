@@ -1,4 +1,4 @@
-"""Files that grow line for line, and that a stopped job carries on where all were last whole."""
+"""Files that grow together, line for line, so that an interrupted job can resume."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -6,49 +6,90 @@ from pathlib import Path
 from typing import Any
 
 from data_prep.common.errors import UserError
-from data_prep.common.files import read_json, write_json
+from data_prep.common.files import named_write_errors, read_json, write_json
+from unmt_tf.storage.outputs import require_empty
 
 FORMAT = 1
 _PROGRESS = "progress.json"
+_ELSEWHERE = "name a new folder with --output"
+
+
+def require_new_or_started(folder: Path) -> None:
+    """Refuses a folder that is neither empty nor the folder of an earlier job."""
+    record = folder / _PROGRESS
+    if not (record.exists() and "job" in read_json(record, FORMAT)):
+        require_empty(folder, folder)
 
 
 class AlignedFiles:
+    """Text files in one folder that always have the same number of complete lines.
+
+    `progress.json` records the size of each file after the last complete `append`, in "bytes". In
+    "limit" it records the size that an `append` in progress will reach. Whatever lies between the
+    two was left by an interrupted job and is cut off. Anything beyond is the user's, and is kept.
+    """
+
     def __init__(self, folder: Path, names: Sequence[str], job: Mapping[str, Any]) -> None:
-        """`job` is all that decides the files' content. A folder of another job is refused."""
-        self._record, self._paths = folder / _PROGRESS, [folder / name for name in names]
-        if not self._record.exists():
-            if any(folder.glob("[!.]*")):
-                raise UserError(f"{folder} holds other files: name a new folder with --output")
-            start = {"read": 0, "written": 0, "bytes": [0] * len(names)}
-            write_json(self._record, {"format": FORMAT, "job": job, **start})
-        self._progress = read_json(self._record, FORMAT)
-        if others := [key for key in job if self._progress["job"][key] != job[key]]:
-            raise UserError(
-                f"{folder} was begun with another --{others[0]}: name a new folder with --output"
-            )
-        for path, size in zip(self._paths, self._progress["bytes"], strict=True):
-            if (path.stat().st_size if path.exists() else 0) < size:
-                raise UserError(f"{path} has lost lines: name a new folder with --output")
+        """Starts the files `names` in `folder`, or resumes them.
+
+        `job` holds everything that decides their content, by the name of its flag. A folder that
+        another job started is refused, and so are files that have been edited.
+        """
+        self._folder, self._paths = folder, [folder / name for name in names]
+        require_new_or_started(folder)
+        if (folder / _PROGRESS).exists():
+            self._progress = read_json(folder / _PROGRESS, FORMAT)
+        else:
+            self._progress = {"format": FORMAT, "job": job, "read": 0, "written": 0}
+            self._record(bytes=[0] * len(names), limit=[0] * len(names))
+        if changed := [key for key in job if self._progress["job"].get(key) != job[key]]:
+            raise UserError(f"{folder} was started with another --{changed[0]}: {_ELSEWHERE}")
+        self._refuse_edited_files()
         for path, size in zip(self._paths, self._progress["bytes"], strict=True):
             path.touch()
             os.truncate(path, size)
 
     @property
     def read(self) -> int:
-        """The lines of input that are dealt with."""
+        """The number of input lines that have been processed."""
         return self._progress["read"]
 
     @property
     def written(self) -> int:
+        """The number of lines in each file."""
         return self._progress["written"]
 
     def append(self, rows: Sequence[Sequence[str]], read: int) -> None:
-        """Each row has a line for each file. They come from `read` more lines of input."""
-        for index, path in enumerate(self._paths):
-            with path.open("ab") as file:
-                file.writelines(f"{row[index]}\n".encode() for row in rows)
+        """Appends `rows`, each of which has one line for each file.
+
+        `read` is the number of input lines that the rows were made from.
+        """
+        columns = [
+            "".join(f"{row[index]}\n" for row in rows).encode() for index in range(len(self._paths))
+        ]
+        old_sizes = self._progress["bytes"]
+        new_sizes = [size + len(column) for size, column in zip(old_sizes, columns, strict=True)]
+        self._record(limit=new_sizes)
+        for path, column in zip(self._paths, columns, strict=True):
+            with named_write_errors(path), path.open("ab") as file:
+                file.write(column)
                 file.flush()
                 os.fsync(file.fileno())
-        self._progress["bytes"] = [path.stat().st_size for path in self._paths]
-        self._progress |= {"read": self.read + read, "written": self.written + len(rows)}
-        write_json(self._record, self._progress)
+        self._record(bytes=new_sizes, read=self.read + read, written=self.written + len(rows))
+
+    def _record(self, **changes: int | list[int]) -> None:
+        self._progress |= changes
+        write_json(self._folder / _PROGRESS, self._progress)
+
+    def _refuse_edited_files(self) -> None:
+        complete_sizes = self._progress["bytes"]
+        limits = self._progress.get("limit", complete_sizes)
+        for path, complete, limit in zip(self._paths, complete_sizes, limits, strict=True):
+            size = path.stat().st_size if path.exists() else 0
+            if size < complete:
+                raise UserError(f"{path} has lost lines: {_ELSEWHERE}")
+            if size > limit:
+                raise UserError(
+                    f"{path} has text after line {self.written:,} that would be lost: "
+                    f"remove that text, or {_ELSEWHERE}"
+                )

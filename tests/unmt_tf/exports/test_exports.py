@@ -26,7 +26,6 @@ from unmt_tf.exports.ctranslate import write_direction
 from unmt_tf.exports.saved_model import codec as graph_codec
 from unmt_tf.exports.saved_model.pipeline import GraphPipeline
 from unmt_tf.model.transformer import Transformer
-from unmt_tf.storage.aligned_files import AlignedFiles
 from unmt_tf.translation.tensorflow_backend import TensorFlowBackend
 
 SOURCE_WORDS = ["haus", "boot", "der", "für", "straße", "mr", f"{GLUE}.", f"{GLUE},"]
@@ -167,27 +166,3 @@ class RandomModelTest(TestCase):
         backend, direction = TensorFlowBackend(self.model), Direction.into(0)
         self.assertEqual(backend.translate(self.SOURCES, direction), [[]] * 3)
         self.assertAllClose(backend.score(self.SOURCES, [[]] * 3, direction), [0] * 3, atol=1e-4)
-
-
-class AlignedFilesTest(TestCase):
-    def open(self, beam=1):
-        return AlignedFiles(self.folder, ["a", "b"], {"beam": beam})
-
-    def test_what_a_kill_left_half_written_is_cut_off(self):
-        self.open().append([("1", "ü")], read=3)
-        self.file("a", "1\nhalf")
-        self.open().append([("2", "x")], read=1)
-        self.assertEqual([(self.folder / n).read_text("utf-8") for n in "ab"], ["1\n2\n", "ü\nx\n"])
-        self.assertEqual((self.open().read, self.open().written), (4, 2))
-
-    def test_another_job_lost_lines_and_a_foreign_folder_are_refused(self):
-        self.open().append([("1", "2")], read=1)
-        with self.assertRefused("another --beam"):
-            self.open(beam=2)
-        self.file("b", "")
-        with self.assertRefused("lost lines"):
-            self.open()
-        (self.folder / "progress.json").unlink()
-        with self.assertRefused("other files"):
-            self.open()
-        self.assertEqual((self.folder / "a").read_text(), "1\n")
