@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Literal
 
 Kind = Literal[
+    # Who made a built-in corpus, and its terms of use
+    "credit",
     # Files that may not be read as the user means
     "skipped_files",
     "wrapped",

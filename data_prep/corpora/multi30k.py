@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import regex
 
 from data_prep.common.errors import UserError
 from data_prep.common.lines import read_lines
-from data_prep.corpora.download import fetch, mirror_of
+from data_prep.corpora.base import Corpus
+from data_prep.corpora.download import checked_mirror, fetch, is_url
 
-LANGUAGES = ("de", "fr")
+PAIRS = ("de-en", "fr-en")
 _HOME = (
     "https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a"
 )
@@ -38,32 +38,36 @@ _DIGESTS = {
 }
 
 
-def _skeleton(line: str) -> str:
+def _letters_and_digits(line: str) -> str:
+    """Returns the line in lower case, without its spaces and punctuation."""
     return regex.sub(r"\W", "", line.lower())
 
 
-class Multi30k:
-    def __init__(self, languages: Sequence[str], mirror: str | None, cache: Path) -> None:
-        mirror = mirror_of(mirror)
-        if mirror and "://" not in mirror and not Path(mirror, "data").is_dir():
-            raise UserError(
-                f"--mirror {mirror} has no data folder: give a copy of multi30k/dataset"
-            )
-        self._languages, self._mirror, self._cache = languages, mirror or _HOME, cache
+class Multi30k(Corpus):
+    """English with German or French, from GitHub or from a `mirror` of multi30k/dataset."""
 
-    def identity(self) -> Any:
+    def __init__(self, languages: Sequence[str], mirror: str | None, cache: Path) -> None:
+        self._languages, self._cache = languages, cache
+        self._mirror = checked_mirror(mirror) or _HOME
+        if not is_url(self._mirror) and not Path(self._mirror, "data").is_dir():
+            raise UserError(
+                f"--mirror {self._mirror} has no data folder: give a copy of multi30k/dataset"
+            )
+
+    def identity(self) -> object:
         return ["multi30k", _DIGESTS]
 
     def monolingual(self, language: str) -> Iterator[str]:
         if language == "fr":
             yield from self._read("task1/train.fr")
             return
-        # Task 2 was written independently in each language, but the French translates part of it.
+        # The descriptions of task 2 were written independently in English and German. The French
+        # text translates some of the English ones, so those are left out when French is used.
         translated = self._read("task1/train.en") if "fr" in self._languages else ()
-        excluded = {_skeleton(line) for line in translated}
+        excluded = {_letters_and_digits(line) for line in translated}
         for part in range(1, 6):
             lines = self._read(f"task2/train.{part}.{language}")
-            yield from (line for line in lines if _skeleton(line) not in excluded)
+            yield from (line for line in lines if _letters_and_digits(line) not in excluded)
 
     def parallel(self, split: str) -> dict[str, list[str]]:
         name = _SETS[split]

@@ -8,19 +8,19 @@ import functools
 import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 from xml.etree import ElementTree
 
 from data_prep.common.errors import UserError
 from data_prep.common.lines import UTF8, raw_lines
 from data_prep.common.normalization import normalise
-from data_prep.corpora.download import fetch, mirror_of
+from data_prep.corpora.base import Corpus
+from data_prep.corpora.download import checked_mirror, fetch, is_url, location_in
 
-LANGUAGES = ("de", "fr", "hu")
+PAIRS = ("de-en", "fr-en", "hu-en")
 _CODES = {"de": "deu", "en": "eng", "fr": "fra", "hu": "hun"}
 _GITHUB = "https://raw.githubusercontent.com"
 _TATOEBA = "OPUS-MT-testsets"
-# A mirror has a folder of each of these names.
+# The address of each repository. A mirror has a folder with each of these names.
 _HOMES = {
     "ELTeC-deu": f"{_GITHUB}/COST-ELTeC/ELTeC-deu/d1eed488bd579ee95151b1a291a0056a90c36fa4",
     "ELTeC-eng": f"{_GITHUB}/COST-ELTeC/ELTeC-eng/3db3b6738a836f0e1b276b6c9703e42f4297f978",
@@ -29,19 +29,23 @@ _HOMES = {
     _TATOEBA: f"{_GITHUB}/Helsinki-NLP/{_TATOEBA}/ac0f19c0be3cb4e0d9450fcb2d7a9847c4bdd180",
 }
 _PARAGRAPHS = "{*}text/{*}body//{*}p"
-_TEST, _DEV = 1000, 500
+_TEST_PAIRS, _DEV_PAIRS = 1000, 500
 _MIN_ENGLISH_WORDS = 6
 
 
 @functools.cache
 def _digests() -> dict[str, str]:
-    """By each file's path in a mirror."""
+    """Returns the sha256 of each file, by its path in a mirror."""
     lines = Path(__file__).with_name("novels.sha256").read_text("utf-8").splitlines()
     return {path: digest for digest, path in map(str.split, lines)}
 
 
 def split_pairs(other: Sequence[str], english: Sequence[str]) -> dict[str, list[tuple[str, str]]]:
-    """The pairs of "test" and of "dev". No sentence is in two pairs."""
+    """Returns the sentence pairs of "test" and of "dev", chosen from aligned Tatoeba lines.
+
+    Each pair has the line of `other` first and that of `english` second. Short sentences are left
+    out, and no sentence is in two pairs.
+    """
     pairs, seen_other, seen_english = [], set(), set()
     for sentence, translation in zip(other, english, strict=True):
         is_new = sentence not in seen_other and translation not in seen_english
@@ -50,20 +54,22 @@ def split_pairs(other: Sequence[str], english: Sequence[str]) -> dict[str, list[
             seen_other.add(sentence)
             seen_english.add(translation)
     random.Random(1).shuffle(pairs)
-    return {"test": pairs[:_TEST], "dev": pairs[_TEST : _TEST + _DEV]}
+    return {"test": pairs[:_TEST_PAIRS], "dev": pairs[_TEST_PAIRS : _TEST_PAIRS + _DEV_PAIRS]}
 
 
-class Novels:
+class Novels(Corpus):
+    """English with German, French or Hungarian, from GitHub or a `mirror`, a paragraph a line."""
+
     def __init__(self, languages: Sequence[str], mirror: str | None, cache: Path) -> None:
         self._other = next(language for language in languages if language != "en")
-        self._mirror, self._cache = mirror_of(mirror), cache
+        self._mirror, self._cache = checked_mirror(mirror), cache
         self._repositories = {language: f"ELTeC-{_CODES[language]}" for language in languages}
-        if self._mirror and "://" not in self._mirror:
+        if self._mirror and not is_url(self._mirror):
             for name in (*self._repositories.values(), _TATOEBA):
                 if not Path(self._mirror, name).is_dir():
                     raise UserError(f"--mirror {mirror} has no folder {name}: unpack a copy there")
 
-    def identity(self) -> Any:
+    def identity(self) -> object:
         return ["novels", _digests()]
 
     def monolingual(self, language: str) -> Iterator[str]:
@@ -74,13 +80,13 @@ class Novels:
                     yield normalise(" ".join("".join(paragraph.itertext()).split()))
 
     def parallel(self, split: str) -> dict[str, list[str]]:
-        pairs = split_pairs(self._tatoeba(self._other), self._tatoeba("en"))[split]
+        pairs = split_pairs(self._tatoeba_lines(self._other), self._tatoeba_lines("en"))[split]
         return {
             self._other: [normalise(sentence) for sentence, _ in pairs],
             "en": [normalise(translation) for _, translation in pairs],
         }
 
-    def _tatoeba(self, language: str) -> list[str]:
+    def _tatoeba_lines(self, language: str) -> list[str]:
         pair = "-".join(sorted([_CODES[self._other], "eng"]))
         folder = f"{_TATOEBA}/datasets/helsinki_nlp/tatoeba/testsets/{pair}"
         path = self._fetch(f"{folder}/tatoeba-test-v2021-08-07.{_CODES[language]}")
@@ -88,5 +94,5 @@ class Novels:
 
     def _fetch(self, path: str) -> Path:
         repository, _, name = path.partition("/")
-        home = f"{self._mirror}/{repository}" if self._mirror else _HOMES[repository]
+        home = location_in(self._mirror, repository) if self._mirror else _HOMES[repository]
         return fetch(home, name, _digests()[path], self._cache)

@@ -12,6 +12,7 @@ from data_prep.common.errors import UserError
 from data_prep.common.files import sha256
 from data_prep.common.lines import Encoding, format_suffix, read_parallel, require_file
 from data_prep.common.options import DataOptions, LanguageFile
+from data_prep.corpora.base import Corpus
 from data_prep.corpora.format_checks import find_looks
 from data_prep.corpora.formats import (
     JSONL_SUFFIXES,
@@ -122,7 +123,7 @@ class _TextFile(NamedTuple):
     form: Format
 
 
-class UserFiles:
+class UserFiles(Corpus):
     def __init__(self, languages: Sequence[str], options: DataOptions) -> None:
         self._encoding = Encoding(options.encoding, options.encoding_errors)
         given = _paths_by_language("mono", options.mono, languages)

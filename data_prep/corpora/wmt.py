@@ -1,4 +1,4 @@
-"""WMT's News Crawl, and its dev and test sets: by default those of Ai & Fang."""
+"""WMT's News Crawl, with the news dev and test sets. The defaults are those of Ai & Fang."""
 
 import itertools
 import logging
@@ -7,7 +7,7 @@ import tarfile
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import regex
@@ -16,23 +16,36 @@ from data_prep.common.errors import UserError
 from data_prep.common.lines import Encoding, read_lines
 from data_prep.common.normalization import normalise
 from data_prep.common.options import DataOptions
-from data_prep.corpora.download import fetch_gzip, md5, mirror_of
+from data_prep.corpora.base import Corpus
+from data_prep.corpora.download import (
+    checked_mirror,
+    fetch_gzip,
+    location_in,
+    md5,
+    without_secrets,
+)
 
-LANGUAGES = ("de", "fr", "ro", "ru")
+if TYPE_CHECKING:
+    from sacrebleu.dataset.base import Dataset
+
+PAIRS = ("de-en", "fr-en", "ro-en", "ru-en")
 _YEARS = {"ro": range(2015, 2016), "ru": range(2008, 2018)}
 _ALL_YEARS = range(2007, 2018)
-# By sacreBLEU's names, whose table says where each set lies.
+# The default sets for each language. The names are sacreBLEU's, whose table has their addresses.
 _SETS = {
     "dev": {"de": "wmt13", "fr": "wmt13", "ro": "wmt16/dev", "ru": "wmt15"},
     "test": {"de": "wmt16", "fr": "wmt14/full", "ro": "wmt16", "ru": "wmt16"},
 }
 _NEWS_SETS = ("wmt13", "wmt14/full", "wmt15", "wmt16/dev", "wmt16", "wmt17", "wmt18")
-_CRAWLED = Encoding(errors="replace")
+_CRAWL_ENCODING = Encoding(errors="replace")
 log = logging.getLogger(__name__)
 
 
-def news_crawl(language: str, year: int) -> str:
-    """The address that XLM's scripts use, or for Russian that of the later collection."""
+def news_crawl_url(language: str, year: int) -> str:
+    """Returns the URL of one year of a language's News Crawl.
+
+    It is the file that XLM's scripts use. They have no Russian, which is from a later collection.
+    """
     name, old, new = f"news.{year}.{language}.shuffled", "www.statmt.org", "data.statmt.org"
     if language == "ru":
         return f"https://{new}/news-crawl/ru/{name}.deduped.gz"
@@ -45,19 +58,16 @@ def news_crawl(language: str, year: int) -> str:
     return f"https://{new}/wmt{task}/translation-task/{name}{suffix}"
 
 
-class Wmt:
+class Wmt(Corpus):
+    """English with German, French, Romanian or Russian, from statmt.org or from a mirror."""
+
     def __init__(self, languages: Sequence[str], options: DataOptions) -> None:
         self._other = next(language for language in languages if language != "en")
-        self._mirror, self._cache = mirror_of(options.mirror), options.cache_folder
-        self._cap, self._years = options.sentences, {}
-        for language in languages:
-            have = _YEARS.get(language, _ALL_YEARS)
-            self._years[language] = [y for y in dict.fromkeys(options.years or have) if y in have]
-            if not self._years[language]:
-                years = ", ".join(map(str, have))
-                raise UserError(f"data.years has no year of the {language} News Crawl: add {years}")
+        self._mirror, self._cache = checked_mirror(options.mirror), options.cache_folder
+        self._max_lines = options.sentences
+        self._years = {language: _years_of(language, options.years) for language in languages}
         self._files: dict[str, Path] = {}
-        self._is_spread = bool(options.years)
+        self._shares_lines_evenly = bool(options.years)
         self._sets = {split: by_language[self._other] for split, by_language in _SETS.items()}
         for split, name in (("dev", options.dev_set), ("test", options.test_set)):
             if name and name not in (valid := self._datasets()):
@@ -67,19 +77,28 @@ class Wmt:
                 )
             self._sets[split] = name or self._sets[split]
 
-    def identity(self) -> Any:
-        """Hashes are recorded for good, so the same files always have the same text."""
-        return ["wmt", self._mirror, self._years, self._cap, self._is_spread, self._sets]
+    def identity(self) -> object:
+        """Returns which files are read. Their hashes are recorded, so their text cannot change."""
+        mirror = self._mirror and without_secrets(self._mirror)
+        return ["wmt", mirror, self._years, self._max_lines, self._shares_lines_evenly, self._sets]
 
     def monolingual(self, language: str) -> Iterator[str]:
-        """Years that were named share the cap. Otherwise it is filled from the first year on."""
-        years, left = self._years[language], self._cap or sys.maxsize
+        """Yields up to `data.sentences` lines.
+
+        Years that `data.years` names get equal shares of that limit. Without `data.years`, the
+        years are read in order until the limit is reached.
+        """
+        years = self._years[language]
+        lines_left = self._max_lines or sys.maxsize
         for index, year in enumerate(years):
-            if share := left // (len(years) - index if self._is_spread else 1):
-                lines = read_lines(self._fetch(news_crawl(language, year)), _CRAWLED)
-                for line in itertools.islice(filter(None, lines), share):
-                    left -= 1
-                    yield line
+            years_left = len(years) - index
+            quota = lines_left // years_left if self._shares_lines_evenly else lines_left
+            if not quota:
+                continue
+            lines = read_lines(self._fetch(news_crawl_url(language, year)), _CRAWL_ENCODING)
+            for line in itertools.islice(filter(None, lines), quota):
+                lines_left -= 1
+                yield line
 
     def parallel(self, split: str) -> dict[str, list[str]]:
         dataset = self._datasets()[self._sets[split]]
@@ -88,20 +107,29 @@ class Wmt:
             with tarfile.open(path) as archive:
                 first, second = (_segments(archive, name) for name in names)
         except (tarfile.TarError, KeyError, EOFError, zlib.error) as error:
-            raise UserError(f"{path} is not WMT's archive with {names[0]}") from error
+            raise UserError(
+                f"{path} is not WMT's archive with {names[0]}: check the mirror"
+            ) from error
         if not first or len(first) != len(second):
-            raise UserError(f"the {split} set in {path} has {len(first)} and {len(second)} lines")
+            raise UserError(
+                f"the two sides of the {split} set in {path} have {len(first)} and "
+                f"{len(second)} lines: get an unchanged copy"
+            )
         return {self._other: first, "en": second}
 
-    def _datasets(self) -> dict[str, Any]:
-        """sacreBLEU's entries for this pair's news sets that come as SGML in a tar file."""
+    def _datasets(self) -> dict[str, "Dataset"]:
+        """Returns sacreBLEU's entries for this pair's news sets that come as SGML in a tar file."""
         from sacrebleu.dataset import DATASETS  # Slow to import.
 
         pair = f"{self._other}-en"
         return {name: DATASETS[name] for name in _NEWS_SETS if pair in DATASETS[name].langpairs}
 
-    def _fetch_archive(self, dataset: Any) -> Path:
-        """A mirror may hold the same sets packed anew, so only WMT's own file must match."""
+    def _fetch_archive(self, dataset: "Dataset") -> Path:
+        """Returns the tar file of a dev or test set.
+
+        WMT's own file must have the published md5. A mirror may hold the same sets in a repacked
+        archive, so there a different md5 only gives a warning.
+        """
         address, published = dataset.data[0], dataset.md5[0]
         is_first_use = address not in self._files
         path = self._fetch(address, None if self._mirror else published)
@@ -116,13 +144,26 @@ class Wmt:
     def _fetch(self, address: str, published_md5: str | None = None) -> Path:
         if address not in self._files:
             name = urlsplit(address).path.lstrip("/")
-            source = f"{self._mirror}/{name}" if self._mirror else address
+            source = location_in(self._mirror, name) if self._mirror else address
             target = self._cache / "downloads" / "wmt" / name
             self._files[address] = fetch_gzip(source, target, published_md5)
         return self._files[address]
 
 
+def _years_of(language: str, requested: Sequence[int]) -> list[int]:
+    """Returns the `requested` years that the language's News Crawl has, or by default all."""
+    available = _YEARS.get(language, _ALL_YEARS)
+    years = [year for year in dict.fromkeys(requested or available) if year in available]
+    if not years:
+        choices = ", ".join(map(str, available))
+        raise UserError(
+            f"data.years has no year of the {language} News Crawl: add one of {choices}"
+        )
+    return years
+
+
 def _segments(archive: tarfile.TarFile, name: str) -> list[str]:
+    """Returns the normalised text of each <seg> element in the SGML file `name`."""
     file = archive.extractfile(name)
     text = file.read().decode(errors="replace") if file else ""
     return list(map(normalise, regex.findall(r"(?m)^<seg [^>]*>(.*)</seg>", text)))

@@ -39,7 +39,7 @@ _REASONS: dict[Kind, str] = {
 }
 
 
-class CleanedCorpus:
+class CleanedCorpus(Corpus):
     """A `Corpus`, with the `report` of its cleaning. Making one runs the stage, unless cached."""
 
     def __init__(self, corpus: Corpus, languages: Sequence[str], cache: Path, drops: bool) -> None:
@@ -105,10 +105,9 @@ def _write(folder: Path, corpus: Corpus, languages: Sequence[str], drops: bool) 
         )
         write_lines(text.path, _without_leaks(text, corpus, leaks, sentences))
 
-    findings: list[Finding] = []
+    findings = list(corpus.findings())
     if isinstance(corpus, UserFiles):
         guide = _sift(texts, drops)
-        findings += corpus.findings()
         findings += _compare(guide, languages, sets, drops)
     for text in texts:
         findings += text.findings(drops)

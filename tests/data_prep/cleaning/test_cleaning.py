@@ -139,7 +139,7 @@ class CleaningTest(TestCase):
     def test_a_built_in_corpus_loses_only_its_leaks(self):
         lines = {"aa": ["Twice the very same line."] * 2, "bb": ["Twice the very same line."]}
         corpus = mock.Mock(
-            identity=list, monolingual=lambda label: [*lines[label], f"»{SENTENCE}«"]
+            identity=list, findings=list, monolingual=lambda label: [*lines[label], f"»{SENTENCE}«"]
         )
         corpus.parallel.return_value = {"aa": [SENTENCE], "bb": ["Other"]}
         cleaned = CleanedCorpus(corpus, toy.LANGUAGES, self.folder, drops=True)

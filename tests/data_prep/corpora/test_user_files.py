@@ -164,3 +164,37 @@ class FormatTest(UserTextCase):
             [f"\t« {line[:-1]} ? » ..." for line in sentences],
         ):
             self.assertEmpty(list(self.open(self.file("a.txt", "\n".join(lines))).findings()))
+
+
+class RequestTest(TestCase):
+    def open(self, *mono, **sets):
+        sets["mono"] = mono
+        files = {name: tuple(map(LanguageFile.parse, flags)) for name, flags in sets.items()}
+        return open_corpus(["formal", "pt_BR"], DataOptions(**files))
+
+    def test_a_language_may_have_several_files(self):
+        a, b, c = (self.file(f"{name} = file", f"{name}\n") for name in "abc")
+        corpus = self.open(f"formal={a}", f"pt_BR={b}", f"formal={c}")
+        self.assertEqual(list(corpus.monolingual("formal")), ["a", "c"])
+
+    def test_unusable_files_are_named(self):
+        good = self.file("good", "text\n")
+        blank = [self.file("empty", ""), self.file("blank", " \n\n")]
+        same = self.file("same.gz", gzip.compress(b"text\r\n"))
+        (self.folder / "bare").mkdir()
+        for bad in [*blank, self.folder / "bare", self.folder / "absent", good]:
+            with self.assertRefused(bad):
+                self.open(f"formal={good}", f"pt_BR={bad}")
+        with self.assertRefused(good, "both languages"):
+            self.open(f"formal={good}", f"pt_BR={same}")
+
+    def test_wrong_requests_name_the_fix(self):
+        a, b = self.file("a", "one\n"), self.file("b", "one\ntwo\n")
+        with self.assertRefused("pt_BR=FILE"):
+            self.open(f"formal={a}")
+        with self.assertRefused("2 lines", "has 1"):
+            self.open(f"formal={a}", f"pt_BR={b}", dev=(f"formal={a}", f"pt_BR={b}"))
+        with self.assertRefused("--test", "same text"):
+            self.open(f"formal={a}", f"pt_BR={b}", test=(f"formal={a}", f"pt_BR={a}"))
+        with self.assertRefused("de-en", "--mono"):
+            self.open()

@@ -12,7 +12,7 @@ from sacrebleu.dataset import DATASETS
 from data_prep.common.files import sha256
 from data_prep.common.options import DataOptions
 from data_prep.corpora import open_corpus
-from data_prep.corpora.wmt import news_crawl
+from data_prep.corpora.wmt import news_crawl_url
 from tests.support.base import TestCase, compose
 from tests.support.server import serving
 
@@ -34,7 +34,7 @@ class WmtTest(TestCase):
         return path
 
     def put_crawl(self, year, lines):
-        return self.put(news_crawl("de", year), gzip.compress("\n".join(lines).encode()))
+        return self.put(news_crawl_url("de", year), gzip.compress("\n".join(lines).encode()))
 
     def put_set(self, name, pair):
         content = io.BytesIO()
@@ -59,12 +59,12 @@ class WmtTest(TestCase):
             self.assertEqual(self.lines(mirror=mirror), crawled(2013) + crawled(2014))
         self.assertLen(self.server.sent, 2)
 
-    def test_a_year_past_the_cap_is_not_downloaded(self):
+    def test_a_year_past_the_limit_is_not_downloaded(self):
         path = self.put_crawl(2007, crawled(2007))
         self.assertEqual(self.lines(sentences=5, years=()), crawled(2007)[:5])
         self.assertEqual(self.server.sent, [(path.name, 0)])
 
-    def test_years_that_are_named_share_the_cap(self):
+    def test_years_that_are_named_share_the_limit(self):
         self.assertEqual(self.lines(sentences=9), crawled(2013)[:4] + crawled(2014)[:5])
         self.put_crawl(2015, crawled(2015, 2))
         self.assertLen(self.lines(sentences=9, years=(2015, 2014)), 9)
@@ -84,8 +84,8 @@ class WmtTest(TestCase):
         with self.assertRefused("wmt18 has no fr-en", "data.test_set", "wmt14/full"):
             self.corpus("fr", test_set="wmt18")
 
-    def test_a_download_that_breaks_off_carries_on_by_itself_or_with_the_next_command(self):
-        self.server.bytes_a_reply, self.server.bytes_left = 200, 400
+    def test_an_interrupted_download_resumes_by_itself_or_with_the_next_command(self):
+        self.server.bytes_per_reply, self.server.bytes_left = 200, 400
         with self.assertRefused("cannot download", "same command"):
             self.lines(years=(2013,))
         self.server.bytes_left = 10**9
@@ -93,11 +93,11 @@ class WmtTest(TestCase):
         self.assertEqual([start for _, start in self.server.sent[:4]], [0, 199, 398, 597])
 
     @TestCase.cases(changed_file=True, no_ranges=False)
-    def test_it_starts_again_where_it_cannot_carry_on(self, knows_ranges):
-        self.server.bytes_left, self.server.knows_ranges = 300, knows_ranges
+    def test_a_download_that_cannot_resume_starts_again(self, supports_ranges):
+        self.server.bytes_left, self.server.supports_ranges = 300, supports_ranges
         with self.assertRefused("cannot download"):
             self.lines(years=(2013,))
-        self.server.bytes_left, lines = 10**9, crawled(1999 if knows_ranges else 2013)
+        self.server.bytes_left, lines = 10**9, crawled(1999 if supports_ranges else 2013)
         self.put_crawl(2013, lines)
         self.assertEqual(self.lines(years=(2013,)), lines)
 
@@ -111,13 +111,13 @@ class WmtTest(TestCase):
         with self.assertRefused(before, sha256(self.first)):
             self.lines()
 
-    def test_a_bad_first_copy_is_named_and_does_not_bar_the_good_one(self):
-        whole = self.first.read_bytes()
-        for content, cause in [(b"<html>Moved</html>", "not a gzip"), (whole[:-50], "damaged")]:
+    def test_a_bad_first_copy_is_named_and_does_not_rule_out_the_good_one(self):
+        complete = self.first.read_bytes()
+        for content, cause in [(b"<html>Moved</html>", "not a gzip"), (complete[:-50], "damaged")]:
             self.first.write_bytes(content)
             with self.assertRefused(self.first.name, cause):
                 self.lines()
-        self.first.write_bytes(whole)
+        self.first.write_bytes(complete)
         self.assertLen(self.lines(), 600)
 
     @TestCase.cases(
