@@ -1,5 +1,6 @@
-"""Scores of a saved model beside those of its initial lexicon, and scores of files."""
+"""Scores a saved model or an export beside its baselines, and scores files of translations."""
 
+import dataclasses
 import itertools
 import logging
 import os
@@ -9,70 +10,148 @@ from pathlib import Path
 
 from data_prep.common.direction import BOTH_DIRECTIONS, Direction
 from data_prep.common.errors import UserError
+from data_prep.common.files import read_json
 from data_prep.common.lines import UTF8, Encoding, aligned, raw_lines, read_parallel
 from data_prep.common.normalization import normalise
 from data_prep.common.options import LanguageFile
 from data_prep.corpora.user_files import read_parallel_files
 from data_prep.vocabulary.pipeline import TextPipeline, saved_languages
+from unmt_tf.evaluation.baselines import (
+    RUN_TEST_SET,
+    THIS_TEST_SET,
+    UNTRANSLATED,
+    WORD_BY_WORD,
+    baseline_caveats,
+)
+from unmt_tf.evaluation.caveats import FAILS, about_training, combined_caveats, faults_in
 from unmt_tf.evaluation.score_table import score_table
 from unmt_tf.evaluation.scores import Lines, Scores, multi_bleu, p_values, score
 from unmt_tf.evaluation.survival import survival
 from unmt_tf.model.startup import start_tensorflow
-from unmt_tf.storage.models import find_translator, read_card
+from unmt_tf.storage import exports
+from unmt_tf.storage.models import find_model, read_card, write_card
 from unmt_tf.storage.runs import RECORD
-from unmt_tf.translation.translator import Translator
+from unmt_tf.translation.translator import Translator, find_model_or_export
 
-_SAMPLES = 3
+_SAMPLES = 3  # translations shown in each direction
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    about: str  # the model, what chose it, and its caveats
-    scores: dict[str, Scores]  # by direction
+    """The result of scoring a model. `str()` gives the text that a command prints."""
+
+    about: str  # the model's folder, its step, and what chose it
+    scores: dict[str, Scores]  # by direction; empty without parallel text
     samples: list[str]
+    caveats: Sequence[str] = ()  # those that the user has not been shown yet
 
     def __str__(self) -> str:
-        parts = [*self.samples, self.about]
+        notes = [caveat for caveat in self.caveats if not caveat.startswith(FAILS)]
+        paragraphs = [*self.samples, "\nNote: ".join([self.about, *notes])]
         if self.scores:
-            parts.append(score_table(self.scores))
-        return "\n\n".join(parts)
+            paragraphs.append(score_table(self.scores))
+        if faults := faults_in(self.caveats):
+            paragraphs.append(
+                f"The model failed validation: {'; '.join(faults)}. Train it for longer or on more "
+                "text. Other commands refuse this run unless you name its folder `last`."
+            )
+        return "\n\n".join(paragraphs)
 
 
 def evaluate_saved(
     folder: str | os.PathLike[str] | None, test: Sequence[LanguageFile], encoding: Encoding = UTF8
 ) -> Evaluation:
-    """Of a run or a model, by default the latest run; on `test`, by default the run's own."""
-    model = find_translator(folder)
+    """Scores a run, a model folder or a CTranslate2 export, and logs the model's caveats.
+
+    `folder` defaults to the latest run, and `test` to the run's own test set.
+    """
+    model = find_model_or_export(folder)
     texts = _test_set(model, test, encoding)
-    start_tensorflow()
-    return evaluate_model(model, texts)
+    if not exports.is_export(model):
+        start_tensorflow()
+    translator = Translator.load(model)
+    evaluation = _evaluate(model, translator, texts, is_parallel=True)
+    comparisons = baseline_caveats(evaluation.scores, THIS_TEST_SET if test else RUN_TEST_SET)
+    return _listing_caveats(evaluation, [*translator.caveats, *comparisons])
 
 
 def evaluate_model(model: Path, texts: Sequence[Lines], is_parallel: bool = True) -> Evaluation:
-    """`texts` has the lines of each language. Unless they are parallel, there are only samples."""
-    translator, card = Translator.of_model(model), read_card(model)
+    """Scores exactly that model folder on its run's test set, and writes nothing.
+
+    `texts` has the lines of each language. If they are not parallel, the result has samples but no
+    scores. If they are, their comparison with the baselines replaces that of validation.
+    """
+    translator = Translator.of_model(model)
+    evaluation = _evaluate(model, translator, texts, is_parallel)
+    if not is_parallel:
+        return dataclasses.replace(evaluation, caveats=translator.caveats)
+    training, faults = about_training(translator.caveats), faults_in(translator.caveats)
+    evaluation = _listing_caveats(
+        evaluation, combined_caveats(training, baseline_caveats(evaluation.scores), faults)
+    )
+    # The table of scores says by itself when a baseline wins.
+    return dataclasses.replace(evaluation, caveats=combined_caveats(training, [], faults))
+
+
+def score_run(run: Path, texts: Sequence[Lines], is_parallel: bool = True) -> Evaluation:
+    """Scores the model that a run ends with, even one that failed validation.
+
+    The model's card gets the scores, and a caveat for each direction in which a baseline wins.
+    The arguments and the result are those of `evaluate_model`.
+    """
+    model = find_model(run, allow_failed=True)
+    evaluation = evaluate_model(model, texts, is_parallel)
+    if evaluation.scores:
+        caveats = tuple(next(iter(evaluation.scores.values()))["caveats"])
+        card = dataclasses.replace(read_card(model), caveats=caveats, scores=evaluation.scores)
+        write_card(model, card)
+    return evaluation
+
+
+def _evaluate(
+    model: Path, translator: Translator, texts: Sequence[Lines], is_parallel: bool
+) -> Evaluation:
+    """Returns the scores and samples of both directions, without any caveats."""
     languages = translator.languages
     if is_parallel and _seem_swapped(texts, translator.pipeline):
         log.warning("each --test file has more words of the other language: swap their labels")
+    step, chosen_by = _origin(model)
     scores, samples = {}, []
     for direction in BOTH_DIRECTIONS:
+        source_language, target_language = (languages[index] for index in direction)
         sources = texts[direction.source] if is_parallel else texts[direction.source][:_SAMPLES]
-        hypotheses = translator.translate(sources, languages[direction.target])
-        shown = {languages[direction.source]: sources}
-        shown[f"-> {languages[direction.target]}"] = hypotheses
+        hypotheses = translator.translate(sources, target_language)
+        shown = {source_language: sources, f"-> {target_language}": hypotheses}
         if is_parallel:
             shown["reference"] = references = texts[direction.target]
             found = _scores(translator.pipeline, direction, sources, hypotheses, references)
-            about = {"chosen_by": card.chosen_by, "caveats": list(card.caveats)}
-            scores[direction.name(languages)] = found | about
+            scores[direction.name(languages)] = found | {"chosen_by": chosen_by}
         for index in range(min(_SAMPLES, len(sources))):
             samples.append("\n".join(f"{name:>9}  {lines[index]}" for name, lines in shown.items()))
-    notes = [f"{model}: step {card.step}, chosen by {card.chosen_by}", *card.caveats]
-    return Evaluation("\nNote: ".join(notes), scores, samples)
+    return Evaluation(f"{model}: step {step}, chosen by {chosen_by}", scores, samples)
+
+
+def _listing_caveats(evaluation: Evaluation, caveats: Sequence[str]) -> Evaluation:
+    """Returns the evaluation with `caveats` in the scores of each direction, for `--json`."""
+    listed = {"caveats": list(dict.fromkeys(caveats))}
+    scores = {direction: found | listed for direction, found in evaluation.scores.items()}
+    return dataclasses.replace(evaluation, scores=scores)
+
+
+def _origin(model: Path) -> tuple[int | str, str]:
+    """Returns the training step of a model's or an export's weights, and what chose them."""
+    if not exports.is_export(model):
+        card = read_card(model)
+        return card.step, card.chosen_by
+    path = model / exports.CARD
+    content = read_json(path, exports.FORMAT) if path.exists() else {}
+    return content.get("step", "unknown"), content.get("chosen_by", "an unknown criterion")
 
 
 def _seem_swapped(texts: Sequence[Lines], pipeline: TextPipeline) -> bool:
+    """Returns whether each text has more words of the other language than of its own."""
+
     def known_words(text: int, language: int) -> int:
         words = pipeline.codecs[language].word_ids
         return sum(word in words for line in texts[text] for word in line.lower().split())
@@ -87,26 +166,33 @@ def _scores(
     hypotheses: Lines,
     references: Lines,
 ) -> Scores:
-    language = pipeline.languages[direction.target]
-    scores = score(hypotheses, [references], moses=language, is_normalised=True)
+    """Returns the model's scores in one direction, with those of both baselines inside."""
+
+    def scored(lines: Lines) -> Scores:
+        language = pipeline.languages[direction.target]
+        return score(lines, [references], moses=language, is_normalised=True)
+
+    scores = scored(hypotheses)
     scores["survival"] = survival(sources, hypotheses, references)
-    baseline = [pipeline.word_by_word(line, direction) for line in sources]
-    scores["word_by_word"] = score(baseline, [references], moses=language, is_normalised=True)
-    if not pipeline.has_lexicon:
-        scores["word_by_word"]["untranslated"] = True
+    scores[WORD_BY_WORD] = scored([pipeline.word_by_word(line, direction) for line in sources])
+    if not pipeline.has_lexicon:  # Word-by-word translation then changes no word.
+        scores[WORD_BY_WORD][UNTRANSLATED] = True
+    scores[UNTRANSLATED] = scored(sources)
     if pipeline.tokenizer == "moses":
         tokenize = pipeline.tokenizers[direction.target].tokenize
         scores["bleu_paper"] = multi_bleu(hypotheses, references, tokenize)
     return scores
 
 
-def _test_set(model: Path, given: Sequence[LanguageFile], encoding: Encoding) -> list[list[str]]:
-    languages = saved_languages(model)
-    if given:
-        return list(read_parallel_files("test", given, languages, encoding).values())
+def _test_set(model: Path, files: Sequence[LanguageFile], encoding: Encoding) -> list[list[str]]:
+    """Returns the lines of each language: from `files`, or else from the model's run."""
+    is_export = exports.is_export(model)
+    languages = saved_languages(model / exports.TEXT if is_export else model)
+    if files:
+        return list(read_parallel_files("test", files, languages, encoding).values())
     run = model.resolve().parent
     paths = [run / f"test.{language}" for language in languages]
-    if not all(path.is_file() for path in [run / RECORD, *paths]):
+    if is_export or not all(path.is_file() for path in [run / RECORD, *paths]):
         needed = " ".join(f"--test {language}=FILE" for language in languages)
         raise UserError(f"{model} has no test set of its own: give {needed}")
     return read_parallel(paths)
@@ -115,11 +201,14 @@ def _test_set(model: Path, given: Sequence[LanguageFile], encoding: Encoding) ->
 def score_files(
     hypotheses: Sequence[str], references: Sequence[str], encoding: Encoding = UTF8
 ) -> dict[str, Scores]:
-    """By the name of each file of hypotheses. Those after the first are compared with it."""
+    """Returns the scores of each file of `hypotheses` against the files of `references`, by name.
+
+    Each file after the first also gets the p-values of its difference from the first.
+    """
     paths = [Path(name).expanduser() for name in (*references, *hypotheses)]
     raw_texts = [list(raw_lines(path, encoding)) for path in paths]
     texts = aligned(paths, [list(map(normalise, lines)) for lines in raw_texts])
-    is_normalised = any(map(_scores_differently, itertools.chain(*raw_texts)))
+    is_normalised = any(map(_normalising_changes_score, itertools.chain(*raw_texts)))
     reference_texts = texts[: len(references)]
     systems = dict(zip(hypotheses, texts[len(references) :], strict=True))
     results = {
@@ -127,11 +216,11 @@ def score_files(
         for name, lines in systems.items()
     }
     if len(systems) > 1:
-        for name, p in p_values(systems, reference_texts).items():
-            results[name]["p_values"] = p
+        for name, p_by_metric in p_values(systems, reference_texts).items():
+            results[name]["p_values"] = p_by_metric
     return results
 
 
-def _scores_differently(raw_line: str) -> bool:
-    """Whether normalising it changes more than white space, which no metric heeds."""
+def _normalising_changes_score(raw_line: str) -> bool:
+    """Returns whether normalising changes more than white space, which every metric ignores."""
     return raw_line.split() != normalise(raw_line).split()

@@ -1,4 +1,6 @@
-"""Scores a model or files of translations: BLEU, chrF, TER, and BLEU as multi-bleu.perl gives it.
+"""Scores a model, its CTranslate2 export, or files of translations by BLEU, chrF and TER.
+
+A model is shown beside two baselines: word-by-word translation, and the untranslated source.
 
 python -m unmt_tf.evaluate                      # the latest run, on its own test set
 python -m unmt_tf.evaluate --model DIR --test de=FILE --test en=FILE
@@ -17,11 +19,12 @@ from unmt_tf.evaluation.score_table import score_table
 
 
 def define_flags(values: flags.FlagValues) -> None:
+    """Defines the command's flags in `values`."""
     define_model_flag(values)
     for name, text in [
-        ("test", "LANGUAGE=FILE: parallel text, in place of the run's own test set"),
-        ("hyp", "A file of translations; several are compared for significance with the first"),
-        ("ref", "A file of references, line for line"),
+        ("test", "LANGUAGE=FILE: parallel text to score on. Default: the run's own test set"),
+        ("hyp", "A file of translations. Further ones are tested for significance against it"),
+        ("ref", "A file of reference translations, with one line for each line of --hyp"),
     ]:
         flags.DEFINE_multi_string(name, [], text, values)
     flags.DEFINE_boolean("json", False, "Print one JSON object in place of the table.", values)
@@ -29,6 +32,7 @@ def define_flags(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
+    """Prints the scores that the flags ask for."""
     encoding = encoding_from(values)
     if values.hyp or values.ref:
         if values.model or values.test:

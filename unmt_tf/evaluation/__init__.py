@@ -1,1 +1,4 @@
-"""Scores of translations. Nothing here imports TensorFlow."""
+"""Scores translations, compares them with baselines, and names the faults that scores hide.
+
+Nothing here imports TensorFlow.
+"""

@@ -16,6 +16,7 @@ BASELINE_PHRASES = {
     WORD_BY_WORD: "word-by-word translation",
 }
 _COMPARED_METRICS = {"bleu": "BLEU", "chrf": "chrF"}
+RUN_TEST_SET, THIS_TEST_SET = "the run's test set", "this test set"
 
 
 def baselines_of(scores: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
@@ -44,7 +45,7 @@ def unbeaten_baselines(scores: Mapping[str, Any]) -> dict[str, list[str]]:
 
 
 def baseline_caveats(
-    results: Mapping[str, Mapping[str, Any]], scored_on: str = "the test set"
+    results: Mapping[str, Mapping[str, Any]], scored_on: str = RUN_TEST_SET
 ) -> list[str]:
     """Returns one caveat for each direction in which the model does not beat both baselines.
 

@@ -1,11 +1,17 @@
-"""Scores as text for a terminal."""
+"""Lays out scores as a table, with the baselines under each model."""
 
 from collections.abc import Mapping
 
 from data_prep.common.text_tables import terminal_table
+from unmt_tf.evaluation.baselines import (
+    BASELINE_TITLES,
+    THIS_TEST_SET,
+    baseline_caveats,
+    baselines_of,
+)
 from unmt_tf.evaluation.scores import Scores
 
-_COLUMNS = {
+_HEADINGS = {
     "bleu": "BLEU",
     "chrf": "chrF",
     "ter": "TER",
@@ -15,36 +21,44 @@ _COLUMNS = {
 
 
 def score_table(results: dict[str, Scores]) -> str:
-    """One row for each direction or file, its baseline or p-values below it, then signatures."""
-    signatures = dict.fromkeys(
-        f"{title}: {scores['signatures'][key]}"
-        for key, title in _COLUMNS.items()
-        for scores in results.values()
-    )
-    kept = [
+    """Returns the scores as text for a terminal. `results` has them by direction or by file.
+
+    Below the table come a warning for each direction in which a baseline wins, the counts of
+    names and numerals that were kept, and sacreBLEU's signatures.
+    """
+    warnings = [f"Warning: {caveat}" for caveat in baseline_caveats(results, THIS_TEST_SET)]
+    survival = [
         f"{name}: {kind} survive in {counts['kept']:,} of {counts['sentences']:,} sentences"
         for name, scores in results.items()
         for kind, counts in scores.get("survival", {}).items()
         if counts["sentences"]
     ]
-    parts = [terminal_table(score_rows(results)), "\n".join(kept), "\n".join(signatures)]
-    return "\n\n".join(filter(None, parts))
+    signatures = dict.fromkeys(
+        f"{heading}: {scores['signatures'][metric]}"
+        for metric, heading in _HEADINGS.items()
+        for scores in results.values()
+    )
+    paragraphs = ["\n".join(lines) for lines in (warnings, survival, signatures) if lines]
+    return "\n\n".join([terminal_table(score_rows(results)), *paragraphs])
 
 
 def score_rows(results: dict[str, Scores]) -> list[list[str]]:
-    """The headings come first."""
-    rows = [["", *_COLUMNS.values()]]
+    """Returns the table's cells: the headings, then a row for each direction or file.
+
+    The indented rows below each hold its baselines, or its p-values against the first file.
+    """
+    rows = [["", *_HEADINGS.values()]]
     for name, scores in results.items():
         rows.append(_row(name, scores))
         if "bleu_paper" in scores:
             rows.append(_row("  as the papers score", {"bleu_tok": scores["bleu_paper"]}))
-        if baseline := scores.get("word_by_word"):
-            title = "  source, untranslated" if baseline.get("untranslated") else "  word by word"
-            rows.append(_row(title, baseline))
+        for key, baseline in baselines_of(scores).items():
+            rows.append(_row(f"  {BASELINE_TITLES[key]}", baseline))
         if "p_values" in scores:
             rows.append(_row("  p against the first", scores["p_values"], digits=3))
     return rows
 
 
 def _row(title: str, values: Mapping[str, float], digits: int = 2) -> list[str]:
-    return [title, *(f"{values[key]:.{digits}f}" if key in values else "" for key in _COLUMNS)]
+    cells = [f"{values[metric]:.{digits}f}" if metric in values else "" for metric in _HEADINGS]
+    return [title, *cells]

@@ -1,7 +1,6 @@
-"""How often names and numerals come through a translation. BLEU hardly notices their loss."""
+"""Counts how often names and numerals survive translation. BLEU hardly notices their loss."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import regex
 
@@ -11,11 +10,12 @@ _NUMERAL = regex.compile(r"\p{Nd}+")
 
 def survival(
     sources: Sequence[str], hypotheses: Sequence[str], references: Sequence[str]
-) -> dict[str, Any]:
-    """For "names" and "numerals": the sentences that have any, and those that keep them all.
+) -> dict[str, dict[str, int]]:
+    """Returns two counts for "names", and the same two for "numerals".
 
-    Only what the reference has unchanged from the source counts. A name is a capitalised word
-    that neither text has in lower case.
+    "sentences" counts the sentences that have such an item in both source and reference, and
+    "kept" those whose hypothesis has all of them. A name is a capitalised word that neither the
+    sources nor the references have in lower case.
     """
     words = {word for line in (*sources, *references) for word in _WORD.findall(line)}
     names = {word for word in words if word[0].isupper() and word.lower() not in words}

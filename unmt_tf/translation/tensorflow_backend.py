@@ -1,4 +1,4 @@
-"""Translates or scores any number of sentences of ids, in batches of like length."""
+"""Translates or scores any number of sentences of ids, in batches of similar length."""
 
 import dataclasses
 import itertools
@@ -15,16 +15,20 @@ from unmt_tf.model.batch_layout import Sentence, pad
 from unmt_tf.model.transformer import Transformer
 from unmt_tf.search.generation import GREEDY, generate
 
-BATCH_HYPOTHESES = 256  # decoded together
-_SCORING_BATCH = 32  # fewer, since all their positions' logits are held at once
-_THREADS = 2  # A batch's ops are too small to keep more than a core busy.
+BATCH_HYPOTHESES = 256  # Decoding more at once is faster, and takes more memory.
+_SCORING_BATCH = 32  # Scoring holds the logits of all positions at once, so its batches are small.
+_THREADS = 2  # Batches run side by side, since one is too small to keep two cores busy.
 _IDS = tf.TensorSpec([None, None], tf.int32)
 
 Graph = Callable[..., tf.Tensor]
 
 
 class TensorFlowBackend:
-    """One graph serves every batch shape. XLA would compile for seconds on each new one."""
+    """Runs a Keras model and its search as TensorFlow graphs.
+
+    One graph serves every batch shape. It does not use XLA, which would compile for seconds on
+    each new shape.
+    """
 
     def __init__(self, model: Transformer, search: SearchConfig = GREEDY) -> None:
         self._model, self._search = model, search
@@ -34,7 +38,7 @@ class TensorFlowBackend:
     def translate(
         self, sources: Sequence[Sentence], direction: Direction, beam: int | None = None
     ) -> list[list[int]]:
-        """The ids of each translation, without EOS."""
+        """Returns the ids of each translation, without EOS. `beam` defaults to the search's."""
         search = dataclasses.replace(self._search, beam=beam or self._search.beam)
         key = direction, search.beam
         if key not in self._search_graphs:
@@ -48,7 +52,7 @@ class TensorFlowBackend:
     def score(
         self, sources: Sequence[Sentence], targets: Sequence[Sentence], direction: Direction
     ) -> list[float]:
-        """log P(target and EOS | source) of each pair."""
+        """Returns log P(target, EOS | source) for each pair of a source and a target."""
         if direction not in self._scoring_graphs:
             self._scoring_graphs[direction] = _trace(
                 lambda source, target: self._log_probability(source, target, direction), _IDS, _IDS
@@ -58,6 +62,7 @@ class TensorFlowBackend:
     def _log_probability(
         self, source: tf.Tensor, target: tf.Tensor, direction: Direction
     ) -> tf.Tensor:
+        """Returns [batch] log-probabilities, given padded [batch, length] ids of both sides."""
         model, languages = self._model, (direction.target,)
         states = model(model.encode(source, (direction.source,)), target, languages=languages)
         output_layer = model.embeddings.output_layer(direction.target)
@@ -73,7 +78,10 @@ def _trace(function: Graph, *signature: tf.TensorSpec) -> Graph:
 
 
 def _run_in_batches(graph: Graph, batch_size: int, *texts: Sequence[Sentence]) -> list[Any]:
-    """What `graph` gives for each sentence of the `texts`, which it gets as padded batches."""
+    """Returns the output of `graph` for each sentence, in the order of the input.
+
+    The `texts` are aligned, and `graph` gets one padded batch from each of them.
+    """
     longest_first = sorted(range(len(texts[0])), key=lambda index: -len(texts[0][index]))
 
     def run(start: int) -> list[Any]:

@@ -1,4 +1,7 @@
-"""Raw text to raw text. Only a back end needs TensorFlow or CTranslate2, and only on loading."""
+"""The `Translator`, which turns raw text into raw text with a saved model or its export.
+
+TensorFlow or CTranslate2 is imported only when a model is loaded.
+"""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -9,6 +12,7 @@ from data_prep.common.direction import Direction
 from data_prep.common.errors import UserError, require_extra
 from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.config.schema import MAX_BEAM
+from unmt_tf.evaluation.caveats import log_caveats
 from unmt_tf.storage.exports import is_export, read_caveats
 from unmt_tf.translation.documents import Document
 from unmt_tf.translation.markup.glossary import NO_GLOSSARY, Glossary, Terms, load_glossaries
@@ -19,26 +23,29 @@ from unmt_tf.translation.micro_batching import full_batches
 
 
 class Backend(Protocol):
-    """A model with its search."""
+    """A model with its search, which translates sentences of ids."""
 
     def translate(
         self, sources: Sequence[Ids], direction: Direction, beam: int | None = None
     ) -> list[Ids]:
-        """The ids of each translation, without EOS. `beam` defaults to the model's own."""
+        """Returns the ids of each translation, without EOS. `beam` defaults to the model's own."""
 
 
 def find_model_or_export(folder: str | os.PathLike[str] | None) -> Path:
+    """Returns `folder` if it is a CTranslate2 export, and else what `find_translator` finds."""
     if folder is not None and is_export(Path(folder).expanduser()):
         return Path(folder).expanduser()
-    from unmt_tf.storage.models import find_translator  # An export starts sooner without it.
+    from unmt_tf.storage.models import find_translator  # Exports load faster without it.
 
     return find_translator(folder)
 
 
 class Translator:
-    """Translates both ways between a model's two languages.
+    """Translates in both directions between a model's two languages.
 
-    >>> Translator.load("runs/demo-de-en-quick-small-bow-1").translate(["Es werde Licht!"], to="en")
+    >>> Translator.load("runs/my-run").translate(["Es werde Licht!"], to="en")
+
+    `caveats` lists what a user of the model should know, such as a baseline that it did not beat.
     """
 
     def __init__(
@@ -52,9 +59,10 @@ class Translator:
     def load(
         cls, folder: str | os.PathLike[str] | None = None, *, device: str | None = None
     ) -> "Translator":
-        """From a CTranslate2 export, a model folder or a run folder; by default, the latest run.
+        """Loads a CTranslate2 export, a model folder or a run, and logs its caveats as warnings.
 
-        `device` is for an export: "cpu", the default, or "cuda".
+        `folder` defaults to the latest run. A run whose model failed validation is refused, but its
+        folder `last` can be named. `device` is only for an export: "cpu", the default, or "cuda".
         """
         path = find_model_or_export(folder)
         if is_export(path):
@@ -63,17 +71,23 @@ class Translator:
 
             caveats = read_caveats(path)
             backend = CTranslateBackend(path, device or "cpu")
-            return cls(backend.pipeline, backend, caveats)
-        if device:
+            translator = cls(backend.pipeline, backend, caveats)
+        elif device:
             raise UserError(
-                f"a device is only for a CTranslate2 export, and {path} is none: "
-                "TensorFlow takes the GPU of CUDA_VISIBLE_DEVICES"
+                f"a device can be chosen only for a CTranslate2 export, and {path} is not one: "
+                "choose TensorFlow's GPU with CUDA_VISIBLE_DEVICES"
             )
-        return cls.of_model(path)
+        else:
+            translator = cls.of_model(path)
+        log_caveats(translator.caveats)
+        return translator
 
     @classmethod
     def of_model(cls, model_folder: Path) -> "Translator":
-        """Not public: from that very folder, even if its model is only pre-trained."""
+        """Loads exactly that model folder, even a pre-trained one, and logs nothing.
+
+        This is not part of the public interface.
+        """
         from unmt_tf.model.saving import load_model
         from unmt_tf.translation.tensorflow_backend import TensorFlowBackend
 
@@ -82,7 +96,13 @@ class Translator:
 
     @property
     def languages(self) -> list[str]:
+        """The labels of the model's two languages."""
         return list(self.pipeline.languages)
+
+    @property
+    def backend(self) -> Backend:
+        """The model with its search. This is not part of the public interface."""
+        return self._backend
 
     def translate(
         self,
@@ -92,9 +112,10 @@ class Translator:
         *,
         glossary: Terms | None = None,
     ) -> list[str]:
-        """One line out for each line in. `beam` defaults to the model's own; 1 is greedy.
+        """Returns one translated line for each of `lines`, in the language `to`.
 
-        `glossary` is a file, or maps each term to its translation, or to None to keep it.
+        `beam` defaults to the model's own, and 1 is greedy search. `glossary` is a file, or a
+        mapping from each term to its translation, where None keeps the term unchanged.
         """
         passages = list(text_passages(lines))
         return [found.text for found in self._translate(passages, to, beam, glossary)]
@@ -108,7 +129,11 @@ class Translator:
         *,
         glossary: Terms | None = None,
     ) -> str:
-        """`format` is "text", "html", "markdown", "srt" or "po"."""
+        """Returns the document `text` translated into the language `to`, with its markup kept.
+
+        `format` is "text", "html", "markdown", "srt" or "po". `beam` and `glossary` mean the same
+        as in `translate`.
+        """
         document = Document(text, format, to)
         translations = self._translate(document.passages, to, beam, glossary)
         return document.written_with([found.pieces for found in translations])
@@ -125,7 +150,10 @@ class Translator:
     def translate_in_detail(
         self, lines: Iterable[str], direction: Direction, beam: int | None = None
     ) -> list[Translation]:
-        """Not public: each line on its own, with all that the model read and wrote."""
+        """Returns each line's translation together with the tokens that the model read and wrote.
+
+        This is not part of the public interface.
+        """
         return self.translate_passages(map(line_passage, lines), direction, beam)
 
     def translate_passages(
@@ -136,7 +164,11 @@ class Translator:
         glossary: Glossary = NO_GLOSSARY,
         with_alignments: bool = False,
     ) -> list[Translation]:
-        """Not public: the way of all translation."""
+        """Returns the translation of each passage. Every other method translates through this one.
+
+        `with_alignments` also links each source word to its output words. This is not part of the
+        public interface.
+        """
 
         def translate_ids(sources: list[Ids]) -> list[Ids]:
             return self._backend.translate(sources, direction, beam)
