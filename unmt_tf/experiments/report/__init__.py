@@ -1,1 +1,1 @@
-"""The HTML report on one run, or on several side by side."""
+"""Builds the HTML report on one run, or on several side by side."""
