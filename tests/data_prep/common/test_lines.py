@@ -53,6 +53,19 @@ class ReadLinesTest(TestCase):
             list(read_lines(path))
         self.assertEqual(list(read_lines(path, Encoding(case[0]))), ["plain", "für"])
 
+    @TestCase.cases(bom="utf-16", little_endian="utf-16-le", big_endian="utf-16-be", wide="utf-32")
+    def test_wide_encodings_are_named_under_any_flag_and_the_advice_works(self, actual):
+        path = self.file("a", "Der König\n".encode(actual))
+        for encoding in (Encoding(), Encoding(errors="replace"), Encoding("cp1252")):
+            with self.assertRefused(path, f"--encoding {actual}"):
+                list(read_lines(path, encoding))
+        self.assertEqual(list(read_lines(path, Encoding(actual))), ["Der König"])
+
+    def test_utf8_is_not_garbled_by_the_encoding_of_another_file(self):
+        with self.assertRefused("is UTF-8, not cp1252"):
+            list(read_lines(self.file("a", CLEAN), Encoding("cp1252")))
+        self.assertEqual(list(read_lines(self.file("a", "plain"), Encoding("cp1252"))), ["plain"])
+
     def test_bad_bytes_can_be_replaced(self):
         lines = read_lines(self.file("a", b"f\xfcr\n"), Encoding(errors="replace"))
         self.assertEqual(list(lines), ["f\ufffdr"])

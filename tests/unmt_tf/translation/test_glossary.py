@@ -1,53 +1,10 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from data_prep.corpora.word_pairs import read_word_pairs
+from data_prep.common.lines import Encoding
 from tests.support import scripted
 from tests.support.base import TestCase
-
-PAIRS = [("König", "monarch"), ("Peter Stein", ""), ("Haus, klein", 'a "hut"')]
-
-
-class WordPairsTest(TestCase):
-    def read(self, name, content):
-        pairs, columns = read_word_pairs(self.file(name, content), ["de", "en"])
-        return [pair[:2] for pair in pairs], columns
-
-    @TestCase.cases(
-        csv=("g.csv", 'König,monarch\nPeter Stein\n"Haus, klein","a ""hut"""'),
-        excel=(
-            "g.CSV",
-            '\ufeffKönig;monarch;\r\n;;\r\nPeter Stein;;\r\nHaus, klein;"a ""hut""";\r\n',
-        ),
-        margin_and_tab=("g.csv", ',König,monarch\n,Peter\tStein\n,"Haus, klein","a ""hut"""'),
-        named_separator=("g.csv", 'sep=|\nKönig|monarch\nPeter Stein\nHaus, klein|a "hut"'),
-        tsv=("g.txt", 'Ko\u0308nig \t monarch\n\nPeter\xa0Stein\nHaus, klein\ta "hut"\n'),
-        title_header_and_notes=(
-            "g.tsv",
-            'Terms\n\nSource\tTarget\tNote\nKönig\tmonarch\told\nPeter Stein\nHaus, klein\ta "hut"',
-        ),
-    )
-    def test_files_as_they_are_saved_give_the_same_pairs(self, case):
-        self.assertEqual(self.read(*case), (PAIRS, None))
-
-    def test_a_header_gives_the_languages_and_a_word_may_have_several_translations(self):
-        pairs = [("king", "König"), ("king", "Herr"), ("Tom", "")]
-        found = self.read("g.txt", "EN de\nking König\nking Herr\nTom")
-        self.assertEqual(found, (pairs, ("en", "de")))
-        self.assertEqual(self.read("g.csv", "king,König,Herr\nTom,,"), (pairs, None))
-
-    @TestCase.cases(
-        phrase=("g.txt", "a b\nNew York City", "line 2 has 3 words"),
-        commas=("g.txt", "a,b", "name the file .csv"),
-        misnamed=("g.tsv", "a;b", "name the file .csv"),
-        open_quote=("g.csv", 'a,b\n"c,d\ne,f\n', "line 2 has a stray quotation mark"),
-        no_source=("g.csv", "a,b\n,c", "line 2 has nothing"),
-        only_a_header=("g.csv", "de,en\n", "no words"),
-        latin_1=("g.csv", "König,king".encode("latin-1"), "--encoding"),
-    )
-    def test_what_is_unclear_is_refused(self, case):
-        with self.assertRefused(case[0], case[2]):
-            self.read(*case[:2])
+from unmt_tf.translation.markup.glossary import load_two_way_glossary
 
 
 class GlossaryTest(TestCase):
@@ -87,3 +44,35 @@ class GlossaryTest(TestCase):
         self.assertEqual(translator.translate(["the king"], "de", glossary=path), ["der Zar"])
         self.assertEqual(translator.translate(["der Zar"], "en", glossary=path), ["the king"])
         self.assertEqual(translator.translate(["the stone"], "de", glossary=path), ["der stone"])
+
+    def test_a_name_alone_in_a_text_file_is_not_read_as_a_word_and_its_translation(self):
+        translator = scripted.faithful()
+        with self.assertRefused("line 1", "Peter Stein", ".tsv"):
+            translator.translate(["Peter"], "en", glossary=self.file("g.txt", "Peter Stein\n"))
+        path = self.file("g.tsv", "Peter Stein\n")
+        found = translator.translate(["Peter sah Peter Stein"], "en", glossary=path)
+        self.assertEqual(found, ["Peter saw Peter Stein"])
+
+
+class TwoWayGlossaryTest(TestCase):
+    def translations(self, content, text, *encoding):
+        """Returns the translations that are found in the text, from German and from English."""
+        glossaries = load_two_way_glossary(self.file("g.csv", content), ["de", "en"], *encoding)
+        return [[match.translation for match in glossary.find(text)] for glossary in glossaries]
+
+    def test_translations_without_their_languages_are_refused(self):
+        for content in ("Gift,poison", "source,target\nGift,poison"):
+            with self.assertRefused("g.csv", "which column is de"):
+                self.translations(content, "Gift")
+
+    def test_a_term_applies_only_in_its_own_direction(self):
+        self.assertEqual(self.translations("German,English\nGift,poison", "Gift"), [["poison"], []])
+
+    def test_terms_to_keep_need_no_header(self):
+        self.assertEqual(self.translations("Peter Stein", "Peter Stein"), [["Peter Stein"]] * 2)
+
+    def test_the_file_has_its_own_encoding(self):
+        content = "de,en\nKönig,monarch".encode("cp1252")
+        with self.assertRefused("line 2", "save it as UTF-8"):
+            self.translations(content, "König")
+        self.assertEqual(self.translations(content, "König", Encoding("cp1252")), [["monarch"], []])

@@ -1,4 +1,4 @@
-"""The user's terms: each has one translation, or is kept as it is."""
+"""The user's glossary: terms that always get one translation, or are kept as they are."""
 
 import os
 from collections import defaultdict
@@ -8,19 +8,22 @@ from typing import NamedTuple
 
 import regex
 
-from data_prep.common.direction import BOTH_DIRECTIONS
+from data_prep.common.direction import BOTH_DIRECTIONS, Direction
 from data_prep.common.errors import UserError
-from data_prep.common.lines import UTF8, Encoding
+from data_prep.common.lines import ONLY_UTF8, Encoding
 from data_prep.common.normalization import normalise
-from data_prep.corpora.word_pairs import read_word_pairs
+from data_prep.corpora.word_pairs import WordPairs, read_word_pairs
 from data_prep.tokenization.tokens import ALPHANUMERIC
 
-Terms = str | os.PathLike[str] | Mapping[str, str | None]  # a file, or translations by term
+Terms = str | os.PathLike[str] | Mapping[str, str | None]  # a file, or each term's translation
 MAX_TERM_WORDS = 30
-_UNIT = regex.compile(rf"{ALPHANUMERIC}+|\S")  # A term begins and ends with a whole one.
+# Terms are matched in units: words, and single characters that are not part of a word.
+_UNIT = regex.compile(rf"{ALPHANUMERIC}+|\S")
 
 
 class Match(NamedTuple):
+    """A term at the characters `start` to `end` of a text, and what replaces it."""
+
     start: int
     end: int
     translation: str
@@ -31,75 +34,126 @@ class _Term(NamedTuple):
     translation: str | None
 
 
-def _units(text: str) -> list[str]:
-    return _UNIT.findall(text.replace("’", "'"))
-
-
 class Glossary:
-    """A term in lower case matches in any case. One with capitals also matches in all capitals."""
+    """Finds the terms of one translation direction in a text.
+
+    A term in lower case matches in any case. A term with capitals matches as it is written, or in
+    all capitals.
+    """
 
     def __init__(self, terms: Iterable[tuple[str, str | None]] = ()) -> None:
-        """A term with no translation is kept. Of several translations, the first counts."""
-        self._terms: dict[tuple[str, ...], list[_Term]] = defaultdict(list)  # by folded units
-        self._lengths: dict[str, set[int]] = defaultdict(set)  # by the first of those
+        """Indexes (term, translation) pairs.
+
+        A term with no translation is kept as it is. Of several translations, the first is used.
+        """
+        self._terms_by_folded_units: dict[tuple[str, ...], list[_Term]] = defaultdict(list)
+        self._lengths_by_first_unit: dict[str, set[int]] = defaultdict(set)
         for source, translation in terms:
-            units = _units(normalise(source))
+            units = [unit[0] for unit in _find_units(normalise(source))]
             if not 0 < len(units) <= MAX_TERM_WORDS:
                 raise UserError(
                     f"the glossary's term {source[:40]!r} must have 1 to {MAX_TERM_WORDS} words"
                 )
-            key = tuple(map(str.casefold, units))
-            self._terms[key].append(_Term(units, normalise(translation or "") or None))
-            self._lengths[key[0]].add(len(key))
+            folded = tuple(map(str.casefold, units))
+            term = _Term(units, normalise(translation or "") or None)
+            self._terms_by_folded_units[folded].append(term)
+            self._lengths_by_first_unit[folded[0]].add(len(folded))
 
     def find(self, text: str) -> Iterator[Match]:
-        """The longest term that begins at each word. They may overlap."""
-        if not self._terms:
+        """Yields the longest term that begins at each word, in order. Matches may overlap."""
+        if not self._terms_by_folded_units:
             return
-        found = list(_UNIT.finditer(text.replace("’", "'")))
+        found = _find_units(text)
         units = [unit[0] for unit in found]
         folded = list(map(str.casefold, units))
         for first, unit in enumerate(folded):
-            for length in sorted(self._lengths.get(unit, ()), reverse=True):
+            for length in sorted(self._lengths_by_first_unit.get(unit, ()), reverse=True):
                 stop = min(first + length, len(units))
                 start, end = found[first].start(), found[stop - 1].end()
-                terms = self._terms.get(tuple(folded[first:stop]), [])
-                if translation := _translation(terms, units[first:stop], text[start:end]):
+                terms = self._terms_by_folded_units.get(tuple(folded[first:stop]), [])
+                if translation := _replacement(terms, units[first:stop], text[start:end]):
                     yield Match(start, end, translation)
                     break
-
-
-def _translation(terms: list[_Term], units: list[str], written: str) -> str | None:
-    if "\t" in written or "\n" in written:
-        return None
-    for term in sorted(terms, key=lambda term: term.units != units):
-        if term.units == units:
-            return term.translation or written
-        if written.isupper():
-            is_word = len(written) > 1  # "A" may only begin a sentence.
-            return (term.translation or written).upper() if is_word else term.translation or written
-        if "".join(term.units).islower():
-            return term.translation or written
-    return None
 
 
 NO_GLOSSARY = Glossary()
 
 
-def load_glossaries(
-    terms: Terms | None, languages: Sequence[str], encoding: Encoding = UTF8
-) -> list[Glossary]:
-    """By source language. Columns go from source to target, unless a header names languages."""
+def load_glossary(
+    terms: Terms | None,
+    languages: Sequence[str],
+    direction: Direction,
+    encoding: Encoding = ONLY_UTF8,
+) -> Glossary:
+    """Returns the glossary for translating in one direction.
+
+    Args:
+        terms: A file, or a mapping from terms to their translations or to None. A file's columns
+            go from source to target, unless its header names their languages.
+        languages: The model's two labels.
+        direction: The direction of the translation.
+        encoding: The glossary file's own encoding, which need not be that of the text.
+    """
     if terms is None:
-        return [NO_GLOSSARY] * 2
+        return NO_GLOSSARY
     if isinstance(terms, Mapping):
-        return [Glossary(terms.items())] * 2
-    pairs, columns = read_word_pairs(Path(terms).expanduser(), languages, encoding)
-    forwards = Glossary((pair.source, pair.target) for pair in pairs)
-    if columns is None:
-        return [forwards] * 2
-    backwards = Glossary((pair.target or pair.source, pair.source) for pair in pairs)
-    return [
-        forwards if languages[direction.source] == columns[0] else backwards
-        for direction in BOTH_DIRECTIONS
-    ]
+        return Glossary(terms.items())
+    entries = read_word_pairs(Path(terms).expanduser(), languages, encoding, is_glossary=True)
+    return _glossary_from(entries, languages[direction.source])
+
+
+def load_two_way_glossary(
+    path: str | os.PathLike[str] | None, languages: Sequence[str], encoding: Encoding = ONLY_UTF8
+) -> list[Glossary]:
+    """Returns a glossary for each source language, for a server that translates both ways.
+
+    A file with translations must name its languages. Otherwise "Gift, poison" would also turn the
+    English "Gift" into "poison".
+    """
+    if path is None:
+        return [NO_GLOSSARY, NO_GLOSSARY]
+    entries = read_word_pairs(Path(path).expanduser(), languages, encoding, is_glossary=True)
+    has_translations = any(pair.target not in ("", pair.source) for pair in entries.pairs)
+    if has_translations and entries.columns is None:
+        raise UserError(
+            f"{path} does not say which column is {languages[0]} and which is {languages[1]}, and "
+            "the server translates both ways: begin the file with a line that names the languages"
+        )
+    return [_glossary_from(entries, language) for language in languages]
+
+
+def load_glossaries(
+    terms: Terms | None, languages: Sequence[str], encoding: Encoding = ONLY_UTF8
+) -> list[Glossary]:
+    """Returns the result of `load_glossary` for each source language."""
+    return [load_glossary(terms, languages, direction, encoding) for direction in BOTH_DIRECTIONS]
+
+
+def _glossary_from(entries: WordPairs, source_language: str) -> Glossary:
+    if entries.columns is None or entries.columns[0] == source_language:
+        return Glossary((pair.source, pair.target) for pair in entries.pairs)
+    return Glossary((pair.target or pair.source, pair.source) for pair in entries.pairs)
+
+
+def _find_units(text: str) -> list[regex.Match[str]]:
+    return list(_UNIT.finditer(text.replace("’", "'")))
+
+
+def _replacement(terms: list[_Term], units: list[str], written: str) -> str | None:
+    """Returns what replaces the text `written`, or None if its case fits none of the terms.
+
+    `units` are those of `written`, and `terms` are the entries that equal them apart from case.
+    """
+    if "\t" in written or "\n" in written:
+        return None
+    exact_match_first = sorted(terms, key=lambda term: term.units != units)
+    for term in exact_match_first:
+        translation = term.translation or written
+        if term.units == units:
+            return translation
+        if written.isupper():
+            # A single capital, such as "A", may only mark the start of a sentence.
+            return translation.upper() if len(written) > 1 else translation
+        if "".join(term.units).islower():
+            return translation
+    return None
