@@ -1,1 +1,1 @@
-"""An HTTP server with LibreTranslate's API, and a page to try a model on."""
+"""An HTTP server with LibreTranslate's API, and a web page for trying a model."""

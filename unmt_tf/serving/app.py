@@ -1,254 +1,246 @@
-"""The routes. Their parameters, answers and errors are those of LibreTranslate."""
+"""The HTTP routes. Their parameters, answers and errors are those of LibreTranslate."""
 
 import asyncio
 import contextlib
-import hmac
-import secrets
 import urllib.parse
-from collections import OrderedDict
 from collections.abc import AsyncIterator, Sequence
 from importlib import resources
 from pathlib import PurePosixPath
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp
 
-from data_prep.common.direction import BOTH_DIRECTIONS
 from data_prep.common.errors import UserError
-from unmt_tf.serving.batching import Batcher, Task
-from unmt_tf.serving.detection import Detector
-from unmt_tf.serving.parameters import MAX_BYTES, File, read_parameters, refusal, string
-from unmt_tf.translation.documents import SUFFIXES, Document
-from unmt_tf.translation.markup.glossary import Glossary
-from unmt_tf.translation.markup.passage_translation import SegmentAlignment, Translation
-from unmt_tf.translation.markup.spans import Passage
-from unmt_tf.translation.translator import Translator
+from unmt_tf.serving.access import AccessMiddleware, AccessPolicy
+from unmt_tf.serving.detection import Detection
+from unmt_tf.serving.files import LIFETIME_MINUTES, File, TranslatedFiles
+from unmt_tf.serving.languages import find_language
+from unmt_tf.serving.parameters import (
+    MAX_BODY_BYTES,
+    Parameters,
+    get_string,
+    get_texts,
+    read_parameters,
+    refusal,
+)
+from unmt_tf.serving.service import TranslationRequest, TranslationResult, TranslationService
+from unmt_tf.translation.documents import SUFFIXES
+from unmt_tf.translation.markup.spans import Kind, Span
 
-MAX_REQUESTS = 64  # under way at once
-MAX_TEXTS = 1000  # in one request
-_KEPT_FILES = 32  # translated ones, until they are downloaded
-_PARSED_AT_ONCE = 2000  # characters; a longer text is parsed in a thread, or all others would wait
-_LANGUAGE_NAMES = {
-    "de": "German",
-    "en": "English",
-    "fr": "French",
-    "hu": "Hungarian",
-    "ro": "Romanian",
-    "ru": "Russian",
-}
-_PAGE = {
+MAX_ACTIVE_REQUESTS = 64  # This bounds the memory that waiting requests take.
+_PAGE_FILES = {
     "/": ("page.html", "text/html"),
     "/page.css": ("page.css", "text/css"),
     "/page.js": ("page.js", "text/javascript"),
 }
-_HEADERS = {
+_SECURITY_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
 
 
-class Service:
-    def __init__(
-        self,
-        translator: Translator,
-        glossaries: Sequence[Glossary],
-        beam: int | None = None,
-        api_key: str | None = None,
-    ) -> None:
-        """`glossaries` are by source language."""
-        self._translator, self._glossaries, self._beam = translator, glossaries, beam
-        self._api_key = api_key
-        self._languages = translator.languages
-        self._detector = Detector(translator.pipeline)
-        self._batcher = Batcher(self._translate_batch)
-        self._under_way = 0
-        self._files: OrderedDict[str, File] = OrderedDict()
+def create_app(service: TranslationService, policy: AccessPolicy) -> ASGIApp:
+    """Returns the ASGI application that offers `service` to the clients that `policy` admits."""
+    routes = _Routes(service, policy)
+    app = FastAPI(openapi_url=None)  # Its documentation pages would load scripts from elsewhere.
+    app.add_route("/translate", routes.translate, ["POST"])
+    app.add_route("/translate_file", routes.translate_file, ["POST"])
+    app.add_route("/download_file/{token}", routes.download_file)
+    app.add_route("/detect", routes.detect, ["POST"])
+    app.add_route("/languages", routes.languages, ["GET", "POST"])
+    app.add_route("/frontend/settings", routes.settings)
+    app.add_route("/health", _health)
+    for path in _PAGE_FILES:
+        app.add_route(path, _page_file)
+    for error_type in (HTTPException, UserError, ClientDisconnect, Exception):
+        app.add_exception_handler(error_type, _error_response)
+    # This wraps the whole application, so that an answer with status 500 gets its headers too.
+    with_cors = CORSMiddleware(
+        app,
+        allow_origins=sorted(policy.allowed_origins),
+        allow_methods=["GET", "POST"],
+        allow_headers=["*"],
+        expose_headers=["Content-Disposition", "Retry-After"],
+    )
+    return AccessMiddleware(with_cors, policy)
 
-    def warm_up(self) -> None:
-        """Loads or traces both directions, which the first requests would otherwise wait for."""
-        for direction in BOTH_DIRECTIONS:
-            words = self._translator.pipeline.codecs[direction.source].words[:20]
-            self._translator.translate_in_detail([" ".join(words)], direction, self._beam)
 
-    def _translate_batch(self, passages: list[Passage], task: Task) -> list[Translation]:
-        glossary = self._glossaries[task.direction.source]
-        return self._translator.translate_passages(
-            passages, task.direction, self._beam, glossary, task.with_alignments
-        )
+class _Routes:
+    """The routes that need the model. Each public method answers the route of its name."""
 
-    @contextlib.asynccontextmanager
-    async def _admitted(self, request: Request) -> AsyncIterator[dict[str, Any]]:
-        """Gives the request's parameters, if there is room for it and it has the key."""
-        if self._under_way >= MAX_REQUESTS:
-            message = f"{MAX_REQUESTS} requests are under way: try again in a moment"
-            raise HTTPException(429, message, {"Retry-After": "1"})
-        self._under_way += 1
-        try:
-            parameters = await read_parameters(request)
-            given = string(parameters, "api_key", "").encode(errors="replace")
-            if self._api_key and not hmac.compare_digest(given, self._api_key.encode()):
-                raise refusal("the api_key is missing or wrong", 403)
-            yield parameters
-        finally:
-            self._under_way -= 1
-
-    def _language(self, parameters: dict[str, Any], name: str, *more: str) -> str:
-        language, known = string(parameters, name), [*self._languages, *more]
-        if language not in known:
-            raise refusal(
-                f"the {name} {language[:40]!r} is not supported: use {' or '.join(known)}"
-            )
-        return language
+    def __init__(self, service: TranslationService, policy: AccessPolicy) -> None:
+        self._service, self._policy = service, policy
+        self._files = TranslatedFiles()
+        self._active_requests = 0
 
     async def translate(self, request: Request) -> Response:
+        """Translates `q`. If that is a list, so is each field of the answer but `warnings`."""
         async with self._admitted(request) as parameters:
-            is_list = isinstance(parameters.get("q"), list)
-            texts = _texts(parameters["q"]) if is_list else [string(parameters, "q")]
-            source = self._language(parameters, "source", "auto")
-            target = self._language(parameters, "target")
-            format = string(parameters, "format", "text")
+            texts = get_texts(parameters)
+            source, target = self._source_and_target(parameters)
+            format = get_string(parameters, "format", "text")
             with_alignments = parameters.get("alignments") in (True, "true")
-            detected = [self._detector.detect(text) for text in texts if source == "auto"]
-            sources = [found["language"] for found in detected] or [source] * len(texts)
-            results = await asyncio.gather(
-                *(
-                    self._translate_text(text, format, origin == target, target, with_alignments)
-                    for text, origin in zip(texts, sources, strict=True)
-                )
-            )
-        answer: dict[str, list[Any]] = {"translatedText": [text for text, _ in results]}
-        if source == "auto":
-            answer["detectedLanguage"] = detected
-        if parameters.get("alternatives") not in (None, 0, "0"):
-            answer["alternatives"] = [[] for _ in texts]
-        if with_alignments:
-            answer["alignments"] = [[part._asdict() for part in found] for _, found in results]
-        return JSONResponse(answer if is_list else {key: answer[key][0] for key in answer})
+            wanted = TranslationRequest(texts, format, source, target, "q", with_alignments)
+            result = await self._translate_while_connected(request, wanted)
 
-    async def _translate_text(
-        self,
-        text: str,
-        format: str,
-        is_in_target: bool,
-        target: str,
-        with_alignments: bool = False,
-        name: str = "q",
-    ) -> tuple[str, list[SegmentAlignment]]:
-        is_short = len(text) < _PARSED_AT_ONCE
-        arguments = text, format, target, name
-        document = (
-            Document(*arguments) if is_short else await asyncio.to_thread(Document, *arguments)
-        )
-        if is_in_target:
-            return text, []
-        task = Task(self._translator.pipeline.direction_into(target), with_alignments)
-        translations = await self._batcher.translate(document.passages, task)
-        pieces = [found.pieces for found in translations]
-        write = document.written_with
-        written = write(pieces) if is_short else await asyncio.to_thread(write, pieces)
-        return written, [part for found in translations for part in found.alignments]
+        by_text: dict[str, Sequence[object]] = {"translatedText": result.texts}
+        if source is None:
+            by_text["detectedLanguage"] = [self._describe_detection(result.detection)] * len(texts)
+        if parameters.get("alternatives") not in (None, 0, "0"):
+            by_text["alternatives"] = [[] for _ in texts]
+        if with_alignments:
+            by_text["alignments"] = [
+                [segment._asdict() for segment in segments] for segments in result.alignments
+            ]
+        is_list = isinstance(parameters["q"], list)
+        answer = {field: values if is_list else values[0] for field, values in by_text.items()}
+        return JSONResponse(answer | _warnings_field(result))
 
     async def translate_file(self, request: Request) -> Response:
+        """Translates an uploaded file, and answers with the address of the translation."""
         async with self._admitted(request) as parameters:
             file = parameters.get("file")
             if not isinstance(file, File):
                 raise refusal("the parameter file is missing: send it as multipart/form-data")
-            source = self._language(parameters, "source", "auto")
-            target = self._language(parameters, "target")
-            path = PurePosixPath(PurePosixPath(file.name.replace("\\", "/")).name)
-            if path.suffix.lower() not in SUFFIXES:
-                raise refusal(f"the name {path.name!r} must end in {', '.join(SUFFIXES)}")
-            try:
-                text = file.content.decode()
-            except UnicodeDecodeError as error:
-                line = file.content.count(b"\n", 0, error.start) + 1
-                raise refusal(f"{path}, line {line} is not UTF-8: save it so") from error
-            if source == "auto":
-                source = str(self._detector.detect(text)["language"])
-            format = SUFFIXES[path.suffix.lower()]
-            written, _ = await self._translate_text(
-                text, format, source == target, target, name=path.name
-            )
-        token = secrets.token_urlsafe()
-        suffix = ".po" if format == "po" else path.suffix
-        self._files[token] = File(f"{path.stem}.{target}{suffix}", written.encode())
-        if len(self._files) > _KEPT_FILES:
-            self._files.popitem(last=False)
-        return JSONResponse({"translatedFileUrl": f"{request.base_url}download_file/{token}"})
+            source, target = self._source_and_target(parameters)
+            path, format, text = _read_upload(file)
+            wanted = TranslationRequest([text], format, source, target, path.name)
+            result = await self._translate_while_connected(request, wanted)
+
+        suffix = ".po" if format == "po" else path.suffix  # A translated template is a catalogue.
+        name = f"{path.stem}.{self._service.languages[target]}{suffix}"
+        token = self._files.add(File(name, result.texts[0].encode()))
+        url = f"{request.base_url}download_file/{token}"
+        return JSONResponse({"translatedFileUrl": url, **_warnings_field(result)})
 
     async def download_file(self, request: Request) -> Response:
+        """Sends a translated file. The token in its address takes the place of the key."""
         file = self._files.get(request.path_params["token"])
         if file is None:
-            raise refusal(f"only the last {_KEPT_FILES} files are kept: translate it again", 404)
+            limit = f"files are kept for at most {LIFETIME_MINUTES} minutes"
+            raise refusal(f"there is no such file: {limit}, so translate it again", 404)
         disposition = f"attachment; filename*=UTF-8''{urllib.parse.quote(file.name, safe='')}"
-        headers = {"Content-Disposition": disposition, **_HEADERS}
-        return Response(file.content, 200, headers, "application/octet-stream")
+        headers = {"Content-Disposition": disposition, "Cache-Control": "no-store"}
+        return Response(file.content, 200, headers | _SECURITY_HEADERS, "application/octet-stream")
 
     async def detect(self, request: Request) -> Response:
+        """Answers with the likelier of the model's two languages for `q`."""
         async with self._admitted(request) as parameters:
-            return JSONResponse([self._detector.detect(string(parameters, "q"))])
+            passage = [Span(Kind.TEXT, get_string(parameters, "q"))]
+        return JSONResponse([self._describe_detection(self._service.detector.detect([passage]))])
 
     async def languages(self, request: Request) -> Response:
-        return JSONResponse([self._about(code) for code in self._languages])
-
-    def _about(self, code: str) -> dict[str, Any]:
-        targets = [other for other in self._languages if other != code]
-        return {"code": code, "name": _LANGUAGE_NAMES.get(code, code), "targets": targets}
+        """Lists the model's two languages."""
+        return JSONResponse([self._describe_language(0), self._describe_language(1)])
 
     async def settings(self, request: Request) -> Response:
-        source, target = map(self._about, self._languages)
+        """Answers with what a front end must know: the limits, the formats and the caveats."""
+        needs_key = self._policy.api_key is not None
+        source, target = self._describe_language(0), self._describe_language(1)
         settings = {
-            "apiKeys": bool(self._api_key),
-            "keyRequired": bool(self._api_key),
-            "charLimit": MAX_BYTES,
+            "apiKeys": needs_key,
+            "keyRequired": needs_key,
+            "charLimit": MAX_BODY_BYTES,
             "filesTranslation": True,
             "supportedFilesFormat": list(SUFFIXES),
             "suggestions": False,
             "frontendTimeout": 300,
             "language": {"source": source, "target": target},
-            "caveats": self._translator.caveats,
+            "caveats": self._service.caveats,
         }
         return JSONResponse(settings)
 
+    @contextlib.asynccontextmanager
+    async def _admitted(self, request: Request) -> AsyncIterator[Parameters]:
+        """Yields the request's parameters, if there is room for the request and it has the key."""
+        if self._active_requests >= MAX_ACTIVE_REQUESTS:
+            message = f"the server is busy with {MAX_ACTIVE_REQUESTS} requests: try again shortly"
+            raise HTTPException(429, message, {"Retry-After": "1"})
+        self._active_requests += 1
+        try:
+            parameters = await read_parameters(request)
+            if not self._policy.accepts_key(get_string(parameters, "api_key", "")):
+                raise refusal("the api_key is missing or wrong", 403)
+            yield parameters
+        finally:
+            self._active_requests -= 1
 
-def _texts(q: list[Any]) -> list[str]:
-    if not all(isinstance(text, str) for text in q):
-        raise refusal("the parameter q must be a string or a list of strings")
-    if len(q) > MAX_TEXTS:
-        raise refusal(f"q has {len(q):,} texts: send at most {MAX_TEXTS:,} at a time", 413)
-    return q
+    async def _translate_while_connected(
+        self, request: Request, wanted: TranslationRequest
+    ) -> TranslationResult:
+        """Returns the translation, or drops it and raises `ClientDisconnect` if the client leaves.
+
+        The request's body must have been read, so that its next event can only be the disconnect.
+        """
+        translation = asyncio.ensure_future(self._service.translate(wanted))
+        disconnect = asyncio.ensure_future(request.receive())
+        try:
+            await asyncio.wait([translation, disconnect], return_when=asyncio.FIRST_COMPLETED)
+            if not translation.done():
+                raise ClientDisconnect
+            return translation.result()
+        finally:
+            translation.cancel()
+            disconnect.cancel()
+
+    def _source_and_target(self, parameters: Parameters) -> tuple[int | None, int]:
+        """Returns the indices of the two languages. The source is None if it is `auto`."""
+        is_auto = get_string(parameters, "source").lower() == "auto"
+        source = None if is_auto else self._language(parameters, "source")
+        return source, self._language(parameters, "target")
+
+    def _language(self, parameters: Parameters, name: str) -> int:
+        code, labels = get_string(parameters, name), self._service.languages
+        language = find_language(code, labels)
+        if language is None:
+            raise refusal(f"the {name} {code[:40]!r} is not supported: use {' or '.join(labels)}")
+        return language
+
+    def _describe_language(self, language: int) -> dict[str, object]:
+        labels, name = self._service.languages, self._service.names[language]
+        return {"code": labels[language], "name": name, "targets": [labels[1 - language]]}
+
+    def _describe_detection(self, detection: Detection) -> dict[str, object]:
+        label = self._service.languages[detection.language]
+        return {"language": label, "confidence": detection.confidence}
 
 
-async def _page(request: Request) -> Response:
-    name, media_type = _PAGE[request.scope["path"]]
+def _read_upload(file: File) -> tuple[PurePosixPath, str, str]:
+    """Returns an uploaded file's name without any folder, its format and its text."""
+    path = PurePosixPath(PurePosixPath(file.name.replace("\\", "/")).name)
+    if path.suffix.lower() not in SUFFIXES:
+        raise refusal(f"the name {path.name!r} must end in one of {', '.join(SUFFIXES)}")
+    try:
+        return path, SUFFIXES[path.suffix.lower()], file.content.decode()
+    except UnicodeDecodeError as error:
+        line = file.content.count(b"\n", 0, error.start) + 1
+        raise refusal(f"{path}, line {line} is not UTF-8: save the file as UTF-8") from error
+
+
+def _warnings_field(result: TranslationResult) -> dict[str, list[str]]:
+    """Returns the answer's `warnings` field, which is left out if there are none."""
+    warnings = list(dict.fromkeys(result.warnings))
+    return {"warnings": warnings} if warnings else {}
+
+
+async def _health(request: Request) -> Response:
+    return JSONResponse({"status": "ok"})
+
+
+async def _page_file(request: Request) -> Response:
+    name, media_type = _PAGE_FILES[request.scope["path"]]
     content = resources.files(__package__).joinpath(name).read_bytes()
-    return Response(content, 200, _HEADERS, media_type)
+    return Response(content, 200, _SECURITY_HEADERS, media_type)
 
 
-async def _error(request: Request, error: Exception) -> Response:
+async def _error_response(request: Request, error: Exception) -> Response:
+    """Turns an exception into `{"error": cause}`. An unexpected one is only named in the log."""
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
     if isinstance(error, UserError | ClientDisconnect):
         return JSONResponse({"error": str(error)}, 400)
     return JSONResponse({"error": "the translation failed: see the server's log"}, 500)
-
-
-def create_app(service: Service) -> FastAPI:
-    app = FastAPI(openapi_url=None)  # Its documentation pages would load outside scripts.
-    for path, endpoint in [
-        ("/translate", service.translate),
-        ("/translate_file", service.translate_file),
-        ("/detect", service.detect),
-    ]:
-        app.add_route(path, endpoint, ["POST"])
-    app.add_route("/languages", service.languages, ["GET", "POST"])
-    app.add_route("/frontend/settings", service.settings)
-    app.add_route("/download_file/{token}", service.download_file)
-    for path in _PAGE:
-        app.add_route(path, _page)
-    for kind in (HTTPException, UserError, ClientDisconnect, Exception):
-        app.add_exception_handler(kind, _error)
-    return app

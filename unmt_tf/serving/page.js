@@ -1,13 +1,273 @@
-const PAUSE_MS = 300; // after the last key
+// The page translates as the user types. Whatever happens to the server, the user's text stays in
+// its box or under "Earlier texts", and a request is repeated until the server answers it.
+
+const TYPING_PAUSE_MS = 300; // How long after the last key the text is sent.
+const RETRY_MS = 2000;
+const PATIENCE_MS = 10000; // A server that gives no sign of life for this long counts as down.
+const BUSY_STATUSES = [408, 429, 502, 503, 504]; // The same request may succeed later.
 const MAX_FIGURES = 20;
 const SVG = "http://www.w3.org/2000/svg";
+const STORAGE_KEY = "unmt_tf";
 
 const byId = (id) => document.getElementById(id);
-const settings = await (await fetch("frontend/settings")).json();
-let { source, target } = settings.language;
+const sourceBox = byId("source");
+const targetBox = byId("target");
+
+let settings = null; // The server's latest /frontend/settings, or null until it has answered.
+let sourceCode = null; // The language of the text in the source box.
+let earlierTexts = []; // The {text, code} of each text that was replaced in the box, newest first.
+let lastSwap = null; // The {replaced, placed} texts of the last swap, until it is swapped back.
+let translatedSource = null; // The text whose translation the target box shows.
 let alignments = [];
-let latestRequest = 0;
-let timer;
+let pendingFile = null; // The chosen {file, languages}, until it has been translated.
+let textJob = new AbortController();
+let fileJob = new AbortController();
+let typingTimer;
+let keyTimer;
+
+// Talking to the server
+
+/** An error that repeating the same request will not fix. */
+class Refusal extends Error {}
+
+/** Resolves after `ms` milliseconds, or rejects as soon as `signal` is aborted. */
+function sleep(ms, signal) {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    setTimeout(resolve, ms);
+    signal.addEventListener("abort", () => reject(signal.reason), { once: true });
+  });
+}
+
+/** Aborts the `attempt` if the server freezes. A long translation on a live server goes on. */
+async function abortIfFrozen(attempt) {
+  let isAlive;
+  do {
+    isAlive = false;
+    sleep(PATIENCE_MS / 2, attempt.signal)
+      .then(() => fetch("health", { signal: attempt.signal, cache: "no-store" }))
+      .then(() => (isAlive = true), () => {});
+    await sleep(PATIENCE_MS, attempt.signal);
+  } while (isAlive);
+  attempt.abort();
+}
+
+/**
+ * Returns the result of `work(signal)`, and repeats it while the server is down or busy. It throws
+ * on a Refusal, and when the job's `signal` is aborted. `onWait` gets a message before each retry.
+ */
+async function keepTrying(signal, onWait, work) {
+  for (let isRetry = false; ; isRetry = true) {
+    const attempt = new AbortController();
+    const abortAttempt = () => attempt.abort();
+    signal.addEventListener("abort", abortAttempt);
+    abortIfFrozen(attempt).catch(() => {});
+    try {
+      if (isRetry || !settings) await loadSettings(attempt.signal);
+      const result = await work(attempt.signal);
+      signal.throwIfAborted();
+      return result;
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof Refusal) throw error;
+    } finally {
+      signal.removeEventListener("abort", abortAttempt);
+      attempt.abort();
+    }
+    onWait("The server is busy or does not answer. Trying again…");
+    await sleep(RETRY_MS, signal);
+  }
+}
+
+/** Returns the server's response if it is a success. Otherwise it throws. */
+async function send(path, options) {
+  const response = await fetch(path, { cache: "no-store", ...options });
+  if (response.ok) return response;
+  if (BUSY_STATUSES.includes(response.status)) throw new Error(response.statusText);
+  const answer = await response.json().catch(() => ({}));
+  // The server may have been restarted with a key, or with another model.
+  if (options.method === "POST") await loadSettings(options.signal);
+  if (response.status === 403 && answer.error?.includes("api_key")) {
+    throw new Refusal(byId("key").value ? "the API key is wrong" : "enter the API key above");
+  }
+  throw new Refusal(answer.error ?? `the server answered with status ${response.status}`);
+}
+
+/** Posts the body of `content`, a Response, and returns the JSON answer. `name` is for errors. */
+async function post(path, content, name, signal) {
+  const headers = { "Content-Type": content.headers.get("Content-Type") };
+  const body = await content.arrayBuffer().catch(() => {
+    throw new Refusal(`${name} cannot be read`);
+  });
+  // The server may hang up on a body that is too large, which would look as if it were down.
+  if (body.byteLength > settings.charLimit) {
+    throw new Refusal(`${name} is over the limit of ${settings.charLimit.toLocaleString("en")} bytes`);
+  }
+  return (await send(path, { method: "POST", headers, body, signal })).json();
+}
+
+async function loadSettings(signal) {
+  const loaded = await (await send("frontend/settings", { signal })).json();
+  if (JSON.stringify(loaded) === JSON.stringify(settings)) return;
+  settings = loaded;
+  byId("key-row").hidden = !settings.keyRequired;
+  byId("file").accept = settings.supportedFilesFormat.join(",");
+  showList("caveats", settings.caveats);
+  byId("caveats-box").hidden = !settings.caveats.length;
+  showDirection();
+}
+
+/** Returns the {source, target} languages, each with its `code` and `name`. */
+function direction() {
+  const { source, target } = settings.language;
+  return sourceCode === target.code ? { source: target, target: source } : { source, target };
+}
+
+// Translating
+
+/** Drops the translation under way, and starts one of the present text after `delayMs`. */
+function translateText(delayMs = 0) {
+  textJob.abort();
+  textJob = new AbortController();
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(runTextJob, delayMs, textJob.signal);
+}
+
+async function runTextJob(signal) {
+  const q = sourceBox.value;
+  const isBlank = !q.trim();
+  if (isBlank) showTranslation(null);
+  showStatus("status", isBlank ? "" : "Translating…");
+  const showProblem = (message) => {
+    showTranslation(null); // It belongs to an earlier text.
+    showStatus("status", message, true);
+  };
+  try {
+    const answer = await keepTrying(signal, showProblem, async (attemptSignal) => {
+      if (isBlank) return null; // Only the settings were needed.
+      const { source, target } = direction();
+      const fields = { q, source: source.code, target: target.code, alignments: true };
+      const content = Response.json({ ...fields, api_key: byId("key").value });
+      return post("translate", content, "the text", attemptSignal);
+    });
+    showTranslation(answer, q);
+    showStatus("status", "");
+  } catch (error) {
+    if (!signal.aborted) showProblem(`Not translated: ${error.message}.`);
+  }
+}
+
+/** Translates the pending file. An earlier file's translation is dropped, so the latest wins. */
+async function translateFile() {
+  if (!pendingFile) return;
+  fileJob.abort();
+  fileJob = new AbortController();
+  const [job, { signal }] = [pendingFile, fileJob];
+  const earlierLink = byId("file-status").querySelector("a");
+  if (earlierLink) URL.revokeObjectURL(earlierLink.href);
+  showList("file-warnings", []);
+  showStatus("file-status", `Translating ${job.file.name}…`);
+  const showProblem = (message) => showStatus("file-status", message, true);
+  const attempt = (attemptSignal) => fetchTranslatedFile(job, attemptSignal);
+  try {
+    const { link, warnings } = await keepTrying(signal, showProblem, attempt);
+    pendingFile = null;
+    showStatus("file-status", link);
+    showList("file-warnings", warnings);
+  } catch (error) {
+    if (!signal.aborted) showProblem(`Not translated: ${error.message}.`);
+  }
+}
+
+/** Returns the warnings, and a link to a copy in the browser, which outlives the server's copy. */
+async function fetchTranslatedFile({ file, languages }, signal) {
+  const { source, target } = languages ?? direction();
+  const form = new FormData();
+  const fields = { file, source: source.code, target: target.code, api_key: byId("key").value };
+  for (const [name, value] of Object.entries(fields)) form.append(name, value);
+  const answer = await post("translate_file", new Response(form), file.name, signal);
+  const token = answer.translatedFileUrl.split("/").pop(); // A proxy may have changed the rest.
+  const response = await send(`download_file/${token}`, { signal });
+  const download = decodeURIComponent(response.headers.get("Content-Disposition").split("''").pop());
+  const href = URL.createObjectURL(await response.blob());
+  const link = element("a", { href, download }, `Download ${file.name} in ${target.name}`);
+  return { link, warnings: answer.warnings ?? [] };
+}
+
+// Keeping the user's text
+
+/**
+ * Swaps the languages. A finished translation becomes the new source, and the user's text moves to
+ * the earlier texts. Swapping again without an edit brings that text back.
+ */
+function swapLanguages() {
+  if (!settings) return;
+  const { source, target } = direction();
+  const text = sourceBox.value;
+  if (lastSwap?.placed === text) {
+    sourceBox.value = lastSwap.replaced;
+    forgetEarlierText(lastSwap.replaced);
+    lastSwap = null;
+  } else {
+    if (translatedSource === text && targetBox.value.trim()) {
+      keepEarlierText(text, source.code);
+      sourceBox.value = targetBox.value;
+    }
+    lastSwap = { replaced: text, placed: sourceBox.value };
+  }
+  changeSourceLanguage(target.code);
+}
+
+/** Puts an earlier text back in the box. The text that it replaces is kept, if the user wrote it. */
+function restoreEarlierText({ text, code }) {
+  const isMachineText = lastSwap?.placed === sourceBox.value && lastSwap.placed !== lastSwap.replaced;
+  if (!isMachineText) keepEarlierText(sourceBox.value, settings ? direction().source.code : sourceCode);
+  forgetEarlierText(text);
+  sourceBox.value = text;
+  lastSwap = null;
+  changeSourceLanguage(code);
+  sourceBox.focus();
+}
+
+function keepEarlierText(text, code) {
+  forgetEarlierText(text);
+  if (text.trim()) earlierTexts.unshift({ text, code });
+}
+
+function forgetEarlierText(text) {
+  earlierTexts = earlierTexts.filter((earlier) => earlier.text !== text);
+}
+
+function changeSourceLanguage(code) {
+  sourceCode = code;
+  showDirection();
+  showEarlierTexts();
+  showTranslation(null);
+  saveSession();
+  translateText();
+}
+
+/** Stores the texts for a reload. The browser deletes them when the tab is closed. */
+function saveSession() {
+  try {
+    sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ text: sourceBox.value, sourceCode, earlierTexts }));
+  } catch {
+    // The storage is full or turned off. The texts are still on the page.
+  }
+}
+
+function restoreSession() {
+  try {
+    const saved = JSON.parse(sessionStorage.getItem(STORAGE_KEY));
+    if (!saved) return;
+    ({ sourceCode, earlierTexts } = saved);
+    sourceBox.value ||= saved.text;
+  } catch {
+    // The storage is turned off.
+  }
+}
+
+// Showing
 
 function element(name, properties = {}, ...children) {
   const made = Object.assign(document.createElement(name), properties);
@@ -15,60 +275,66 @@ function element(name, properties = {}, ...children) {
   return made;
 }
 
-function nameOf(language) {
-  try {
-    const names = new Intl.DisplayNames(["en"], { type: "language", fallback: "none" });
-    return names.of(language.code.replace("_", "-")) ?? language.name;
-  } catch {
-    return language.name; // A label need not be a language's code.
-  }
-}
-
-function report(id, content, isError = false) {
+function showStatus(id, content, isError = false) {
   byId(id).replaceChildren(content);
   byId(id).classList.toggle("error", isError);
 }
 
-async function post(path, fields) {
-  const common = { source: source.code, target: target.code, api_key: byId("key").value };
-  const body = new FormData();
-  for (const [name, value] of Object.entries({ ...common, ...fields })) body.append(name, value);
-  const response = await fetch(path, { method: "POST", body }).catch(() => {
-    throw new Error("the server does not answer, or the text is too long");
-  });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
+function showList(id, texts) {
+  byId(id).replaceChildren(...texts.map((text) => element("li", {}, text)));
 }
 
-async function translate() {
-  const request = ++latestRequest;
-  const q = byId("source").value;
-  let answer = { translatedText: "", alignments: [] };
-  let problem = "";
-  if (q.trim()) {
-    report("status", "Translating…");
-    await post("translate", { q, alignments: true }).then(
-      (found) => (answer = found),
-      (error) => (problem = `Not translated: ${error.message}.`),
-    );
+function showDirection() {
+  if (!settings) return;
+  const { source, target } = direction();
+  for (const [id, language] of Object.entries({ source, target })) {
+    byId(`${id}-label`).textContent = language.name;
+    byId(id).lang = language.code.replaceAll("_", "-");
   }
-  if (request !== latestRequest) return;
-  byId("target").value = answer.translatedText;
-  alignments = answer.alignments;
-  report("status", problem, Boolean(problem));
+  const formats = settings.supportedFilesFormat.join(" ");
+  byId("file-label").textContent = `From ${source.name} to ${target.name}: ${formats}`;
+  document.title = `${source.name} to ${target.name} · unmt_tf`;
+}
+
+/** Shows the server's `answer` for the text `q`, or clears the translation if it is null. */
+function showTranslation(answer, q) {
+  translatedSource = answer ? q : null;
+  targetBox.value = answer?.translatedText ?? "";
+  alignments = answer?.alignments ?? [];
+  showList("warnings", answer?.warnings ?? []);
+  fitBoxes();
   drawAlignments();
+}
+
+function showEarlierTexts() {
+  const items = earlierTexts.map((earlier) => {
+    const button = element("button", { type: "button", onclick: () => restoreEarlierText(earlier) }, "Restore");
+    return element("li", {}, element("span", { dir: "auto" }, earlier.text), button);
+  });
+  byId("earlier-texts").replaceChildren(...items);
+  byId("earlier").hidden = !items.length;
+}
+
+/** Grows the boxes to their texts. A phone shows no scroll bar, so hidden text would be missed. */
+function fitBoxes() {
+  const boxes = [sourceBox, targetBox];
+  const { scrollX, scrollY } = window;
+  for (const box of boxes) box.style.minHeight = "";
+  const heights = boxes.map((box) => box.scrollHeight + box.offsetHeight - box.clientHeight);
+  boxes.forEach((box, index) => (box.style.minHeight = `${heights[index]}px`));
+  window.scrollTo(scrollX, scrollY);
 }
 
 function drawAlignments() {
   byId("figures").replaceChildren();
   alignments.slice(0, MAX_FIGURES).forEach(drawAlignment);
   if (alignments.length > MAX_FIGURES) {
-    const note = `The first ${MAX_FIGURES} of ${alignments.length} segments.`;
+    const note = `These are the first ${MAX_FIGURES} of ${alignments.length} segments.`;
     byId("figures").append(element("p", { className: "hint" }, note));
   }
 }
 
+/** Draws a segment's words above those of its translation, with a line for each link. */
 function drawAlignment({ source: sourceWords, output, links }) {
   const row = (words) =>
     element("div", { className: "words", dir: "auto" }, ...words.map((word) => element("span", {}, word)));
@@ -89,54 +355,30 @@ function drawAlignment({ source: sourceWords, output, links }) {
   }
 }
 
-async function translateFile() {
+// Starting
+
+sourceBox.addEventListener("input", () => {
+  saveSession();
+  fitBoxes();
+  translateText(TYPING_PAUSE_MS);
+});
+byId("key").addEventListener("input", () => {
+  translateText(TYPING_PAUSE_MS);
+  clearTimeout(keyTimer);
+  keyTimer = setTimeout(translateFile, TYPING_PAUSE_MS);
+});
+byId("file").addEventListener("change", () => {
   const [file] = byId("file").files;
   if (!file) return;
-  byId("file").value = ""; // The same file may be chosen again.
-  report("file-status", `Translating ${file.name}…`);
-  try {
-    if (file.size > settings.charLimit) {
-      throw new Error(`${file.name} is over ${settings.charLimit.toLocaleString("en")} bytes`);
-    }
-    const text = `Download ${file.name} in ${nameOf(target)}`;
-    const { translatedFileUrl } = await post("translate_file", { file });
-    const href = `download_file/${translatedFileUrl.split("/").pop()}`; // also behind a proxy
-    report("file-status", element("a", { href, download: "" }, text));
-  } catch (error) {
-    report("file-status", `Not translated: ${error.message}.`, true);
-  }
-}
-
-function showDirection() {
-  for (const [id, language] of [["source", source], ["target", target]]) {
-    byId(`${id}-label`).textContent = nameOf(language);
-    byId(id).lang = language.code.replace("_", "-");
-  }
-  const formats = settings.supportedFilesFormat.join(" ");
-  byId("file-label").textContent = `From ${nameOf(source)} to ${nameOf(target)}: ${formats}`;
-  document.title = `${nameOf(source)} to ${nameOf(target)} · unmt_tf`;
-}
-
-function swap() {
-  [source, target] = [target, source];
-  if (byId("target").value) byId("source").value = byId("target").value;
-  byId("target").value = "";
-  showDirection();
-  translate();
-}
-
-function translateSoon() {
-  clearTimeout(timer);
-  timer = setTimeout(translate, PAUSE_MS);
-}
-
-byId("source").addEventListener("input", translateSoon);
-byId("key").addEventListener("input", translateSoon);
-byId("swap").addEventListener("click", swap);
-byId("file").addEventListener("change", translateFile);
+  pendingFile = { file, languages: settings && direction() };
+  byId("file").value = ""; // This lets the user choose the same file again.
+  translateFile();
+});
+byId("swap").addEventListener("click", swapLanguages);
 byId("alignments").addEventListener("toggle", drawAlignments);
-byId("key-row").hidden = !settings.keyRequired;
-byId("file").accept = settings.supportedFilesFormat.join(",");
-byId("caveats").append(...settings.caveats.map((caveat) => element("li", {}, caveat)));
-showDirection();
-translate();
+window.addEventListener("resize", fitBoxes);
+
+restoreSession();
+showEarlierTexts();
+fitBoxes();
+translateText();
