@@ -1,4 +1,4 @@
-"""A language's way from a normalised line to tokens and back, by the name in `text.tokenizer`."""
+"""The tokenizers that `text.tokenizer` chooses from. Each turns a line into tokens and back."""
 
 import dataclasses
 import functools
@@ -16,7 +16,10 @@ _WITHOUT_DIACRITICS = str.maketrans("ŞşŢţȘșȚțĂăÂâÎî", "SsTtSsTtAaA
 
 
 class Tokenizer:
-    """The default: the same rules for every language, and text that comes back exactly."""
+    """The default tokenizer, and the base class of the others.
+
+    It has the same rules for every language, and `detokenize` gives back exactly the input.
+    """
 
     name = "plain"
     drops_diacritics = False
@@ -26,32 +29,43 @@ class Tokenizer:
 
     @classmethod
     def learn(cls, language: str, lines: Iterable[str]) -> Self:
-        """From that language's training text, if the tokenizer has anything to learn."""
+        """Returns a tokenizer fitted to the language's training lines. This one learns nothing."""
         return cls(language)
 
     @classmethod
     def load(cls, folder: Path, language: str) -> Self:
+        """Reads what `save` wrote."""
         return cls(language)
 
     def save(self, folder: Path) -> None:
-        """Writes what it has learned."""
+        """Writes whatever the tokenizer has learned into the folder."""
+
+    def describe_stored_words(self) -> list[str]:
+        """Returns a noun phrase for each list of words from the training text that it holds."""
+        return []
 
     def written(self, text: str) -> str:
-        """With the letters that tokens have."""
+        """Returns the text as tokens spell it, which is without diacritics if those are dropped."""
         return text.translate(_WITHOUT_DIACRITICS) if self.drops_diacritics else text
 
     def tokenize(self, normalised: str) -> list[str]:
+        """Returns the tokens of a line that `normalise` has cleaned."""
         return tokens.tokenize(normalised)
 
     def detokenize(self, parts: Iterable[str]) -> str:
+        """Joins tokens into a line."""
         return tokens.detokenize(parts)
 
     def segments(self, line: list[str], max_tokens: int) -> Iterator[list[str]]:
+        """Yields the segments of a line's tokens. One with no clause end may be too long."""
         return segments(line, max_tokens)
 
 
 class Prose(Tokenizer):
-    """See `prose.py`."""
+    """A tokenizer for books and other edited text, which learns a language's clitics and suffixes.
+
+    It also keeps quotation marks, dashes and brackets out of the model's segments.
+    """
 
     name = "prose"
 
@@ -67,31 +81,49 @@ class Prose(Tokenizer):
 
     @classmethod
     def learn(cls, language: str, lines: Iterable[str]) -> Self:
+        """Returns a tokenizer with the clitics and suffixes that the lines show."""
         return cls(language, *prose.learn_affixes(lines))
 
     @classmethod
     def load(cls, folder: Path, language: str) -> Self:
+        """Reads what `save` wrote."""
         clitics = Clitics(**read_json(folder / f"clitics.{language}.json"))
         return cls(language, clitics, Suffixes(**read_json(folder / f"suffixes.{language}.json")))
 
     def save(self, folder: Path) -> None:
+        """Writes the clitics and the suffixes."""
         write_json(folder / f"clitics.{self.language}.json", dataclasses.asdict(self.clitics))
         write_json(folder / f"suffixes.{self.language}.json", vars(self.suffixes))
 
+    def describe_stored_words(self) -> list[str]:
+        """Describes the clitics, and the word counts by which suffixes are cut off."""
+        phrases = []
+        if clitics := [*self.clitics.before, *self.clitics.after]:
+            phrases.append(f"{len(clitics):,} frequent clitics, such as {clitics[0]}")
+        if counts := self.suffixes.counts:
+            phrases.append(
+                f"{len(self.suffixes.hosts):,} suffixes, and {len(counts):,} words and names with "
+                f"their counts (each seen {min(counts.values()):,} or more times), which are "
+                "needed to tell a stem from its suffix"
+            )
+        return phrases
+
     def tokenize(self, normalised: str) -> list[str]:
+        """Returns the tokens of a normalised line, with clitics and suffixes cut off."""
         return [token for chunk in normalised.split() for token in self._tokenize_chunk(chunk)]
 
     def segments(self, line: list[str], max_tokens: int) -> Iterator[list[str]]:
+        """Yields each sentence, and each run of quotation marks, dashes or brackets."""
         return prose.prose_segments(line, max_tokens)
 
 
 class Moses(Tokenizer):
-    """The preprocessing of XLM, which Ai & Fang follow. It takes the diacritics off Romanian."""
+    """Moses tokenization as in XLM, which Ai & Fang follow. It removes Romanian's diacritics."""
 
     name = "moses"
 
     def __init__(self, language: str) -> None:
-        import sacremoses  # Slow to import, and the default pipeline does without it.
+        import sacremoses  # It is slow to import, and the other tokenizers do not need it.
 
         super().__init__(language)
         self.drops_diacritics = language == "ro"
@@ -102,14 +134,16 @@ class Moses(Tokenizer):
         self._detokenizer = sacremoses.MosesDetokenizer(language)
 
     def tokenize(self, normalised: str) -> list[str]:
+        """Returns Moses tokens, after Moses has normalised the punctuation."""
         line = self.written(self._punctuation.normalize(normalised))
         return self._tokenizer.tokenize(line, escape=False)
 
     def detokenize(self, parts: Iterable[str]) -> str:
+        """Joins tokens by the Moses rules, which do not always give back the original line."""
         return self._detokenizer.detokenize(list(parts), unescape=False)
 
     def segments(self, line: list[str], max_tokens: int) -> Iterator[list[str]]:
-        """The papers cut no line that fits."""
+        """Yields a line that fits as one segment, as in the papers, and cuts a longer one."""
         return iter([line]) if 0 < len(line) <= max_tokens else segments(line, max_tokens)
 
 

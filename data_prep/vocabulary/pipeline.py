@@ -1,5 +1,6 @@
-"""Everything between raw text and a model's ids, for both languages of a pair."""
+"""The `TextPipeline`: every step between raw text and a model's ids, for both languages."""
 
+import dataclasses
 import functools
 import itertools
 from collections.abc import Iterable, Sequence
@@ -21,98 +22,78 @@ from data_prep.vocabulary.codec import Codec, Encoded, MonolingualCodec, Verbati
 from data_prep.vocabulary.joint_codec import JointCodec, is_joint
 from data_prep.vocabulary.lexicon import Lexicon
 from data_prep.vocabulary.placeholders import fill_placeholders
+from data_prep.vocabulary.stored_words import describe_stored_words, without_unneeded_words
 from data_prep.vocabulary.word_codec import WordCodec
 
 FORMAT = 1
 _SETTINGS = "pipeline.json"
 
 
-def saved_languages(folder: Path) -> list[str]:
-    return read_json(folder / _SETTINGS, FORMAT)["languages"]
-
-
-def load_codecs(folder: Path, languages: Sequence[str]) -> list[Codec]:
-    if WordCodec.is_saved(folder, languages[0]):
-        return [WordCodec.load(folder, language) for language in languages]
-    load = JointCodec.load if is_joint(folder) else MonolingualCodec.load
-    return [load(folder, language) for language in languages]
-
-
-def load_tokenizers(folder: Path, name: str, languages: Sequence[str]) -> list[Tokenizer]:
-    return [TOKENIZERS[name].load(folder, language) for language in languages]
-
-
-def _has_letter(token: str) -> bool:
-    return any(map(str.isalpha, token))
-
-
-def starts_in_lower_case(texts: Iterable[str]) -> bool:
-    characters = itertools.chain.from_iterable(texts)
-    return next(filter(str.isalpha, characters), "").islower()
-
-
 @dataclass(frozen=True)
 class TextPipeline:
-    """A language is given by its index in `languages`."""
+    """Turns lines into segments of tokens for a model, and the model's ids back into lines.
+
+    Methods take a language as its index in `languages`.
+
+    Attributes:
+        languages: The two labels, in sorted order.
+        codecs: Each language's mapping between tokens and ids.
+        lexicons: For each source language, its word-for-word translations.
+        max_tokens: The length of the longest segment.
+        expansion: For each target language, about how many ids one source id becomes.
+        tokenizers: Each language's tokenizer.
+    """
 
     languages: Sequence[str]
     codecs: Sequence[Codec]
-    lexicons: Sequence[Lexicon]  # by source language
-    max_tokens: int  # of a segment
-    expansion: Sequence[int]  # by target language: about how many ids a source id becomes
+    lexicons: Sequence[Lexicon]
+    max_tokens: int
+    expansion: Sequence[int]
     tokenizers: Sequence[Tokenizer]
 
     @property
     def tokenizer(self) -> str:
-        """Its name."""
+        """Returns the name of the tokenizer, which is the same for both languages."""
         return self.tokenizers[0].name
 
     @property
     def vocabulary_size(self) -> int:
-        """Of both languages together, with the shared symbols."""
+        """Returns the number of ids of both languages together, including the special ids."""
         return self.codecs[-1].ids.stop
 
     @property
     def has_lexicon(self) -> bool:
+        """Returns whether the recipe induced a lexicon."""
         return any(lexicon.words for lexicon in self.lexicons)
 
     @functools.cached_property
     def apostrophes(self) -> list[str | None]:
-        """By language: the one in its commonest word that has any."""
-        return [
-            next(
-                (
-                    mark
-                    for word in codec.words
-                    for mark in "'’"
-                    if mark in word and _has_letter(word)
-                ),
-                None,
-            )
-            for codec in self.codecs
-        ]
+        """Returns the apostrophe that each language's training text uses, or None for neither."""
+        return [_usual_apostrophe(codec.words) for codec in self.codecs]
 
     def direction_into(self, to: str) -> Direction:
+        """Returns the direction whose target has the label `to`, or refuses an unknown label."""
         if to not in self.languages:
             raise UserError(f"the model translates to {' or '.join(self.languages)}, not to {to!r}")
         return Direction.into(self.languages.index(to))
 
     def split(self, line: str, language: int) -> list[list[str]]:
-        """The tokens of each segment of a raw line. A segment is translated on its own."""
+        """Returns the tokens of each segment of a raw line. Each is translated on its own."""
         return self.segments(self.tokenizers[language].tokenize(normalise(line)), language)
 
     def segments(self, tokens: list[str], language: int) -> list[list[str]]:
+        """Cuts a line's tokens into segments of at most `max_tokens` tokens."""
         segments = self.tokenizers[language].segments(tokens, self.max_tokens)
         return [part for segment in segments for part in equal_parts(segment, self.max_tokens)]
 
     def look_up(self, token: str, direction: Direction) -> str:
-        """The lexicon's translation, in the case that the model would write."""
+        """Returns the lexicon's translation of a token, in the case that the model would write."""
         word = self.lexicons[direction.source].translate(token)
         codec = self.codecs[direction.target]
         return codec.casing.forms.get(word, word) if codec.keeps_case else word
 
     def word_boundaries(self) -> NDArray[np.bool_]:
-        """[ids, 2]: whether each id begins a word, and whether it ends one."""
+        """Returns a [vocabulary_size, 2] array: whether each id begins a word, and ends one."""
         boundaries = np.ones((self.vocabulary_size, 2), bool)
         for codec in self.codecs:
             sides = [(subword[0] == " ", subword[-1] == " ") for subword in codec.subwords]
@@ -120,15 +101,16 @@ class TextPipeline:
         return boundaries
 
     def needs_model(self, source: Sequence[str], direction: Direction) -> bool:
-        """Given no word that it knows, a model would make some up."""
+        """Returns whether the segment has a known word. Without one, a model would invent text."""
         can_read = self.codecs[direction.source].can_read
         return any(_has_letter(token) and can_read(token) for token in source)
 
     def without_model(self, source: Sequence[str], direction: Direction) -> list[str]:
+        """Returns the segment with each word translated by the lexicon alone."""
         return [self.look_up(token, direction) if _has_letter(token) else token for token in source]
 
     def copies(self, source: Encoded, direction: Direction) -> list[str]:
-        """What the output gets for each of the source's placeholders."""
+        """Returns the token to write in the translation for each of the source's placeholders."""
         return [
             str(token) if isinstance(token, Verbatim) else self.look_up(token, direction)
             for token in source.copied
@@ -137,20 +119,21 @@ class TextPipeline:
     def restore(
         self, output_ids: Sequence[int], source: Encoded, direction: Direction
     ) -> list[str]:
-        """The tokens of a model's output, with the source's copied tokens in their places."""
+        """Returns the tokens of a model's output, with the copied tokens in their places."""
         output = self.codecs[direction.target].decode(output_ids)
         return fill_placeholders(output, source.ids, self.copies(source, direction))
 
     def completed(self, output: list[str], source: list[str], direction: Direction) -> list[str]:
-        """A segment's translation, which is never empty and never lacks the source's stop."""
-        if not detokenize(output):  # Leaving text untranslated beats losing it.
+        """Returns a segment's output, made sure to have text and the source's final punctuation."""
+        if not detokenize(output):  # Untranslated text is better than lost text.
             output = source
-        # Corpora often lack final stops, and a model copies that habit.
+        # Training lines often lack a final full stop, and a model learns to leave it out.
         if ends_sentence(source[-1]) and output[-1][-1].isalnum():
             return [*output, self.look_up(source[-1], direction)]
         return output
 
     def cased(self, tokens: list[str], language: int, capital_first: bool) -> list[str]:
+        """Restores the capitals of output tokens, and of the first word if `capital_first`."""
         codec = self.codecs[language]
         casing = Casing({}, codec.casing.openers) if codec.keeps_case else codec.casing
         return casing.restore(tokens, capital_first)
@@ -158,7 +141,7 @@ class TextPipeline:
     def join(
         self, outputs: Sequence[list[str]], sources: Sequence[list[str]], direction: Direction
     ) -> str:
-        """One cased, detokenized line from the translations of a line's segments."""
+        """Returns one cased, detokenized line from the translations of a line's segments."""
         tokens: list[str] = []
         for output, source in zip(outputs, sources, strict=True):
             tokens += self.completed(output, source, direction)
@@ -167,12 +150,26 @@ class TextPipeline:
         return self.tokenizers[direction.target].detokenize(cased)
 
     def word_by_word(self, line: str, direction: Direction) -> str:
-        """The translation that the lexicon alone gives: the baseline that a model must beat."""
+        """Translates a raw line with the lexicon alone. This is a baseline for the model."""
         sources = self.split(line, direction.source)
         outputs = [[self.look_up(token, direction) for token in source] for source in sources]
         return self.join(outputs, sources, direction)
 
+    def for_export(self) -> "TextPipeline":
+        """Returns a pipeline without the rare names and words that are only ever copied through.
+
+        It translates in the same way, except that a dropped name which appears in lower case is
+        left in lower case, like any name that training never saw.
+        """
+        codecs, lexicons = without_unneeded_words(self.codecs, self.lexicons)
+        return dataclasses.replace(self, codecs=codecs, lexicons=lexicons)
+
+    def stored_words_summary(self) -> list[str]:
+        """Returns sentences that say which words of the training text this pipeline holds."""
+        return describe_stored_words(self.languages, self.codecs, self.lexicons, self.tokenizers)
+
     def save(self, folder: Path) -> None:
+        """Writes the settings, and each language's codec, lexicon and tokenizer."""
         content = {
             "format": FORMAT,
             "languages": list(self.languages),
@@ -187,12 +184,13 @@ class TextPipeline:
             self.tokenizers[index].save(folder)
 
     def files(self, folder: Path) -> list[Path]:
-        """Those that `save` writes."""
+        """Returns the paths of the files that `save` wrote into the folder."""
         by_language = [path for label in self.languages for path in folder.glob(f"*.{label}.*")]
         return [folder / _SETTINGS, *sorted(by_language), *sorted(folder.glob("vocabulary.*"))]
 
     @classmethod
     def load(cls, folder: Path) -> "TextPipeline":
+        """Reads what `save` wrote."""
         content = read_json(folder / _SETTINGS, FORMAT)
         languages = content["languages"]
         return cls(
@@ -203,3 +201,40 @@ class TextPipeline:
             content["expansion"],
             load_tokenizers(folder, content.get("tokenizer", "plain"), languages),
         )
+
+
+def saved_languages(folder: Path) -> list[str]:
+    """Returns the two labels of the pipeline in the folder, without loading the rest of it."""
+    return read_json(folder / _SETTINGS, FORMAT)["languages"]
+
+
+def load_codecs(folder: Path, languages: Sequence[str]) -> list[Codec]:
+    """Returns each language's codec. The files in the folder show which class it has."""
+    if WordCodec.is_saved(folder, languages[0]):
+        return [WordCodec.load(folder, language) for language in languages]
+    load = JointCodec.load if is_joint(folder) else MonolingualCodec.load
+    return [load(folder, language) for language in languages]
+
+
+def load_tokenizers(folder: Path, name: str, languages: Sequence[str]) -> list[Tokenizer]:
+    """Returns each language's tokenizer of that name, with what it learned from the text."""
+    return [TOKENIZERS[name].load(folder, language) for language in languages]
+
+
+def starts_in_lower_case(texts: Iterable[str]) -> bool:
+    """Returns whether the first letter in these texts is in lower case."""
+    characters = itertools.chain.from_iterable(texts)
+    return next(filter(str.isalpha, characters), "").islower()
+
+
+def _has_letter(token: str) -> bool:
+    return any(map(str.isalpha, token))
+
+
+def _usual_apostrophe(words: Iterable[str]) -> str | None:
+    """Returns the apostrophe in the first word that has one."""
+    for word in filter(_has_letter, words):
+        for apostrophe in "'’":
+            if apostrophe in word:
+                return apostrophe
+    return None

@@ -1,4 +1,4 @@
-"""Copying through: putting names, numbers and rare words back where their placeholders are."""
+"""Puts copied names, numbers and rare words back where the model wrote their placeholders."""
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
@@ -10,18 +10,24 @@ from data_prep.vocabulary.symbols import is_placeholder
 def fill_placeholders(
     output: Sequence[str | int], source_ids: Sequence[int], copied: Sequence[str]
 ) -> list[str]:
-    """The output's tokens, with each of `copied` exactly once, whatever the model wrote.
+    """Returns the output's tokens with each copied token exactly once, whatever the model wrote.
 
-    `output` holds tokens, and the ids of placeholders. A placeholder with nothing left to hold is
-    dropped. A token whose placeholder is missing goes to its relative position in the source,
-    though never after the closing punctuation unless it was last.
+    A surplus placeholder is dropped. A token whose placeholder the model left out goes to the same
+    relative position as in the source, but never after the closing punctuation unless it was last.
+
+    Args:
+        output: The decoded translation: tokens, and the ids of placeholders.
+        source_ids: The ids that the model read.
+        copied: The token to write for each placeholder in `source_ids`, in order.
     """
     source_positions = [i for i, token_id in enumerate(source_ids) if is_placeholder(token_id)]
-    waiting: dict[int, deque[int]] = defaultdict(deque)  # indices of `copied`, by placeholder
+    # For each placeholder id, the indices in `copied` of the tokens that still need a place.
+    waiting: dict[int, deque[int]] = defaultdict(deque)
     for number, source_position in enumerate(source_positions):
         waiting[source_ids[source_position]].append(number)
 
-    output_position: dict[int, float] = {}  # by index of `copied`
+    # A position may be fractional, which puts a token between two others when all are sorted.
+    output_position: dict[int, float] = {}  # by index in `copied`
     placed: list[tuple[float, str]] = []
     for position, token in enumerate(output):
         if isinstance(token, str):
@@ -33,8 +39,9 @@ def fill_placeholders(
     for number, source_position in enumerate(source_positions):
         if number in output_position:
             continue
-        if number > 0 and source_positions[number - 1] == source_position - 1:
-            output_position[number] = output_position[number - 1]  # "Angela Merkel" stays whole.
+        follows_copied_token = number > 0 and source_positions[number - 1] == source_position - 1
+        if follows_copied_token:  # "Angela Merkel" stays together.
+            output_position[number] = output_position[number - 1]
         elif source_position == len(source_ids) - 1:
             output_position[number] = len(output)
         else:

@@ -1,4 +1,4 @@
-"""Finds known words that can stand in for an unknown one, by its spelling."""
+"""Finds known words that can substitute for an unknown word, judging by its spelling."""
 
 import math
 from collections.abc import Sequence
@@ -9,22 +9,24 @@ from anyascii import anyascii
 from data_prep.tokenization.tokens import GLUE
 from data_prep.vocabulary.subwords import MAX_WORD_LENGTH
 
-MIN_COUNT = 15  # A rarer word's own translation is too uncertain.
-_MIN_LETTERS = 4  # of a stem, or of a compound's part
-_MIN_LETTERS_TO_MISSPELL = 6  # Shorter words are one edit apart by chance.
-_MIN_STEM_SHARE = 0.45  # of the unknown word's letters
-_MAX_ENDING = 2  # letters by which forms of one stem plainly differ
-# Relatives compete by the letters that they share, less their other letters, plus their log count.
+# Lower limits give more unknown words a substitute, but more of the substitutes are wrong.
+MIN_COUNT = 15  # A rarer word is never a substitute, because its own translation is uncertain.
+_MIN_LETTERS = 4  # the shortest stem, and the shortest part of a compound
+_MIN_LETTERS_TO_MISSPELL = 6  # Shorter words are often one edit apart by chance.
+_MIN_STEM_SHARE = 0.45  # the share of the unknown word's letters that a stem must cover
+_MAX_ENDING = 2  # Words that differ in at most this many final letters count as forms of one stem.
+# A relative scores its shared letters, minus its other letters, plus its log count, weighted so:
 _ENDING_PENALTY, _COUNT_WEIGHT = 0.7, 0.2
 _WILDCARD = "\0"
 
 
 def plain(word: str) -> str:
-    """In lower case and ASCII, so that "Muß" is "muss"."""
+    """Returns the word in lower-case ASCII, so that "Muß" becomes "muss"."""
     return anyascii(word).lower()
 
 
-def _is_whole_word(token: str) -> bool:
+def _is_complete_word(token: str) -> bool:
+    """Returns whether the token is a word, and not a symbol, a clitic or a suffix."""
     return GLUE not in token and len(token) <= MAX_WORD_LENGTH and any(map(str.isalpha, token))
 
 
@@ -32,36 +34,41 @@ class _Relative(NamedTuple):
     """A known word that begins like an unknown one."""
 
     score: float
-    shared: int  # letters
-    ending: int  # its other letters
-    word: int
+    shared: int  # how many letters they share
+    ending: int  # how many further letters the known word has
+    word: int  # its index
 
 
 class Speller:
-    """Words go by their index in the list that it is given, which has the commonest first."""
+    """An index of a language's common words by their spelling."""
 
     def __init__(self, words: Sequence[str], counts: Sequence[int]) -> None:
+        """Indexes `words`, which have the commonest first, with their `counts` in the text."""
         self._known: dict[str, int] = {}
-        self._by_wildcard: dict[str, int] = {}  # with any one letter replaced
+        self._by_wildcard: dict[str, int] = {}  # Each key is a word with one letter replaced.
         self._by_prefix: dict[str, _Relative] = {}
         for number, (word, count) in enumerate(zip(words, counts, strict=True)):
-            if count >= MIN_COUNT and _is_whole_word(word):
+            if count >= MIN_COUNT and _is_complete_word(word):
                 self._add(number, plain(word), count)
 
     def stand_ins(self, token: str) -> list[int]:
-        """Another spelling of it, the parts of a compound, a word with its stem, or nothing."""
-        if not _is_whole_word(token):
+        """Returns the indices of the known words to read in place of the token.
+
+        The result is another spelling of the token, the two parts of a compound, or a word with
+        the same stem. It is empty if no known word is close enough.
+        """
+        if not _is_complete_word(token):
             return []
         form = plain(token)
         if form in self._known:
             return [self._known[form]]
-        relative = self._relative(form)
+        relative = self._best_relative(form)
         ending = len(form) - relative.shared
         may_be_misspelled = len(form) >= _MIN_LETTERS_TO_MISSPELL and ending > _MAX_ENDING
         if may_be_misspelled and (similar := self._one_edit_away(form)):
             return [min(similar)]
         if ending >= _MIN_LETTERS and (splits := self._compound_splits(form)):
-            return min(splits, key=math.prod)  # Low numbers are common words.
+            return min(splits, key=math.prod)  # Low indices are common words.
         if relative.shared >= _MIN_STEM_SHARE * len(form) and relative.ending <= _MAX_ENDING:
             return [relative.word]
         return []
@@ -76,12 +83,14 @@ class Speller:
             relative, prefix = _Relative(score, shared, ending, word), form[:shared]
             self._by_prefix[prefix] = max(relative, self._by_prefix.get(prefix, relative))
 
-    def _relative(self, form: str) -> _Relative:
+    def _best_relative(self, form: str) -> _Relative:
+        """Returns the best known word with the same beginning, or a dummy that shares nothing."""
         prefixes = (form[:shared] for shared in range(_MIN_LETTERS, len(form) + 1))
         relatives = [self._by_prefix[prefix] for prefix in prefixes if prefix in self._by_prefix]
         return max(relatives, default=_Relative(0, 0, _MAX_ENDING + 1, 0))
 
     def _one_edit_away(self, form: str) -> list[int]:
+        """Returns known words that differ by one inserted, replaced or deleted letter."""
         found = []
         for i in range(len(form) + 1):
             head, tail = form[:i], form[i:]
@@ -91,7 +100,7 @@ class Speller:
         return [word for word in found if word is not None]
 
     def _compound_splits(self, form: str) -> list[list[int]]:
-        """Into two known words, with or without a linking letter between them."""
+        """Returns each split into two known words, with or without a linking letter between."""
         return [
             [self._known[first], self._known[form[cut:]]]
             for cut in range(_MIN_LETTERS, len(form) - _MIN_LETTERS + 1)

@@ -1,4 +1,7 @@
-"""Ways to split a word into subwords. A subword has a space on a side where it ends the word."""
+"""Splitters, which cut a word into subwords.
+
+A subword has a space on each side where the word ends, so joining subwords gives back the text.
+"""
 
 import io
 import itertools
@@ -12,34 +15,40 @@ import sentencepiece
 from data_prep.common.errors import UserError
 
 WORD_START = "▁"
-MAX_WORD_LENGTH = 40  # characters; a longer token is copied through
-# Text is normalised already and never holds U+FDD1. With no rule at all, tensorflow-text logs.
-_IDLE_RULE = "FDD1\t20\n"
+MAX_WORD_LENGTH = 40  # A token with more characters is copied through.
+# SentencePiece must not normalise, but tensorflow-text logs a warning for a model with no rule.
+# This rule does nothing, because normalised text never holds U+FDD1.
+_NO_OP_RULE = "FDD1\t20\n"
 
 
 class Splitter:
-    """Leaves each word whole. `model` is all that it takes to make the splitter again."""
+    """The base class of splitters, which keeps each word as a single subword."""
 
     kind = "words"
 
     def __init__(self, model: bytes = b"") -> None:
+        """`model` is the serialised form from which the splitter can be built again."""
         self.model = model
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        """Builds the splitter from a file that holds its `model`."""
         model = path.read_bytes()
         try:
-            if model or cls.kind != SentencePieces.kind:  # It would take nothing for a model.
+            if model or cls.kind != SentencePieces.kind:  # SentencePiece accepts an empty model.
                 return cls(model)
         except (RuntimeError, ValueError):
             pass
         raise UserError(f"{path} is damaged: copy it again")
 
     def split(self, word: str) -> list[str]:
+        """Returns the word's subwords."""
         return [f" {word} "]
 
 
 class SentencePieces(Splitter):
+    """Splits words with a SentencePiece model."""
+
     kind = "sentencepiece"
 
     def __init__(self, model: bytes) -> None:
@@ -48,11 +57,11 @@ class SentencePieces(Splitter):
 
     @classmethod
     def learn(cls, counts: Mapping[str, int], size: int) -> "SentencePieces":
-        """BPE, with up to `size` subwords, or as many as there are characters."""
+        """Learns up to `size` BPE subwords from word counts, but at least one per character."""
         model, characters = io.BytesIO(), "".join(sorted(set("".join(counts))))
         with tempfile.TemporaryDirectory() as folder:
             rules = Path(folder, "rules.tsv")
-            rules.write_text(_IDLE_RULE)
+            rules.write_text(_NO_OP_RULE)
             sentencepiece.SentencePieceTrainer.train(
                 sentence_iterator=(f"{word}\t{count}" for word, count in counts.items()),
                 input_format="tsv",
@@ -74,16 +83,20 @@ class SentencePieces(Splitter):
 
     @property
     def subwords(self) -> list[str]:
-        """By SentencePiece's own number."""
+        """Returns all subwords, in the order of SentencePiece's own ids."""
         pieces = self._processor.id_to_piece(list(range(len(self._processor))))
         return [piece.replace(WORD_START, " ") for piece in pieces]
 
     def split(self, word: str) -> list[str]:
+        """Returns the word's subwords. The first begins with a space."""
         return [piece.replace(WORD_START, " ") for piece in self._processor.encode_as_pieces(word)]
 
 
 class Merges(Splitter):
-    """The codes of fastBPE, as XLM uses them: `left right [count]` a line, the best first."""
+    """Splits words with fastBPE's codes, as XLM does.
+
+    The model has one merge per line, `left right [count]`, in the order of their priority.
+    """
 
     kind = "merges"
 
@@ -94,6 +107,7 @@ class Merges(Splitter):
         self._ranks = {pair: rank for rank, pair in reversed(list(enumerate(pairs)))}
 
     def split(self, word: str) -> list[str]:
+        """Returns the word's subwords. The last ends with a space."""
         subwords = [*word[:-1], f"{word[-1]} "]
         while True:
             merges = [

@@ -1,4 +1,4 @@
-"""The ids that both languages share. Each language's subwords follow them."""
+"""The special ids, which both languages share. The ids of subwords follow them."""
 
 from typing import Any
 
@@ -7,22 +7,24 @@ import regex
 PAD = 0
 EOS = 1
 BLANK = 2  # a token hidden by noise or masking
-FIRST_BOS = 3  # + 0 or 1: opens a sentence in that language
-FIRST_PLACEHOLDER = 5  # a placeholder stands for a token that is copied through
+FIRST_BOS = 3  # This id plus a language's index begins a sentence in that language.
+FIRST_PLACEHOLDER = 5  # A placeholder stands for a token that is copied through.
 PLACEHOLDERS = 8
 FIRST_SUBWORD = FIRST_PLACEHOLDER + PLACEHOLDERS
 
-
-def is_placeholder(token_id: int) -> bool:
-    return FIRST_PLACEHOLDER <= token_id < FIRST_SUBWORD
-
-
+# The categories of tokens. With `text.categories`, they are also the only placeholder ids.
 NUMBER, URL, UNKNOWN = range(FIRST_PLACEHOLDER, FIRST_PLACEHOLDER + 3)
 _URL = regex.compile(r"\p{L}[.:].")
 _NUMBER = regex.compile(r"\p{N}")
 
 
+def is_placeholder(token_id: int) -> bool:
+    """Returns whether the id stands for a token that is copied through."""
+    return FIRST_PLACEHOLDER <= token_id < FIRST_SUBWORD
+
+
 def category(token: str) -> int:
+    """Returns URL for an address, NUMBER for a token with a digit, and UNKNOWN for any other."""
     if _URL.search(token):
         return URL
     if _NUMBER.search(token):
@@ -31,8 +33,9 @@ def category(token: str) -> int:
 
 
 def max_output_length(source_length: Any, expansion: Any) -> Any:
-    """Both lengths count EOS. `expansion` is about how many ids a source id becomes.
+    """Returns the most ids that a translation may have. Both lengths include EOS.
 
-    The arguments may be integers or tensors.
+    `expansion` is about how many target ids one source id becomes. The arguments may be integers,
+    arrays or tensors, and the result is of the same kind.
     """
     return 3 * source_length * expansion // 2 + 5
