@@ -1,4 +1,4 @@
-"""What the formats share."""
+"""The types and helpers that all document formats share."""
 
 import bisect
 import itertools
@@ -10,69 +10,96 @@ import regex
 
 from unmt_tf.translation.markup.spans import Kind, Passage, Span, text_of
 
-_ENDS_SENTENCE = regex.compile(r"(?r)[\p{Sentence_Terminal}:…][\p{Pe}\p{Quotation_Mark}]*$").match
+_SENTENCE_END = regex.compile(r"(?r)[\p{Sentence_Terminal}:…][\p{Pe}\p{Quotation_Mark}]*$")
 _SPACE_BETWEEN_WORDS = regex.compile(r"(?<=\S) (?=\S)")
 
 
 class Slot(NamedTuple):
-    """A part of the source that is replaced. A format gives them in order."""
+    """A range of a document's source that is replaced in the translated document.
+
+    Attributes:
+        start: The offset of the range's first character.
+        end: The offset after its last character. An empty range inserts text.
+        passages: The text to translate for this range. There may be none.
+        write: Takes the translation of each passage as an argument, and returns the replacement.
+    """
 
     start: int
     end: int
     passages: Sequence[Passage]
-    write: Callable[..., str]  # gets the translation of each passage
+    write: Callable[..., str]
+
+    @classmethod
+    def with_text(cls, start: int, end: int, text: str) -> "Slot":
+        """Returns a slot that replaces the range with a fixed text, and translates nothing."""
+        return cls(start, end, [], lambda: text)
 
 
-class Malformed(Exception):
+class MalformedError(Exception):
+    """Raised by a format that cannot parse a document. `Document` adds the file's name."""
+
     def __init__(self, line: int, problem: str) -> None:
-        """`problem` goes on from "FILE, line N"."""
+        """`problem` completes the sentence that starts with "FILE, line N"."""
         self.line, self.problem = line, problem
 
 
-def line_at(source: str, offset: int) -> int:
+def line_number_at(source: str, offset: int) -> int:
+    """Returns the number of the line that holds the offset. The first line has number 1."""
     return source.count("\n", 0, offset) + 1
 
 
 def line_starts(source: str) -> list[int]:
-    """The offset of each line, and one beyond the last."""
+    """Returns the offset at which each line starts, followed by `len(source) + 1`."""
     return [0, *itertools.accumulate(len(line) + 1 for line in source.split("\n"))]
 
 
-def merged(pieces: Iterable[Span]) -> list[Span]:
-    """With neighbouring TEXT pieces as one, since nothing is found across two."""
-    result = []
-    for is_text, run in itertools.groupby(pieces, lambda piece: piece.kind is Kind.TEXT):
-        neighbours = list(run)
-        result += [Span(Kind.TEXT, text_of(neighbours))] if is_text else neighbours
-    return result
+def merge_text_spans(spans: Iterable[Span]) -> list[Span]:
+    """Returns the spans with neighbouring TEXT spans joined into one.
+
+    Addresses and glossary terms are searched for in one span at a time, so one that was divided
+    between two spans would be missed.
+    """
+    merged = []
+    for is_text, group in itertools.groupby(spans, lambda span: span.kind is Kind.TEXT):
+        neighbours = list(group)
+        merged += [Span(Kind.TEXT, text_of(neighbours))] if is_text else neighbours
+    return merged
 
 
-def is_one_sentence(before: str, after: str) -> bool:
-    """Whether a sentence runs on over the line end between these texts."""
-    return after[:1].islower() or not _ENDS_SENTENCE(before)
+def sentence_continues(line: str, next_line: str) -> bool:
+    """Returns whether the last sentence of `line` continues on `next_line`."""
+    return next_line[:1].islower() or not _SENTENCE_END.match(line)
 
 
-def wrapped(translation: Passage, width: float) -> list[Span]:
-    """With line ends in place of some spaces of its prose, for even lines of about that width."""
-    offsets = [0, *itertools.accumulate(len(piece.text) for piece in translation)]
+def wrap_lines(translation: Passage, width: float) -> list[Span]:
+    """Returns the translation with line ends in place of some spaces between its words.
+
+    Each line that is longer than `width` characters is divided into lines of about equal length.
+    Markup and protected spans are never divided.
+    """
+    offsets = [0, *itertools.accumulate(len(span.text) for span in translation)]
+    ranges = list(itertools.pairwise(offsets))
     text = text_of(translation)
     spaces = [
         space.start()
-        for piece, (start, end) in zip(translation, itertools.pairwise(offsets), strict=True)
-        if piece.kind is Kind.TEXT
+        for span, (start, end) in zip(translation, ranges, strict=True)
+        if span.kind is Kind.TEXT
         for space in _SPACE_BETWEEN_WORDS.finditer(text, max(start - 1, 0), end + 1)
         if start <= space.start() < end
     ]
     characters = list(text)
     for start, end in itertools.pairwise(line_starts(text)):
-        lines = math.ceil((end - 1 - start) / width)
-        for line in range(1, lines):
-            wanted = start + (end - 1 - start) * line / lines
-            following = bisect.bisect(spaces, wanted)
-            nearby = [x for x in spaces[max(following - 1, 0) : following + 1] if start < x < end]
-            if nearby:
-                characters[min((abs(space - wanted), space) for space in nearby)[1]] = "\n"
+        length = end - 1 - start
+        line_count = math.ceil(length / width)
+        for line in range(1, line_count):
+            ideal_break = start + length * line / line_count
+            following = bisect.bisect(spaces, ideal_break)
+            either_side = spaces[max(following - 1, 0) : following + 1]
+            candidates = [space for space in either_side if start < space < end]
+            if candidates:
+                _, nearest = min((abs(space - ideal_break), space) for space in candidates)
+                characters[nearest] = "\n"
     return [
-        piece._replace(text="".join(characters[start:end]))
-        for piece, (start, end) in zip(translation, itertools.pairwise(offsets), strict=True)
+        span._replace(text="".join(characters[start:end]))
+        for span, (start, end) in zip(translation, ranges, strict=True)
     ]

@@ -7,19 +7,28 @@ from collections.abc import Iterator
 import regex
 import srt
 
-from unmt_tf.translation.documents.base import Malformed, Slot, is_one_sentence, line_at, wrapped
+from unmt_tf.translation.documents.base import (
+    MalformedError,
+    Slot,
+    line_number_at,
+    sentence_continues,
+    wrap_lines,
+)
 from unmt_tf.translation.markup.spans import Kind, Passage, Span, has_letters, text_of
 
 _ARROW = regex.compile(r"[0-9] *-[ -] *>[^\n]*")
 _TAG = regex.compile(r"<[^<>]{0,200}>|\{[^{}]{0,200}\}")
-# The parser reads a cue with a faulty time line as more text of the cue before.
-_FAULTY_CUE = regex.compile(r"(?m)^(?:[0-9:,. ]{1,30}-+ ?>|[0-9]+:[0-9]+:[0-9]+[,.][0-9]{3})")
-_TOO_LONG = regex.compile(r"\s{500}|[0-9]{500}")  # The parser's time grows with their square.
+# This finds a malformed line of times, which the parser would read as text of the previous cue.
+_INVALID_TIMES = regex.compile(r"(?m)^(?:[0-9:,. ]{1,30}-+ ?>|[0-9]+:[0-9]+:[0-9]+[,.][0-9]{3})")
+_LONG_RUN = regex.compile(r"\s{500}|[0-9]{500}")  # Such runs take the parser quadratic time.
 
 
-def slots(source: str, to: str) -> Iterator[Slot]:
-    if found := _TOO_LONG.search(source, 0, len(source.rstrip())):
-        raise Malformed(line_at(source, found.start()), "begins 500 spaces or digits in a row")
+def find_slots(source: str, to: str) -> Iterator[Slot]:
+    """Yields the slots for the text of each cue. Numbers and times get none."""
+    if found := _LONG_RUN.search(source, 0, len(source.rstrip())):
+        raise MalformedError(
+            line_number_at(source, found.start()), "has 500 spaces or digits in a row"
+        )
     position = 0
     try:
         for cue in srt.parse(source.rstrip()):
@@ -27,27 +36,32 @@ def slots(source: str, to: str) -> Iterator[Slot]:
             assert times
             start = source.index(cue.content, times.end())
             position = start + len(cue.content)
-            if found := _FAULTY_CUE.search(source, start, position):
-                raise _no_cue(source, found.start())
+            if found := _INVALID_TIMES.search(source, start, position):
+                raise _invalid_cue_error(source, found.start())
             yield from _sentence_slots(cue.content, start)
     except srt.SRTParseError as error:
-        raise _no_cue(source, error.expected_start) from error
+        raise _invalid_cue_error(source, error.expected_start) from error
     except (OverflowError, srt.TimestampParseError) as error:
-        raise _no_cue(source, position) from error
+        raise _invalid_cue_error(source, position) from error
 
 
-def _no_cue(source: str, offset: int) -> Malformed:
+def _invalid_cue_error(source: str, offset: int) -> MalformedError:
     example = "00:01:02,000 --> 00:01:04,500"
-    return Malformed(line_at(source, offset), f"begins no cue: its times must read like {example}")
+    problem = f"does not start a valid cue: write its times like {example}"
+    return MalformedError(line_number_at(source, offset), problem)
 
 
 def _sentence_slots(content: str, start: int) -> Iterator[Slot]:
+    """Yields a slot for each group of a cue's lines that a sentence runs across.
+
+    `content` is the cue's text, and `start` is its offset in the document.
+    """
     lines = content.split("\n")
     groups = [[lines[0]]]
     for before, line in itertools.pairwise(lines):
         previous, words = _TAG.sub("", before).strip(), _TAG.sub("", line).strip()
         is_new_speaker = words.startswith(("-", "–", "—"))
-        if previous and words and not is_new_speaker and is_one_sentence(previous, words):
+        if previous and words and not is_new_speaker and sentence_continues(previous, words):
             groups[-1].append(line)
         else:
             groups.append([line])
@@ -55,11 +69,12 @@ def _sentence_slots(content: str, start: int) -> Iterator[Slot]:
         written = "\n".join(group)
         passage = [Span(Kind.TEXT, " ".join(line.strip() for line in group))]
         if has_letters(passage):
-            yield Slot(
-                start, start + len(written), [passage], functools.partial(_write, len(group))
-            )
+            write = functools.partial(_write, len(group))
+            yield Slot(start, start + len(written), [passage], write)
         start += len(written) + 1
 
 
-def _write(lines: int, translation: Passage) -> str:
-    return text_of(wrapped(translation, (len(text_of(translation)) + 1) / lines))
+def _write(line_count: int, translation: Passage) -> str:
+    """Returns the translation, divided into as many lines as its source had."""
+    width = (len(text_of(translation)) + 1) / line_count
+    return text_of(wrap_lines(translation, width))

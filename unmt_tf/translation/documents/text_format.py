@@ -1,4 +1,4 @@
-"""Plain text: one line out for each line in."""
+"""Plain text, in which each line is translated on its own and gives one line of output."""
 
 from collections.abc import Iterator
 
@@ -7,6 +7,7 @@ from unmt_tf.translation.markup.plain_text import text_passages
 from unmt_tf.translation.markup.spans import text_of
 
 
-def slots(source: str, to: str) -> Iterator[Slot]:
+def find_slots(source: str, to: str) -> Iterator[Slot]:
+    """Yields one slot for the whole text, with a passage for each line. `to` is not needed."""
     passages = list(text_passages(source.split("\n")))
     yield Slot(0, len(source), passages, lambda *lines: "\n".join(map(text_of, lines)))
