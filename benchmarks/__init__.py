@@ -1,1 +1,1 @@
-"""What `make bench` measures. docs/speed.md gives the method and the figures."""
+"""The speed and memory benchmarks that `make bench` runs. The manual gives their results."""

@@ -1,4 +1,4 @@
-"""Our model as exported to CTranslate2. Like ours, it works on two batches at a time."""
+"""The CTranslate2 baseline for translation. Like our search, it runs two batches at a time."""
 
 import tempfile
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from unmt_tf.model.startup import start_tensorflow
 
 
 def translate(size: Size, beam: int, quantization: str) -> Callable[[], object]:
+    """Exports an untrained model, and returns a function that translates the demo sentences."""
     start_tensorflow()
     from benchmarks.ours import untrained
     from unmt_tf.exports.ctranslate import write_direction

@@ -1,4 +1,4 @@
-"""The default recipe's work on the demo, which both sides get. It imports no framework."""
+"""The batches of the `quick` recipe on the demo, for every system. It imports no framework."""
 
 import functools
 import statistics
@@ -8,70 +8,80 @@ from typing import NamedTuple
 from benchmarks import workload
 from data_prep.common.id_arrays import Ints
 from data_prep.stages.prepared import Prepared
-from unmt_tf.config.request import DEFAULT_RECIPE, Request
+from unmt_tf.config.request import Request
 from unmt_tf.config.schema import Config
 from unmt_tf.model.batch_layout import pad
 from unmt_tf.training.data.batches import Batches, Purpose, sentence_batches
 from unmt_tf.training.schedules import scheduled_values
 
-BASELINE_BUCKETS = 6  # Eager PyTorch compiles nothing, and so can afford many.
+RECIPE = "quick"
+BASELINE_BUCKETS = 6  # Eager PyTorch compiles nothing, so it can afford many length buckets.
 
 
 class BaselineBatch(NamedTuple):
-    """Each is [2 · batch, length], and has the first language's half first."""
+    """A step's ids. Each array is [2 · batch, length], with the first language's rows first."""
 
-    clean: Ints  # to denoise
-    real: Ints
+    clean: Ints  # the sentences to denoise
+    real: Ints  # the targets of back-translation
     synthetic: Ints  # the lexicon's translations of `real`
 
 
 class PackedRows(NamedTuple):
-    """Counts on the target side."""
+    """How well some steps fill their packed rows, counted on the target side."""
 
     tokens_read: int
-    tokens_trained: int  # less the pairs that found no room
-    positions: int
+    tokens_trained: int  # those read, without the pairs that did not fit in a row
+    positions: int  # the size of all rows, with their padding
 
 
 def data() -> Prepared:
-    return workload.demo(DEFAULT_RECIPE)
+    """Returns the demo corpus as the recipe prepares it."""
+    return workload.demo(RECIPE)
 
 
 def config(*assignments: str) -> Config:
-    return Request(assignments=assignments).config
+    """Returns the recipe's config, changed by assignments of the form `key=value`."""
+    return Request(RECIPE, assignments=assignments).config
 
 
-def with_sources_made_ahead(precision: str) -> Config:
-    """Cached back-translations reach the step as the lexicon's do. Making them is timed apart."""
+def config_without_generation(precision: str) -> Config:
+    """Returns the config in which the lexicon makes every synthetic source.
+
+    Its step costs the same as one on cached back-translations, whose generation is timed apart.
+    """
     return config("back_translation.word_by_word=1", f"train.precision={precision}")
 
 
-def share_from_the_model() -> float:
-    """Of the whole run's synthetic sources."""
+def back_translated_share() -> float:
+    """Returns the share of a whole run's synthetic sources that the model makes."""
     default = config()
     values = (scheduled_values(default, step + 1) for step in range(default.train.steps))
     return 1 - statistics.fmean(value["back_translation.word_by_word"] for value in values)
 
 
 @functools.cache
-def _readers(of: Config) -> tuple[Batches, Batches]:
+def _readers(run_config: Config) -> tuple[Batches, Batches]:
+    """Returns the batch readers for denoising and for back-translation."""
     return (
-        sentence_batches(of, of.denoising, data(), Purpose.DENOISING),
-        sentence_batches(of, of.back_translation, data(), Purpose.BACK_TRANSLATION),
+        sentence_batches(run_config, run_config.denoising, data(), Purpose.DENOISING),
+        sentence_batches(run_config, run_config.back_translation, data(), Purpose.BACK_TRANSLATION),
     )
 
 
 @functools.cache
 def baseline_config() -> Config:
+    """Returns the config whose batches the PyTorch baseline reads: bucketed instead of packed."""
     return config("train.packing=0", f"train.buckets={BASELINE_BUCKETS}")
 
 
-def tokens(of: Config, steps: Sequence[int]) -> int:
-    """Real target tokens, with EOS."""
-    return sum(int((reader.read(step).ids > 0).sum()) for reader in _readers(of) for step in steps)
+def tokens(run_config: Config, steps: Sequence[int]) -> int:
+    """Returns the number of target tokens that these steps read, with EOS but without padding."""
+    batches = (reader.read(step) for reader in _readers(run_config) for step in steps)
+    return sum(int((batch.ids > 0).sum()) for batch in batches)
 
 
 def baseline_batch(step: int) -> BaselineBatch:
+    """Returns the baseline's batch for a step, padded only to its longest sentences."""
     denoising, translation = _readers(baseline_config())
 
     def sentences(reader: Batches, texts: Sequence) -> Ints:
@@ -84,7 +94,10 @@ def baseline_batch(step: int) -> BaselineBatch:
 
 
 def sentences_of_a_round() -> list[list[list[int]]]:
-    """By language, longest first: the real ones of `back_translation.ahead` steps."""
+    """Returns the ids of the sentences that one round of generation translates, by language.
+
+    A round covers `back_translation.ahead` steps. The longest sentence comes first.
+    """
     default = config()
     reader, steps = _readers(default)[1], range(1, default.back_translation.ahead + 1)
     texts = [

@@ -1,4 +1,4 @@
-"""The toolkit's own step and search. Each function sets one up, and returns what is timed."""
+"""Our own training step and search. Most functions set up some work, and return what is timed."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -29,19 +29,24 @@ from unmt_tf.translation.tensorflow_backend import TensorFlowBackend
 Timed = Callable[[], object]
 
 
-class AsLongAsItsSource(Transformer):
-    """Untrained models stop anywhere, so every contender writes as many tokens as it reads."""
+class SourceLengthTransformer(Transformer):
+    """A model whose output is limited to the length of its source.
+
+    An untrained model may stop anywhere, so every system is made to write as much as it reads.
+    """
 
     def max_output_lengths(self, source: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
         return tf.reduce_sum(tf.cast(source != PAD, tf.int32), axis=1)
 
 
 def untrained(size: Size) -> Transformer:
-    return _never_ending(size.config().model, size.subword_ids)
+    """Returns a model of that size with random weights, which writes as many tokens as it reads."""
+    return _model_without_eos(size.config().model, size.subword_ids)
 
 
-def _never_ending(shape: ModelConfig, subword_ids: Sequence[range]) -> Transformer:
-    model = AsLongAsItsSource(shape, subword_ids)
+def _model_without_eos(shape: ModelConfig, subword_ids: Sequence[range]) -> Transformer:
+    """Returns a model that never chooses EOS, and so always writes up to its length limit."""
+    model = SourceLengthTransformer(shape, subword_ids)
     model.embeddings.bias.assign(tf.one_hot(EOS, subword_ids[1].stop) * -50)
     return model
 
@@ -49,26 +54,29 @@ def _never_ending(shape: ModelConfig, subword_ids: Sequence[range]) -> Transform
 @functools.cache
 def _default_learner(config: Config) -> Learner:
     def new_model(shape: ModelConfig, pipeline: TextPipeline) -> Transformer:
-        return _never_ending(shape, [codec.ids for codec in pipeline.codecs])
+        return _model_without_eos(shape, [codec.ids for codec in pipeline.codecs])
 
     with mock.patch("unmt_tf.training.learner.new_model", new_model):
         return Learner(config, default_workload.data(), Cluster().strategy)
 
 
 def default_steps(config: Config, steps: Sequence[int]) -> Timed:
-    """Through the learner of a real run, which also reads the batches."""
+    """Returns a function that runs `steps` as a real run does, including reading the batches."""
     learner = _default_learner(config)
     return lambda: [float(learner.learn(step).gradient_norm) for step in steps]
 
 
 def default_generation(config: Config) -> Timed:
+    """Returns a function that generates one round of back-translations in both directions."""
     backend = TensorFlowBackend(_default_learner(config).state.model)
     texts = default_workload.sentences_of_a_round()
-    return lambda: [backend.translate(texts[way.source], way) for way in BOTH_DIRECTIONS]
+    return lambda: [
+        backend.translate(texts[direction.source], direction) for direction in BOTH_DIRECTIONS
+    ]
 
 
 def packed_rows(config: Config, steps: Sequence[int]) -> PackedRows:
-    """What those steps really train on, as their losses count it."""
+    """Returns how many tokens the steps read, and how many of them their losses count."""
     learner = Learner(config, default_workload.data(), tf.distribute.get_strategy())
     objectives, read, trained = learner.objectives, 0, 0
     for step in steps:
@@ -106,13 +114,17 @@ def _pairs(config: Config) -> LexiconPairs:
 
 
 def _read(size: Size, config: Config, step: int, shard: Shard = WHOLE_BATCH) -> ByObjective:
-    """The model writes every source, so the lexicon's only give them their length."""
+    """Returns the batch of each objective for a step.
+
+    The model generates every synthetic source, so the lexicon's sources only set their length.
+    """
     batches = workload.batches(size, config, step, shard)
     pairs = _pairs(config).read(step, shard)._replace(target=batches["back_translation"].ids)
     return {"denoising": batches["denoising"], "back_translation": pairs}
 
 
 def train(size: Size, steps: Sequence[int], reg: str, *assignments: str) -> Timed:
+    """Returns a function that runs the paper's training step with the regularizer `reg`."""
     config = size.config(reg, *assignments)
     step, scheduled = _step(size, config), scheduled_values(config, 1)
     reads = [functools.partial(_read, size, config, number) for number in steps]
@@ -120,7 +132,7 @@ def train(size: Size, steps: Sequence[int], reg: str, *assignments: str) -> Time
 
 
 def generation(size: Size, steps: Sequence[int]) -> Timed:
-    """The first compiled stage of a float32 step alone: noise and back-translation."""
+    """Returns a function that runs only the noise and the back-translation of float32 steps."""
     config = size.config("none", "train.precision=float32")
     step = _step(size, config)
     scheduled = {k: tf.constant(v, tf.float32) for k, v in scheduled_values(config, 1).items()}
@@ -131,21 +143,25 @@ def generation(size: Size, steps: Sequence[int]) -> Timed:
 
 
 def refresh(size: Size) -> Timed:
+    """Returns a function that searches once for the `naive` regularizer's nearest neighbours."""
     naive = Naive(size.config().reg, size.vocabulary_size, size.width)
     embeddings = untrained(size).embeddings
     return lambda: naive.refresh(embeddings.encoder_vectors())
 
 
 def two_largest_steps(reg: str) -> None:
+    """Runs two training steps of the largest model, and fails if a gradient is not finite."""
     step = train(workload.LARGEST, (2,), reg)
     tf.debugging.check_numerics([step(), step()], "the gradient norm")
 
 
 def translate(size: Size, beam: int) -> Timed:
+    """Returns a function that translates the demo sentences with an untrained model."""
     backend, sentences = TensorFlowBackend(untrained(size)), workload.sentences()
     return lambda: backend.translate(sentences, Direction.into(1), beam)
 
 
 def matrix_product(side: int, precision: str) -> Timed:
+    """Returns a function that multiplies two square matrices, which shows the CPU's peak speed."""
     x = tf.cast(tf.random.normal([side, side]), precision)
     return lambda: float(tf.matmul(x, x)[0, 0])

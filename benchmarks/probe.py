@@ -1,13 +1,13 @@
-"""Why a regularizer does or does not matter: its gradient and the lexicon, through a run.
+"""Shows how much a regularizer matters, by its gradient and the lexicon's precision over a run.
 
 python -m benchmarks.probe --to en --dictionary de-en.txt --run DIR [--run DIR]...
 
-It looks at the initial weights and at each checkpoint that `train.checkpoints_kept` left.
+It examines the initial weights and each checkpoint. Raise `train.checkpoints_kept` to keep more.
 """
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from absl import flags
@@ -28,11 +28,17 @@ from unmt_tf.training.data.batches import WHOLE_BATCH
 if TYPE_CHECKING:
     from unmt_tf.training.learner import Learner
 
-_BATCHES = 4
+_BATCHES = 4  # for each checkpoint; more would give steadier figures, but take longer
+
+Row = dict[str, str | float]
 
 
 def embedding_gradients(learner: "Learner", config: Config, step: int) -> list[np.ndarray]:
-    """On the embedding matrix, for the batch after `step`: of Eq. 3, and of λ·L_reg."""
+    """Returns the embedding matrix's gradients on the batch after `step`.
+
+    The first is that of the translation losses (Eq. 3), and the second that of the weighted
+    regularizer λ·L_reg. Each is [vocabulary, width].
+    """
     import tensorflow as tf
 
     from unmt_tf.training.schedules import scheduled_values
@@ -52,7 +58,12 @@ def embedding_gradients(learner: "Learner", config: Config, step: int) -> list[n
     return [translation, both - translation]
 
 
-def rows(run: Path, to: str, dictionary: list[tuple[str, str]]) -> Iterator[dict[str, Any]]:
+def rows(run: Path, to: str, dictionary: list[tuple[str, str]]) -> Iterator[Row]:
+    """Yields a table row for the run's initial weights, and one for each of its checkpoints.
+
+    A row has the learned lexicon's precision on `dictionary`, whose translations are in `to`. If
+    the run has a regularizer, it also compares that gradient with the translation losses' gradient.
+    """
     import tensorflow as tf
 
     from unmt_tf.model.weight_files import read_weights
@@ -72,7 +83,7 @@ def rows(run: Path, to: str, dictionary: list[tuple[str, str]]) -> Iterator[dict
         score = WordList.of_tokens(lexicon, data.pipeline, direction).precision(dictionary)
         row = {"run": run.name, "step": step, "precision": score.precision_at_1}
         if learner.state.regularizer is not None:
-            # Steps of one bucket, so that XLA compiles once.
+            # These steps all use the same length bucket, so that XLA compiles only once.
             first = step - step % config.train.buckets + config.train.buckets if step else 0
             steps = range(first, first + _BATCHES * config.train.buckets, config.train.buckets)
             pairs = [embedding_gradients(learner, config, number) for number in steps]
@@ -85,26 +96,26 @@ def rows(run: Path, to: str, dictionary: list[tuple[str, str]]) -> Iterator[dict
         yield row
 
 
-def _define(values: flags.FlagValues) -> None:
+def _define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_multi_string("run", [], "A run folder. Repeat it for more.", values)
     flags.DEFINE_string("to", "en", "The language of the dictionary's translations.", values)
     flags.DEFINE_string("dictionary", None, "A file of `source target` lines.", values)
 
 
-def _cell(value: Any) -> str:
+def _format_value(value: str | float) -> str:
     return str(value) if isinstance(value, str | int) else f"{value:.3g}"
 
 
-def _probe(values: flags.FlagValues) -> None:
+def _run(values: flags.FlagValues) -> None:
     if not (values.run and values.dictionary):
         raise UserError("give --run and --dictionary")
     dictionary = read_dictionary(Path(values.dictionary), UTF8)
     start_tensorflow()
     found = [row for run in values.run for row in rows(Path(run), values.to, dictionary)]
     headings = list(dict.fromkeys(heading for row in found for heading in row))
-    cells = [[_cell(row.get(heading, "")) for heading in headings] for row in found]
+    cells = [[_format_value(row.get(heading, "")) for heading in headings] for row in found]
     print(markdown_table([headings, *cells]))
 
 
 if __name__ == "__main__":
-    run_command(__doc__, _define, _probe)
+    run_command(__doc__, _define_flags, _run)

@@ -1,4 +1,4 @@
-"""Interleaved timing. Each framework has a process of its own, and one runs at a time."""
+"""Times contenders in turns. Each framework has its own process, and one runs at a time."""
 
 import importlib
 import logging
@@ -13,13 +13,16 @@ import numpy as np
 
 from unmt_tf.model.startup import start_tensorflow
 
-Contender = tuple[Any, ...]  # "module.function" in this package, and its arguments
-_SETTLE = 0.05  # seconds for the last contender's threads to stop spinning
-_ready: dict[Contender, Callable[[], object]] = {}
+# A contender is the name "module.function" of a function in this package, followed by its
+# arguments. That function sets up the work, and returns a function that is timed.
+Contender = tuple[Any, ...]
+_SETTLE_SECONDS = 0.05  # for the previous contender's threads to stop spinning
+_timed_functions: dict[Contender, Callable[[], object]] = {}
 log = logging.getLogger("unmt_tf")
 
 
 def _call(contender: Contender) -> Any:
+    """Calls the function that the contender names, and returns its result."""
     module, function = contender[0].split(".")
     if module == "ours":
         start_tensorflow()
@@ -27,23 +30,27 @@ def _call(contender: Contender) -> Any:
 
 
 def in_own_process(contender: Contender) -> Any:
-    """This one must stay small, since Linux counts its memory in each later command's peak."""
+    """Calls the contender's function in a new process, and returns its result.
+
+    The main process must stay small, since Linux counts its memory in each later command's peak.
+    """
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_call, contender).result()
 
 
 def _time(contender: Contender) -> float:
-    if contender not in _ready:
-        _ready[contender] = _call(contender)
-        _ready[contender]()
-    time.sleep(_SETTLE)
+    """Returns the seconds of one run. The first call also sets the contender up and warms it up."""
+    if contender not in _timed_functions:
+        _timed_functions[contender] = _call(contender)
+        _timed_functions[contender]()
+    time.sleep(_SETTLE_SECONDS)
     start = time.perf_counter()
-    _ready[contender]()
+    _timed_functions[contender]()
     return time.perf_counter() - start
 
 
 def race(contenders: dict[str, Contender], rounds: int) -> dict[str, np.ndarray]:
-    """The seconds of each round, after one untimed run. The order changes from round to round."""
+    """Returns each contender's seconds in each round. Their order changes from round to round."""
     seconds: dict[str, list[float]] = {name: [] for name in contenders}
     context, rng = multiprocessing.get_context("spawn"), np.random.default_rng(0)
     with ExitStack() as stack:

@@ -1,4 +1,4 @@
-"""A CTranslate2 export: its start, and `serve` against translating the same sentences offline."""
+"""Measures how fast a CTranslate2 export starts, and compares `serve` with offline translation."""
 
 import asyncio
 import contextlib
@@ -9,13 +9,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.commands import ENVIRONMENT, measure
+from benchmarks.commands import ENVIRONMENT, TRAIN, measure
 from benchmarks.figures import Figures
 from data_prep.common.lines import stored_lines, write_lines
 from unmt_tf.api import Translator
@@ -26,12 +26,17 @@ _MEGABYTES = "{:.0f} MB"
 
 
 class Load(NamedTuple):
-    seconds: list[float]  # of each request
+    """The outcome of sending many requests."""
+
+    seconds: list[float]  # the time that each request took
     errors: int
 
 
 async def _client(port: int, bodies: Iterator[bytes], seconds: list[float]) -> int:
-    """Its errors. It writes HTTP by hand, since it shares the cores with the server."""
+    """Sends bodies one after another, appends their times to `seconds`, and counts the errors.
+
+    It writes HTTP by hand to use little CPU time, since it shares the cores with the server.
+    """
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
     head = b"POST /translate HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
     errors = 0
@@ -47,7 +52,7 @@ async def _client(port: int, bodies: Iterator[bytes], seconds: list[float]) -> i
 
 
 def send(port: int, sentences: Sequence[str], source: str, target: str, clients: int) -> Load:
-    """One sentence a request. Each client waits for its answer before it sends the next."""
+    """Sends each sentence in a request of its own, from `clients` concurrent connections."""
     requests = ({"q": sentence, "source": source, "target": target} for sentence in sentences)
     bodies = iter([json.dumps(request).encode() for request in requests])
     seconds: list[float] = []
@@ -59,14 +64,22 @@ def send(port: int, sentences: Sequence[str], source: str, target: str, clients:
     return Load(seconds, errors)
 
 
+def read_port(messages: Iterable[str]) -> int:
+    """Reads the stderr lines of `serve` up to the one with its address, and returns the port."""
+    for line in messages:
+        if found := re.match(r"Serving .*:(\d+)/$", line):
+            return int(found[1])
+    raise RuntimeError("the server stopped before it was ready")
+
+
 @contextlib.contextmanager
 def _server(export: Path) -> Iterator[tuple[int, int]]:
-    """Its port and its process id."""
+    """Runs `serve` on the export within the block, and yields its port and its process id."""
     command = [sys.executable, "-m", "unmt_tf.serve", "--model", str(export), "--port=0"]
     with subprocess.Popen(command, env=ENVIRONMENT, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert process.stderr
-            yield int(re.findall(r":(\d+)/$", process.stderr.readline())[0]), process.pid
+            yield read_port(process.stderr), process.pid
         finally:
             process.terminate()
 
@@ -77,27 +90,27 @@ def _resident_megabytes(pid: int) -> float:
 
 
 def _cpu_seconds(pid: int) -> float:
-    """Of that process and this one together."""
+    """Returns the CPU time that the process `pid` and this process have used together."""
     user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK") + time.process_time()
 
 
 def serving(figures: Figures, run: Path | None = None) -> None:
-    """Of a run with a test set; by default, of a short one on the demo."""
+    """Exports and measures a run that has a test set. By default it trains a short demo run."""
     with tempfile.TemporaryDirectory() as folder:
         if run is None:
             run = Path(folder, "run")
-            measure(folder, "-m", "unmt_tf.train", "--set=train.steps=300", "--run", run)
+            measure(folder, *TRAIN, "--set=train.steps=300", "--run", run)
         export = Path(folder, "export")
         flags = ["--format=ctranslate2", "--model", run.resolve(), "--output", export]
         measure(folder, "-m", "unmt_tf.export", *flags)
         source, target = json.loads((export / "export.json").read_text("utf-8"))["languages"]
         sentences = list(filter(None, stored_lines(run / f"test.{source}")))[:_SENTENCES]
-        _start(figures, export, sentences[0], target)
-        _requests(figures, export, sentences)
+        _measure_start(figures, export, sentences[0], target)
+        _measure_requests(figures, export, sentences)
 
 
-def _start(figures: Figures, export: Path, sentence: str, target: str) -> None:
+def _measure_start(figures: Figures, export: Path, sentence: str, target: str) -> None:
     write_lines(export.with_name("sentence"), [sentence])
     flags = ["--model", export, "--to", target, "--input=sentence"]
     rounds = [measure(str(export.parent), "-m", "unmt_tf.translate", *flags) for _ in range(5)]
@@ -106,7 +119,7 @@ def _start(figures: Figures, export: Path, sentence: str, target: str) -> None:
     figures.add("export.mb", "  its memory", gigabytes * 1000, _MEGABYTES)
 
 
-def _requests(figures: Figures, export: Path, sentences: list[str]) -> None:
+def _measure_requests(figures: Figures, export: Path, sentences: list[str]) -> None:
     translator = Translator.load(export)
     source, target = translator.languages
     translator.translate(sentences[:1], target)

@@ -1,4 +1,4 @@
-"""Training and translation against their baselines. A ratio divides times of the same round."""
+"""Times training and translation against baselines. A ratio divides times of the same round."""
 
 import itertools
 
@@ -15,14 +15,17 @@ _MIDDLE_BUCKET = (2,)  # Steps take the three length buckets in turn.
 
 
 def training(figures: Figures) -> None:
+    """Times the paper's training step on the small model."""
     _training(figures, SMALL, "", steps=(1, 2, 3), rounds=9)
 
 
 def training_large(figures: Figures) -> None:
+    """Times the paper's training step on the large model."""
     _training(figures, LARGE, "_large", steps=_MIDDLE_BUCKET, rounds=5)
 
 
 def _training(figures: Figures, size: Size, tag: str, steps: tuple[int, ...], rounds: int) -> None:
+    """Times our step and the baseline's in each precision. `tag` is added to the figures' keys."""
     contenders: dict[str, Contender] = {}
     for precision in PRECISIONS:
         contenders[f"ours {precision}"] = (
@@ -71,10 +74,12 @@ def _training(figures: Figures, size: Size, tag: str, steps: tuple[int, ...], ro
 
 
 def regularizers(figures: Figures) -> None:
+    """Measures how much time each regularizer adds to a step of the small model."""
     _regularizers(figures, SMALL, "reg_overhead_default", rounds=60)
 
 
 def regularizers_large(figures: Figures) -> None:
+    """Measures how much time each regularizer adds to a step of the large model."""
     _regularizers(figures, LARGE, "reg_overhead", rounds=25)
 
 
@@ -91,6 +96,7 @@ def _regularizers(figures: Figures, size: Size, key: str, rounds: int) -> None:
 
 
 def translation(figures: Figures) -> None:
+    """Times greedy search and beam search against Hugging Face and CTranslate2."""
     systems = {"hugging_face": "Hugging Face", "ct2": "CTranslate2", "ct2_int8": "CTranslate2 int8"}
     for search, beam, rounds in (("greedy", 1, 7), ("beam_5", 5, 3)):
         contenders = {n: (f"{n}.translate", SMALL, beam) for n in ("ours", "hugging_face")}

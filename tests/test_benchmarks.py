@@ -1,18 +1,18 @@
-"""The benchmarks' arithmetic. Their timings are no part of the tests."""
+"""Checks what the benchmarks count and run. Nothing here is timed."""
 
 from unittest import mock
 
 import pytest
 import tensorflow as tf
 
-from benchmarks import ours, probe, workload
+from benchmarks import default_recipe, default_workload, ours, probe, workload
 from tests.support import shell, toy
 from tests.support.base import TestCase
 from unmt_tf.training.learner import Learner
 
 
 class WorkloadTest(TestCase):
-    def test_only_real_tokens_count_and_ids_fit_the_larger_vocabulary(self):
+    def test_padding_is_not_counted_and_ids_fit_the_larger_vocabulary(self):
         size = workload.LARGE
         with mock.patch.object(workload, "demo", toy.prepared):
             batches = workload.batches(size, size.config(), 2)
@@ -21,11 +21,18 @@ class WorkloadTest(TestCase):
         for ids, subword_ids in zip(batches["back_translation"].ids, size.subword_ids, strict=True):
             self.assertAllInSet(ids[ids >= size.subword_ids[0].start], subword_ids)
 
-    def test_a_baselines_process_needs_no_tensorflow(self):
+    def test_the_recipe_is_compared_with_itself_without_its_shortcuts(self):
+        usual = default_workload.config()
+        plain = default_workload.config(*default_recipe._WITHOUT_SHORTCUTS)
+        self.assertEqual(plain.model, usual.model)
+        self.assertTrue(usual.train.packing and usual.train.sampled_softmax)
+        self.assertFalse(plain.train.packing or plain.train.sampled_softmax)
+
+    def test_the_baselines_can_be_imported_without_tensorflow(self):
         code = "import benchmarks.__main__, benchmarks.ct2, benchmarks.probe, benchmarks.serving"
         shell.python(code, self.folder, without=("tensorflow",))
 
-    def test_our_contender_writes_as_many_tokens_as_it_reads(self):
+    def test_our_untrained_model_writes_as_many_tokens_as_it_reads(self):
         sentences = [[20, 21, 22], [23]]
         with mock.patch.object(workload, "sentences", return_value=sentences):
             outputs = ours.translate(workload.Size(16, 1, 60), beam=1)()
@@ -33,7 +40,7 @@ class WorkloadTest(TestCase):
 
 
 class ProbeTest(TestCase):
-    def test_only_the_regularizers_gradient_follows_its_weight(self):
+    def test_the_weight_scales_only_the_gradient_of_the_regularizer(self):
         configs = [toy.config("naive", reg__weight=w, train__precision="float32") for w in (1, 3)]
         learner = Learner(configs[0], toy.prepared(), tf.distribute.get_strategy())
         learner.step.objectives["back_translation"].before_step(1)
@@ -43,7 +50,7 @@ class ProbeTest(TestCase):
         self.assertGreater(abs(once[1]).max(), 1e-3)
 
     @pytest.mark.xdist_group("trained")
-    def test_it_reads_the_initial_weights_and_each_checkpoint(self):
+    def test_the_probe_reads_the_initial_weights_and_each_checkpoint(self):
         pairs = zip(*(toy.dictionary(language).values() for language in toy.LANGUAGES), strict=True)
         first, *_, last = probe.rows(shell.trained()[1], "bb", list(pairs))
         self.assertEqual((first["step"], last["step"]), (0, 600))
