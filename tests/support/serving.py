@@ -14,7 +14,7 @@ from tests.support.base import TestCase
 from unmt_tf.serving.access import AccessPolicy
 from unmt_tf.serving.app import create_app
 from unmt_tf.serving.service import TranslationService
-from unmt_tf.translation.markup.glossary import load_glossaries
+from unmt_tf.translation.markup.glossary import NO_GLOSSARY, Glossary
 
 TO_ENGLISH = {"source": "de", "target": "en"}
 PATIENCE = 60  # seconds, after which a test that would hang fails
@@ -49,7 +49,7 @@ class ServerCase(TestCase):
 
     def start(self, translator=None, api_key=None, allowed_hosts=(), allowed_origins=()):
         self.translator = translator or scripted.faithful()
-        glossaries = load_glossaries({"Stein": None}, self.translator.languages)
+        glossaries = [Glossary([("Stein", None)]), NO_GLOSSARY]
         self.service = TranslationService(self.translator, glossaries)
         policy = AccessPolicy.from_flags(api_key, allowed_hosts, allowed_origins)
         app = create_app(self.service, policy)

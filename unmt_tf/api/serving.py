@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from data_prep.common.errors import UserError, require_extra
 from unmt_tf.api.translation import TranslatorOptions, languages_of, load_for_a_command
-from unmt_tf.translation.markup.glossary import load_glossaries
+from unmt_tf.translation.markup.glossary import load_two_way_glossary
 from unmt_tf.translation.translator import find_model_or_export
 
 API_KEY_VARIABLE = "UNMT_TF_API_KEY"
@@ -41,7 +41,7 @@ def serve(
     from unmt_tf.serving.service import TranslationService
 
     policy = AccessPolicy.from_flags(api_key, allowed_hosts, allowed_origins)
-    glossaries = load_glossaries(options.glossary, languages_of(model), options.encoding)
+    glossaries = load_two_way_glossary(options.glossary, languages_of(model), options.encoding)
     # The port is opened first, so that one in use is reported before the model is loaded.
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]

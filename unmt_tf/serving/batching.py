@@ -76,7 +76,7 @@ class Batcher:
     def _translate_batch(self, jobs: Sequence[_Job]) -> list[Translation]:
         """Returns the translations of all the jobs' passages. It runs in a worker thread."""
         direction, with_alignments = jobs[0].settings
-        backend = _SlicingBackend(self._translator._backend, jobs)
+        backend = _SlicingBackend(self._translator.backend, jobs)
         return Translator(self._translator.pipeline, backend).translate_passages(
             [passage for job in jobs for passage in job.passages],
             direction,

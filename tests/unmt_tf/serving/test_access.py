@@ -107,7 +107,7 @@ class HeadersTest(ServerCase):
             status, answer = self.post("/translate", REQUEST, Origin=origin)
             self.assertEqual(status, 403)
             self.assertIn("--allowed_origins", answer["error"])
-        self.assertEmpty(self.translator._backend.batches)
+        self.assertEmpty(self.translator.backend.batches)
         self.assertEqual(self.post("/translate", REQUEST, Origin=self.url.rstrip("/"))[0], 200)
 
     def test_the_page_works_behind_a_proxy_whether_or_not_that_passes_the_host_on(self):

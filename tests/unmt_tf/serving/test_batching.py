@@ -41,7 +41,7 @@ class BatchingTest(ServerCase):
         *good, bad = map(self.answer, clients)
         self.assertEqual(good, [(200, {"translatedText": f"House {n}"}) for n in range(8)])
         self.assertEqual(bad[0], 500)
-        self.assertGreater(max(map(len, self.translator._backend.batches)), 2)
+        self.assertGreater(max(map(len, self.translator.backend.batches)), 2)
 
     @TestCase.cases(one_line=LONG_LINE, many_lines=MANY_LINES, a_list=[SENTENCE] * SENTENCES)
     def test_a_short_request_finishes_before_long_ones_that_came_first(self, q):
@@ -63,7 +63,7 @@ class BatchingTest(ServerCase):
         with mock.patch.object(batching, "_SLICE_TOKENS", 40):
             found = self.translate(line)[1]["translatedText"]
         self.assertEqual([found], scripted.faithful().translate([line], "en"))
-        self.assertLessEqual(max(sum(map(len, x)) for x in self.translator._backend.batches), 40)
+        self.assertLessEqual(max(sum(map(len, x)) for x in self.translator.backend.batches), 40)
 
     @TestCase.cases(one_line=LONG_LINE, many_lines=MANY_LINES)
     def test_the_work_of_clients_that_have_left_is_dropped(self, q):
@@ -75,10 +75,10 @@ class BatchingTest(ServerCase):
             client.close()
         wait_until(lambda: self.active_requests() == 0)
         self.assertEqual(self.translate("Haus")[0], 200)
-        slices = len(self.translator._backend.batches)
+        slices = len(self.translator.backend.batches)
         gate.open()
         self.wait_until_idle()
-        self.assertLen(self.translator._backend.batches, slices)
+        self.assertLen(self.translator.backend.batches, slices)
         self.assertEqual(self.translate(q)[0], 200)
 
     def test_a_client_that_leaves_does_not_disturb_the_others_in_its_batch(self):
