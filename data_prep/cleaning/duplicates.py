@@ -1,4 +1,4 @@
-"""Lines that recur, within a text or in both. Only their hashes are held: 17 bytes a line."""
+"""Finds lines that occur twice in one text, or in both texts."""
 
 import array
 
@@ -7,26 +7,34 @@ from numpy.typing import NDArray
 
 from data_prep.cleaning.leaks import is_commonplace
 
-Mask = NDArray[np.bool_]  # by line
+LineMask = NDArray[np.bool_]  # [lines], in the order of the text
 
 
-class Repeats:
+class LineHashes:
+    """The hashes of a text's lines. The lines are not kept, so a large text fits in memory."""
+
     def __init__(self) -> None:
-        self._hashes, self._is_telling = array.array("q"), array.array("b")
+        self._hashes, self._is_distinctive = array.array("q"), array.array("b")
         self._previous = 0
 
     def add(self, line: str) -> None:
-        """A commonplace line rightly recurs, so it is a copy only if the line before it is too."""
-        is_telling = not is_commonplace(line)
-        self._previous = hash(line) if is_telling else hash((self._previous, line))
+        """Records the next line of the text.
+
+        A commonplace line such as "Yes." recurs naturally. Its hash includes that of the line
+        before it, so it is a duplicate only where the passage around it is one too.
+        """
+        is_distinctive = not is_commonplace(line)
+        self._previous = hash(line) if is_distinctive else hash((self._previous, line))
         self._hashes.append(self._previous)
-        self._is_telling.append(is_telling)
+        self._is_distinctive.append(is_distinctive)
 
-    def duplicates(self) -> Mask:
-        """All but the first of each."""
-        mask = np.ones(len(self._hashes), bool)
-        mask[np.unique(self._hashes, return_index=True)[1]] = False
-        return mask
+    def duplicates(self) -> LineMask:
+        """Returns which lines repeat an earlier line."""
+        is_duplicate = np.ones(len(self._hashes), bool)
+        _, first_occurrences = np.unique(self._hashes, return_index=True)
+        is_duplicate[first_occurrences] = False
+        return is_duplicate
 
-    def shared_with(self, other: "Repeats") -> Mask:
-        return np.isin(self._hashes, other._hashes) & np.asarray(self._is_telling, bool)
+    def shared_with(self, other: "LineHashes") -> LineMask:
+        """Returns which lines are in the `other` text too. Commonplace lines do not count."""
+        return np.isin(self._hashes, other._hashes) & np.asarray(self._is_distinctive, bool)

@@ -1,4 +1,4 @@
-"""What reading and cleaning found in the text, as data."""
+"""The report of what reading and cleaning found in the text."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Literal
 Kind = Literal[
     # Who made a built-in corpus, and its terms of use
     "credit",
-    # Files that may not be read as the user means
+    # Files that were skipped, or that are not plain lines of text
     "skipped_files",
     "wrapped",
     "numbered",
@@ -21,45 +21,62 @@ Kind = Literal[
     "duplicate",
     "other_language",
     "shared",
-    # The two texts side by side
+    # Comparisons of the two texts
     "alike",
     "swapped_labels",
     "swapped_set",
 ]
-# A warning stays with the model's scores. An error stops the run before training.
+# A note is only logged. A warning is also stored with the model. An error stops the run.
 Level = Literal["note", "warning", "error"]
 
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that the user should know about the text.
+
+    Attributes:
+        kind: What was found.
+        level: How serious it is.
+        message: One line for the user, with any remedy. It holds no path and none of the text.
+        language: The label of the text that it concerns, or None if it concerns both.
+        count: The number of lines, or of files for the kinds that concern files.
+        example: The start of one such line, or the name of one such file.
+    """
+
     kind: Kind
     level: Level
-    message: str  # one line, with any remedy; it holds no path and none of the text
-    language: str | None = None  # None if it concerns both
-    count: int = 0  # of lines, or of files for the kinds that concern files
-    example: str = ""  # the start of one such line, or a file's name
+    message: str
+    language: str | None = None
+    count: int = 0
+    example: str = ""
 
 
 @dataclass
 class Size:
-    lines: int = 0  # that are not blank
-    words: int = 0  # between spaces
+    """The number of non-blank lines in a text, and of its space-separated words."""
+
+    lines: int = 0
+    words: int = 0
 
     def add(self, line: str) -> None:
+        """Counts one normalised line."""
         self.lines += 1
         self.words += line.count(" ") + 1
 
 
 @dataclass
 class TextReport:
-    read: dict[str, Size] = field(default_factory=dict)  # by language
+    """The size of each language's text as it was `read` and as it was `kept`, and the findings."""
+
+    read: dict[str, Size] = field(default_factory=dict)
     kept: dict[str, Size] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
     def messages(self, level: Level) -> list[str]:
+        """Returns the messages of the findings that have this level."""
         return [finding.message for finding in self.findings if finding.level == level]
 
 
-def shown_name(path: Path) -> str:
-    """A file's name may hold a line end, or bytes that are no text."""
+def printable_name(path: Path) -> str:
+    """Returns the file's name with "?" for each line break or other unprintable character."""
     return "".join(character if character.isprintable() else "?" for character in path.name)

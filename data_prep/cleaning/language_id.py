@@ -1,73 +1,92 @@
-"""Telling a pair's two languages apart, by what their own texts show. It needs no outside model."""
+"""Tells a pair's two languages apart by the word frequencies of their texts, with no outside model.
+
+A "marker" of a language is a word that is common in its text and rare in the other text.
+"""
 
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import regex
 
-from data_prep.cleaning.findings import Finding
 from data_prep.tokenization.tokens import UNSPACED
 
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _CHARACTER_OR_WORD = regex.compile(rf"[{UNSPACED}]|[^ {UNSPACED}]+")
-_MIN_COUNT = 5  # of a word that says anything about a language
-_MAX_EVIDENCE = 3.0  # of one word, as a log-ratio
-_SUSPECT = 0.2  # mean evidence of a line's words for the other language
+_MIN_COUNT = 5  # A rarer word says nothing reliable about a language.
+_MAX_EVIDENCE = 3.0  # The largest log-ratio of one word, so that it cannot decide a line alone.
+# A sampled line is left out of its text's word counts if the mean evidence of its words for the
+# other language reaches this. A lower value gives purer counts from fewer lines.
+_SUSPECT_EVIDENCE = 0.2
+# A marker is this many times as frequent in its own text. A lower ratio gives more markers, but
+# more of them only show a difference of topic.
 _MARKER_RATIO = 10
-_MAX_LIKENESS = 0.4
-# What shows a line to be in the other language
-_MIN_MARKERS, _MIN_MARKED_SHARE, _MARKERS_TO_ONE = 2, 0.3, 3
+# Texts whose word frequencies overlap this much are treated as close languages. A higher value
+# would filter more pairs by language, at the risk of dropping lines that are right in both.
+_MAX_OVERLAP = 0.4
+# A line is in the other language if that language's markers number at least 2, make up 30% of its
+# words, and outnumber its own markers by over 3 to 1. Lower values would drop lines with quotes.
+_MIN_MARKERS, _MIN_MARKER_SHARE, _MIN_MARKER_MAJORITY = 2, 0.3, 3
 
 
 class LanguageIdentifier:
-    """A language is its index, 0 or 1. Its markers are words that the other text hardly has."""
+    """Judges which of two languages a line is in. A language is its index, 0 or 1.
+
+    Attributes:
+        counts: The count of each lower-cased word in each language's sample.
+        overlap: How far the two languages' word frequencies agree, from 0 to 1.
+    """
 
     def __init__(self, samples: Sequence[Sequence[str]]) -> None:
-        """`samples` has lines of each text. Up to about half may be in the other language."""
+        """Learns from lines of each text. Up to about half may be in the other language."""
         self._is_spaced = not any(map(_is_mostly_unspaced, samples))
-        texts = [[_with_letters(self.words(line)) for line in lines] for lines in samples]
-        evidence = _evidence_for_second(*map(_count, texts))
+        first, second = ([_with_letters(self._words(line)) for line in lines] for lines in samples)
+        evidence = _evidence_for_second(_count(first), _count(second))
         self.counts = [
-            _count(words for words in text if sign * _mean(words, evidence) < _SUSPECT)
-            for text, sign in zip(texts, (1, -1), strict=True)
+            _count(words for words in first if _mean(words, evidence) < _SUSPECT_EVIDENCE),
+            _count(words for words in second if -_mean(words, evidence) < _SUSPECT_EVIDENCE),
         ]
-        self.likeness = _overlap(*self.counts)
+        self.overlap = _overlap(*self.counts)
         self._markers = [_markers(*self.counts), _markers(*reversed(self.counts))]
 
     @property
     def are_distinct(self) -> bool:
-        """If not, a marker may only show a topic, and a line may be right in both languages."""
-        return self.likeness < _MAX_LIKENESS and all(self._markers)
-
-    def words(self, line: str) -> list[str]:
-        line = line.lower()
-        return line.split() if self._is_spaced else _CHARACTER_OR_WORD.findall(line)
+        """Returns whether the languages differ enough for their markers to be trusted."""
+        return self.overlap < _MAX_OVERLAP and all(self._markers)
 
     def is_foreign(self, line: str, language: int) -> bool:
-        """Whether a line of that language's text is clearly in the other. A mixed line is not."""
-        words = self.words(line)
-        foreign = self._count_markers(words, 1 - language)
-        if foreign < max(_MIN_MARKERS, _MIN_MARKED_SHARE * len(words)):
-            return False
-        return foreign > _MARKERS_TO_ONE * self._count_markers(words, language)
+        """Returns whether a line from the text of `language` is clearly in the other language.
 
-    def likelier(self, line: str) -> int | None:
-        """The language with more markers in the line."""
-        words = self.words(line)
+        A line that mixes both languages is not foreign.
+        """
+        words = self._words(line)
+        foreign = self._count_markers(words, 1 - language)
+        if foreign < max(_MIN_MARKERS, _MIN_MARKER_SHARE * len(words)):
+            return False
+        return foreign > _MIN_MARKER_MAJORITY * self._count_markers(words, language)
+
+    def likelier_language(self, line: str) -> int | None:
+        """Returns the language that has more markers in `line`, or None for a tie."""
+        words = self._words(line)
         first, second = self._count_markers(words, 0), self._count_markers(words, 1)
         return None if first == second else int(second > first)
+
+    def _words(self, line: str) -> list[str]:
+        line = line.lower()
+        return line.split() if self._is_spaced else _CHARACTER_OR_WORD.findall(line)
 
     def _count_markers(self, words: list[str], language: int) -> int:
         return sum(map(self._markers[language].__contains__, words))
 
 
 def _is_mostly_unspaced(lines: Sequence[str]) -> bool:
+    """Returns whether most lines start in a script that is written without spaces."""
     return 2 * sum(bool(_UNSPACED.search(line, endpos=20)) for line in lines) > len(lines)
 
 
 def _with_letters(words: list[str]) -> list[str]:
+    """Returns the words that contain a letter, since numbers and symbols show no language."""
     return [word for word in words if word.isalpha() or any(map(str.isalpha, word))]
 
 
@@ -76,22 +95,23 @@ def _count(lines: Iterable[list[str]]) -> Counter[str]:
 
 
 def _mean(words: list[str], evidence: dict[str, float]) -> float:
-    return sum(map(evidence.get, words, itertools.repeat(0.0))) / max(1, len(words))
+    """Returns the mean evidence of `words`. A word without any counts as 0."""
+    return sum(evidence.get(word, 0.0) for word in words) / max(1, len(words))
 
 
 def _evidence_for_second(first: Counter[str], second: Counter[str]) -> dict[str, float]:
-    """The log-ratio of each word's frequencies."""
-    sizes = math.log((first.total() + 1) / (second.total() + 1))
+    """Returns the log-ratio of each common word's frequency in `second` to that in `first`."""
+    size_correction = math.log((first.total() + 1) / (second.total() + 1))
     evidence = {}
     for word, count in (first + second).items():
         if count >= _MIN_COUNT:
-            ratio = math.log((second[word] + 0.5) / (first[word] + 0.5)) + sizes
-            evidence[word] = max(-_MAX_EVIDENCE, min(_MAX_EVIDENCE, ratio))
+            log_ratio = math.log((second[word] + 0.5) / (first[word] + 0.5)) + size_correction
+            evidence[word] = max(-_MAX_EVIDENCE, min(_MAX_EVIDENCE, log_ratio))
     return evidence
 
 
 def _overlap(first: Counter[str], second: Counter[str]) -> float:
-    """From 0 to 1: how far the frequencies of the two texts' common words agree."""
+    """Returns how far the frequencies of the two texts' common words agree, from 0 to 1."""
     shares = []
     for counts in (first, second):
         common = {word: count for word, count in counts.items() if count >= _MIN_COUNT}
@@ -101,72 +121,10 @@ def _overlap(first: Counter[str], second: Counter[str]) -> float:
 
 
 def _markers(counts: Counter[str], other: Counter[str]) -> frozenset[str]:
+    """Returns the words that are far more frequent in `counts` than in `other`."""
     factor = _MARKER_RATIO * counts.total() / max(1, other.total())
     return frozenset(
         word
         for word, count in counts.items()
         if count >= max(_MIN_COUNT, factor * (other[word] + 0.5))
     )
-
-
-# A label can be anything, so these only warn. One known label is enough to show a swap.
-_COMMON_WORDS = {
-    "ar": "في من على أن إلى",
-    "cs": "se na je že v",
-    "de": "der die und das nicht ist",
-    "en": "the and of to is with",
-    "es": "el la los que y del",
-    "fr": "le les et est une des",
-    "hi": "के है में की और",
-    "hu": "az és hogy nem egy",
-    "it": "il di che e non per",
-    "nl": "het een van en niet",
-    "pl": "się nie i w że",
-    "pt": "o que e do não uma",
-    "ro": "și în să pe cu",
-    "ru": "и в не что на",
-    "sv": "och att det som är",
-    "tr": "bir ve bu için ile",
-    "zh": "的 了 是 不 在",
-}
-_MIN_SHARE = 0.04  # of a text, that its language's common words make up
-_TO_ONE = 4
-_MIN_LINES = 5  # for a refusal
-
-
-def find_swapped_labels(labels: Sequence[str], languages: LanguageIdentifier) -> Iterator[Finding]:
-    for index, label in enumerate(labels):
-        words = _COMMON_WORDS.get(label.lower().partition("_")[0], "").split()
-        shares = [sum(c[word] for word in words) / max(1, c.total()) for c in languages.counts]
-        if shares[1 - index] > max(_MIN_SHARE, _TO_ONE * shares[index]):
-            message = (
-                f"the text given as {labels[1 - index]} has the common words of {label}, and that "
-                f"given as {label} lacks them: the --mono labels seem swapped"
-            )
-            yield Finding("swapped_labels", "warning", message)
-            return
-
-
-def find_swapped_set(
-    split: str, lines: Mapping[str, Sequence[str]], languages: LanguageIdentifier, may_refuse: bool
-) -> Iterator[Finding]:
-    """`lines` has a dev or test set by label, in the order of `languages`."""
-    labels, astray = list(lines), {}
-    for index, label in enumerate(labels):
-        votes = Counter(map(languages.likelier, lines[label]))
-        if votes[1 - index] > _TO_ONE * votes[index]:
-            astray[label] = votes[1 - index]
-    if len(astray) == len(labels):
-        is_sure = languages.are_distinct and min(astray.values()) >= _MIN_LINES
-        message = (
-            f"each --{split} file is in the language of the other label's --mono text: swap the "
-            f"labels of --{split} or of --mono"
-        )
-        if is_sure and may_refuse:
-            yield Finding("swapped_set", "error", f"{message}, or set data.clean=false")
-        else:
-            yield Finding("swapped_set", "warning", message)
-    elif astray and languages.are_distinct:
-        (label,) = astray
-        message = f"--{split} {label}=FILE seems to be in the other language: check that file"
-        yield Finding("swapped_set", "warning", message, label, astray[label])

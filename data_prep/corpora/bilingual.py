@@ -1,4 +1,4 @@
-"""The dictionary, parallel sentences and encoder that a user may give."""
+"""Reads the optional bilingual data: a dictionary, parallel sentences and a pretrained encoder."""
 
 import hashlib
 import json
@@ -12,17 +12,26 @@ from data_prep.common.lines import Encoding
 from data_prep.common.options import DataOptions
 from data_prep.corpora.base import SPLITS, Corpus
 from data_prep.corpora.user_files import read_parallel_files
-from data_prep.corpora.word_pairs import read_word_pairs
+from data_prep.corpora.word_pairs import read_translations
 from data_prep.pretrained.bert import PretrainedEncoder
 
-TextPair = tuple[str, str]  # in the order of the run's languages
+TextPair = tuple[str, str]  # One text in each language, in the order of the sorted labels.
 
 
 @dataclass(frozen=True)
 class BilingualInputs:
-    entries: list[TextPair] = field(default_factory=list)  # of the dictionary
+    """The bilingual data of a run. It is false if there is none.
+
+    Attributes:
+        entries: The entries of --dictionary.
+        sentences: The sentence pairs of --parallel.
+        leaked: How many entries and pairs were left out because they contain a dev or test line.
+        encoder: The multilingual model of --encoder.
+    """
+
+    entries: list[TextPair] = field(default_factory=list)
     sentences: list[TextPair] = field(default_factory=list)
-    leaked: int = 0  # pairs that were left out for holding a dev or test line
+    leaked: int = 0
     encoder: PretrainedEncoder | None = None
 
     def __bool__(self) -> bool:
@@ -30,39 +39,46 @@ class BilingualInputs:
 
     @property
     def hashes(self) -> dict[str, str]:
-        """Of what was given, by its flag."""
-        given = {"dictionary": self.entries, "parallel": self.sentences}
+        """Returns a hash of the content of each input that is present, by the name of its flag."""
+        pairs_by_flag = {"dictionary": self.entries, "parallel": self.sentences}
         hashes = {
             name: hashlib.sha256(json.dumps(pairs).encode()).hexdigest()
-            for name, pairs in given.items()
+            for name, pairs in pairs_by_flag.items()
             if pairs
         }
         return hashes | ({"encoder": self.encoder.digest} if self.encoder else {})
 
     @property
     def caveats(self) -> list[str]:
-        amounts = {
-            f"a dictionary of {len(self.entries):,} entries": self.entries,
-            f"{len(self.sentences):,} parallel sentences": self.sentences,
-        }
-        given = [amount for amount, pairs in amounts.items() if pairs]
+        """Returns the note that scores with this data are not unsupervised, if there is any."""
+        inputs = []
+        if self.entries:
+            inputs.append(f"a dictionary of {len(self.entries):,} entries")
+        if self.sentences:
+            inputs.append(f"{len(self.sentences):,} parallel sentences")
         if self.encoder:
-            given.append(f"word vectors from the outside weights of {self.encoder.name}")
-        return [f"this is not unsupervised: training had {' and '.join(given)}"] if given else []
+            inputs.append(f"word vectors from the outside weights of {self.encoder.name}")
+        return [f"this is not unsupervised: training had {' and '.join(inputs)}"] if inputs else []
 
 
 NO_BILINGUAL_INPUTS = BilingualInputs()
 
 
 def read_bilingual(pair: Sequence[str], options: DataOptions, corpus: Corpus) -> BilingualInputs:
-    """`pair` has the languages as the user ordered them, which a dictionary's columns follow."""
+    """Reads the bilingual data that `options` name.
+
+    Args:
+        pair: The two labels in the user's order, which a dictionary without a header follows.
+        options: The data section of the config.
+        corpus: The run's corpus. Pairs that contain one of its dev or test lines are left out.
+    """
     encoder = PretrainedEncoder(options.encoder) if options.encoder else None
     if not (options.dictionary or options.parallel):
         return BilingualInputs(encoder=encoder)
     languages, encoding = sorted(pair), Encoding(options.encoding, options.encoding_errors)
-    entries = _entries(Path(options.dictionary), pair, encoding) if options.dictionary else []
+    entries = _read_dictionary(Path(options.dictionary), pair) if options.dictionary else []
     lines = read_parallel_files("parallel", options.parallel, languages, encoding)
-    sentences = list(filter(all, zip(*lines.values(), strict=True)))
+    sentences = [(one, other) for one, other in zip(*lines.values(), strict=True) if one and other]
 
     leaks = Leaks(
         line for split in SPLITS for side in corpus.parallel(split).values() for line in side
@@ -73,15 +89,16 @@ def read_bilingual(pair: Sequence[str], options: DataOptions, corpus: Corpus) ->
 
     kept_entries, kept_sentences = without_leaks(entries), without_leaks(sentences)
     if options.parallel and not kept_sentences:
-        raise UserError("--parallel has no pair but those of the dev and test sets: give others")
+        raise UserError(
+            "every pair of --parallel is in the dev and test sets: give other sentences"
+        )
     leaked = len(entries) + len(sentences) - len(kept_entries) - len(kept_sentences)
     return BilingualInputs(kept_entries, kept_sentences, leaked, encoder)
 
 
-def _entries(path: Path, pair: Sequence[str], encoding: Encoding) -> list[TextPair]:
-    rows, columns = read_word_pairs(path.expanduser(), pair, encoding)
-    is_in_order = list(columns or pair) == sorted(pair)
-    entries = [(row.source, row.target) for row in rows if row.target]
-    if not entries:
-        raise UserError(f"{path} has no translations: write one beside each word")
-    return list(dict.fromkeys(entries if is_in_order else [entry[::-1] for entry in entries]))
+def _read_dictionary(path: Path, pair: Sequence[str]) -> list[TextPair]:
+    """Returns the distinct entries of a dictionary, each in the order of the sorted labels."""
+    entries = read_translations(path.expanduser(), pair)
+    if list(pair) != sorted(pair):
+        entries = [(second, first) for first, second in entries]
+    return list(dict.fromkeys(entries))

@@ -1,4 +1,8 @@
-"""Signs that a file read as plain lines is something else. They warn, and change no reading."""
+"""Recognises files that would be read as plain lines, but hold something else.
+
+Such a file would train badly, so it is refused until the user gives its format. These checks never
+choose a format themselves.
+"""
 
 import itertools
 import re
@@ -6,80 +10,95 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from data_prep.cleaning.findings import Finding, Kind, shown_name
+from data_prep.cleaning.findings import Finding, Kind, printable_name
 from data_prep.common.lines import Encoding, raw_lines
-from data_prep.corpora.formats import ENDS_SENTENCE
+from data_prep.corpora.formats import ENDS_SENTENCE, MAX_RECORD_CHARACTERS
 
-_SAMPLED_LINES, _SAMPLED_CHARACTERS = 500, 500  # of a file, and of a line
-_FEWEST_LINES = 5
+_SAMPLED_LINES = 500  # The checks read only the start of each file.
+_SAMPLED_CHARACTERS = 500  # They also read only the start of each line.
 
 
-class _Look(NamedTuple):
+class _Symptom(NamedTuple):
+    """A sign that a file is not plain text."""
+
     kind: Kind
-    pattern: str
-    share: float  # of the lines, above which the file has that look
     description: str
-    remedy: str  # L stands for the language
+    remedy: str  # "L=" stands for the language's label.
+    pattern: str = ""
+    # The file has the symptom if more than this share of its lines match. A lower share would
+    # catch more files, and refuse more that are fine.
+    share: float = 0.5
+    min_lines: int = 5  # A shorter file may match by chance.
 
 
-# The first that fits is named.
-_LOOKS = [
-    _Look("json", r'^\s*\{\s*"', 0.5, "JSON", "give --mono_format L=jsonl"),
-    _Look(
-        "numbered", r"^\s*\d[\d.:]*\t[^\t]+$", 0.5, "numbered lines", "give --mono_format L=tsv:2"
+# A file is reported for the first symptom that it has.
+_SYMPTOMS = [
+    _Symptom("json", "JSON", "give --mono_format L=jsonl", r'^\s*\{\s*"[^"]*"\s*:', min_lines=1),
+    _Symptom("json", "JSON", "convert it to JSON Lines", r'^\s*(\[\s*\{\s*)?"[^"]*": ?["\[{\d]'),
+    _Symptom("numbered", "numbered lines", "give --mono_format L=tsv:2", r"^\s*\d[\d.:]*\t[^\t]+$"),
+    _Symptom("columns", "columns", "give --mono_format L=tsv:COLUMN", r"\S *\t\s*\S"),
+    _Symptom(
+        "numbered", "numbered lines", "remove the numbers", r"^\s*\d[\d.:]*[),;|]?[ ,;|]", 0.8
     ),
-    _Look("columns", r"\S *\t\s*\S", 0.5, "columns", "give --mono_format L=tsv:COLUMN"),
-    _Look("numbered", r"^\s*\d[\d.:]*[),;|]?[ ,;|]", 0.8, "numbered lines", "remove the numbers"),
-    _Look("subwords", r"\S@@ ", 0.1, "subword marks (@@)", "undo them: sed 's/@@ //g'"),
-    _Look("subwords", r"(^| )▁\S", 0.5, "subword marks (▁)", "undo them: spm_decode"),
-    _Look(
-        "tokenized", r"\w [.,]( (?!\.)|$)", 0.4, "tokenized text", "undo it: sacremoses detokenize"
+    _Symptom("subwords", "subword marks (@@)", "remove them with sed 's/@@ //g'", r"\S@@ ", 0.1),
+    _Symptom("subwords", "subword marks (▁)", "remove them with spm_decode", r"(^| )▁\S"),
+    _Symptom(
+        "tokenized", "tokenized text", "run sacremoses detokenize on it", r"\w [.,]( (?!\.)|$)", 0.4
     ),
-    _Look("markup", r"</[a-zA-Z]\w*>", 0.3, "HTML or XML tags", "give the text without them"),
+    _Symptom("markup", "HTML or XML tags", "remove the tags", r"</[a-zA-Z]\w*>", 0.3),
 ]
-_WRAPPED = _Look("wrapped", "", 0.3, "wrapped paragraphs", "give --mono_format L=wrapped")
-_WIDTHS = range(20, 133)  # at which text is wrapped
-_FULL_LINE = 0.75  # of the width
+_WRAPPED = _Symptom("wrapped", "wrapped paragraphs", "give --mono_format L=wrapped", share=0.3)
+_WRAP_WIDTHS = range(20, 133)  # The numbers of characters at which text is usually wrapped.
+_FULL_LINE = 0.75  # A line that fills this share of the width may have been wrapped.
 _INNER_SENTENCE_END = re.compile(r"[.!?;:।؟][\"'”’»«]? \S|[。！？]\w")
-_MIN_INNER_ENDS = 0.05  # share of the lines; text with no punctuation gives no sign
+# Wrapped prose has a sentence end inside at least this share of its lines. Text that has one
+# sentence a line, but no punctuation, does not.
+_MIN_INNER_ENDS = 0.05
 
 
-def find_looks(files: Sequence[Path], language: str, encoding: Encoding) -> Iterator[Finding]:
-    names: dict[_Look, list[str]] = {}
+def find_wrong_formats(
+    files: Sequence[Path], language: str, encoding: Encoding
+) -> Iterator[Finding]:
+    """Yields an error for each symptom that any of `files` has, with the option that fixes it.
+
+    `language` is the label under which the files were given.
+    """
+    names_by_symptom: dict[_Symptom, list[str]] = {}
     for path in files:
-        if look := _look_of(_sample(path, encoding)):
-            names.setdefault(look, []).append(shown_name(path))
-    for look, (first, *others) in names.items():
+        if symptom := _first_symptom(_sample(path, encoding)):
+            names_by_symptom.setdefault(symptom, []).append(printable_name(path))
+    for symptom, (first, *others) in names_by_symptom.items():
         subject = f"{first} and {len(others):,} more files seem" if others else f"{first} seems"
-        remedy = look.remedy.replace("L=", f"{language}=")
+        remedy = symptom.remedy.replace("L=", f"{language}=")
         message = (
-            f"{language}: {subject} to hold {look.description}, which will train badly: {remedy} "
-            f"(--mono_format {language}=lines takes the lines as they are)"
+            f"{language}: {subject} to hold {symptom.description}, which would train badly: "
+            f"{remedy} (or give --mono_format {language}=lines to use the lines as they are)"
         )
-        yield Finding(look.kind, "warning", message, language, 1 + len(others), first)
+        yield Finding(symptom.kind, "error", message, language, 1 + len(others), first)
 
 
 def _sample(path: Path, encoding: Encoding) -> list[str]:
-    lines = (line[:_SAMPLED_CHARACTERS].rstrip() for line in raw_lines(path, encoding))
-    return [line.lstrip("\ufeff") for line in itertools.islice(filter(None, lines), _SAMPLED_LINES)]
+    """Returns the start of the file's first non-blank lines, with their tabs intact."""
+    lines = raw_lines(path, encoding, max_length=MAX_RECORD_CHARACTERS)
+    starts = (line[:_SAMPLED_CHARACTERS].lstrip("\ufeff").rstrip() for line in lines)
+    return list(itertools.islice(filter(None, starts), _SAMPLED_LINES))
 
 
-def _look_of(lines: list[str]) -> _Look | None:
-    if len(lines) < _FEWEST_LINES:
-        return None
-    for look in _LOOKS:
-        if sum(map(bool, map(re.compile(look.pattern).search, lines))) > look.share * len(lines):
-            return look
-    return _WRAPPED if _is_wrapped(lines) else None
+def _first_symptom(lines: list[str]) -> _Symptom | None:
+    for symptom in _SYMPTOMS:
+        matches = sum(bool(re.search(symptom.pattern, line)) for line in lines)
+        if len(lines) >= symptom.min_lines and matches > symptom.share * len(lines):
+            return symptom
+    return _WRAPPED if len(lines) >= _WRAPPED.min_lines and _is_wrapped(lines) else None
 
 
 def _is_wrapped(lines: list[str]) -> bool:
-    """Many lines break off near one width, and sentences end inside lines."""
+    """Returns whether many lines stop in mid-sentence near one width, as wrapped prose does."""
     width = sorted(map(len, lines))[int(0.95 * len(lines))]
-    if width not in _WIDTHS:
+    if width not in _WRAP_WIDTHS:
         return False
     broken = sum(
         len(line) >= _FULL_LINE * width and not ENDS_SENTENCE.match(line) for line in lines
     )
-    inner_ends = sum(map(bool, map(_INNER_SENTENCE_END.search, lines)))
+    inner_ends = sum(bool(_INNER_SENTENCE_END.search(line)) for line in lines)
     return broken > _WRAPPED.share * len(lines) and inner_ends > _MIN_INNER_ENDS * len(lines)

@@ -1,4 +1,7 @@
-"""How a file holds its text. That goes by its name or by `--mono_format`, never by a guess."""
+"""Reads the text of a monolingual file: plain lines, wrapped paragraphs, JSON Lines or TSV.
+
+A file's format follows from its name or from --mono_format. It is never guessed from the content.
+"""
 
 import csv
 import json
@@ -9,39 +12,59 @@ from typing import NamedTuple
 import regex
 
 from data_prep.common.errors import UserError
-from data_prep.common.lines import Encoding, decoded_lines, format_suffix, raw_lines
+from data_prep.common.lines import (
+    MAX_LINE_LENGTH,
+    Encoding,
+    decoded_lines,
+    format_suffix,
+    raw_lines,
+)
 from data_prep.common.normalization import normalise
 from data_prep.tokenization.segments import SENTENCE_END
 from data_prep.tokenization.tokens import UNSPACED
 
 JSONL_SUFFIXES = (".jsonl", ".ndjson", ".json")
 FORMS = "lines, wrapped, jsonl, jsonl:FIELD or tsv:COLUMN"
-_FORM = regex.compile(r"(?:(\w+)=)?(?|(lines|wrapped|jsonl)|(jsonl|tsv):(.+))")
+# A JSON record may hold a whole book, and an escaped character takes six. The limit only keeps a
+# file without line breaks from filling the memory.
+MAX_RECORD_CHARACTERS = 100_000_000
+_FORMAT_VALUE = regex.compile(r"(?:(\w+)=)?(?|(lines|wrapped|jsonl)|(jsonl|tsv):(.+))")
 _COLUMN_NUMBER = regex.compile("([1-9][0-9]{0,5})?")
 _TEXT_FIELD = "text"
-# Characters. Without blank lines, a whole book would be one paragraph.
-_LONG_PARAGRAPH, _LONGEST_PARAGRAPH = 5000, 100_000
+# Without blank lines a whole book would be one paragraph. A paragraph therefore ends at the first
+# sentence end after this many characters, and at the latest after the maximum.
+_LONG_PARAGRAPH, _MAX_PARAGRAPH = 5000, 100_000
 ENDS_SENTENCE = regex.compile(rf"(?r){SENTENCE_END}[\p{{Quotation_Mark}}\p{{Pe}}_*]{{0,4}}\Z")
 _BREAK_IN_A_WORD = regex.compile(rf"\p{{L}}-\n\p{{L}}|.?[{UNSPACED}，。、！？]\n[{UNSPACED}]")
 _SURROGATE = regex.compile(r"\p{Cs}")
 
 
 class Format(NamedTuple):
-    name: str  # "plain" is as "lines", but only by default, so its look is checked
-    part: str = ""  # the field or the column
+    """A format's `name`, and the field or column (`part`) that holds the text, if it has any."""
+
+    name: str
+    part: str = ""
 
 
+# Both are read line by line. PLAIN is the default, so its files are checked for other formats.
+# LINES is what the user asks for to turn those checks off.
 PLAIN, LINES = Format("plain"), Format("lines")
 
 
-def given_formats(values: Sequence[str], languages: Sequence[str]) -> dict[str, Format]:
-    """By language. Each value is `[LANGUAGE=]FORMAT`, and one with a language wins."""
+def parse_formats(values: Sequence[str], languages: Sequence[str]) -> dict[str, Format]:
+    """Returns the format that the `values` of --mono_format give to each of the `languages`.
+
+    Each value is `[LANGUAGE=]FORMAT`. One that names a language overrides one that does not. A
+    language without a format is not in the result.
+    """
     general, specific = {}, {}
     for value in values:
-        match = _FORM.fullmatch(value)
+        match = _FORMAT_VALUE.fullmatch(value)
         if not match or match[1] not in (None, *languages):
             prefixes = " or ".join(f"{language}=" for language in languages)
-            raise UserError(f"--mono_format {value}: write {FORMS}, alone or after {prefixes}")
+            raise UserError(
+                f"--mono_format {value} is not valid: write {FORMS}, alone or after {prefixes}"
+            )
         given = Format(match[2], match[3] or "")
         if match[1]:
             specific[match[1]] = given
@@ -51,6 +74,7 @@ def given_formats(values: Sequence[str], languages: Sequence[str]) -> dict[str, 
 
 
 def format_by_name(path: Path) -> Format:
+    """Returns the format that the file's suffix stands for. A CSV file is refused."""
     suffix = format_suffix(path)
     if suffix == ".csv":
         raise UserError(
@@ -62,36 +86,42 @@ def format_by_name(path: Path) -> Format:
     return Format("tsv") if suffix == ".tsv" else PLAIN
 
 
-def read_text(path: Path, form: Format, encoding: Encoding) -> Iterator[str]:
-    """Streams the normalised lines of the file's text, less the blank ones."""
-    lines = decoded_lines(path, encoding) if form == LINES else raw_lines(path, encoding)
-    if form.name == "jsonl":
-        lines = _fields(lines, form.part or _TEXT_FIELD, path)
-    elif form.name == "tsv":
-        read_cells = _cells if _COLUMN_NUMBER.fullmatch(form.part) else _named_cells
-        lines = read_cells(lines, form.part, path)
-    elif form.name == "wrapped":
-        lines = _paragraphs(map(normalise, lines))
+def read_text(path: Path, file_format: Format, encoding: Encoding) -> Iterator[str]:
+    """Returns a stream of the normalised, non-blank lines of text that the file holds."""
+    name, part = file_format
+    if name == "jsonl":
+        records = raw_lines(path, encoding, max_length=MAX_RECORD_CHARACTERS)
+        lines = _json_field(records, part or _TEXT_FIELD, path)
+    elif name == "tsv":
+        read_column = _numbered_column if _COLUMN_NUMBER.fullmatch(part) else _named_column
+        lines = read_column(raw_lines(path, encoding), part, path)
+    elif name == "wrapped":
+        lines = _paragraphs(map(normalise, raw_lines(path, encoding)))
+    elif name == "lines":  # The user has said that it is text, whatever its name suggests.
+        lines = decoded_lines(path, encoding)
+    else:
+        lines = raw_lines(path, encoding)
     return filter(None, map(normalise, lines))
 
 
-def _numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """Those that are not blank."""
+def _non_blank(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Yields each line that is not blank, after its line number."""
     for number, line in enumerate(lines, 1):
         if (line := line.removeprefix("\ufeff")).strip():
             yield number, line
 
 
-def _fields(lines: Iterable[str], field: str, path: Path) -> Iterator[str]:
-    for number, line in _numbered(lines):
+def _json_field(lines: Iterable[str], field: str, path: Path) -> Iterator[str]:
+    """Yields the lines of text in `field` of each JSON record. A null field is skipped."""
+    for number, line in _non_blank(lines):
         try:
             record = json.loads(line, strict=False)
         except (ValueError, RecursionError):
             record = None
         if not isinstance(record, dict):
             raise UserError(
-                f"{path}, line {number} is not a JSON object: give one a line, or "
-                "--mono_format lines for plain text"
+                f"{path}, line {number} is not a JSON object: put one object on each line, or give "
+                "--mono_format lines if the file is plain text"
             )
         text = record.get(field)
         if isinstance(text, str):
@@ -105,50 +135,59 @@ def _fields(lines: Iterable[str], field: str, path: Path) -> Iterator[str]:
             )
 
 
-def _cells(lines: Iterable[str], column: str, path: Path) -> Iterator[str]:
-    """`column` counts from 1. Without it there must be only one. Quotation marks are text."""
+def _numbered_column(lines: Iterable[str], column: str, path: Path) -> Iterator[str]:
+    """Yields one column of a TSV file without a header, in which quotation marks are plain text.
+
+    `column` counts from 1. If it is empty, the file must have only one column.
+    """
     index = int(column or 1) - 1
-    for number, line in _numbered(lines):
-        cells = line.split("\t")
-        if not column and any(map(str.strip, cells[1:])):
+    for number, line in _non_blank(lines):
+        fields = line.split("\t")
+        if not column and any(map(str.strip, fields[1:])):
             raise UserError(
-                f"{path}, line {number} has {len(cells)} columns: name that of the text, as in "
-                f"--mono_format tsv:{len(cells)}"
+                f"{path}, line {number} has {len(fields)} columns: say which is the text, as in "
+                f"--mono_format tsv:{len(fields)}"
             )
-        if index >= len(cells):
+        if index >= len(fields):
             raise UserError(f"{path}, line {number} has no column {column}: check --mono_format")
-        yield cells[index]
+        yield fields[index]
 
 
-def _named_cells(lines: Iterable[str], column: str, path: Path) -> Iterator[str]:
-    """Of a table with a header, as spreadsheets and pandas save it: a cell may be quoted."""
+def _named_column(lines: Iterable[str], column: str, path: Path) -> Iterator[str]:
+    """Yields the column headed `column` of a TSV file, whose fields may be quoted.
+
+    This is how spreadsheets and pandas save a table.
+    """
+    # The csv module's own limit is too low for a field that holds a document.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
     reader = csv.reader((line.lstrip("\ufeff") for line in lines), csv.excel_tab, strict=True)
-    rows = (cells for cells in reader if any(map(str.strip, cells)))
+    rows = (fields for fields in reader if any(map(str.strip, fields)))
     by_number = "give --mono_format tsv:COLUMN with the column's number, from 1"
     try:
         names = [normalise(name).lower() for name in next(rows, [])]
         if column.lower() not in names:
             raise UserError(f"the first row of {path} has no column {column!r}: {by_number}")
         index = names.index(column.lower())
-        for cells in rows:
-            if index >= len(cells):
+        for fields in rows:
+            if index >= len(fields):
                 raise UserError(f"{path}, line {reader.line_num} has no column {column!r}")
-            yield from cells[index].split("\n")
+            yield from fields[index].split("\n")
     except csv.Error as error:
         raise UserError(
-            f"{path}, line {reader.line_num} is no spreadsheet's row ({error}): {by_number}"
+            f"{path}, line {reader.line_num} is not a valid spreadsheet row ({error}): {by_number}"
         ) from error
 
 
 def _paragraphs(lines: Iterable[str]) -> Iterator[str]:
-    """Joins the lines between two blank ones."""
+    """Yields each paragraph between blank lines, with its lines joined."""
     paragraph = ""
     for line in lines:
-        if paragraph and line and not _BREAK_IN_A_WORD.fullmatch(f"{paragraph[-2:]}\n{line[0]}"):
+        around_break = f"{paragraph[-2:]}\n{line[:1]}"
+        if paragraph and line and not _BREAK_IN_A_WORD.fullmatch(around_break):
             paragraph += " "
         paragraph += line
         may_end = len(paragraph) > _LONG_PARAGRAPH and ENDS_SENTENCE.match(line)
-        if not line or may_end or len(paragraph) > _LONGEST_PARAGRAPH:
+        if not line or may_end or len(paragraph) > _MAX_PARAGRAPH:
             yield paragraph
             paragraph = ""
     yield paragraph

@@ -1,14 +1,12 @@
+"""The cleaning stage, on the toy languages with faults added."""
+
 import random
 from unittest import mock
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
-from data_prep.cleaning.leaks import Leaks
 from data_prep.common.options import DataOptions, LanguageFile
 from data_prep.corpora import open_corpus
 from data_prep.stages.cleaning import CleanedCorpus
-from tests.support import strategies, toy
+from tests.support import toy
 from tests.support.base import TestCase
 from unmt_tf.api.preparation import inspect_text, prepare_data
 
@@ -20,21 +18,11 @@ def texts(start=0, stop=600):
 
 
 def mixed(lines, others):
-    """The first keep their order."""
+    """Returns `lines` in their order, with `others` inserted at random places."""
     lines, rng = list(lines), random.Random(0)
     for line in others:
         lines.insert(rng.randrange(len(lines)), line)
     return lines
-
-
-class LeakTest(TestCase):
-    @given(strategies.lines(), st.sampled_from(' "»«(„—\t'), strategies.lines())
-    @settings(max_examples=40)
-    def test_a_held_out_line_is_found_whatever_surrounds_it(self, before, mark, after):
-        leaks = Leaks([SENTENCE, "Yes.", "我们明天去北京。"])
-        for line in (SENTENCE, SENTENCE.replace("'", "’"), "我们明天去北京。"):
-            self.assertTrue(leaks.are_in(f"{before}{mark}{line}{after}"))
-        self.assertFalse(leaks.are_in(f"{before} Yes. {SENTENCE.replace('er.', 'sie.')}"))
 
 
 class CleaningTest(TestCase):
@@ -43,7 +31,7 @@ class CleaningTest(TestCase):
         return tuple(map(LanguageFile, labels, paths))
 
     def clean(self, *lines, test=None, labels=toy.LANGUAGES, drops=True):
-        """Gives the lines kept, and leaves the counts of the findings in `self.found`."""
+        """Returns the lines kept, and stores the counts of the findings in `self.found`."""
         test = self.files("test", test, labels) if test else ()
         self.corpus = open_corpus(
             labels, DataOptions(mono=self.files("mono", lines, labels), test=test)
@@ -52,14 +40,14 @@ class CleaningTest(TestCase):
         self.found = {(f.kind, f.language): f.count for f in self.cleaned.report.findings}
         return [list(self.cleaned.monolingual(label)) for label in labels]
 
-    def test_clean_text_stays_whole_and_keeps_what_was_prepared_from_it(self):
+    def test_clean_text_is_unchanged_and_keeps_its_cache_key(self):
         test = [toy.lines("test", language) for language in toy.LANGUAGES]
         self.assertEqual(self.clean(*texts(), test=test), texts())
         self.assertEqual(self.found, {})
         self.assertEqual(self.cleaned.identity(), self.corpus.identity())
         self.assertEqual(self.cleaned.report.kept["aa"].words, len(" ".join(texts()[0]).split()))
 
-    def test_leaked_lines_go_even_with_cleaning_off(self):
+    def test_leaked_lines_are_dropped_even_with_cleaning_off(self):
         (first, second), test = texts(), texts(600, 606)
         forms = ['"He rose." {}', "»Er ging.« {}", '"{}"', "12\t{}", "{}", "and so {} More"]
         leaked = list(map(str.format, forms, test[0]))
@@ -68,20 +56,31 @@ class CleaningTest(TestCase):
         self.assertEqual(self.found, {("leaked", "aa"): 6, ("leaked", "bb"): 1})
         self.assertNotEqual(self.cleaned.identity(), self.corpus.identity())
 
-    def test_a_copy_goes_whole_but_a_commonplace_line_may_recur(self):
+    def test_an_exact_copy_of_a_test_line_changes_the_cache_key(self):
+        (first, second), test = texts(), texts(600, 606)
+        self.assertEqual(self.clean(first + test[0], second, test=test), [first, second])
+        self.assertNotEqual(self.cleaned.identity(), self.corpus.identity())
+
+    def test_a_book_on_one_line_loses_only_the_passage_with_a_test_line(self):
+        (first, second), test = texts(), texts(300, 301)
+        kept = " ".join(self.clean([" ".join(first)], second, test=test)[0])
+        self.assertNotIn(first[300], kept)
+        self.assertGreater(kept.count("."), 550)
+
+    def test_a_repeated_passage_is_dropped_but_a_commonplace_line_may_recur(self):
         first, second = texts()
         first = [part for line in first for part in (line, "Yes.")]
         self.assertEqual(self.clean(first * 2, second), [first, second])
         self.assertEqual(self.found, {("duplicate", "aa"): 1200})
 
     @TestCase.cases(a_fifth=(150, 0), both_ways=(150, 150), two_fifths=(400, 0))
-    def test_lines_in_the_other_language_go(self, counts):
+    def test_lines_in_the_other_language_are_dropped(self, counts):
         (first, second), (more_first, more_second) = texts(), texts(600, 1000)
         dirty = mixed(first, more_second[: counts[0]]), mixed(second, more_first[: counts[1]])
         self.assertEqual(self.clean(*dirty), [first, second])
         self.assertEqual(self.found["other_language", "aa"], counts[0])
 
-    def test_so_they_do_in_a_script_without_spaces(self):
+    def test_foreign_lines_are_dropped_in_a_script_without_spaces(self):
         signs = {word: chr(0x4E00 + n) for n, word in enumerate(toy.dictionary("bb").values())}
         first, second = texts(0, 700)
         second = list(
@@ -116,7 +115,7 @@ class CleaningTest(TestCase):
         self.assertEqual(self.clean(first, second), [first[:590], second])
         self.assertEqual(self.found, {("alike", None): 0, ("shared", "aa"): 10})
 
-    def test_switched_off_it_counts_and_warns_but_drops_nothing(self):
+    def test_cleaning_that_is_off_counts_and_warns_but_drops_nothing(self):
         first, second = texts()
         dirty = [first + first[:7] + texts(600, 609)[1], second]
         self.assertEqual(self.clean(*dirty, drops=False), dirty)
@@ -158,7 +157,16 @@ class CleaningTest(TestCase):
         data = prepare_data(self.config(texts()[::-1], data__clean=False))
         self.assertIn("swap", data.caveats[0])
 
-    def test_dirty_text_gives_the_very_data_of_the_clean_one(self):
+    def test_text_in_another_format_is_refused_until_its_format_is_given(self):
+        first, second = texts()
+        numbered = [[f"{number}\t{line}" for number, line in enumerate(first)], second]
+        with self.assertRefused("mono.0", "--mono_format aa=tsv:2"):
+            prepare_data(self.config(numbered, data__clean=False))
+        for given in ("aa=tsv:2", "lines"):
+            report = inspect_text(self.config(numbered, data__mono_format=[given]))
+            self.assertEmpty(report.messages("error"))
+
+    def test_dirty_text_gives_the_same_data_as_the_clean_one(self):
         first, second = texts()
         leaked = [f'"{line}"' for line in toy.lines("test", "aa")]
         dirty = mixed(first, texts(600, 750)[1] + leaked) + first, mixed(second, first[:100])

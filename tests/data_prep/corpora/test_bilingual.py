@@ -47,12 +47,21 @@ class ReadingTest(BilingualCase):
         other_pair_order=("bb-aa", "d.txt", "y x\nz x\n"),
         spreadsheet=("aa-bb", "d.csv", '\ufeffword;translation\r\nx;"y"\r\nx;z\r\n'),
         header_wins=("aa-bb", "d.tsv", "bb\taa\ny\tx\nz\tx\n"),
-        several_translations=("aa-bb", "d.csv", "x,y,z\n"),
+        several_translations=("aa-bb", "d.csv", "x,y\nx,z\n"),
     )
     def test_entries_come_in_the_order_of_the_languages(self, case):
         pair, name, text = case
         found = self.read(pair=pair, data__dictionary=str(self.file(name, text)))
         self.assertEqual(found.entries, [("x", "y"), ("x", "z")])
+
+    def test_the_encoding_of_the_texts_does_not_apply_to_the_dictionary(self):
+        mono = [
+            f"{label}={self.file(label, f'für {label}'.encode('cp1252'))}"
+            for label in toy.LANGUAGES
+        ]
+        keys = {"data__mono": mono, "data__dev": [], "data__test": [], "data__encoding": "cp1252"}
+        found = self.read(data__dictionary=self.dictionary([("König", "king")]), **keys)
+        self.assertEqual(found.entries, [("König", "king")])
 
     def test_a_stray_comma_does_not_make_a_list_csv(self):
         text = "".join(f"{one} {other}\n" for one, other in [*WORDS, ("x", "y,")])
@@ -74,7 +83,7 @@ class ReadingTest(BilingualCase):
         with self.assertRefused("swapped", "--parallel"):
             toy.prepared(toy.config(data__parallel=[f"aa={second}", f"bb={first}"]))
 
-    def test_scores_say_what_was_given_and_a_run_notices_a_change(self):
+    def test_scores_name_the_bilingual_data_and_a_run_notices_a_change(self):
         keys = {
             "data__parallel": toy.parallel_files(50),
             "data__dictionary": self.dictionary(WORDS),
@@ -88,9 +97,9 @@ class ReadingTest(BilingualCase):
         self.assertEqual(self.read(**keys).hashes["parallel"], data.external_hashes["parallel"])
 
 
-class GivenTest(TestCase):
+class BilingualDataTest(TestCase):
     def test_an_entry_reaches_the_forms_that_have_none_of_their_own(self):
-        given = BilingualData(
+        data = BilingualData(
             [("haus", "house"), ("hausen", "dwell"), ("zu", "to"), ("fehlt", "to")]
         )
         first = ["zu", "haus", "hauses", "hausen", "haushalten", "zug", "Haus"]
@@ -98,7 +107,7 @@ class GivenTest(TestCase):
         expected = np.zeros((7, 5))
         expected[[1, 2, 3, 6], 2] = expected[2, [1, 3]] = INFLECTED
         expected[[0, 1, 3, 6], [0, 1, 3, 1]] = 1
-        self.assertAllClose(given.matrix(first, second).toarray(), expected)
+        self.assertAllClose(data.matrix(first, second).toarray(), expected)
 
     def test_parallel_sentences_show_which_words_are_translations(self):
         paths = (Path(file.partition("=")[2]) for file in toy.parallel_files(300))

@@ -50,6 +50,17 @@ class ListingTest(UserTextCase):
         (finding,) = self.open(self.books).findings()
         self.assertEqual((finding.kind, finding.count), ("skipped_files", 2))
 
+    def test_files_that_describe_the_data_are_skipped_and_counted_unless_named(self):
+        before = self.read(self.books)
+        names = ["LICENSE", "README", "readme_de.txt", "COPYING.txt", "MD5SUMS", "state.json"]
+        for name in [*names, "dataset_info.json"]:
+            (self.books / name).write_text('{\n "about": "this folder"\n}')
+        self.assertEqual(self.read(self.books), before)
+        (finding,) = self.open(self.books).findings()
+        self.assertEqual((finding.kind, finding.count), ("skipped_files", 9))
+        self.assertEqual(self.read(self.books / "*.json*"), ["c.jsonl"])
+        self.assertLen(self.read(self.books / "README"), 3)
+
     def test_a_glob_takes_any_name_and_each_file_once(self):
         self.assertEqual(self.read(self.folder / "*" / "[ax].*"), ["a.jpg", "a.txt", "x.bb"])
         self.assertEqual(self.read(self.folder / "*" / "sub" / "**"), ["sub/c.aa", "sub/wiki_00"])
@@ -82,6 +93,17 @@ class FormatTest(UserTextCase):
         expected = ["First", "Second", *filter(None, map(normalise, lines))]
         self.assertEqual(self.read(self.file("a.jsonl", f"\ufeff{content}\n\n")), expected)
 
+    def test_a_record_or_a_field_may_hold_a_long_document(self):
+        text = " ".join(["слово"] * 40_000)
+        self.assertEqual(self.read(self.file("a.jsonl", json.dumps({"text": text}))), [text])
+        self.assertEqual(
+            self.read(self.file("a.tsv", f"id\ttext\n1\t{text}"), "aa=tsv:text"), [text]
+        )
+
+    def test_json_under_another_name_is_recognised_however_few_its_records(self):
+        (finding,) = self.open(self.file("a.txt", '{"text": "Ja"}')).findings()
+        self.assertEqual((finding.kind, finding.level), ("json", "error"))
+
     @TestCase.cases(
         field=("a.txt", '{"body": "Ja\\ud83d", "text": "Nein"}', "aa=jsonl:body"),
         compressed=("a.JSONL.gz", gzip.compress(b'{"text": "Ja"}')),
@@ -91,7 +113,7 @@ class FormatTest(UserTextCase):
         as_lines=("a.jsonl", "Ja", "lines"),
         for_one_language=("a.txt", "1\tJa", "aa=tsv:2", "lines"),
     )
-    def test_the_name_or_the_flag_decides(self, case):
+    def test_the_name_or_the_flag_decides_the_format(self, case):
         self.assertEqual(self.read(self.file(*case[:2]), *case[2:]), ["Ja"])
 
     @TestCase.cases(
@@ -107,26 +129,26 @@ class FormatTest(UserTextCase):
         format=("a.txt", "Ja", ["xml"], "lines, wrapped"),
         language=("a.txt", "Ja", ["cc=lines"], "aa= or bb="),
     )
-    def test_what_cannot_be_read_so_names_the_flag(self, case):
+    def test_a_file_that_does_not_fit_its_format_names_the_flag(self, case):
         name, content, formats, cause = case
         with self.assertRefused(cause, "--mono_format"):
             self.read(self.file(name, content), *formats)
 
-    def test_quotes_are_a_spreadsheets_under_a_header_and_else_text(self):
+    def test_quotes_enclose_fields_under_a_header_and_are_text_otherwise(self):
         path = self.file("a.tsv", '"ID"\t"Text"\r\n1\t"Er sagt ""ja""\tund\r\ngeht."\r\n')
         self.assertEqual(self.read(path, "aa=tsv:text"), ['Er sagt "ja" und', "geht."])
         path = self.file("a.tsv", '1\t"Ja, sagt er.\n2\tNein."')
         self.assertEqual(self.read(path, "aa=tsv:2"), ['"Ja, sagt er.', 'Nein."'])
 
     @TestCase.cases(narrow=40, usual=70, wide=100)
-    def test_wrapped_paragraphs_are_named_and_the_flag_joins_them(self, width):
+    def test_wrapped_paragraphs_are_recognised_and_the_flag_joins_them(self, width):
         path = self.file("a.txt", wrapped(paragraphs(), width).replace("\n", "\r\n"))
         (finding,) = self.open(path).findings()
         self.assertRegex(finding.message, "a.txt .* wrapped.* --mono_format aa=wrapped")
         self.assertEqual(self.read(path, "aa=wrapped"), paragraphs())
         self.assertEmpty(list(self.open(path, "aa=wrapped").findings()))
 
-    def test_a_break_after_a_hyphen_or_between_chinese_characters_is_no_space(self):
+    def test_a_break_after_a_hyphen_or_between_chinese_characters_adds_no_space(self):
         path = self.file("a.txt", "a well-\nknown word -\nso\n\n我爱\n你，\n猫")
         self.assertEqual(self.read(path, "aa=wrapped"), ["a well-known word - so", "我爱你，猫"])
 
@@ -141,21 +163,22 @@ class FormatTest(UserTextCase):
         verses=("numbered", "remove the numbers", lambda n, line: f"1:{n} {line}"),
         columns=("columns", "aa=tsv:COLUMN", lambda n, line: f"{line}\t{line}"),
         json=("json", "aa=jsonl", lambda n, line: json.dumps({"text": line})),
+        indented_json=("json", "JSON Lines", lambda n, line: f'  "line {n}": "{line}",'),
         bpe=("subwords", "@@", lambda n, line: line.replace("a", "a@@ ", 1)),
         pieces=("subwords", "▁", lambda n, line: f" {line}".replace(" ", " ▁")),
         tokenized=("tokenized", "detokenize", lambda n, line: line.replace(".", " .")),
         markup=("markup", "tags", lambda n, line: f"<p>{line}</p>"),
     )
-    def test_lines_that_look_like_something_else_are_named_with_the_remedy(self, case):
+    def test_lines_that_look_like_something_else_are_refused_with_the_remedy(self, case):
         kind, remedy, change = case
         lines = toy.lines("test", "aa")
         path = self.file("a.txt", "\n".join(change(n, line) for n, line in enumerate(lines)))
         (finding,) = self.open(path).findings()
-        self.assertEqual((finding.kind, finding.level), (kind, "warning"))
+        self.assertEqual((finding.kind, finding.level), (kind, "error"))
         self.assertIn(remedy, finding.message)
         self.assertEmpty(list(self.open(path, "lines").findings()))
 
-    def test_plain_text_gets_no_warning(self):
+    def test_plain_text_is_accepted(self):
         sentences = toy.lines("test", "aa")
         for lines in (
             sentences,
