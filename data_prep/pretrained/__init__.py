@@ -1,4 +1,4 @@
-"""Public weights to start from. Reading them never runs code from their files."""
+"""Reads public pretrained weights. Loading a file never runs code from it."""
 
 import functools
 from collections.abc import Sequence
@@ -14,17 +14,23 @@ _READERS = {"xlm": xlm.from_hugging_face, "xlm-roberta": xlm_r.from_hugging_face
 
 
 def open_checkpoint(source: str, languages: Sequence[str]) -> Checkpoint:
-    """`source` is an original `.pth` file, or a Hugging Face model by its folder or its name."""
+    """Returns a pretrained XLM, MASS or XLM-R model, which stays cached in memory.
+
+    Args:
+        source: An original `.pth` file, or the folder or Hub name of a Hugging Face model.
+        languages: The pair's labels. A model with language embeddings must know both.
+    """
     try:
         return _open(source, tuple(languages))
     except KeyError as error:
-        raise UserError(f"{source} is no XLM, MASS or XLM-R model: it lacks {error}") from error
+        raise UserError(f"{source} is not an XLM, MASS or XLM-R model: it lacks {error}") from error
     except (ValueError, TypeError, AttributeError, IndexError, RuntimeError) as error:
-        raise UserError(f"{source} is damaged: {str(error).partition(chr(10))[0]}") from error
+        first_line = str(error).partition("\n")[0]
+        raise UserError(f"{source} is damaged: {first_line}") from error
 
 
 def forget_checkpoints() -> None:
-    """Frees their memory."""
+    """Frees the memory of the models that `open_checkpoint` has cached."""
     _open.cache_clear()
 
 
@@ -35,6 +41,8 @@ def _open(source: str, languages: Sequence[str]) -> Checkpoint:
         return xlm.from_original(path, languages)
     repository = Repository(source)
     config = read_json(repository.file("config.json"))
-    if (kind := config.get("model_type")) not in _READERS:
-        raise UserError(f"{source} is a model of type {kind}: give one of {' or '.join(_READERS)}")
-    return _READERS[kind](repository, config, languages)
+    if (model_type := config.get("model_type")) not in _READERS:
+        raise UserError(
+            f"{source} is a model of type {model_type}: give one of {' or '.join(_READERS)}"
+        )
+    return _READERS[model_type](repository, config, languages)

@@ -1,4 +1,7 @@
-"""XLM-RoBERTa (Conneau et al. 2020) as Hugging Face stores it. Its blocks are XLM's."""
+"""Reads XLM-RoBERTa (Conneau et al. 2020) from Hugging Face's files.
+
+Its layers have the same structure as XLM's, so its weights only need XLM's names.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -22,8 +25,10 @@ _XLM_NAMES = [
     (r"^encoder\.layer\.(\d+)\.output\.LayerNorm", r"layer_norm2.\1"),
     (r"^lm_head\.bias", "pred_layer.proj.bias"),
 ]
-_FIRST_POSITION = 2
-_CONTROL_PIECES = 3  # SentencePiece's. XLM-R has four, so each piece is one row further on.
+_FIRST_POSITION = 2  # The row of the position embeddings that the first token uses.
+# SentencePiece starts with three control symbols and XLM-R with four, so a subword's row in the
+# embedding matrix is its SentencePiece id plus one.
+_CONTROL_PIECES = 3
 
 
 def _xlm_name(name: str) -> str:
@@ -33,6 +38,7 @@ def _xlm_name(name: str) -> str:
 
 
 def subword_rows(splitter: SentencePieces) -> dict[str, int]:
+    """Returns the row of each of the splitter's subwords in XLM-R's embedding matrix."""
     pieces = splitter.subwords[_CONTROL_PIECES:]
     return {piece: row for row, piece in enumerate(pieces, _CONTROL_PIECES + 1)}
 
@@ -40,12 +46,14 @@ def subword_rows(splitter: SentencePieces) -> dict[str, int]:
 def from_hugging_face(
     repository: Repository, config: Mapping[str, Any], languages: Sequence[str]
 ) -> Checkpoint:
+    """Reads an XLM-R model. `config` is its config.json, and it serves any `languages`."""
     splitter = SentencePieces.read(repository.file("sentencepiece.bpe.model"))
     pieces = splitter.subwords
     path, arrays = repository.weights()
     arrays = {_xlm_name(name): array for name, array in arrays.items()}
     positions = arrays["encoder.position_embeddings.weight"]
     token_types = arrays["encoder.token_type_embeddings.weight"]
+    # Every token has type 0, so that embedding is folded into the positions.
     arrays["encoder.position_embeddings.weight"] = Array(
         positions.shape, lambda: positions.read()[_FIRST_POSITION:] + token_types.read()[0]
     )

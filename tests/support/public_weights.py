@@ -25,6 +25,7 @@ SUBWORDS = [f"<special{row}>" for row in range(14)] + ["unused</w>", *_LAST, ".<
 
 
 def arrays(seed=0, is_mass_decoder=False):
+    """Returns the random weights of one stack, under XLM's names."""
     rows = {"embeddings": len(SUBWORDS), "position_embeddings": 40, "lang_embeddings": 3}
     shapes = {f"{name}.weight": (count, WIDTH) for name, count in rows.items()}
     layers = {"layer_norm_emb": (WIDTH,), "pred_layer.proj": (len(SUBWORDS), WIDTH)}
@@ -44,11 +45,13 @@ def arrays(seed=0, is_mass_decoder=False):
 
 
 def write_vocabulary(folder):
+    """Writes the subwords and BPE codes in Hugging Face's layout."""
     (folder / "vocab.json").write_text(json.dumps({p: row for row, p in enumerate(SUBWORDS)}))
     (folder / "merges.txt").write_text(CODES, "utf-8")
 
 
 def write_hugging_face(folder, **changes):
+    """Writes an XLM model in Hugging Face's layout, with `changes` to its config.json."""
     folder.mkdir(exist_ok=True)
     named = {"transformer." * ("pred_" not in name) + name: a for name, a in arrays().items()}
     save_file(named, folder / "model.safetensors")
@@ -58,6 +61,7 @@ def write_hugging_face(folder, **changes):
 
 
 def write_original(path, **stacks):
+    """Writes a `.pth` file and its BPE codes. Each keyword gives the weights under that key."""
     import torch
 
     words = [p.removesuffix("</w>") if p.endswith(">") else f"{p}@@" for p in SUBWORDS]
@@ -74,7 +78,10 @@ def write_original(path, **stacks):
 
 
 def numpy_xlm(weights, rows, language, source=None):
-    """The states of one sentence. With the encoder's states as `source`, it is a decoder."""
+    """Returns XLM's states, [length, width], for the subword ids `rows` of one sentence.
+
+    With the encoder's states as `source`, it runs as a decoder.
+    """
 
     def linear(name, x):
         return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 
+import ml_dtypes
 import numpy as np
 import pytest
 import regex
@@ -14,7 +15,7 @@ from data_prep.lexicon.words import Words
 from data_prep.pretrained.bert import PretrainedEncoder
 from data_prep.pretrained.encoder_subwords import WordPieces
 from data_prep.tokenization.tokens import GLUE, tokenize
-from tests.support import public_weights, toy
+from tests.support import public_weights, shell, toy
 from tests.support.base import TestCase
 
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"]
@@ -35,13 +36,13 @@ BERT_NAMES = [
 ]
 
 
-def write_bert(folder, arrays, pieces, **changes):
-    """`arrays` have XLM's names. It claims three layers, of which the first two are read."""
+def write_bert(folder, arrays, pieces, dtype=np.float32, **changes):
+    """Writes `arrays`, which have XLM's names, as a BERT of three layers. Only two are read."""
     named = {}
     for name, array in arrays.items():
         for pattern, replacement in BERT_NAMES:
             name = regex.sub(pattern, replacement, name)
-        named[f"bert.{name}"] = array.astype(np.float32)
+        named[f"bert.{name}"] = array.astype(dtype)
     settings = {
         "model_type": "bert",
         "num_hidden_layers": 3,
@@ -57,8 +58,8 @@ def write_bert(folder, arrays, pieces, **changes):
     return str(folder)
 
 
-def write_knowing(folder, pairs):
-    """Its layers change little, and both words of each pair have nearly one embedding."""
+def write_bilingual_bert(folder, pairs):
+    """Writes a BERT in which the two words of each pair have nearly the same states."""
     rng, arrays = np.random.default_rng(0), public_weights.arrays()
     arrays = {
         name: np.ones_like(array) if regex.search("norm.*weight", name) else array / 20
@@ -70,7 +71,7 @@ def write_knowing(folder, pairs):
 
 
 class EncoderTest(TestCase):
-    def test_its_states_match_an_independent_forward_pass(self):
+    def test_the_states_match_an_independent_forward_pass(self):
         arrays = public_weights.arrays()
         arrays["lang_embeddings.weight"][:] = arrays["lang_embeddings.weight"][0]
         rows = np.random.default_rng(0).integers(20, size=(3, 7))
@@ -79,6 +80,25 @@ class EncoderTest(TestCase):
             PretrainedEncoder(write_bert(self.folder, arrays, []))(rows), expected, atol=2e-3
         )
 
+    def test_bfloat16_weights_are_read_without_tensorflow(self):
+        rounded = {
+            name: a.astype(ml_dtypes.bfloat16) for name, a in public_weights.arrays().items()
+        }
+        write_bert(self.folder / "half", rounded, [], ml_dtypes.bfloat16)
+        # Importing TensorFlow would add bfloat16 to NumPy, and hide its absence.
+        code = (
+            "import numpy as np; from data_prep.pretrained.bert import PretrainedEncoder;"
+            "np.save('states', PretrainedEncoder('half')(np.array([[4, 5, 6]])))"
+        )
+        shell.python(code, self.folder, without=("tensorflow",))
+        expected = PretrainedEncoder(write_bert(self.folder, rounded, []))(np.array([[4, 5, 6]]))
+        self.assertAllClose(np.load(self.folder / "states.npy"), expected)
+
+    def test_quantized_weights_are_refused(self):
+        encoder = PretrainedEncoder(write_bert(self.folder, public_weights.arrays(), [], np.int8))
+        with self.assertRefused("I8", "not quantized"):
+            encoder(np.array([[4, 5, 6]]))
+
     @TestCase.cases(
         longest_first=(["Hauses"], False, [["Haus", "##es"]]),
         an_ending=(["Haus", f"{GLUE}es", "es"], False, [["Haus"], ["##es"], ["es"]]),
@@ -86,7 +106,7 @@ class EncoderTest(TestCase):
         unknown=(["Hausx"], False, [["[UNK]"]]),
         lower_cased=(["ÉS"], True, [["es"]]),
     )
-    def test_word_pieces(self, case):
+    def test_tokens_are_split_as_bert_splits_them(self, case):
         tokens, is_lower_cased, expected = case
         pieces = [*SPECIAL, "Ha", "Haus", "##us", "##e", "##es", "##s", "es", "'"]
         found = WordPieces(pieces, is_lower_cased).of_sentence(tokens)
@@ -94,7 +114,7 @@ class EncoderTest(TestCase):
 
     def test_a_small_budget_goes_to_the_sentences_with_new_words(self):
         forms = [f"w{number}" for number in range(80)]
-        encoder = PretrainedEncoder(write_knowing(self.folder, np.reshape(forms, (-1, 2))))
+        encoder = PretrainedEncoder(write_bilingual_bert(self.folder, np.reshape(forms, (-1, 2))))
         sentences = [forms[:4]] * 500 + [forms[start : start + 4] for start in range(0, 80, 4)]
         words = Words(forms, np.array([500] * 4 + [1] * 76), 80, None)
         found = word_vectors(encoder, sentences, words, tokens=100, language="aa")
@@ -103,7 +123,7 @@ class EncoderTest(TestCase):
         self.assertAllEqual(similarity.argmax(axis=1), np.arange(80) ^ 1)
         self.assertAllEqual(found.of(["W1", "none"]), [found.vectors[1], np.zeros(16)])
 
-    def test_a_wrong_or_damaged_model_gets_the_reason(self):
+    def test_a_wrong_or_damaged_model_is_refused_with_the_cause(self):
         arrays = public_weights.arrays()
         with self.assertRefused("gpt2", "bert or xlm-roberta"):
             PretrainedEncoder(write_bert(self.folder, arrays, [], model_type="gpt2"))
@@ -119,7 +139,7 @@ class EncoderTest(TestCase):
             toy.config(data__encoder="x", train__init="y")
 
     @pytest.mark.slow
-    def test_it_decides_where_the_texts_show_nothing_and_the_scores_say_so(self):
+    def test_the_encoder_decides_where_the_texts_show_nothing_and_the_scores_say_so(self):
         texts = [toy.unrelated_lines(seed) for seed in (0, 1)]
         words = [[word for word, _ in Counter(" ".join(t).split()).most_common()] for t in texts]
         pairs = list(zip(*words, strict=False))
@@ -130,7 +150,7 @@ class EncoderTest(TestCase):
             ],
             "data__dev": [],
             "data__test": [],
-            "data__encoder": write_knowing(self.folder / "tiny-bert", pairs),
+            "data__encoder": write_bilingual_bert(self.folder / "tiny-bert", pairs),
         }
         for recipe in ({"recipe": "quick"}, {"recipe": "teacher", "teacher__rounds": 0}):
             data = toy.prepared(toy.config(**keys, **recipe))
