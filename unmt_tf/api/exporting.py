@@ -9,12 +9,12 @@ from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage.models import find_translator
 from unmt_tf.storage.outputs import OutputFolder
-from unmt_tf.storage.runs import BEST, LAST
+from unmt_tf.storage.runs import BEST, LAST, latest_run
 
 
 def default_export_folder(folder: str | os.PathLike[str] | None, format: str) -> Path:
     """Returns `exports/NAME-FORMAT`, where NAME is that of the model's run or of its own folder."""
-    model = find_translator(folder).resolve()
+    model = (Path(folder).expanduser() if folder else latest_run()).resolve()
     name = model.parent.name if model.name in (BEST, LAST) else model.name
     return Path("exports", f"{name}-{format}")
 

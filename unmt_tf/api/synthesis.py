@@ -17,6 +17,7 @@ from data_prep.common.files import sha256
 from data_prep.common.lines import Encoding, read_lines, require_file
 from data_prep.vocabulary.pipeline import saved_languages
 from unmt_tf.api.translation import direction_into
+from unmt_tf.evaluation.caveats import log_caveats
 from unmt_tf.evaluation.model_contribution import ModelContribution
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage.aligned_files import AlignedFiles, require_new_or_started
@@ -29,7 +30,7 @@ from unmt_tf.translation.translator import Translator
 
 @dataclass(frozen=True)
 class SynthesisOptions:
-    """The flags of the same names. A corpus that was begun keeps them."""
+    """The values of the `synthesize` flags of the same names. They cannot change on resuming."""
 
     to: str | None
     beam: int | None = None
@@ -40,45 +41,58 @@ class SynthesisOptions:
 
 
 class ScoredPair(NamedTuple):
+    """A line's translation, with two estimates of its quality."""
+
     translation: str
     likelihood: float  # mean log-probability of the model's tokens; -inf if it wrote none
     round_trip: float  # chrF of the translation translated back, against the source
 
 
 class PairScorer:
+    """Translates lines in one direction, and scores the translations without a reference."""
+
     def __init__(self, model_folder: Path, direction: Direction, beam: int | None) -> None:
+        """Loads the model. A `beam` of None means the model's own beam size."""
         from unmt_tf.model.saving import load_model
         from unmt_tf.translation.tensorflow_backend import TensorFlowBackend
 
         model, pipeline, card = load_model(model_folder)
+        log_caveats(card.caveats)
         self._backend = TensorFlowBackend(model, card.search)
         self._translator = Translator(pipeline, self._backend)
         self._direction, self._beam = direction, beam
 
     def translate_and_score(self, lines: list[str]) -> list[ScoredPair]:
+        """Returns the translation and the scores of each line.
+
+        The round trip leaves out segments for which the model wrote nothing. Those fall back on
+        their source, and would otherwise come back perfectly.
+        """
         translate, direction = self._translator.translate_in_detail, self._direction
         translations = translate(lines, direction, self._beam)
-        there = ModelContribution(self._translator.pipeline, direction)
-        returned = translate(map(there.answered, translations), direction.reverse, self._beam)
+        forward = ModelContribution(self._translator.pipeline, direction)
+        returned = translate(map(forward.answered, translations), direction.reverse, self._beam)
         segments = [segment for found in translations for segment in found.segments]
         sources = [segment.source_ids for segment in segments]
         outputs = [segment.output_ids for segment in segments]
         log_probabilities = iter(self._backend.score(sources, outputs, direction))
 
-        way_back = ModelContribution(self._translator.pipeline, direction.reverse)
+        backward = ModelContribution(self._translator.pipeline, direction.reverse)
         chrf, pairs = CHRF(lowercase=True), []
         for line, found, back in zip(lines, translations, returned, strict=True):
             total = sum(itertools.islice(log_probabilities, len(found.segments)))
             tokens = sum(len(segment.output_ids) + 1 for segment in found.segments)
             likelihood = total / tokens if tokens else -math.inf
-            round_trip = chrf.sentence_score(way_back.answered(back), [line]).score
+            round_trip = chrf.sentence_score(backward.answered(back), [line]).score
             pairs.append(ScoredPair(found.text, likelihood, round_trip))
         return pairs
 
 
 class Synthesized(NamedTuple):
+    """The number of pairs in the corpus, and the number of lines in the input."""
+
     pairs: int
-    lines: int  # of the input
+    lines: int
 
 
 def synthesize(
@@ -87,16 +101,20 @@ def synthesize(
     output: Path,
     options: SynthesisOptions,
 ) -> Synthesized:
-    """Writes into the folder `output`, or carries on there."""
+    """Translates the file `source` into a corpus in the folder `output`, or resumes doing so.
+
+    The folder gets `corpus.L` for both languages and `scores.tsv`, which match line for line.
+    `model_folder` is a run or a model folder, or None for the latest run.
+    """
     require_file(source)
     if not source.is_file():
-        raise UserError(f"{source} can be read only once: save the text to a file first")
+        raise UserError(f"{source} is not a regular file: save the text to a file first")
     output = checked_folder(output)
     require_new_or_started(output)
     model = find_translator(model_folder)
     direction, languages = direction_into(options.to, model), saved_languages(model)
     encoding = Encoding(options.encoding, options.encoding_errors)
-    total = sum(1 for _ in read_lines(source, encoding))  # A bad line shows at once.
+    total = sum(1 for _ in read_lines(source, encoding))  # This also finds bad lines early.
     job = dataclasses.asdict(options) | {"model": sha256(model / WEIGHTS), "input": sha256(source)}
     names = [*(f"corpus.{languages[language]}" for language in direction), "scores.tsv"]
 
@@ -108,21 +126,17 @@ def synthesize(
         with tqdm(initial=files.read, total=total, unit=" lines") as bar:
             for lines in full_batches(unread):
                 pairs = scorer.translate_and_score(lines)
-                rows = [
-                    (
-                        line,
-                        pair.translation,
-                        f"{number}\t{pair.likelihood:.4f}\t{pair.round_trip:.2f}",
-                    )
-                    for number, line, pair in zip(itertools.count(files.read + 1), lines, pairs)
-                    if line and _is_kept(pair, options)
-                ]
+                rows = []
+                for number, line, pair in zip(itertools.count(files.read + 1), lines, pairs):
+                    if line and _passes_filters(pair, options):
+                        scores = f"{number}\t{pair.likelihood:.4f}\t{pair.round_trip:.2f}"
+                        rows.append((line, pair.translation, scores))
                 files.append(rows, len(lines))
                 bar.update(len(lines))
     return Synthesized(files.written, total)
 
 
-def _is_kept(pair: ScoredPair, options: SynthesisOptions) -> bool:
+def _passes_filters(pair: ScoredPair, options: SynthesisOptions) -> bool:
     if options.min_likelihood is not None and pair.likelihood < options.min_likelihood:
         return False
     return pair.round_trip >= options.min_round_trip

@@ -1,4 +1,4 @@
-"""Translating a stream of lines, or a document, with a saved model or its export."""
+"""Translates a stream of lines, or a document, with a saved model or its export."""
 
 import os
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from data_prep.vocabulary.pipeline import saved_languages
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage.exports import TEXT, is_export
 from unmt_tf.translation.documents import MAX_CHARACTERS, Document
-from unmt_tf.translation.markup.glossary import load_glossaries
+from unmt_tf.translation.markup.glossary import load_glossary
 from unmt_tf.translation.markup.passage_translation import Translation
 from unmt_tf.translation.markup.plain_text import text_passages
 from unmt_tf.translation.markup.spans import Passage, length_of
@@ -22,13 +22,14 @@ from unmt_tf.translation.translator import Translator, find_model_or_export
 
 @dataclass(frozen=True)
 class TranslatorOptions:
-    """The flags of the same names."""
+    """The values of the flags of the same names, which `translate` and `serve` share."""
 
     model: str | os.PathLike[str] | None = None
     beam: int | None = None
     glossary: Path | None = None
     device: str | None = None
     encoding: Encoding = UTF8
+    glossary_encoding: Encoding = Encoding(flag="--glossary_encoding")
 
 
 def folder_of_model(flag: str | os.PathLike[str] | None) -> Path | None:
@@ -44,10 +45,12 @@ def folder_of_model(flag: str | os.PathLike[str] | None) -> Path | None:
 
 
 def languages_of(model: Path) -> list[str]:
+    """Returns the two language labels of a model folder, an export or prepared data."""
     return saved_languages(model / TEXT if is_export(model) else model)
 
 
 def direction_into(to: str | None, model: Path) -> Direction:
+    """Returns the direction whose target is `to`, which must be one of the model's languages."""
     languages = languages_of(model)
     if to not in languages:
         raise UserError(f"{model} needs --to {' or --to '.join(languages)}")
@@ -55,6 +58,7 @@ def direction_into(to: str | None, model: Path) -> Direction:
 
 
 def load_for_a_command(model: Path, device: str | None) -> Translator:
+    """Loads a translator, and starts TensorFlow with the commands' settings if it needs that."""
     if not (is_export(model) or device):
         start_tensorflow()
     return Translator.load(model, device=device)
@@ -63,18 +67,25 @@ def load_for_a_command(model: Path, device: str | None) -> Translator:
 def translate_file(
     source: Path | None, format: str, to: str | None, options: TranslatorOptions
 ) -> Iterator[list[str]]:
-    """The output's lines in batches: of plain text as its lines come, and of a document at once.
+    """Returns the lines of the translation, in batches.
 
-    Mistakes in the glossary and in a document show before the model is loaded.
+    Plain text is translated lazily, as its lines arrive. A document is translated at once, as one
+    batch. Mistakes in the glossary or in a document are raised before the model is loaded.
+
+    Args:
+        source: The file to translate, or None for standard input.
+        format: "text", or one of the document formats.
+        to: The language to translate into.
+        options: The model and how to use it.
     """
     model = find_model_or_export(options.model)
     direction, languages = direction_into(to, model), languages_of(model)
-    glossary = load_glossaries(options.glossary, languages, options.encoding)[direction.source]
+    glossary = load_glossary(options.glossary, languages, direction, options.glossary_encoding)
     lines = raw_lines(source, options.encoding)
     document = None
     if format != "text":
         name = str(source or "standard input")
-        document = Document(_whole(lines), format, languages[direction.target], name)
+        document = Document(_read_document(lines), format, languages[direction.target], name)
     translator = load_for_a_command(model, options.device)
 
     def translate(passages: list[Passage]) -> list[Translation]:
@@ -87,8 +98,8 @@ def translate_file(
     return iter([written.removesuffix("\n").split("\n") if written else []])
 
 
-def _whole(lines: Iterator[str]) -> str:
-    """Stops reading once the text is too long for a document."""
+def _read_document(lines: Iterator[str]) -> str:
+    """Joins the lines, but stops reading once the text is too long to be accepted as a document."""
     kept, length = [], 0
     for line in lines:
         kept.append(line)

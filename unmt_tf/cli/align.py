@@ -1,4 +1,7 @@
-"""Aligns the words of your sentence pairs by Algorithm 1, in Pharaoh format: 0-0 1-2 2-1.
+"""Aligns the words of your sentence pairs by Algorithm 1 of Ai and Fang (2021).
+
+It prints one line of links for each pair, in Pharaoh format: 0-0 1-2 links the first source word to
+the first target word, and the second to the third. A word that the model does not know has no link.
 
 python -m unmt_tf.align --to en --source pairs.de --target pairs.en > pairs.align
 python -m unmt_tf.align --to en --source pairs.de --target pairs.en --scores
@@ -15,17 +18,19 @@ from unmt_tf.cli.shared_flags import define_encoding_flags, define_model_flag, e
 
 
 def define_flags(values: flags.FlagValues) -> None:
+    """Defines the flags of `align`."""
     define_model_flag(values)
-    flags.DEFINE_string("source", None, "A file of sentences. Each known word gets a link.", values)
+    flags.DEFINE_string("source", None, "A file with one sentence per line.", values)
     flags.DEFINE_string("target", None, "A file of their translations, line for line.", values)
     flags.DEFINE_string("to", None, "The language of --target.", values)
-    flags.DEFINE_boolean("scores", False, "Add a tab, and the double_cos of each link.", values)
+    flags.DEFINE_boolean("scores", False, "Also print each link's similarity (double_cos).", values)
     define_encoding_flags(values)
 
 
 def run(values: flags.FlagValues) -> None:
+    """Prints the links of each sentence pair."""
     if not (values.source and values.target):
-        raise UserError("give the sentence pairs by --source and --target")
+        raise UserError("align needs the sentence pairs: give --source FILE and --target FILE")
     paths = [Path(name).expanduser() for name in (values.source, values.target)]
     texts = [[line.strip() for line in raw_lines(path, encoding_from(values))] for path in paths]
     sources, targets = aligned(paths, texts)

@@ -18,6 +18,11 @@ def define_flags(values: flags.FlagValues) -> None:
     text = "A run folder. Repeat the flag to compare runs. Default: the latest run."
     flags.DEFINE_multi_string("run", [], text, values)
     define_output_flags(values, "The .html file to write. Default: report.html.", "report.html")
+    text = (
+        "Also show lines of the training text and the paths of files. By default the report is "
+        "safe to hand on."
+    )
+    flags.DEFINE_boolean("show_private", False, text, values)
 
 
 def run(values: flags.FlagValues) -> None:
@@ -26,5 +31,5 @@ def run(values: flags.FlagValues) -> None:
     if output.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"--output {output} must name an .html file")
     runs = [Path(folder).expanduser() for folder in values.run]
-    write_report(runs, output, overwrite=values.overwrite)
+    write_report(runs, output, overwrite=values.overwrite, show_private=values.show_private)
     print(output)

@@ -1,4 +1,8 @@
-"""Runs a command: results go to stdout, and all else to stderr, with no traceback for mistakes."""
+"""Runs a command from the shell.
+
+Results go to stdout, and progress and warnings to stderr. A user's mistake gets one line that
+starts with "error:", and no traceback.
+"""
 
 import logging
 import os
@@ -21,10 +25,12 @@ _OUT_OF_MEMORY = (
 )
 
 
-class _Messages(logging.Handler):
+class _StderrHandler(logging.Handler):
+    """Prints log messages to stderr, above any progress bar."""
+
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        tqdm.write(prefix + record.getMessage(), file=sys.stderr)  # above any progress bar
+        tqdm.write(prefix + record.getMessage(), file=sys.stderr)
 
 
 def run_command(
@@ -32,11 +38,18 @@ def run_command(
     define_flags: Callable[[flags.FlagValues], None],
     command: Callable[[flags.FlagValues], None],
 ) -> None:
-    """The flags live in a registry of their own, so importing a command defines none."""
+    """Parses `sys.argv` and runs a command, or prints its help. It exits the process on failure.
+
+    Args:
+        usage: The text that `--help` prints above the flags.
+        define_flags: Defines the command's flags. They go into a new registry, not absl's global
+            one, so importing a command defines no flag.
+        command: Does the work, given the parsed flags.
+    """
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     for package in ("data_prep", "unmt_tf"):
         logger = logging.getLogger(package)
-        logger.handlers, logger.propagate = [_Messages()], False
+        logger.handlers, logger.propagate = [_StderrHandler()], False
         logger.setLevel(logging.INFO)
     values = flags.FlagValues()
     define_flags(values)
@@ -50,7 +63,7 @@ def run_command(
         else:
             command(values)
         sys.stdout.flush()
-    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+    except BrokenPipeError:  # The reader, such as `head`, has closed the pipe.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(128 + signal.SIGPIPE)
     except KeyboardInterrupt:
@@ -66,8 +79,9 @@ def run_command(
 
 
 def _help(usage: str | None, values: flags.FlagValues) -> str:
+    """Returns the usage text, followed by each flag with its help."""
     entries = [
-        textwrap.fill(f"  --{name:<17}{values[name].help}", 100, subsequent_indent=" " * 21)
+        textwrap.fill(f"  --{name:<18} {values[name].help}", 100, subsequent_indent=" " * 23)
         for name in values
     ]
     return "\n".join([(usage or "").strip(), "", *entries])

@@ -1,4 +1,6 @@
-"""Translates a large file into a parallel corpus, with scores. The same command resumes.
+"""Translates a large file into a parallel corpus, with scores.
+
+After an interruption, the same command resumes.
 
 python -m unmt_tf.synthesize --to en --input FILE --output DIR --min_round_trip 50
 """
@@ -11,16 +13,20 @@ from unmt_tf.cli.shared_flags import define_translation_flags, path_of
 
 
 def define_flags(values: flags.FlagValues) -> None:
+    """Defines the flags of `synthesize`."""
     define_translation_flags(values)
-    flags.DEFINE_string("input", None, "A text file.", values)
-    flags.DEFINE_string("output", None, "A folder for the two texts and their scores.", values)
-    text = "Leaves out pairs whose mean log-probability a token is lower, such as -0.8."
+    flags.DEFINE_string("input", None, "The text file to translate.", values)
+    flags.DEFINE_string("output", None, "A new or empty folder for the corpus and scores.", values)
+    text = "Leave out pairs whose mean log-probability per token is below this, such as -0.8."
     flags.DEFINE_float("min_likelihood", None, text, None, 0, values)
-    text = "Leaves out pairs whose round trip has a lower chrF, from 0 to 100."
+    text = (
+        "Leave out pairs that, translated back, match their source with a chrF below this (0-100)."
+    )
     flags.DEFINE_float("min_round_trip", 0, text, 0, 100, values)
 
 
 def run(values: flags.FlagValues) -> None:
+    """Writes the corpus and prints its size."""
     source, output = path_of(values.input), path_of(values.output)
     if not (source and output):
         raise UserError("synthesize needs --input FILE and --output DIR")

@@ -1,62 +1,61 @@
-"""Each direction of a model as a stock CTranslate2 Transformer, whose tokens are our ids."""
+"""Converts each direction of a model to a stock CTranslate2 Transformer.
+
+Its tokens are our ids written as decimal strings, so the text pipeline stays outside CTranslate2.
+"""
 
 from pathlib import Path
-from typing import Any
 
 import keras
 import numpy as np
 from ctranslate2 import specs
 
 from data_prep.common.direction import BOTH_DIRECTIONS, Direction
-from data_prep.common.files import read_json, write_json
+from data_prep.common.files import write_json
 from data_prep.vocabulary.symbols import EOS, PAD
 from unmt_tf.config.schema import ModelConfig
-from unmt_tf.exports.standalone import write_code, write_readme
+from unmt_tf.evaluation.caveats import log_caveats
+from unmt_tf.exports.card import make_export_card
+from unmt_tf.exports.readme import write_ctranslate_readme
+from unmt_tf.exports.standalone import write_code
 from unmt_tf.model.basic import Linear, sinusoids
 from unmt_tf.model.input_embedding import LEARNED_POSITIONS, InputEmbedding
 from unmt_tf.model.language_specific import copy_for
 from unmt_tf.model.saving import load_model
 from unmt_tf.model.stacks import Decoder, Encoder
 from unmt_tf.model.transformer import Transformer
-from unmt_tf.storage.exports import CARD, FORMAT, SEARCH, TEXT
-from unmt_tf.storage.runs import BEST, RESULT
+from unmt_tf.storage.exports import SEARCH, TEXT, weights_folder, write_export_card
 
-_POSITIONS = 4096
+_POSITIONS = 4096  # The longest input or output, in ids. More would only enlarge the export.
 
 
 def write_ctranslate(model_folder: Path, output: Path, quantization: str) -> None:
-    """Both directions, the text pipeline with its code, and a script that joins them."""
+    """Writes the model in `model_folder` into `output` as a self-contained export.
+
+    The export holds both directions, the text pipeline, a card, a README and a script with its
+    code. `quantization` is the type of the stored weights, "float32" or "int8".
+    """
     model, pipeline, card = load_model(model_folder)
+    pipeline = pipeline.for_export()
     for direction in BOTH_DIRECTIONS:
-        folder = output / f"to_{pipeline.languages[direction.target]}"
+        folder = weights_folder(output, pipeline.languages[direction.target])
         write_direction(model, card.model, direction, quantization, folder)
     pipeline.save(output / TEXT)
     search = {"beam_size": card.search.beam, "length_penalty": card.search.length_penalty}
     write_json(output / SEARCH, search)
-    about = {
-        "format": FORMAT,
-        "languages": list(pipeline.languages),
-        "step": card.step,
-        "chosen_by": card.chosen_by,
-        "quantization": quantization,
-        "caveats": list(card.caveats),
-        "scores": _scores_of(model_folder),
-    }
-    write_json(output / CARD, about)
-    write_readme(output, about)
+    export_card = make_export_card(model_folder, card, pipeline, quantization)
+    write_export_card(output, export_card)
+    write_ctranslate_readme(output, export_card)
     write_code(output, ["sacremoses"] if pipeline.tokenizer == "moses" else [])
-
-
-def _scores_of(model_folder: Path) -> dict[str, Any]:
-    """A finished run has those of its best model."""
-    result = model_folder.resolve().parent / RESULT
-    is_scored = model_folder.resolve().name == BEST and result.is_file()
-    return read_json(result).get("scores", {}) if is_scored else {}
+    log_caveats(export_card.caveats)
 
 
 def write_direction(
     model: Transformer, config: ModelConfig, direction: Direction, quantization: str, output: Path
 ) -> None:
+    """Writes one direction of `model` into the folder `output`, in CTranslate2's format.
+
+    `quantization` is the type of the stored weights, "float32" or "int8".
+    """
     spec = specs.TransformerSpec.from_config(
         config.layers,
         config.heads,
@@ -74,7 +73,7 @@ def write_direction(
     output_layer = embeddings.output_layer(direction.target)
     kernel, bias, allowed = (array.numpy()[: len(target_ids)] for array in output_layer)
     spec.decoder.projection.weight = kernel
-    spec.decoder.projection.bias = bias - 1e9 * (1 - allowed)
+    spec.decoder.projection.bias = bias - 1e9 * (1 - allowed)  # Search never picks the others.
     spec.register_source_vocabulary(list(map(str, source_ids)))
     spec.register_target_vocabulary(list(map(str, target_ids)))
 
@@ -92,7 +91,8 @@ def write_direction(
     spec.save(str(output))
 
 
-def _fill_stack(spec: Any, stack: Encoder | Decoder, language: int) -> None:
+def _fill_stack(spec: specs.LayerSpec, stack: Encoder | Decoder, language: int) -> None:
+    """Copies the weights that an encoder or a decoder uses for `language` into its `spec`."""
     inputs = stack.input_embedding
     spec.scale_embeddings = inputs.scale != 1
     spec.position_encodings.encodings = _position_encodings(inputs, language)
@@ -118,19 +118,22 @@ def _fill_stack(spec: Any, stack: Encoder | Decoder, language: int) -> None:
         _fill_norm(layer.ffn.layer_norm, block.norms[-1])
 
 
-def _fill_linear(spec: Any, *layers: Linear) -> None:
-    """Several layers with one input become one."""
+def _fill_linear(spec: specs.LayerSpec, *layers: Linear) -> None:
+    """Copies linear layers that share their input into `spec`, as one concatenated layer."""
     kernels, biases = zip(*(layer.get_weights() for layer in layers), strict=True)
     spec.weight = np.ascontiguousarray(np.hstack(kernels).T)
     spec.bias = np.hstack(biases)
 
 
-def _fill_norm(spec: Any, layer: keras.Layer) -> None:
+def _fill_norm(spec: specs.LayerSpec, layer: keras.Layer) -> None:
     spec.gamma, spec.beta = layer.get_weights()
 
 
 def _position_encodings(inputs: InputEmbedding, language: int) -> np.ndarray:
-    """With the language's embedding, which is also added at every position."""
+    """Returns the [positions, width] vectors that are added to the token embeddings.
+
+    CTranslate2 has no language embedding, so that of `language` is added to every position here.
+    """
     positions = np.arange(_POSITIONS)
     if inputs.positions is None:
         encodings = sinusoids(positions, inputs.width).numpy()

@@ -2,16 +2,18 @@
 
 import argparse
 import functools
+import logging
 import signal
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from data_prep.common.errors import UserError
-from data_prep.common.lines import UTF8, raw_lines
-from unmt_tf.storage.exports import DEVICES
+from data_prep.common.lines import ONLY_UTF8, raw_lines
+from unmt_tf.evaluation.caveats import log_caveats
+from unmt_tf.storage.exports import DEVICES, read_caveats
 from unmt_tf.translation.ctranslate_backend import CTranslateBackend
-from unmt_tf.translation.markup.glossary import Terms, load_glossaries
+from unmt_tf.translation.markup.glossary import Terms, load_glossary
 from unmt_tf.translation.markup.passage_translation import translate_passages
 from unmt_tf.translation.markup.plain_text import text_passages
 from unmt_tf.translation.markup.spans import Passage, length_of
@@ -20,18 +22,23 @@ from unmt_tf.translation.micro_batching import full_batches, micro_batches
 
 @functools.cache
 def _backend(device: str) -> CTranslateBackend:
-    return CTranslateBackend(Path(__file__).parent, device)
+    """Loads the model in this script's folder once, and warns of its caveats on stderr."""
+    folder = Path(__file__).parent
+    backend = CTranslateBackend(folder, device)
+    log_caveats(read_caveats(folder))
+    return backend
 
 
 def _translator(
     to: str, beam: int | None, terms: Terms | None, device: str
 ) -> Callable[[list[Passage]], list[str]]:
+    """Returns a function that translates one batch of passages into the language `to`."""
     backend = _backend(device)
     pipeline = backend.pipeline
     direction = pipeline.direction_into(to)
     if beam is not None and beam < 1:
         raise UserError(f"the beam must be at least 1, not {beam}")
-    glossary = load_glossaries(terms, pipeline.languages)[direction.source]
+    glossary = load_glossary(terms, pipeline.languages, direction)
     model = functools.partial(backend.translate, direction=direction, beam=beam)
     return lambda passages: [
         found.text for found in translate_passages(pipeline, passages, direction, model, glossary)
@@ -46,9 +53,15 @@ def translate(
     glossary: Terms | None = None,
     device: str = "cpu",
 ) -> list[str]:
-    """One line out for each line in.
+    """Returns the translation of each line.
 
-    `glossary` is a file, or maps each term to its translation, or to None to keep it.
+    Args:
+        lines: Sentences or paragraphs, one in each string.
+        to: The label of the language to translate into.
+        beam: The beam size, where 1 is greedy search. By default it is the model's own.
+        glossary: A file of terms, or a mapping from each term to its translation. A term that
+            maps to None is left as it is.
+        device: "cpu" or "cuda".
     """
     translate_batch = _translator(to, beam, glossary, device)
     batches = full_batches(text_passages(lines), length=length_of)
@@ -56,17 +69,19 @@ def translate(
 
 
 def main() -> None:
+    """Translates standard input to standard output."""
     parser = argparse.ArgumentParser(description="Translates UTF-8 lines from stdin to stdout.")
     parser.add_argument("to", help="the language to translate into")
-    parser.add_argument("beam", nargs="?", type=int, help="1 is greedy; default: the model's own")
-    parser.add_argument("--glossary", help="`source target` a line, or CSV or TSV")
+    parser.add_argument("beam", nargs="?", type=int, help="the beam size; 1 is greedy search")
+    parser.add_argument("--glossary", help="a `source target` pair per line, or CSV or TSV")
     parser.add_argument("--device", choices=DEVICES, default="cpu")
     flags = parser.parse_args()
-    if hasattr(signal, "SIGPIPE"):  # Ends quietly when a reader such as `head` has had enough.
+    logging.basicConfig(format="warning: %(message)s")
+    if hasattr(signal, "SIGPIPE"):  # Exit quietly when a reader such as `head` closes the pipe.
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         translate_batch = _translator(flags.to, flags.beam, flags.glossary, flags.device)
-        for batch in micro_batches(text_passages(raw_lines(None, UTF8)), length=length_of):
+        for batch in micro_batches(text_passages(raw_lines(None, ONLY_UTF8)), length=length_of):
             sys.stdout.buffer.writelines(f"{line}\n".encode() for line in translate_batch(batch))
             sys.stdout.buffer.flush()
     except (UserError, OSError) as error:

@@ -1,14 +1,14 @@
-"""Batches of lines that are large for a file, yet answer a person or a pipe line by line."""
+"""Groups input lines into batches: large ones for a file, and small ones for interactive use."""
 
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
-_MAX_LINES = 1000
+_MAX_LINES = 1000  # More lines sort into batches of more even length, but delay the output.
 _MAX_CHARACTERS = 500_000  # Long lines end a batch early, which bounds memory.
-_MAX_WAIT = 0.05  # seconds, for one more line
-_READ_AHEAD = 32  # lines
+_MAX_WAIT = 0.05  # Seconds to wait for another line. Longer gives larger batches, later answers.
+_READ_AHEAD = 32  # Lines that are read while a batch is being translated.
 
 Line = TypeVar("Line")
 
@@ -16,7 +16,10 @@ Line = TypeVar("Line")
 def full_batches(
     lines: Iterable[Line], max_lines: int = _MAX_LINES, length: Callable[[Any], int] = len
 ) -> Iterator[list[Line]]:
-    """For a file, whose lines are all there. `length` counts a line's characters."""
+    """Yields the lines in order, in batches that are as large as the limits allow.
+
+    `length` returns the number of characters in a line. The last batch may be empty.
+    """
     batch, characters = [], 0
     for line in lines:
         batch.append(line)
@@ -30,7 +33,11 @@ def full_batches(
 def micro_batches(
     lines: Iterable[Line], max_lines: int = _MAX_LINES, length: Callable[[Any], int] = len
 ) -> Iterator[list[Line]]:
-    """A batch ends early when the next line keeps it waiting."""
+    """Yields batches like `full_batches`, but ends one early if the next line is slow to arrive.
+
+    A person or a program that sends one line and waits therefore gets its answer. If reading fails,
+    the lines read so far are yielded before the error is raised.
+    """
     waiting: queue.Queue[Line | Exception | None] = queue.Queue(_READ_AHEAD)  # None ends the input.
 
     def read() -> None:

@@ -1,4 +1,4 @@
-"""Raw strings to tokens and ids, by tensorflow-text."""
+"""Turns raw strings into tokens and ids, with the ops of tensorflow-text."""
 
 import tensorflow as tf
 import tensorflow_text
@@ -10,19 +10,20 @@ from data_prep.vocabulary.symbols import FIRST_PLACEHOLDER, PLACEHOLDERS
 
 
 def _rewrite(lines: tf.Tensor, rules: Rules) -> tf.Tensor:
+    """Returns the lines after each (pattern, replacement) rule has been applied in turn."""
     for pattern, replacement in rules:
         lines = tf.strings.regex_replace(lines, pattern, replacement)
     return lines
 
 
 def tokenize(lines: tf.Tensor) -> tf.RaggedTensor:
-    """[lines, tokens]: `normalise` and then `tokenize`."""
+    """Normalises and tokenizes a vector of raw lines, and returns [lines, (tokens)] strings."""
     lines = tensorflow_text.normalize_utf8(_rewrite(lines, NORMALISE_RULES), "NFC")
     return tensorflow_text.WhitespaceTokenizer().tokenize(_rewrite(lines, TOKENIZE_RULES))
 
 
 class GraphCodec(tf.Module):
-    """Gives what `Codec.encode` gives in Python."""
+    """Encodes one language's tokens to the same ids as `Codec.encode` does in Python."""
 
     def __init__(self, codec: MonolingualCodec) -> None:
         super().__init__()
@@ -35,15 +36,19 @@ class GraphCodec(tf.Module):
         )
 
     def is_known(self, tokens: tf.Tensor) -> tf.Tensor:
+        """Returns whether each token, in lower case, is one of the language's known words."""
         return self._known_words.lookup(tf.strings.lower(tokens, encoding="utf-8")) == 1
 
     @tf.function(input_signature=[tf.RaggedTensorSpec([None, None], tf.string)], autograph=False)
     def encode(self, tokens: tf.RaggedTensor) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
-        """For each row of tokens: its ids, and the tokens to copy through."""
+        """Returns the [rows, (ids)] of [rows, (tokens)], and each row's tokens to copy through.
+
+        An unknown token is encoded as a placeholder, and is copied into the translation later.
+        """
         is_copied = ~self.is_known(tokens.values)
         copied = tf.ragged.boolean_mask(tokens, tokens.with_values(is_copied))
         number_in_row = tf.cast(tf.ragged.range(copied.row_lengths()).values, tf.int32)
-        # Each of these is [tokens, ids], and a token has its ids in just one of them.
+        # `placeholders` and `subwords` are [tokens, (ids)]. Each token has ids in only one of them.
         placeholders = tf.RaggedTensor.from_row_lengths(
             FIRST_PLACEHOLDER + number_in_row % PLACEHOLDERS, tf.cast(is_copied, tf.int64)
         )

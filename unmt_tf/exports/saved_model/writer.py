@@ -9,6 +9,9 @@ import tensorflow as tf
 
 from data_prep.common.direction import Direction
 from data_prep.vocabulary.symbols import EOS
+from unmt_tf.evaluation.caveats import log_caveats
+from unmt_tf.exports.card import make_export_card
+from unmt_tf.exports.readme import SAVED_MODEL_LIMITS, write_saved_model_readme
 from unmt_tf.exports.saved_model.pipeline import GraphPipeline
 from unmt_tf.model.saving import load_model
 from unmt_tf.search.generation import generate
@@ -16,8 +19,12 @@ from unmt_tf.translation.tensorflow_backend import BATCH_HYPOTHESES
 
 
 def write_saved_model(model_folder: Path, output: Path) -> None:
-    """Its signatures are `to_L`, with the model's beam, and `to_L_greedy`, for each language."""
+    """Writes the model in `model_folder` into `output` as a SavedModel, with a README.
+
+    For each language L it has the signatures `to_L`, with the model's beam, and `to_L_greedy`.
+    """
     model, pipeline, card = load_model(model_folder)
+    pipeline = pipeline.for_export()
     module = tf.Module()
     module.values = [variable.value for variable in model.weights]
     module.pipelines = [GraphPipeline(pipeline, Direction.into(target)) for target in (0, 1)]
@@ -42,14 +49,21 @@ def write_saved_model(model_folder: Path, output: Path) -> None:
         signatures[f"to_{language}_greedy"] = signature(Direction.into(target), beam=1)
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     tf.saved_model.save(module, str(output), signatures, options)
+    export_card = make_export_card(model_folder, card, pipeline, "float32")
+    write_saved_model_readme(output, export_card)
+    log_caveats([*export_card.caveats, SAVED_MODEL_LIMITS])
 
 
 def _translate_in_batches(
     translate: Callable[[tf.Tensor], tf.Tensor], batch_size: int, sources: tf.RaggedTensor
 ) -> tf.Tensor:
-    """Longest first, so memory is that of one batch. An empty source gives an empty output."""
+    """Translates [segments, (ids)] in batches of similar length, and returns [segments, ids].
+
+    `translate` takes and returns padded [batch, ids]. An empty source gives a row of padding.
+    """
     lengths = sources.row_lengths()
-    order = tf.argsort(-lengths, stable=True)[: tf.math.count_nonzero(lengths, dtype=tf.int32)]
+    non_empty = tf.math.count_nonzero(lengths, dtype=tf.int32)
+    order = tf.argsort(-lengths, stable=True)[:non_empty]  # longest first
     with_eos = tf.concat([sources, tf.fill([sources.nrows(), 1], EOS)], axis=1)
 
     def add_batch(start: tf.Tensor, outputs: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

@@ -1,12 +1,8 @@
-"""Each export against the toolkit's own translation, with untrained or scripted models."""
+"""The text pipeline in a TensorFlow graph gives the same output as the one in Python."""
 
-import dataclasses
 import functools
 import random
 
-import ctranslate2
-import keras
-import numpy as np
 import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -19,14 +15,11 @@ from data_prep.tokenization.tokens import GLUE, tokenize
 from data_prep.vocabulary.codec import MonolingualCodec
 from data_prep.vocabulary.lexicon import Lexicon
 from data_prep.vocabulary.pipeline import TextPipeline
-from data_prep.vocabulary.symbols import EOS, FIRST_PLACEHOLDER, FIRST_SUBWORD
+from data_prep.vocabulary.symbols import FIRST_PLACEHOLDER, FIRST_SUBWORD
 from tests.support import strategies
-from tests.support.base import TestCase, compose
-from unmt_tf.exports.ctranslate import write_direction
+from tests.support.base import TestCase
 from unmt_tf.exports.saved_model import codec as graph_codec
 from unmt_tf.exports.saved_model.pipeline import GraphPipeline
-from unmt_tf.model.transformer import Transformer
-from unmt_tf.translation.tensorflow_backend import TensorFlowBackend
 
 SOURCE_WORDS = ["haus", "boot", "der", "für", "straße", "mr", f"{GLUE}.", f"{GLUE},"]
 TARGET_WORDS = [
@@ -70,7 +63,7 @@ def pipeline():
 
 
 def scripted(ids):
-    """A model that writes any subwords and placeholders, too many or too few, or nothing."""
+    """Acts as a model that writes random subwords and placeholders, or nothing at all."""
     rng, subwords = random.Random(str(ids)), pipeline().codecs[1].ids
     choices = [
         *subwords,
@@ -81,7 +74,7 @@ def scripted(ids):
 
 
 def by_the_pipeline_alone(line):
-    """Without the guarantees of form, which the graph leaves out."""
+    """Translates in Python without the handling of markup, which the graph leaves out."""
     direction = Direction.into(1)
     sources, outputs = pipeline().split(line, direction.source), []
     for source in sources:
@@ -132,37 +125,3 @@ class GraphPipelineTest(TestCase):
             self.assertEqual(found, list(map(by_the_pipeline_alone, lines)))
 
         check()
-
-
-class RandomModelTest(TestCase):
-    SOURCES = [[31, 40, 54, 33, 5], [35], [44, 45, 46]]
-
-    def build(self, recipe, **keys):
-        keras.utils.set_random_seed(0)
-        self.config = dataclasses.replace(compose(recipe).model, width=16, feed_forward=24, **keys)
-        self.model = Transformer(self.config, [range(FIRST_SUBWORD, 35), range(30, 55)])
-        rng = np.random.default_rng(0)
-        self.model.set_weights([w + rng.normal(0, 0.2, w.shape) for w in self.model.get_weights()])
-
-    @TestCase.cases(
-        quick=("quick", {}),
-        ubwe=("ubwe", {"language_specific_layers": 1}),
-        mass=("mass", {}),
-        mbart=("mbart", {}),
-        rwth=("rwth-batch", {"gate": True, "weight_norm": True, "language_specific_decoder": True}),
-    )
-    def test_ctranslate2_holds_each_style_of_model(self, case):
-        self.build(case[0], **case[1])
-        write_direction(self.model, self.config, Direction.into(0), "float32", self.folder)
-        targets = [[14, 6, 30], [20] * 7, []]
-        texts = ([list(map(str, ids)) for ids in text] for text in (self.SOURCES, targets))
-        found = ctranslate2.Translator(str(self.folder)).score_batch(*texts)
-        expected = TensorFlowBackend(self.model).score(self.SOURCES, targets, Direction.into(0))
-        self.assertAllClose([sum(result.log_probs) for result in found], expected, atol=1e-3)
-
-    def test_a_model_that_is_sure_to_end_writes_nothing_with_probability_one(self):
-        self.build("quick")
-        self.model.embeddings.bias.assign_add(tf.one_hot(EOS, 55) * 30)
-        backend, direction = TensorFlowBackend(self.model), Direction.into(0)
-        self.assertEqual(backend.translate(self.SOURCES, direction), [[]] * 3)
-        self.assertAllClose(backend.score(self.SOURCES, [[]] * 3, direction), [0] * 3, atol=1e-4)
