@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.serving import read_port, send
+from benchmarks.serving import send
 from tests.support import shell
 from tests.support.base import TestCase
 from tests.support.releases import FIXTURES
@@ -33,7 +33,7 @@ WARNINGS = (
     "warning: mind the gap\n"
     "warning: aa: the training text seems to hold numbered lines\n"
     "warning: the model is no better than the untranslated source (by chrF) in aa-bb, "
-    "on the test set\n"
+    "on the run's test set\n"
 )
 
 
@@ -174,7 +174,8 @@ for lines, to, device in [("one string", "bb", "cpu"), ([], "fr", "cpu"), ([], "
     def test_serve_listens_on_loopback_and_finishes_a_request_after_sigterm(self):
         with shell.start("serve", "--model", export(), "--port=0", cwd=self.folder) as process:
             self.addCleanup(process.kill)
-            port = read_port(process.stderr)
+            serving = next(line for line in process.stderr if not line.startswith("warning:"))
+            port = int(re.findall(r"http://127.0.0.1:(\d+)/", serving)[0])
             self.assertEqual(send(port, [SOURCE] * 40 + [""], "aa", "bb", clients=16).errors, 1)
             second = shell.run("serve", "--model", export(), f"--port={port}", cwd=self.folder)
             self.assertRegex(second.stderr, r"(?m)^error: .*in use.*--port\n\Z")
