@@ -65,7 +65,9 @@ class TranslationService:
         self._translator, self._beam = translator, beam
         self._batcher = Batcher(translator, glossaries, beam)
         self._document_threads = ThreadPoolExecutor(_DOCUMENT_THREADS)
-        logging.getLogger("unmt_tf.translation").addHandler(_WARNING_COLLECTOR)
+        translation_log = logging.getLogger("unmt_tf.translation")
+        translation_log.addHandler(_WARNING_COLLECTOR)
+        translation_log.propagate = False  # The collector decides what reaches the server's log.
 
     def warm_up(self) -> None:
         """Loads or traces both directions, which the first requests would otherwise wait for."""
@@ -140,15 +142,20 @@ def _write_documents(
 
 
 class _WarningCollector(logging.Handler):
-    """Copies each logged warning to the request that was being handled when it was logged."""
+    """Gives each warning to the request that was being handled when it was logged.
+
+    Such a message may quote the client's text, so it is kept out of the server's log.
+    """
 
     def emit(self, record: logging.LogRecord) -> None:
         warnings = _request_warnings.get(None)
-        if warnings is not None:
+        if warnings is None:
+            logging.getLogger("unmt_tf").handle(record)
+        elif record.levelno >= logging.WARNING:
             warnings.append(record.getMessage().removesuffix(".") + ".")
 
 
-_WARNING_COLLECTOR = _WarningCollector(logging.WARNING)
+_WARNING_COLLECTOR = _WarningCollector()
 
 
 @contextlib.contextmanager

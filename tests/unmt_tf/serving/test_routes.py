@@ -82,6 +82,14 @@ class TranslateTest(ServerCase):
             for warning, cause in zip(answer.get("warnings", []), causes, strict=True):
                 self.assertIn(cause, warning)
 
+    def test_only_warnings_from_outside_a_request_reach_the_log(self):
+        self.start()
+        with self.assertLogs("unmt_tf", "WARNING") as logs:
+            self.translate("Haus\n```")
+            self.translator.translate(["```"], "en")
+        [message] = logs.output
+        self.assertIn("line 1", message)
+
     def test_a_bad_request_is_refused_with_its_cause(self):
         self.start()
         form = "application/x-www-form-urlencoded"
