@@ -1,5 +1,7 @@
 """Collects the benchmarks' results, as a table for people and as JSON values for programs."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -12,7 +14,7 @@ class Figures:
     """The figures measured so far. `str` gives their table, and `values` holds their medians."""
 
     def __init__(self) -> None:
-        self.values: dict[str, float | dict[str, float]] = {}
+        self.values: dict[str, Any] = {}  # Each is a number, or a dictionary of numbers.
         self._rows: list[list[str]] = []
 
     def add(self, key: str, title: str, rounds: ArrayLike, form: str = "{:.2f}") -> None:

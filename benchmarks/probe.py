@@ -81,7 +81,7 @@ def rows(run: Path, to: str, dictionary: list[tuple[str, str]]) -> Iterator[Row]
         step = int(checkpoint.name.removeprefix("step-")) if checkpoint else 0
         lexicon = learned_lexicon(learner.state.model, data.pipeline, direction)
         score = WordList.of_tokens(lexicon, data.pipeline, direction).precision(dictionary)
-        row = {"run": run.name, "step": step, "precision": score.precision_at_1}
+        row: Row = {"run": run.name, "step": step, "precision": score.precision_at_1}
         if learner.state.regularizer is not None:
             # These steps all use the same length bucket, so that XLA compiles only once.
             first = step - step % config.train.buckets + config.train.buckets if step else 0
@@ -109,7 +109,11 @@ def _format_value(value: str | float) -> str:
 def _run(values: flags.FlagValues) -> None:
     if not (values.run and values.dictionary):
         raise UserError("give --run and --dictionary")
-    dictionary = read_dictionary(Path(values.dictionary), UTF8)
+    languages = read_config(Path(values.run[0])).languages
+    if values.to not in languages:
+        raise UserError(f"give --to {' or --to '.join(languages)}")
+    source = languages[1 - languages.index(values.to)]
+    dictionary = read_dictionary(Path(values.dictionary), (source, values.to), UTF8)
     start_tensorflow()
     found = [row for run in values.run for row in rows(Path(run), values.to, dictionary)]
     headings = list(dict.fromkeys(heading for row in found for heading in row))

@@ -41,7 +41,8 @@ def serve(
     from unmt_tf.serving.service import TranslationService
 
     policy = AccessPolicy.from_flags(api_key, allowed_hosts, allowed_origins)
-    glossaries = load_two_way_glossary(options.glossary, languages_of(model), options.encoding)
+    languages = languages_of(model)
+    glossaries = load_two_way_glossary(options.glossary, languages, options.glossary_encoding)
     # The port is opened first, so that one in use is reported before the model is loaded.
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]

@@ -84,6 +84,10 @@ class CommandTest(TestCase):
         with self.assertRefused("UNMT_TF_API_KEY", "empty"):
             self.serve(UNMT_TF_API_KEY="")
 
+    def test_a_glossary_must_say_which_language_each_column_is(self):
+        with self.assertRefused("terms.csv", "names the languages"):
+            self.serve(f"--glossary={self.file('terms.csv', 'Gift,poison')}")
+
     def test_the_flags_name_hosts_and_origins(self):
         policy, _ = self.serve("--allowed_hosts=a.example,b.example", f"--allowed_origins={SITE}")
         self.assertEqual(policy.allowed_hosts, {"a.example", "b.example"})
