@@ -27,10 +27,5 @@ small:
     validate_every: 800
     checkpoint_every: 200
 
-small_in_version_1:
-  back_translation: {mode: live, ahead: 10}
-  train:
-    {steps: 900, buckets: 2, packing: 0, sampled_softmax: 0, validate_every: 450, checkpoint_every: 150}
-
 paper:
   back_translation: {noisy: [[0.03, 1], [0.03, 0]]}

@@ -29,16 +29,6 @@ small:
     validate_every: 800
     checkpoint_every: 400
 
-small_in_version_1:
-  text: {vocabulary_size: 6000}
-  lexicon: {size: 3000}
-  model: {dropout: 0.1, language_specific_layers: 1}
-  denoising: {batch_tokens: 400, weight: 1}
-  back_translation: {batch_tokens: 400, mode: live, ahead: 10}
-  optimizer: {rate: 0, muon: 0, scale: 0.4, warmup: 200, cooldown: 0.5}
-  train:
-    {steps: 2000, buckets: 3, packing: 0, sampled_softmax: 0, validate_every: 500, checkpoint_every: 250}
-
 paper:
   text: {vocabulary_size: 60000}
   lexicon: {size: 20000}

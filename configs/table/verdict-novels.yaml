@@ -1,4 +1,4 @@
-# Every run carries on from one model, which has learned from the teacher's pairs alone:
+# Every run starts from one model, which has learned from the teacher's pairs alone:
 #   python -m unmt_tf.train --corpus novels --recipe teacher --reg none --run runs/student \
 #     --set back_translation.word_by_word=1 --set train.steps=1000
 title: Do the regularizers help when the model makes all synthetic sources?

@@ -1,7 +1,16 @@
 title: Do the regularizers help?
 pairs: [de-en, ru-en]
-# Half the length of that version of quick. One validation, at the end, leaves no choice of model to add its own chance.
-set: {recipe_version: 1, train.steps: 450, train.validate_every: 450, train.checkpoints_kept: 3}
+set:
+  # `quick`, shortened, with padded batches, the full softmax and back-translation inside the step.
+  train.steps: 450
+  train.buckets: 2
+  train.packing: 0
+  train.sampled_softmax: 0
+  train.checkpoint_every: 150
+  train.validate_every: 450  # One validation leaves no choice of model to add its own chance.
+  back_translation.mode: live
+  back_translation.ahead: 10
+  train.checkpoints_kept: 3
 groups:
   - - {name: No regularizer}
     - {name: Naive, reg: naive}

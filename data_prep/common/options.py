@@ -15,7 +15,7 @@ DEFAULT_CACHE = "~/.cache/unmt_tf"
 
 
 def key(default: Any, description: str) -> Any:
-    """A config key. The manual's page of keys is made from these descriptions."""
+    """Declares a config key. The manual's page of keys is made from these descriptions."""
     return dataclasses.field(default=default, metadata={"description": description})
 
 
@@ -28,6 +28,7 @@ class LanguageFile:
 
     @classmethod
     def parse(cls, text: str) -> "LanguageFile":
+        """Returns the file that `LANGUAGE=FILE` names."""
         language, _, path = text.partition("=")
         return cls(language, path)
 
@@ -46,56 +47,74 @@ LanguageFiles = tuple[LanguageFile, ...]
 
 @dataclass(frozen=True)
 class DataOptions:
+    """Which text is used, and where prepared data is kept."""
+
     corpus: str | None = key(
         None,
-        "demo, novels, multi30k or wmt; demo unless `mono` is given. Only --corpus also sets the "
-        "size",
+        "The built-in corpus: demo, sorbian, novels, multi30k or wmt. It is demo unless `mono` "
+        "is given.",
     )
-    mirror: str | None = key(None, "a folder or URL with a copy of the novels, Multi30k or WMT")
+    mirror: str | None = key(None, "A folder or URL that holds a copy of the built-in corpus.")
     mono: LanguageFiles = key(
-        (), "LANGUAGE=FILE: your own monolingual text; also a folder or a glob"
+        (), "Your own monolingual text, as LANGUAGE=FILE. FILE may be a folder or a glob."
     )
     mono_format: tuple[str, ...] = key(
         (),
-        "[LANGUAGE=]FORMAT: lines, wrapped, jsonl, jsonl:FIELD or tsv:COLUMN; by default it "
-        "follows each file's name",
+        "The format of that text, as [LANGUAGE=]FORMAT: lines, wrapped, jsonl, jsonl:FIELD or "
+        "tsv:COLUMN. By default it follows each file's name.",
     )
     clean: bool = key(
-        True, "your own text loses duplicates, lines in the other language and lines that both have"
+        True,
+        "Whether your own text loses its duplicates, lines in the other language, and lines that "
+        "both texts have.",
     )
-    dev: LanguageFiles = key((), "LANGUAGE=FILE: parallel text to validate on")
-    test: LanguageFiles = key((), "LANGUAGE=FILE: parallel text for the final scores")
+    dev: LanguageFiles = key((), "Parallel text to validate on, as LANGUAGE=FILE.")
+    test: LanguageFiles = key((), "Parallel text for the final scores, as LANGUAGE=FILE.")
     dictionary: str | None = key(
-        None, "a file of words and their translations, in the order of `pair`; see --dictionary"
+        None,
+        "A UTF-8 file of words and their translations. Without a header, its columns follow "
+        "`pair`.",
     )
-    parallel: LanguageFiles = key((), "LANGUAGE=FILE: parallel text to train on")
+    parallel: LanguageFiles = key((), "Parallel text to train on, as LANGUAGE=FILE.")
     encoder: str | None = key(
-        None, "a multilingual BERT or XLM-R for the lexicon: a folder or a Hugging Face name"
+        None,
+        "A multilingual BERT or XLM-R that helps to induce the lexicon: a folder or a Hugging "
+        "Face name.",
     )
-    vectors: LanguageFiles = key((), "LANGUAGE=FILE: a .vec file in place of our fastText vectors")
+    vectors: LanguageFiles = key(
+        (), "Word vectors to use instead of training fastText, as LANGUAGE=FILE in the .vec format."
+    )
     pretrained: str | None = key(
-        None, "public weights: a .pth file, a folder or a Hugging Face name"
+        None, "Public weights to start from: a .pth file, a folder or a Hugging Face name."
     )
     years: tuple[Annotated[int, Meta(ge=2007, le=2017)], ...] = key(
-        (), "wmt: the years of News Crawl; all if empty"
+        (), "For wmt, the years of News Crawl to use. An empty list takes all of them."
     )
-    sentences: Count = key(10_000_000, "wmt: the most sentences of each language; 0 takes all")
+    sentences: Count = key(
+        10_000_000, "For wmt, the most sentences to use of each language. 0 takes all of them."
+    )
     dev_set: str | None = key(
-        None, "wmt: sacreBLEU's name for the dev set, such as wmt15; or else Ai & Fang's"
+        None,
+        "For wmt, sacreBLEU's name of the dev set, such as wmt15. By default it is Ai & Fang's.",
     )
-    test_set: str | None = key(None, "wmt: the same for the test set")
-    encoding: str = key("utf-8", "of your files")
+    test_set: str | None = key(
+        None, "For wmt, sacreBLEU's name of the test set. By default it is Ai & Fang's."
+    )
+    encoding: str = key("utf-8", "The encoding of your text files, but not of the dictionary.")
     encoding_errors: Literal["strict", "replace"] = key(
-        "strict", "`replace` reads on past bytes that are not in that encoding"
+        "strict",
+        "With `replace`, bytes that are not valid in that encoding are replaced instead of "
+        "refused.",
     )
     cache: str = key(
         DEFAULT_CACHE,
-        "the folder of downloads, prepared data and pre-training; the default follows "
-        "XDG_CACHE_HOME",
+        "The folder for downloads, prepared data and pre-training. The default follows "
+        "XDG_CACHE_HOME.",
     )
 
     @property
     def cache_folder(self) -> Path:
+        """The folder that `cache` names, with `~` and XDG_CACHE_HOME applied."""
         caches = Path(os.environ.get("XDG_CACHE_HOME", ""))
         if self.cache == DEFAULT_CACHE and caches.is_absolute():  # XDG ignores a relative path.
             return caches / "unmt_tf"
@@ -104,71 +123,102 @@ class DataOptions:
 
 @dataclass(frozen=True)
 class TextOptions:
+    """How text is tokenized and turned into ids."""
+
     tokenizer: Literal["plain", "prose", "moses"] = key(
         "plain",
-        "our rules for all languages; those with learned clitics, and with quotation marks kept "
-        "from the model; or the rules of Moses",
+        "`plain` has the same rules for all languages. `prose` also learns clitics and suffixes, "
+        "and keeps quotation marks from the model. `moses` has the rules of Moses.",
     )
     vocabulary: Literal["pieces", "joint_bpe", "words", "unshared_words"] = key(
         "pieces",
-        "lower-case SentencePiece subwords for each language's known words, or one of the "
-        "papers' vocabularies",
+        "`pieces` gives each language lower-case SentencePiece subwords for its frequent words. "
+        "The others are the papers' vocabularies.",
     )
-    lower: bool = key(False, "the papers' vocabularies too are lower case, and output is recased")
+    lower: bool = key(
+        False,
+        "Whether the papers' vocabularies are lower case too. The output's case is then restored.",
+    )
     categories: bool = key(
-        False, "all numbers share one placeholder, all URLs one, and all unknown words one"
+        False,
+        "Whether all numbers share one placeholder, all URLs another, and all unknown words a "
+        "third.",
     )
     copy_names: bool = key(
-        False, "a rare word with a capital is copied through, even if subwords could encode it"
+        False,
+        "Whether a rare capitalised word is copied through, even if subwords could encode it.",
     )
     vocabulary_size: Annotated[int, Meta(ge=1, le=250_000)] = key(
-        4000, "the most subwords or words in a vocabulary"
+        4000, "The largest number of subwords or words in a vocabulary."
     )
     min_count: Positive = key(
-        4, "rarer words are copied through, unless a joint vocabulary can encode them"
+        4,
+        "Words that occur less often are copied through, unless a joint vocabulary can encode "
+        "them.",
     )
     max_tokens: Annotated[int, Meta(ge=4, le=1000)] = key(
-        30, "longer sentences are cut at clause ends"
+        30, "Sentences with more tokens are cut at the ends of clauses."
     )
     max_lines: Count = key(
-        0, "of each language for the translator, while word vectors see all; 0 takes all"
+        0,
+        "The most lines of each language that the model trains on. Word vectors still see all of "
+        "them. 0 sets no limit.",
     )
 
 
 @dataclass(frozen=True)
 class LexiconOptions:
+    """How the initial lexicon is induced from the two texts."""
+
     method: Literal["cooccurrence", "vecmap", "vecmap_identical", "teacher"] = key(
         "cooccurrence",
-        "how the initial lexicon is induced; `teacher` reads the section of that name instead of "
-        "this one",
+        "How the initial lexicon is induced. With `teacher`, the `teacher` section applies "
+        "instead of this one.",
     )
-    size: Annotated[int, Meta(ge=10, le=20_000)] = key(3000, "stems or words that are matched")
-    stem: Count = key(5, "letters of a stem; 0 matches whole words")
-    spelling: Share = key(0.2, "weight of spelling similarity")
-    window: Annotated[int, Meta(ge=1, le=100)] = key(10, "context words on each side")
+    size: Annotated[int, Meta(ge=10, le=20_000)] = key(
+        3000, "The number of stems or words of each language that are matched."
+    )
+    stem: Count = key(5, "The number of letters in a stem. 0 matches complete words.")
+    spelling: Share = key(0.2, "The weight of similar spelling, against similar contexts.")
+    window: Annotated[int, Meta(ge=1, le=100)] = key(
+        10, "The number of words on each side that count as a word's context."
+    )
     refinements: Annotated[int, Meta(ge=0, le=20)] = key(
-        0, "rounds that refine the lexicon by the PMI of each word's contexts"
+        0,
+        "The number of rounds that refine the lexicon by comparing the PMI of words with their "
+        "contexts.",
     )
     phrases: Annotated[int, Meta(ge=0, le=20_000)] = key(
-        0, "phrases of each length up to four words that are matched and translated whole"
+        0, "The number of phrases of each length, up to four words, that are translated as units."
     )
-    vector_epochs: Positive = key(5, "of fastText; fewer on a corpus of millions of tokens")
+    vector_epochs: Positive = key(
+        5, "The number of passes that fastText makes. It makes fewer over millions of tokens."
+    )
     temperature: Annotated[float, Meta(ge=0.01, le=10)] = key(
-        0.025, "of the transport plan from which word-by-word translations are sampled"
+        0.025,
+        "The temperature at which word-by-word translations are sampled. Higher values vary them "
+        "more.",
     )
     insertions: Annotated[float, Meta(ge=0, le=10)] = key(
         0.0,
-        "how often sampled translations gain a word that has no counterpart, such as an article; "
-        "1 is that word's rate in real text",
+        "How often a sampled translation gains a word that has no counterpart, such as an "
+        "article. At 1, the word is as frequent as in real text.",
     )
     unmatched: Annotated[float, Meta(gt=0, le=0.9)] = key(
-        0.1, "the largest share of a text's words that may have no counterpart"
+        0.1,
+        "The largest share of a text's words that may have no counterpart in the other language.",
     )
 
 
 @dataclass(frozen=True)
 class TeacherOptions:
+    """How long the phrase-based teacher learns, and how much it translates."""
+
     rounds: Annotated[int, Meta(ge=0, le=50)] = key(
-        4, "of mining and back-translation by the phrase-based teacher"
+        4,
+        "The number of rounds of mining and back-translation that train the phrase-based teacher.",
     )
-    sentences: Positive = key(200_000, "of each language, which it translates for the model")
+    sentences: Positive = key(
+        200_000,
+        "The number of sentences of each language that the teacher translates for the model.",
+    )

@@ -1,8 +1,7 @@
-"""Preparation: the cached stages from a corpus to what training reads.
+"""The cached stages that turn a corpus into what training reads.
 
-    cleaning -> corpus -> tokens -> vocabulary -> ids -> [vectors -> lexicon -> synthetic]
-                                                               -> monolingual embeddings
+    cleaning -> corpus -> tokens -> [bilingual, vectors] -> lexicon -> vocabulary -> pairs
 
-`prepare.py` chains the stages, and decides which of those in the bracket a recipe needs. To add
-one, write a module with a `Stage` and a function that fills a folder, and call it there.
+`prepare.py` calls them in this order. Each module has a function `run`, which returns the stage's
+folder in the cache and fills that folder first if it is missing.
 """

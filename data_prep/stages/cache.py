@@ -1,14 +1,15 @@
-"""A stage's result is a folder named after a hash of all its inputs. It is whole or absent."""
+"""The cache of prepared data.
 
-import contextlib
-import contextvars
+A stage's result is a folder that is named after a hash of the stage's inputs. The folder is
+written under another name and then renamed, so it is either complete or absent.
+"""
+
 import hashlib
 import json
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from data_prep.common.errors import UserError
 from data_prep.common.files import read_json, remove_partial, write_json, written_atomically
@@ -16,103 +17,105 @@ from data_prep.common.locks import locked
 from data_prep.common.messages import Notices
 
 FORMAT = 1
+PREPARED = "prepared"  # The folder of the cache that holds the stages' folders.
 RECORD = "stage.json"
 log = logging.getLogger(__name__)
 
-_versions = contextvars.ContextVar[dict[str, int]]("versions")  # See `keeping_versions`.
+# Fills the empty folder that it is given, and may return messages for the user.
+Writer = Callable[[Path], Notices | None]
 
 
-def short_hash(inputs: Any) -> str:
+def short_hash(inputs: object) -> str:
+    """Returns 16 hexadecimal digits that identify any value that can be written as JSON."""
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:16]
-
-
-@contextlib.contextmanager
-def keeping_versions(earlier: Mapping[str, int]) -> Iterator[dict[str, int]]:
-    """Lets a run resume on the data that it began with, though a stage has changed since.
-
-    In the block, a stage gives the result of its `earlier` version, if the cache has that. The
-    block gets a dictionary that fills with the version of each stage used, by its name.
-    """
-    versions = dict(earlier)
-    token = _versions.set(versions)
-    try:
-        yield versions
-    finally:
-        _versions.reset(token)
 
 
 @dataclass(frozen=True)
 class Stage:
-    name: str  # of its folders
-    task: str  # for the user
-    version: int = 1  # Raise it when the stage would write something else for the same inputs.
+    """One step of preparation.
 
-    def folder(self, cache: Path, inputs: Any) -> Path:
-        """`inputs` is JSON data. An earlier stage is given by the name of its folder."""
-        versions = _versions.get({})
-        kept = self._folder(versions.setdefault(self.name, self.version), cache, inputs)
-        if _is_whole(kept):
-            return kept
-        versions[self.name] = self.version
-        return self._folder(self.version, cache, inputs)
+    Attributes:
+        name: The start of the names of the stage's folders.
+        task: What the stage does, as the user is told while it runs.
+        version: Raise it whenever the stage would write something else for the same inputs.
+            Runs that have already started keep the folders in their record.
+    """
 
-    def _folder(self, version: int, cache: Path, inputs: Any) -> Path:
-        return cache / "prepared" / f"{self.name}-{short_hash([version, inputs])}"
+    name: str
+    task: str
+    version: int = 1
 
-    def run(self, cache: Path, inputs: Any, write: Callable[[Path], Notices | None]) -> Path:
-        """As `fill`, and shows the stage's notices."""
+    def folder(self, cache: Path, inputs: object) -> Path:
+        """Returns where the result for `inputs` is kept, whether or not it exists.
+
+        `inputs` is JSON data that lists everything the result depends on. An earlier stage's
+        result is listed by the name of its folder.
+        """
+        return cache / PREPARED / f"{self.name}-{short_hash([self.version, inputs])}"
+
+    def run(self, cache: Path, inputs: object, write: Writer) -> Path:
+        """Returns the folder of the result as `fill` does, and logs the stage's messages."""
         folder = self.fill(cache, inputs, write)
         show_notices(folder)
         return folder
 
-    def fill(self, cache: Path, inputs: Any, write: Callable[[Path], Notices | None]) -> Path:
-        """The folder that `write` fills, written now unless it is cached."""
+    def fill(self, cache: Path, inputs: object, write: Writer) -> Path:
+        """Returns the folder of the result, after calling `write` if the cache lacks it."""
         folder = self.folder(cache, inputs)
-        if not _is_whole(folder):  # Reading needs no lock, so a cache may be read-only.
+        if not is_complete(folder):  # Reading needs no lock, so a cache may be read-only.
             with locked(folder.with_name(f".{folder.name}.lock")):
-                if not _is_whole(folder):
+                if not is_complete(folder):
                     self._write(folder, write)
         return folder
 
-    def _write(self, folder: Path, write: Callable[[Path], Notices | None]) -> None:
+    def _write(self, folder: Path, write: Writer) -> None:
         if folder.exists():
             log.warning("%s is damaged, and is prepared again", folder)
         log.info("Preparing: %s", self.task)
         remove_partial(folder)
-        with written_atomically(folder) as aside:
-            aside.mkdir()
-            notices = write(aside) or Notices()
-            write_json(
-                aside / RECORD,
-                {
-                    "format": FORMAT,
-                    "choices": notices.info,
-                    "caveats": notices.caveats,
-                    "bytes": _sizes(aside),
-                },
-            )
+        with written_atomically(folder) as temporary:
+            temporary.mkdir()
+            notices = write(temporary) or Notices()
+            record = {
+                "format": FORMAT,
+                "choices": notices.info,
+                "caveats": notices.caveats,
+                "bytes": _file_sizes(temporary),
+                "tracked": True,  # Every run that needs this folder says so in the cache.
+            }
+            write_json(temporary / RECORD, record)
 
 
-def _sizes(folder: Path) -> dict[str, int]:
+def _file_sizes(folder: Path) -> dict[str, int]:
     return {path.name: path.stat().st_size for path in sorted(folder.iterdir()) if path.is_file()}
 
 
-def _is_whole(folder: Path) -> bool:
-    """Programs that clear out old files remove some of a folder, and leave the rest."""
+def is_complete(folder: Path) -> bool:
+    """Returns whether a stage's folder has all of its files, at the sizes they were written with.
+
+    Programs that clear out old files may remove part of a folder and leave the rest.
+    """
     try:
-        return read_json(folder / RECORD).get("bytes", {}).items() <= _sizes(folder).items()
+        return read_json(folder / RECORD).get("bytes", {}).items() <= _file_sizes(folder).items()
     except (FileNotFoundError, UserError, AttributeError):
         return False
 
 
 def read_notices(folder: Path) -> Notices:
+    """Returns the messages that the stage stored when it filled `folder`."""
     record = read_json(folder / RECORD, FORMAT)
     return Notices(record["choices"], record["caveats"])
 
 
 def show_notices(folder: Path) -> None:
+    """Logs the stored messages of a stage, so that a cached stage says what a fresh one would."""
     notices = read_notices(folder)
-    for choice in notices.info:
-        log.info(choice)
+    for message in notices.info:
+        log.info(message)
     for caveat in notices.caveats:
         log.warning(caveat)
+
+
+def key_of(folder: Path | None) -> str | None:
+    """Returns what stands for an optional earlier stage among a later stage's inputs."""
+    return folder.name if folder else None

@@ -1,4 +1,7 @@
-"""The lexicon stage: the initial lexicon, and embeddings in one space for both languages."""
+"""The lexicon stage: which words of the two languages translate each other.
+
+The lexicon is induced from the two texts here, or learned by the teacher in `teacher.py`.
+"""
 
 import dataclasses
 from pathlib import Path
@@ -9,69 +12,86 @@ import numpy as np
 from data_prep.common.direction import BOTH_DIRECTIONS
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.common.messages import Notices
-from data_prep.common.options import LexiconOptions
-from data_prep.lexicon.fasttext_vectors import subword_embeddings
 from data_prep.lexicon.induction import induce
 from data_prep.lexicon.phrases import Phrase, PhraseEntry, PhraseTable
 from data_prep.lexicon.similarity import unit
 from data_prep.lexicon.translation_table import COPIED, BestTranslations, TranslationTable
 from data_prep.lexicon.words import LanguageData
-from data_prep.stages.cache import Stage
-from data_prep.stages.given import load_given
+from data_prep.stages import teacher
+from data_prep.stages.bilingual import load_bilingual
+from data_prep.stages.cache import Stage, key_of
+from data_prep.stages.settings import Settings
 from data_prep.stages.tokens import load_words
-from data_prep.stages.vectors import load_vectors
-from data_prep.vocabulary.pipeline import TextPipeline
+from data_prep.stages.vectors import load_vectors, save_vectors
 
-STAGE = Stage("lexicon", "inducing a lexicon")
-MAPPED = "embeddings.npy"
-# A rotation alone leaves a word's vector far from its translation's, so it is moved towards that.
-# VecMap's vectors are left as the papers have them.
-_PULL = 0.7
+STAGE = Stage("lexicon", "inducing a lexicon", version=2)
+# A rotation alone leaves a word's vector far from its translation's, so this much of the
+# translation's vector is added to it. A larger share would blur the words of one language.
+_TRANSLATION_SHARE = 0.7
 
 
-def write(
-    folder: Path,
+def run(
+    settings: Settings,
     tokens_folder: Path,
-    ids_folder: Path,
-    vectors_folder: Path,
-    given_folder: Path | None,
-    options: LexiconOptions,
-) -> Notices:
-    """Writes the text pipeline with its lexicons, the embeddings, and the next stage's tables."""
-    notices = Notices()
-    pipeline = TextPipeline.load(ids_folder)
-    words = [load_words(tokens_folder, language) for language in pipeline.languages]
-    vectors = [load_vectors(vectors_folder, language) for language in pipeline.languages]
-    given = load_given(given_folder)
-    matrix = given.matrix(words[0].forms, words[1].forms)
-    induced = induce(words, vectors, options, notices, matrix)
+    vectors_folder: Path | None,
+    bilingual_folder: Path | None,
+) -> Path | None:
+    """Returns the stage's folder, or None if the run learns no lexicon."""
+    if settings.lexicon_source == "teacher":
+        return teacher.run(settings, tokens_folder, bilingual_folder)
+    if settings.lexicon_source != "induction":
+        return None
+    assert vectors_folder is not None  # Induction always has vectors.
+    options = dataclasses.asdict(settings.lexicon)
+    del options["insertions"]  # Only the pairs stage reads it.
+    return STAGE.run(
+        settings.cache,
+        [vectors_folder.name, options, key_of(bilingual_folder)],
+        lambda folder: _write(folder, settings, tokens_folder, vectors_folder, bilingual_folder),
+    )
 
-    lexicons, mapped_vectors = [], []
+
+def _write(
+    folder: Path,
+    settings: Settings,
+    tokens_folder: Path,
+    vectors_folder: Path,
+    bilingual_folder: Path | None,
+) -> Notices:
+    """Writes each language's lexicon, cross-lingual vectors, and tables of words and phrases."""
+    notices = Notices()
+    words = [load_words(tokens_folder, language) for language in settings.languages]
+    vectors = [load_vectors(vectors_folder, language) for language in settings.languages]
+    known_pairs = load_bilingual(bilingual_folder).matrix(words[0].forms, words[1].forms)
+    induced = induce(words, vectors, settings.lexicon, notices, known_pairs)
+
+    # VecMap's vectors stay as the papers have them.
+    share = _TRANSLATION_SHARE if settings.lexicon.method == "cooccurrence" else 0
     for direction, view in zip(BOTH_DIRECTIONS, (induced, induced.reversed()), strict=True):
-        language, codec = pipeline.languages[direction.source], pipeline.codecs[direction.source]
+        language = settings.languages[direction.source]
         source, target = view.languages
         best = BestTranslations(source, target, view.scores)
-        lexicons.append(given.corrected(best.lexicon(), codec.word_ids, direction))
-        pull = _PULL if options.method == "cooccurrence" else 0
-        mapped_vectors.append(_pulled(source, target, best.of_word, pull))
+        best.lexicon().save(folder, language)
+        save_vectors(folder, language, _move_to_translations(source, target, best.of_word, share))
         TranslationTable.from_plan(source, target, view.plan, best.of_word).save(folder, language)
         phrases = msgspec.json.encode(list(view.phrase_tables[0].items()))
         _phrases_file(folder, language).write_bytes(phrases)
-    counts = [language_words.counts for language_words in words]
-    np.save(folder / MAPPED, subword_embeddings(pipeline, counts, mapped_vectors))
-    dataclasses.replace(pipeline, lexicons=lexicons).save(folder)
     return notices
 
 
+def _move_to_translations(
+    source: LanguageData, target: LanguageData, best: Ints, share: float
+) -> Floats:
+    """Returns each source word's unit vector, with a `share` of its `best` translation's added."""
+    translations = np.where((best != COPIED)[:, None], target.vectors[best], 0)
+    return unit(source.vectors + share * translations)
+
+
 def load_phrase_table(folder: Path, language: str) -> PhraseTable:
+    """Returns the translations of `language`'s frequent phrases."""
     content = _phrases_file(folder, language).read_bytes()
     return dict(msgspec.json.decode(content, type=list[tuple[Phrase, PhraseEntry]]))
 
 
 def _phrases_file(folder: Path, language: str) -> Path:
     return folder / f"phrases-{language}.json"
-
-
-def _pulled(source: LanguageData, target: LanguageData, best: Ints, pull: float) -> Floats:
-    translations = np.where((best != COPIED)[:, None], target.vectors[best], 0)
-    return unit(source.vectors + pull * translations)

@@ -9,24 +9,39 @@ from data_prep.common.direction import BOTH_DIRECTIONS, Direction
 from data_prep.common.errors import UserError
 from data_prep.common.id_arrays import Sentences, write_sentences
 from data_prep.common.messages import Notices, progress
-from data_prep.corpora.bilingual import TextPair
+from data_prep.corpora.bilingual import BilingualInputs, TextPair
 from data_prep.lexicon.bilingual_data import TokenPair
 from data_prep.stages.cache import Stage
+from data_prep.stages.settings import Settings
 from data_prep.tokenization.tokenizers import Tokenizer
 from data_prep.vocabulary.codec import Encoded
 from data_prep.vocabulary.pipeline import TextPipeline
 from data_prep.vocabulary.symbols import is_placeholder
 
 STAGE = Stage("parallel", "encoding the parallel sentences")
+# Longer pairs are dropped, since one of them would lengthen every batch.
 _MAX_TOKENS = 100
 
 
 class ParallelIds(NamedTuple):
+    """The parallel sentences of one direction, which match number for number."""
+
     sources: Sentences
     targets: Sentences
 
 
-def write(folder: Path, pipeline: TextPipeline, sentences: Sequence[TextPair]) -> Notices:
+def run(settings: Settings, pairs_folder: Path, inputs: BilingualInputs) -> Path | None:
+    """Returns the stage's folder, or None if the user gave no parallel sentences."""
+    if not inputs.sentences:
+        return None
+    return STAGE.run(
+        settings.cache,
+        [pairs_folder.name, inputs.hashes["parallel"]],
+        lambda folder: _write(folder, TextPipeline.load(pairs_folder), inputs.sentences),
+    )
+
+
+def _write(folder: Path, pipeline: TextPipeline, sentences: Sequence[TextPair]) -> Notices:
     pairs = [
         pair
         for lines in progress(sentences, "parallel", "pairs")
@@ -46,6 +61,7 @@ def write(folder: Path, pipeline: TextPipeline, sentences: Sequence[TextPair]) -
 
 
 def load_parallel(folder: Path, target: int) -> ParallelIds:
+    """Returns the pairs that translate into the language with the index `target`."""
     return ParallelIds(*map(Sentences, _paths(folder, target)))
 
 
@@ -54,7 +70,7 @@ def _paths(folder: Path, target: int) -> list[Path]:
 
 
 def segment_pairs(lines: TextPair, tokenizers: Sequence[Tokenizer]) -> Iterator[TokenPair]:
-    """One for each sentence if both sides have as many, and otherwise the whole."""
+    """Splits two lines into pairs of sentences. If their counts differ, the lines are one pair."""
     sides = []
     for line, tokenizer in zip(lines, tokenizers, strict=True):
         segments = tokenizer.segments(tokenizer.tokenize(line), _MAX_TOKENS)
@@ -69,7 +85,10 @@ def segment_pairs(lines: TextPair, tokenizers: Sequence[Tokenizer]) -> Iterator[
 def _encode(
     pair: TokenPair, number: int, pipeline: TextPipeline, direction: Direction
 ) -> tuple[list[int], list[int]]:
-    """The target's placeholders become those of the source. One without a partner is left out."""
+    """Returns the source's and the target's ids, with the source's placeholders in the target.
+
+    A placeholder of the target that has no counterpart in the source is left out.
+    """
     source, target = (pipeline.codecs[side].encode(pair[side], number) for side in direction)
     partners = iter(_partners(source, pipeline.copies(source, direction), target.copied))
     target_ids = [next(partners) if is_placeholder(i) else i for i in target.ids]
@@ -77,10 +96,17 @@ def _encode(
 
 
 def _partners(source: Encoded, copies: list[str], targets: list[str]) -> list[int | None]:
-    """For each of the target's copied tokens, the placeholder that gives it, or else the next."""
+    """Returns the source's placeholder that stands for each of the target's copied tokens.
+
+    `copies` is the text that each of the source's placeholders would put into a translation. A
+    token of `targets` takes the placeholder with the same text, or else the first one left over.
+    """
     free = list(zip(filter(is_placeholder, source.ids), map(str.lower, copies), strict=True))
     partners: list[int | None] = []
     for token in targets:
-        found = next((entry for entry in free if entry[1] == token.lower()), None)
-        partners.append(free.pop(free.index(found))[0] if found else None)
-    return [free.pop(0)[0] if found is None and free else found for found in partners]
+        match = next((entry for entry in free if entry[1] == token.lower()), None)
+        if match:
+            free.remove(match)
+        partners.append(match[0] if match else None)
+    left_over = (placeholder for placeholder, _ in free)
+    return [next(left_over, None) if partner is None else partner for partner in partners]

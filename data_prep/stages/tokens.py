@@ -1,76 +1,106 @@
-"""The tokens stage: each language's tokens, word counts and casing."""
+"""The tokens stage: each language's tokenized text, word counts and casing."""
 
 import dataclasses
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 import regex
 
 from data_prep.common.errors import UserError
-from data_prep.common.files import read_json, write_json
+from data_prep.common.files import read_json, sha256, write_json
 from data_prep.common.id_arrays import Sentences, write_sentences
 from data_prep.common.lines import stored_lines, write_lines
 from data_prep.common.messages import Notices, note_if_shrunk, progress
-from data_prep.common.options import TextOptions
 from data_prep.lexicon.words import UNLISTED, Words
 from data_prep.stages.cache import Stage
+from data_prep.stages.settings import Settings
 from data_prep.tokenization.casing import Casing, CasingCounter
 from data_prep.tokenization.tokenizers import TOKENIZERS, Tokenizer
+from data_prep.vocabulary.pipeline import TextPipeline
 from data_prep.vocabulary.subwords import MAX_WORD_LENGTH, WORD_START
 from data_prep.vocabulary.symbols import UNKNOWN, category
 
-STAGE = Stage("text", "tokenizing and counting")  # Its folders keep their released name.
+STAGE = Stage("tokens", "tokenizing the text and counting its words")
+# Rarer words get no subwords and no lexicon entry. This bounds the memory of lexicon induction.
 MAX_WORDS = 100_000
-_LEARNED_LINES = 200_000  # by a tokenizer
-_MAX_COPIED = 0.2  # share of the text
-UNLEARNABLE = regex.compile(rf"[{WORD_START}▅]|.{{{MAX_WORD_LENGTH + 1}}}")  # by SentencePiece
+# A tokenizer learns its clitics and suffixes from this many lines. More would only take longer.
+_LEARNED_LINES = 200_000
+# On a small text, `text.min_count` falls until at most this share of the tokens is too rare.
+_MAX_RARE_SHARE = 0.2
+# SentencePiece cannot learn from a token that holds one of its own marks, or is very long.
+UNLEARNABLE = regex.compile(rf"[{WORD_START}▅]|.{{{MAX_WORD_LENGTH + 1}}}")
 
 
-def cased_file(folder: Path, language: str) -> Path:
-    """A line of tokens for each line of the training text."""
-    return folder / f"cased.{language}"
+def run(settings: Settings, corpus_folder: Path) -> Path:
+    """Returns the stage's folder. An initial model's tokenizers are used as they are."""
+    if model := settings.initial_model:
+        pipeline = TextPipeline.load(model)
+        return STAGE.run(
+            settings.cache,
+            [corpus_folder.name, [sha256(path) for path in pipeline.files(model)]],
+            lambda folder: _write_for_model(folder, corpus_folder, pipeline),
+        )
+    return STAGE.run(
+        settings.cache,
+        [corpus_folder.name, settings.text.tokenizer, settings.text.min_count],
+        lambda folder: _write(folder, corpus_folder, settings),
+    )
 
 
-def lower_cased_file(folder: Path, language: str) -> Path:
-    return folder / f"tokens.{language}"
+def _write_for_model(folder: Path, corpus_folder: Path, pipeline: TextPipeline) -> None:
+    for language, tokenizer in zip(pipeline.languages, pipeline.tokenizers, strict=True):
+        tokenizer.save(folder)
+        lines = progress(stored_lines(corpus_folder / f"train.{language}"), language)
+        write_lines(cased_file(folder, language), map(" ".join, map(tokenizer.tokenize, lines)))
 
 
-def write(folder: Path, corpus: Path, languages: Sequence[str], options: TextOptions) -> Notices:
+def _write(folder: Path, corpus_folder: Path, settings: Settings) -> Notices:
     notices = Notices()
-    for language in languages:
-        _write_language(folder, corpus / f"train.{language}", language, options, notices)
+    for language in settings.languages:
+        text = corpus_folder / f"train.{language}"
+        sample = itertools.islice(stored_lines(text), _LEARNED_LINES)
+        tokenizer = TOKENIZERS[settings.text.tokenizer].learn(language, sample)
+        tokenizer.save(folder)
+        if tokenizer.drops_diacritics:
+            notices.caveats.append(
+                f"as in the papers, the model writes {language} without diacritics"
+            )
+        casing_counter = CasingCounter()
+        cased = cased_file(folder, language)
+        write_lines(cased, _tokenize_and_count_casing(text, tokenizer, casing_counter))
+        write_lines(lower_cased_file(folder, language), map(str.lower, stored_lines(cased)))
+        words = _write_words(folder, language, settings.text.min_count, notices)
+        casing = casing_counter.casing(words)
+        write_json(folder / f"casing.{language}.json", dataclasses.asdict(casing))
     return notices
 
 
-def _write_language(
-    folder: Path, text: Path, language: str, options: TextOptions, notices: Notices
-) -> None:
-    cased, lower_cased = cased_file(folder, language), lower_cased_file(folder, language)
-    sample = itertools.islice(stored_lines(text), _LEARNED_LINES)
-    tokenizer = TOKENIZERS[options.tokenizer].learn(language, sample)
-    tokenizer.save(folder)
-    casing_counter = CasingCounter()
-    write_lines(cased, _tokenized(text, tokenizer, casing_counter))
-    write_lines(lower_cased, map(str.lower, stored_lines(cased)))
-    if tokenizer.drops_diacritics:
-        notices.caveats.append(f"as in the papers, the model writes {language} without diacritics")
+def _tokenize_and_count_casing(
+    path: Path, tokenizer: Tokenizer, casing: CasingCounter
+) -> Iterator[str]:
+    for tokens in map(tokenizer.tokenize, progress(stored_lines(path), tokenizer.language)):
+        casing.add(tokens)
+        yield " ".join(tokens)
 
+
+def _write_words(folder: Path, language: str, asked_min_count: int, notices: Notices) -> set[str]:
+    """Writes what `load_words` reads, and returns the words that were counted."""
+    lower_cased = lower_cased_file(folder, language)
     by_count = count_tokens(lower_cased).most_common()
     counts = dict([(token, count) for token, count in by_count if _is_word(token)][:MAX_WORDS])
     if len(counts) < 2:
-        raise UserError(f"the {language} text has fewer than two distinct words: give more")
-    min_count = _fitting_min_count(counts, options.min_count)
+        raise UserError(f"the {language} text has fewer than two distinct words: give more text")
+    min_count = _min_count_for(counts, asked_min_count)
     known = sum(count >= min_count for count in counts.values())
     notices.info.append(
         f"{language}: {known:,} words have a count of at least "
-        f"{min_count}{note_if_shrunk(min_count, options.min_count)}"
+        f"{min_count}{note_if_shrunk(min_count, asked_min_count)}"
     )
     write_json(folder / f"counts.{language}.json", {"known": known, "counts": counts})
-    casing = casing_counter.casing(set(counts))
-    write_json(folder / f"casing.{language}.json", dataclasses.asdict(casing))
 
     number_of = {word: number for number, word in enumerate(counts)}
     numbered = (
@@ -78,37 +108,90 @@ def _write_language(
         for line in progress(stored_lines(lower_cased), language)
     )
     write_sentences(folder / f"words.{language}", numbered)
-
-
-def load_words(folder: Path, language: str) -> Words:
-    content = read_json(folder / f"counts.{language}.json")
-    forms, counts = list(content["counts"]), np.array(list(content["counts"].values()))
-    return Words(forms, counts, content["known"], Sentences(folder / f"words.{language}"))
-
-
-def load_casing(folder: Path, language: str) -> Casing:
-    return Casing(**read_json(folder / f"casing.{language}.json"))
-
-
-def count_tokens(path: Path) -> Counter[str]:
-    counts = Counter[str]()
-    for line in stored_lines(path):
-        counts.update(line.split())
-    return counts
+    return set(counts)
 
 
 def _is_word(token: str) -> bool:
     return category(token) == UNKNOWN and not UNLEARNABLE.search(token)
 
 
-def _tokenized(path: Path, tokenizer: Tokenizer, casing: CasingCounter) -> Iterator[str]:
-    for tokens in map(tokenizer.tokenize, progress(stored_lines(path), tokenizer.language)):
-        casing.add(tokens)
-        yield " ".join(tokens)
-
-
-def _fitting_min_count(word_counts: dict[str, int], asked: int) -> int:
-    """The cut-off falls if too much of the text would be copied through."""
+def _min_count_for(word_counts: dict[str, int], asked: int) -> int:
+    """Returns `asked`, or a lower count if too much of the text would be rarer than that."""
     counts = np.array(list(word_counts.values()))
-    needed = np.searchsorted(counts.cumsum(), (1 - _MAX_COPIED) * counts.sum())
-    return min(asked, int(counts[needed]))
+    last_needed = np.searchsorted(counts.cumsum(), (1 - _MAX_RARE_SHARE) * counts.sum())
+    return min(asked, int(counts[last_needed]))
+
+
+def cased_file(folder: Path, language: str) -> Path:
+    """Returns the file that has a line of tokens for each line of the training text."""
+    return folder / f"cased.{language}"
+
+
+def lower_cased_file(folder: Path, language: str) -> Path:
+    """Returns the lower-cased copy of `cased_file`."""
+    return folder / f"tokens.{language}"
+
+
+def load_words(folder: Path, language: str) -> Words:
+    """Returns one language's words with their counts, and its text as word numbers."""
+    content = read_json(folder / f"counts.{language}.json")
+    forms, counts = list(content["counts"]), np.array(list(content["counts"].values()))
+    return Words(forms, counts, content["known"], Sentences(folder / f"words.{language}"))
+
+
+def load_casing(folder: Path, language: str) -> Casing:
+    """Returns the usual capitalisation of one language's words."""
+    return Casing(**read_json(folder / f"casing.{language}.json"))
+
+
+def count_tokens(path: Path) -> Counter[str]:
+    """Returns how often each token occurs in a file of tokenized lines."""
+    counts = Counter[str]()
+    for line in stored_lines(path):
+        counts.update(line.split())
+    return counts
+
+
+@dataclasses.dataclass(frozen=True)
+class TokenizedText:
+    """Reads the lines of a `cased_file`, or an evenly spread `share` of them."""
+
+    path: Path
+    tokenizer: Tokenizer
+    share: Fraction = Fraction(1)
+
+    @classmethod
+    def open(cls, folder: Path, language: str, tokenizer: str, max_lines: int) -> "TokenizedText":
+        """Opens at most `max_lines` lines of one language's text, or all of them for 0."""
+        share = Fraction(1)
+        if max_lines:
+            share = Fraction(max_lines, len(load_words(folder, language).lines))
+        loaded = TOKENIZERS[tokenizer].load(folder, language)
+        return cls(cased_file(folder, language), loaded, share)
+
+    @classmethod
+    def sample(
+        cls, folder: Path, language: str, tokenizer: str, max_tokens: int
+    ) -> "TokenizedText":
+        """Opens as many lines of one language's text as hold about `max_tokens` tokens."""
+        lines = load_words(folder, language).lines
+        max_lines = min(len(lines), len(lines) * max_tokens // len(lines.ids))
+        return cls.open(folder, language, tokenizer, max_lines)
+
+    def lines(self) -> Iterator[str]:
+        """Streams the lines that are used, with spaces between their tokens."""
+        used, among = self.share.as_integer_ratio()
+        all_lines = progress(stored_lines(self.path), self.tokenizer.language)
+        return (line for number, line in enumerate(all_lines) if number * used % among < used)
+
+    def sentences(self, max_tokens: int, lines: int | None = None) -> Iterator[list[str]]:
+        """Streams the sentences of the first `lines` lines, or of all of them.
+
+        A sentence of over `max_tokens` tokens is cut at clause ends, but may still be too long.
+        """
+        for line in itertools.islice(self.lines(), lines):
+            yield from self.tokenizer.segments(line.split(), max_tokens)
+
+    def kept_sentences(self, max_tokens: int) -> Iterator[list[str]]:
+        """Streams the sentences that are short enough to train on."""
+        return (tokens for tokens in self.sentences(max_tokens) if len(tokens) <= max_tokens)

@@ -100,7 +100,7 @@ class WithoutTensorFlowTest(TestCase):
     def test_prepare_fills_the_cache(self):
         flags = [*shell.toy_flags(sets=["dev", "mono"]), "--set=data.cache=here"]
         folder = shell.run("prepare", *flags, cwd=self.folder).stdout.strip()
-        self.assertTrue((self.folder / folder / "embeddings.npy").is_file())
+        self.assertTrue((self.folder / folder / "pipeline.json").is_file())
 
     def test_make_passes_its_variables_on(self):
         make = ["make", "-n", "train", "PAIR=fr-en", "REG=gan", "RUN=it's here", "ARGS=--seed 3"]

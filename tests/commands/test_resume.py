@@ -74,8 +74,8 @@ class ResumeTest(TestCase):
     def test_a_preparation_killed_in_each_stage_ends_whole(self):
         # The sources of `basic` do not depend on fastText, whose threads race.
         flags = [*shell.toy_flags("data.cache=cache"), "--recipe=basic"]
-        stages = ["cleaning", "corpus", "text", "vocabulary", "ids", "vectors", "lexicon"]
-        for stage in [*stages, "synthetic"]:
+        stages = ["cleaning", "corpus", "tokens", "vectors", "lexicon", "vocabulary", "pairs"]
+        for stage in stages:
             with shell.start("prepare", *flags, cwd=self.folder) as process:
                 self.reach(f"cache/prepared/.{stage}-*.lock", process)
                 self.kill_soon(process, within=0.03)

@@ -1,67 +1,133 @@
-"""Resolves a request, once: its config, its folder, and the weights that it starts from."""
+"""Turns a request into the plan of a new run: its recipe, its config and its initial weights."""
 
 import dataclasses
 import logging
 import math
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from data_prep.common.errors import UserError
+from data_prep.common.options import DataOptions
+from data_prep.corpora.listing import list_files
 from data_prep.pretrained import open_checkpoint
 from data_prep.stages.prepared import Prepared
 from data_prep.vocabulary.pipeline import saved_languages
+from unmt_tf.api.preparation import inspect_text
 from unmt_tf.config.keys import to_flat
-from unmt_tf.config.request import Request
+from unmt_tf.config.request import AUTO, SMALL_TEXT_RECIPE, Request
 from unmt_tf.config.schema import Config
 from unmt_tf.storage.models import find_model, read_card
-from unmt_tf.storage.runs import INIT, RUNS
 
+LARGE_TEXT_RECIPE = "teacher"
+# From this many words in each language, the teacher beats the recipe for small texts.
+LONG_TEXT = 2_500_000
+_WORDS_PER_NEWS_SENTENCE = 20
+# A run on a tiny text still takes this many steps, since a model learns nothing in fewer.
 _MIN_STEPS = 300
+# These keys do not affect the shapes of the weights, so they may differ from an initial model's.
 _CHANGEABLE_MODEL_KEYS = ("dropout", "attention_dropout", "embedding_init", "frozen")
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Plan:
+    """What a new run will do.
+
+    Attributes:
+        request: The user's request, with a named recipe in the place of `auto`.
+        config: The resolved config. `fit_length` may still shorten the run.
+        initial_model: The model folder that `--init` stands for, if it was given.
+    """
+
+    request: Request
     config: Config
-    initial_model: Path | None  # that of `--init`
+    initial_model: Path | None
+
+    @property
+    def recipe(self) -> str:
+        """The name of the recipe, or of the user's recipe file."""
+        return Path(self.request.recipe).stem
 
 
 class _Inheritance(NamedTuple):
-    """The config keys that follow from the weights of `--init` or `--pretrained`."""
+    """The config values that follow from the weights of `--init` or `--pretrained`."""
 
     origin: str
     required: dict[str, Any]
     suggested: dict[str, Any]
 
 
-def run_folder(request: Request, given: str | os.PathLike[str] | None) -> Path:
-    return Path(given).expanduser() if given else RUNS / request.run_name
+def make_plan(request: Request) -> Plan:
+    """Resolves a request, and warns of settings that will not do what they seem to.
 
-
-def resolve(request: Request, run: Path | None = None) -> Plan:
-    """A `run` that has begun has its own copy of the initial model."""
-    config = request.config
+    `train`, `check`, `prepare` and `config` all call this, so they agree on the recipe.
+    """
+    request = dataclasses.replace(request, recipe=choose_recipe(request))
+    config, initial_model = request.config, None
+    if config.train.select == "dev" and config.data.mono and not config.data.dev:
+        raise UserError("train.select=dev needs parallel text: give it with --dev")
     if config.train.init is not None:
-        has_copy = run is not None and (run / INIT).is_dir()
-        model = run / INIT if run and has_copy else find_model(config.train.init)
-        return Plan(_inheriting(request, _from_model(config, model)), model)
-    if config.data.pretrained:
-        return Plan(
-            _inheriting(request, _from_public_weights(config, config.data.pretrained)), None
-        )
-    return Plan(config, None)
+        initial_model = find_model(config.train.init)
+        config = _inheriting(request, _from_model(config, initial_model))
+    elif config.data.pretrained:
+        config = _inheriting(request, _from_public_weights(config, config.data.pretrained))
+    request.log_warnings()
+    return Plan(request, config, initial_model)
+
+
+def choose_recipe(request: Request) -> str:
+    """Returns the recipe that was named, or the one that `auto` stands for with this text."""
+    if request.recipe != AUTO:
+        return request.recipe
+    if not _allows_teacher(request) or not _is_long(request.config):
+        return SMALL_TEXT_RECIPE
+    log.info(
+        "Each language has over %s words, so the recipe is %s", f"{LONG_TEXT:,}", LARGE_TEXT_RECIPE
+    )
+    return LARGE_TEXT_RECIPE
+
+
+def _allows_teacher(request: Request) -> bool:
+    """Returns whether the teacher recipe would honour every setting that the user gave."""
+    if request.resolved_size != "small" or any(k.startswith("lexicon.") for k in request.flags):
+        return False
+    try:
+        config = dataclasses.replace(request, recipe=LARGE_TEXT_RECIPE).config
+    except UserError:
+        return False
+    return config.train.init is None
+
+
+def _is_long(config: Config) -> bool:
+    """Returns whether each language has LONG_TEXT words. The text is read only if it may."""
+    data = config.data
+    if data.corpus == "wmt":
+        return not data.sentences or data.sentences * _WORDS_PER_NEWS_SENTENCE >= LONG_TEXT
+    if not data.mono:
+        return data.corpus == "novels"
+    if _bytes_of_text(data) < 2 * LONG_TEXT:  # Even when compressed, a word takes over a byte.
+        return False
+    return min(size.words for size in inspect_text(config).kept.values()) >= LONG_TEXT
+
+
+def _bytes_of_text(data: DataOptions) -> int:
+    """Returns the size of the user's files, or 0 if one is missing, which preparation reports."""
+    try:
+        paths = [path for file in data.mono for path in list_files(file.path, file.language)[0]]
+    except UserError:
+        return 0
+    return sum(path.stat().st_size for path in paths)
 
 
 def _inheriting(request: Request, inheritance: _Inheritance) -> Config:
+    """Returns the config with the inherited values, and refuses flags that contradict them."""
     config = request.config_inheriting(inheritance.suggested | inheritance.required)
     values = to_flat(config)
     for key, value in inheritance.required.items():
         if values[key] != value:
             raise UserError(
-                f"{inheritance.origin} has {key}={value}, and training on cannot change that"
+                f"{inheritance.origin} has {key}={value}, and further training cannot change that"
             )
     return config
 
@@ -77,7 +143,7 @@ def _from_model(config: Config, model: Path) -> _Inheritance:
         if key not in _CHANGEABLE_MODEL_KEYS
     }
     suggested = {"pretraining.steps": 0}
-    if card.translates:  # It needs no help from the lexicon.
+    if card.translates:  # It can make its own synthetic sources from the first step.
         suggested["back_translation.word_by_word"] = 0
     return _Inheritance(str(model), required, suggested)
 
@@ -94,7 +160,7 @@ def _from_public_weights(config: Config, source: str) -> _Inheritance:
 
 
 def fit_length(config: Config, data: Prepared) -> Config:
-    """Shortens a run that would go over its text more than `train.max_passes` times."""
+    """Returns the config, shortened if it would pass over the text more than `max_passes` times."""
     train, batch = config.train, config.back_translation
     if batch.batch_sentences:
         steps_per_pass = [len(text) / batch.batch_sentences for text in data.real()]
@@ -104,10 +170,10 @@ def fit_length(config: Config, data: Prepared) -> Config:
     if train.max_passes:
         steps = min(steps, max(_MIN_STEPS, math.ceil(train.max_passes * max(steps_per_pass))))
     passes = " and ".join(
-        f"{steps / steps_per_pass[index]:.2g} over {language}"
+        f"{steps / steps_per_pass[index]:.2g} passes over the {language} text"
         for index, language in enumerate(data.languages)
     )
     length = "--minutes" if train.minutes else "train.steps"
-    note = f"; more {length} would use the rest" if steps < max(steps_per_pass) else ""
-    log.info("%s steps; passes: %s%s", f"{steps:,}", passes, note)
+    note = f"; raise {length} to train on all of it" if steps < max(steps_per_pass) else ""
+    log.info("The run has %s steps, which make %s%s", f"{steps:,}", passes, note)
     return config.with_steps(steps)

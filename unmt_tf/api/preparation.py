@@ -1,73 +1,62 @@
 """Runs the data stages that a config needs."""
 
-import dataclasses
-from collections.abc import Mapping
 from pathlib import Path
 
 from data_prep.cleaning.findings import TextReport
 from data_prep.common.errors import UserError
 from data_prep.corpora import open_corpus
-from data_prep.corpora.base import Corpus
-from data_prep.corpora.bilingual import BilingualInputs, read_bilingual
+from data_prep.corpora.bilingual import read_bilingual
 from data_prep.pretrained import open_checkpoint
-from data_prep.stages import cleaning
-from data_prep.stages.cache import keeping_versions
-from data_prep.stages.prepare import (
-    Needs,
-    prepare,
-    prepare_for_model,
-    prepare_with_teacher,
-    with_parallel,
-)
-from data_prep.stages.prepared import Prepared
+from data_prep.stages.cleaning import CleanedCorpus
+from data_prep.stages.prepare import clean_corpus, external_hashes, prepare
+from data_prep.stages.prepared import Prepared, text_hashes
+from data_prep.stages.settings import Embeddings, Settings
 from data_prep.stages.vectors import vector_files
 from unmt_tf.config.schema import Config
+from unmt_tf.storage.cache_use import using_cache
+
+# What the stages must make for each `model.embedding_init` that is not random.
+_EMBEDDINGS: dict[str, Embeddings] = {"vectors": "cross-lingual", "monolingual": "monolingual"}
 
 
-def inspect_text(config: Config, corpus: Corpus | None = None) -> TextReport:
-    """The size and the faults of each text, errors included. `prepare_data` reuses the work."""
-    return _cleaned(config, corpus or open_corpus(config.languages, config.data)).report
+def inspect_text(config: Config) -> TextReport:
+    """Returns the size and the faults of each text. `prepare_data` reuses this work."""
+    corpus, data = open_corpus(config.languages, config.data), config.data
+    with using_cache(data.cache_folder):
+        return CleanedCorpus(corpus, config.languages, data.cache_folder, data.clean).report
 
 
-def prepare_data(
-    config: Config,
-    initial_model: Path | None = None,
-    corpus: Corpus | None = None,
-    versions: Mapping[str, int] | None = None,
-) -> Prepared:
-    """`initial_model` brings its own vocabulary. `corpus` is the config's, if already open.
+def check_inputs(config: Config) -> None:
+    """Refuses missing or unreadable files, without doing any of the work."""
+    open_corpus(config.languages, config.data)
+    vector_files(config.languages, config.data)
 
-    `versions` are those of the stages with which a run began. Release 0.1 had no cleaning.
-    """
+
+def prepare_data(config: Config, initial_model: Path | None = None) -> Prepared:
+    """Returns the data that a run trains on, in the vocabulary of `initial_model` if given."""
     _check_casing(config)
-    vector_files(config.languages, config.data)  # A wrong path is named before any work.
-    corpus = corpus or open_corpus(config.languages, config.data)
-    bilingual = read_bilingual(config.pair.split("-"), config.data, corpus)
-    caveats = bilingual.caveats
-    with keeping_versions(versions or {}) as used:
-        if not versions or cleaning.STAGE.name in versions:
-            corpus = cleaned = _cleaned(config, corpus)
-            cleaned.show_notices()
-            if errors := cleaned.report.messages("error"):
-                raise UserError(errors[0])
-            caveats += cleaned.report.messages("warning")
-        data = _run_stages(config, initial_model, corpus, bilingual)
-        if bilingual.sentences:
-            data = with_parallel(data, bilingual, config.data.cache_folder)
+    vector_files(config.languages, config.data)
+    settings, corpus = _settings(config, initial_model), open_corpus(config.languages, config.data)
     for flag in ("dictionary", "encoder"):
-        if getattr(config.data, flag) and not data.pipeline.has_lexicon:
+        if getattr(config.data, flag) and not settings.lexicon_source:
             raise UserError(f"this recipe has no lexicon for --{flag} to improve: drop it")
-    return dataclasses.replace(
-        data,
-        caveats=[*caveats, *data.caveats],
-        external_hashes=data.external_hashes | bilingual.hashes,
-        versions=used,
-    )
+    inputs = read_bilingual(config.pair.split("-"), config.data, corpus)
+    with using_cache(settings.cache):
+        data = prepare(corpus, settings, inputs)
+    if settings.synthetic_sources and not data.synthetic_folder:
+        raise UserError(
+            f"{initial_model} was trained without a lexicon: set back_translation.word_by_word=0"
+        )
+    return data
 
 
-def _cleaned(config: Config, corpus: Corpus) -> cleaning.CleanedCorpus:
-    data = config.data
-    return cleaning.CleanedCorpus(corpus, config.languages, data.cache_folder, data.clean)
+def hashes_as_read(config: Config) -> dict[str, str]:
+    """Returns what `Record.data` would hold for this config. It cleans the text, but no more."""
+    settings, corpus = _settings(config, None), open_corpus(config.languages, config.data)
+    inputs = read_bilingual(config.pair.split("-"), config.data, corpus)
+    with using_cache(settings.cache):
+        corpus_folder, _ = clean_corpus(corpus, settings)
+        return text_hashes(corpus_folder, config.languages) | external_hashes(settings, inputs)
 
 
 def _check_casing(config: Config) -> None:
@@ -76,34 +65,20 @@ def _check_casing(config: Config) -> None:
     checkpoint = open_checkpoint(config.data.pretrained, config.languages)
     if checkpoint.is_lower_cased:
         raise UserError(
-            f"{checkpoint.name} knows only lower-case text: take cased weights, or set "
+            f"{checkpoint.name} knows only lower-case text: choose cased weights, or set "
             "text.lower=true; if it also lacks accents, words that have them are copied through"
         )
 
 
-def _run_stages(
-    config: Config, initial_model: Path | None, corpus: Corpus, bilingual: BilingualInputs
-) -> Prepared:
-    if initial_model is None and config.lexicon.method == "teacher":
-        cache, width = config.data.cache_folder, config.model.width
-        return prepare_with_teacher(
-            corpus, config.languages, cache, config.text, config.teacher, width, bilingual
-        )
-    if initial_model is None:
-        options = config.data, config.text, config.lexicon
-        return prepare(corpus, config.languages, *options, _needs(config), bilingual)
-    data = prepare_for_model(corpus, initial_model, config.data.cache_folder)
-    if config.uses("back_translation.word_by_word") and not data.pipeline.has_lexicon:
-        raise UserError(
-            f"{initial_model} was trained without a lexicon: set back_translation.word_by_word=0"
-        )
-    return data
-
-
-def _needs(config: Config) -> Needs:
-    synthetic_sources = config.uses("back_translation.word_by_word")
-    if config.model.embedding_init == "vectors":
-        return Needs("cross-lingual", synthetic_sources, vector_width=config.model.width)
-    if config.model.embedding_init == "monolingual":
-        return Needs("monolingual", synthetic_sources, vector_width=config.model.width)
-    return Needs(embeddings=None, synthetic_sources=synthetic_sources)
+def _settings(config: Config, initial_model: Path | None) -> Settings:
+    return Settings(
+        config.languages,
+        config.data,
+        config.text,
+        config.lexicon,
+        config.teacher,
+        embeddings=_EMBEDDINGS.get(config.model.embedding_init),
+        width=config.model.width,
+        synthetic_sources=config.uses("back_translation.word_by_word"),
+        initial_model=initial_model,
+    )

@@ -1,6 +1,7 @@
 """Runs a table of either paper over seeds, and writes it as Markdown and JSON."""
 
 import dataclasses
+import json
 import logging
 import signal
 import subprocess
@@ -11,39 +12,42 @@ from pathlib import Path
 from typing import Any
 
 from data_prep.common.errors import UserError
-from data_prep.common.files import read_json, write_json, written_atomically
+from data_prep.common.files import read_json
 from unmt_tf.config.regularizers import name_of, register_if_file
 from unmt_tf.config.request import Request
+from unmt_tf.evaluation.baselines import BASELINE_TITLES
 from unmt_tf.experiments.grid import (
     Job,
-    PairRow,
     expand_rows,
     jobs_of,
     read_table,
     with_regularizers,
 )
+from unmt_tf.storage.outputs import OutputFile, checked_folder
 from unmt_tf.storage.runs import RUNS, stored_scores
 
 FORMAT = 1
 MAX_SEEDS = 100
 _JOBS = RUNS / "tables"
-_STDERR = 2  # In a notebook, sys.stderr is no file.
+_STDERR = 2  # In a notebook, sys.stderr is not a file.
 log = logging.getLogger(__name__)
 
 
 def train_command(job: Job) -> list[str]:
+    """Returns the command line that trains a job."""
     return [sys.executable, "-m", "unmt_tf.train", *job.arguments, f"--run={_JOBS / job.name}"]
 
 
 class Reproduction:
-    """Making one writes the table as it stands."""
+    """One table: its page, and the jobs that are still to run."""
 
     def __init__(
         self, table: str, request: Request, seeds: int, output: Path, regs: Sequence[str] = ()
     ) -> None:
-        """`table` is a name or a file. `request` has what all of its runs have in common.
+        """Writes the table as it stands into the folder `output`.
 
-        `regs` are further regularizers, by name or as FILE.py:CLASS.
+        `table` is a name or a file. `request` has what all runs have in common. `regs` are further
+        regularizers, by name or as FILE.py:CLASS.
         """
         if not 1 <= seeds <= MAX_SEEDS:
             raise UserError(f"give from 1 to {MAX_SEEDS} seeds")
@@ -51,21 +55,19 @@ class Reproduction:
             raise UserError("two of the regularizers have one name: rename one class")
         size = request.resolved_size
         self._table = with_regularizers(read_table(table), list(map(register_if_file, regs)))
-        self._record = output / f"{Path(table).stem}-{size}.json"
+        self._record = checked_folder(output) / f"{Path(table).stem}-{size}.json"
         self._rows = list(expand_rows(self._table, request, seeds))
-        released = list(expand_rows(self._table, request.as_released(), seeds))
-        settings = list(request.assignments)
-        recorded = self._recorded_runs()
-        if _count_begun(released, recorded) > _count_begun(self._rows, recorded):
-            log.info("The table began with recipe_version=1, and carries on with that")
-            self._rows = released
-            settings.append("recipe_version=1")
-        self._setting = ", ".join([f"The {size} size", *settings]) + "."
-        self.page, self.page_file = "", self._record.with_suffix(".md")
+        self._setting = ", ".join([f"The {size} size", *request.assignments]) + "."
+        self._recorded_runs()  # This refuses any other JSON file before it would be replaced.
+        self.page, self.page_file = "", output / self._record.with_suffix(".md").name
+        inputs = {"the table": Path(table)}
+        self._record_output = OutputFile(self._record, inputs, overwrite=True)
+        self._page_output = OutputFile(self.page_file, inputs, back_up=True)
         self.jobs_left: list[Job] = []
         self._write()
 
     def run(self) -> None:
+        """Trains the remaining jobs in turn, and writes the table again after each."""
         jobs = self.jobs_left
         for number, job in enumerate(jobs, 1):
             log.info("Run %d of %d: %s", number, len(jobs), job.name)
@@ -90,10 +92,9 @@ class Reproduction:
             ],
             "runs": runs,
         }
-        write_json(self._record, record)
+        self._record_output.write_text(json.dumps(record, ensure_ascii=False, indent=1) + "\n")
         self.page = page(self._table, self._rows, runs, self._setting)
-        with written_atomically(self.page_file) as aside:
-            aside.write_text(self.page, "utf-8")
+        self._page_output.write_text(self.page)
         self.jobs_left = [job for job in jobs_of(self._rows) if job.name not in runs]
 
     def _recorded_runs(self) -> dict[str, Any]:
@@ -105,23 +106,36 @@ class Reproduction:
         return runs
 
     def _finished_runs(self) -> dict[str, Any]:
-        """Scores by job and by direction. The record keeps a run's scores if its folder goes."""
+        """Returns the scores by job and direction. The record keeps them if a run is deleted."""
         runs = self._recorded_runs()
         for job in jobs_of(self._rows):
+            _rename_if_migrated(job, runs)
             for direction, scores in stored_scores(_JOBS / job.name).items():
-                kept = {"bleu_paper": scores["bleu_tok"]} | scores
-                for bulky in ("signatures", "word_by_word"):
-                    kept.pop(bulky, None)
+                kept = _without_signatures(scores)
+                for baseline in kept.keys() & BASELINE_TITLES:
+                    kept[baseline] = _without_signatures(kept[baseline])
                 runs.setdefault(job.name, {})[direction] = kept
         return runs
 
 
-def _count_begun(rows: Sequence[PairRow], recorded: dict[str, Any]) -> int:
-    return sum(job.name in recorded or (_JOBS / job.name).exists() for job in jobs_of(rows))
+def _without_signatures(scores: dict[str, Any]) -> dict[str, Any]:
+    """Returns the scores to record. Without Moses rules, the papers' BLEU is the tokenized one."""
+    kept = {"bleu_paper": scores["bleu_tok"]} | scores
+    return {key: value for key, value in kept.items() if key != "signatures"}
+
+
+def _rename_if_migrated(job: Job, runs: dict[str, Any]) -> None:
+    """Gives the job the scores and the folder that it has under its name in an earlier format."""
+    earlier, folder = _JOBS / job.migrated_from, _JOBS / job.name
+    if job.migrated_from in runs and job.name not in runs:
+        runs[job.name] = runs.pop(job.migrated_from)
+    if earlier.is_dir() and not folder.exists():
+        log.info("%s is now called %s", earlier, job.name)
+        earlier.rename(folder)
 
 
 def _train(job: Job) -> None:
-    """In a process of its own, which frees its memory. It saves on Ctrl-C, so this one waits."""
+    """Trains a job in a process of its own. Ctrl-C is passed on, so that the job saves first."""
     with subprocess.Popen(train_command(job), stdout=_STDERR) as process:
         earlier = {
             number: signal.signal(number, lambda number, _: process.send_signal(number))
@@ -131,4 +145,4 @@ def _train(job: Job) -> None:
     for number, handler in earlier.items():
         signal.signal(number, handler)
     if process.returncode:
-        raise UserError(f"{_JOBS / job.name} did not finish: the same command carries on")
+        raise UserError(f"{_JOBS / job.name} did not finish: run the same command to resume")

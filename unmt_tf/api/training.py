@@ -1,157 +1,199 @@
-"""A whole run: check the request, prepare the data, train, and score."""
+"""A complete run: check the request, prepare the data, train, and score."""
 
 import dataclasses
 import logging
 import os
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from data_prep.common.errors import UserError
-from data_prep.common.files import named_write_errors, sha256
-from data_prep.common.options import DEFAULT_CACHE, DataOptions
-from data_prep.corpora import open_corpus
-from data_prep.corpora.base import Corpus
+from data_prep.common.files import named_write_errors
 from data_prep.stages.prepared import Prepared
-from data_prep.stages.vectors import vector_files
-from unmt_tf.api.evaluation import evaluate_model
-from unmt_tf.api.long_text import suited_to_text
-from unmt_tf.api.planning import Plan, fit_length, resolve, run_folder
-from unmt_tf.api.preparation import prepare_data
-from unmt_tf.config.regularizers import FILES, NO_REGULARIZER
-from unmt_tf.config.request import Request
+from unmt_tf.api import resuming
+from unmt_tf.api.evaluation import score_run
+from unmt_tf.api.planning import LARGE_TEXT_RECIPE, Plan, fit_length, make_plan
+from unmt_tf.api.preparation import check_inputs, prepare_data
+from unmt_tf.config.request import AUTO, SMALL_TEXT_RECIPE, Request
 from unmt_tf.config.schema import Config
 from unmt_tf.model.startup import start_tensorflow
-from unmt_tf.storage import runs
-from unmt_tf.storage.models import find_model
+from unmt_tf.storage import cache_use, pretraining, runs
+from unmt_tf.storage.inputs import input_hashes, regularizer_hash
+from unmt_tf.storage.runs import Record
 
-_WIDE_MODEL = 512
-_SMALL_BATCH = 1000  # tokens
-_SENTENCE_TOKENS = 32  # about, in news
+if TYPE_CHECKING:
+    from unmt_tf.training.cluster import Cluster
+
 log = logging.getLogger(__name__)
 
 
 class FinishedRun(NamedTuple):
+    """A run's folder, and its samples and scores as text. Only the chief worker gets the text."""
+
     folder: Path
-    summary: str  # samples and scores; empty on a worker that is not the chief
+    summary: str
 
 
 def run_training(request: Request, folder: str | os.PathLike[str] | None = None) -> FinishedRun:
-    """Starts the run, or resumes it. Every mistake that can be found early is found first."""
-    began = time.monotonic()
-    run = run_folder(request, folder)
-    if runs.is_from_release(run):
-        request = request.as_released()
-    corpus = open_corpus(request.config.languages, _data_options(request.config, run))
-    _check(request.config)
-    request = suited_to_text(request, corpus, run)
-    plan = resolve(request, run)
-    config = dataclasses.replace(plan.config, data=_data_options(plan.config, run))
-    plan = dataclasses.replace(plan, config=config)
-    deadline = None
-    if plan.config.train.minutes and (run / runs.RECORD).exists():
-        plan = _with_recorded_length(plan, run)
-    elif plan.config.train.minutes:
-        deadline = began + 60 * plan.config.train.minutes
-    runs.check_run(run, plan.config)
-    _warn(plan.config)
-    request.warn_of_surprises()
+    """Starts the run that `request` describes, or resumes it, in `folder` or in the default one.
 
-    # A finished run answers without TensorFlow, unless other workers wait for this one.
-    summary = runs.stored_result(run, plan.config)
-    if summary and not os.environ.get("TF_CONFIG"):
-        data = _prepare(run, plan, corpus)
-        runs.revisit_run(run, data)
-        log.info("The run has already taken its %d steps", runs.read_config(run).train.steps)
-        return FinishedRun(run, summary)
-    with named_write_errors(run):
-        return FinishedRun(run, _train(request, run, plan, corpus, deadline))
+    Every mistake that can be found without TensorFlow is found before it starts.
+    """
+    start_time = time.monotonic()
+    named = Path(folder).expanduser() if folder else None
+    if run := _started_run(request, named):
+        return _resume(run, resuming.resumed_record(run, request, is_named=bool(named)))
+    if named:
+        runs.require_unused(named)
+    check_inputs(request.config)
+    plan = make_plan(request)
+    run = named or runs.RUNS / plan.request.run_name
+    if runs.has_record(run):  # It was started by naming the recipe that `auto` has now chosen.
+        return _resume(run, resuming.resumed_record(run, plan.request, is_named=False))
+    runs.require_unused(run)
+
+    cluster = _start_cluster()
+    if plan.config.train.minutes and cluster.workers > 1:
+        raise UserError("--minutes times one machine: with several workers, set train.steps")
+    with named_write_errors(run), cluster.named_failures():
+        if not cluster.is_chief:
+            return _assist(run, plan.config, cluster)
+        with cache_use.using_cache(plan.config.data.cache_folder):
+            record, data = _prepare_new_run(plan, cluster, start_time)
+            record = dataclasses.replace(record, is_automatic=request.recipe == AUTO)
+            return _lead(run, record, data, cluster, plan.initial_model, is_new=True)
 
 
-def _data_options(config: Config, run: Path) -> DataOptions:
-    """Release 0.1 read any file as lines and ignored XDG_CACHE_HOME, and so its runs still do."""
-    data = config.data
-    if not runs.is_from_release(run):
-        return data
-    if data.mono and not data.mono_format:
-        data = dataclasses.replace(data, mono_format=("lines",))
-    if data.cache == DEFAULT_CACHE:
-        data = dataclasses.replace(data, cache=os.path.expanduser(DEFAULT_CACHE))
-    return data
+def _started_run(request: Request, named: Path | None) -> Path | None:
+    """Returns the folder in which this request has already started a run, if there is one."""
+    if named or request.recipe != AUTO:
+        run = named or runs.RUNS / request.run_name
+        return run if runs.has_record(run) else None
+    recipes = [SMALL_TEXT_RECIPE, LARGE_TEXT_RECIPE]
+    for recipe in recipes:
+        try:
+            run = runs.RUNS / dataclasses.replace(request, recipe=recipe).run_name
+        except UserError:  # The user's settings rule this recipe out.
+            continue
+        if runs.has_record(run) and runs.read_record(run).is_automatic:
+            return run
+    return None
 
 
-def _with_recorded_length(plan: Plan, run: Path) -> Plan:
-    """A run is fitted to its minutes once, so that it resumes exactly on any machine."""
-    steps = runs.read_config(run).train.steps
-    return dataclasses.replace(plan, config=plan.config.with_steps(steps))
-
-
-def _check(config: Config) -> None:
-    if config.train.select == "dev" and config.data.mono and not config.data.dev:
-        raise UserError("train.select=dev needs parallel text: give it with --dev")
-    vector_files(config.languages, config.data)
-
-
-def _warn(config: Config) -> None:
-    batch = config.back_translation
-    tokens = batch.batch_sentences * _SENTENCE_TOKENS or batch.batch_tokens
-    if config.model.width >= _WIDE_MODEL and tokens < _SMALL_BATCH:
-        log.warning(
-            "a model this wide often fails to learn from batches this small: raise "
-            "back_translation.%s, and train.accumulation with it if memory is short",
-            "batch_sentences" if batch.batch_sentences else "batch_tokens",
-        )
-    if config.model.frozen and not config.model.gate and config.reg.name != NO_REGULARIZER:
-        log.warning(
-            "a regularizer works through the embeddings, and model.frozen keeps them still: "
-            "expect next to no effect from it"
-        )
-
-
-def _prepare(run: Path, plan: Plan, corpus: Corpus) -> Prepared:
-    data = prepare_data(plan.config, plan.initial_model, corpus, runs.stage_versions(run))
-    if file := FILES.get(plan.config.reg.name):  # A run resumes only with the code that it had.
-        hashes = data.external_hashes | {"regularizer": sha256(file.path)}
-        data = dataclasses.replace(data, external_hashes=hashes)
-    data.hold()
-    return data
-
-
-def _train(request: Request, run: Path, plan: Plan, corpus: Corpus, deadline: float | None) -> str:
-    """With a `deadline`, a value of `time.monotonic`, the run's length is fitted to it."""
-    start_tensorflow()
-    from unmt_tf.training.cluster import Cluster
-    from unmt_tf.training.phases import train
+def _prepare_new_run(plan: Plan, cluster: "Cluster", start_time: float) -> tuple[Record, Prepared]:
+    """Prepares the data, fits the run's length to it, and returns the run's first record."""
     from unmt_tf.training.timing import fit_to_time
 
-    cluster, summary = Cluster(), ""
-    request.note_length()
-    if deadline is not None and cluster.workers > 1:
-        raise UserError("--minutes times one machine: with several workers, set train.steps")
-    with cluster.named_failures():
-        if cluster.is_chief:
-            data = _prepare(run, plan, corpus)
-            config = plan.config
-            if deadline is not None:
-                config = fit_to_time(config, data, cluster.strategy, plan.initial_model, deadline)
-            config = fit_length(config, data)
-            with runs.open_run(run, config, data, plan.initial_model):
-                log.info("The run is in %s", run)
-                cluster.wait()
-                train(run, config, data, cluster)
-                summary = _score(run, config if deadline else plan.config, data)
-        else:
-            cluster.wait()  # until the chief has prepared the data
-            data = _prepare(run, plan, corpus)
-            train(run, fit_length(plan.config, data), data, cluster)
-        cluster.wait()  # A worker that leaves early counts as lost.
-    return summary
+    config, initial_model = plan.config, plan.initial_model
+    inputs = input_hashes(config)
+    data = prepare_data(config, initial_model)
+    if code := regularizer_hash(config.reg.name):  # A run resumes only with the code that it had.
+        data = dataclasses.replace(
+            data, external_hashes=data.external_hashes | {"regularizer": code}
+        )
+    if config.train.minutes:
+        deadline = start_time + 60 * config.train.minutes
+        config = fit_to_time(config, data, cluster.strategy, initial_model, deadline)
+    config = fit_length(config, data)
+    record = Record(
+        config,
+        plan.recipe,
+        plan.request.resolved_size,
+        explicit=plan.request.explicit,
+        inputs=inputs,
+        pretraining=pretraining.folder_name(config, data, initial_model),
+    )
+    return record.with_data(data), data
 
 
-def _score(run: Path, requested: Config, data: Prepared) -> str:
+def _resume(run: Path, record: Record) -> FinishedRun:
+    """Trains a started run to its end. A finished run answers at once, and writes nothing."""
+    recorded_steps = runs.read_config(run).train.steps
+    found = resuming.recorded_data(record)
+    if found and record.config.train.steps > recorded_steps:
+        record = dataclasses.replace(found[0], config=fit_length(record.config, found[1]))
+        found = record, found[1]
+    summary = runs.stored_result(run, record.config)
+    if summary and not os.environ.get("TF_CONFIG"):  # Other workers would wait for this one.
+        runs.make_latest(run)
+        log.info("The run in %s has already taken its %d steps", run, recorded_steps)
+        return FinishedRun(run, summary)
+
+    cluster = _start_cluster()
+    with named_write_errors(run), cluster.named_failures():
+        if not cluster.is_chief:
+            return _assist(run, record.config, cluster)
+        with cache_use.using_cache(record.config.data.cache_folder):
+            if found is None:
+                with runs.exclusively(run, runs.ANOTHER_FOLDER):
+                    record, data = resuming.prepare_again(run, record)
+                if record.config.train.steps > recorded_steps:
+                    record = dataclasses.replace(record, config=fit_length(record.config, data))
+            else:
+                record, data = found
+            if record.config.train.steps > recorded_steps:
+                log.warning(
+                    "train.steps rose from %d, so the schedules stretch: the learning rate may "
+                    "rise again, and synthetic sources may again come from the lexicon",
+                    recorded_steps,
+                )
+            initial_model = resuming.initial_model_of(run, record.config)
+            return _lead(run, record, data, cluster, initial_model, is_new=False)
+
+
+def _start_cluster() -> "Cluster":
+    start_tensorflow()
+    from unmt_tf.training.cluster import Cluster
+
+    return Cluster()
+
+
+def _lead(
+    run: Path,
+    record: Record,
+    data: Prepared,
+    cluster: "Cluster",
+    initial_model: Path | None,
+    is_new: bool,
+) -> FinishedRun:
+    """Does the chief worker's part, which is all of the work on a single machine."""
+    from unmt_tf.training.phases import train
+
+    data.hold()
+    with runs.open_run(run, record, data, initial_model, is_new):
+        cache_use.reserve(run, record)
+        log.info("The run is in %s", run)
+        cluster.wait()
+        train(run, record, data, cluster)
+        summary = _score(run, record.config, data)
+        cache_use.release(run, record)
+    cluster.wait()  # A worker that leaves early counts as lost.
+    return FinishedRun(run, summary)
+
+
+def _assist(run: Path, config: Config, cluster: "Cluster") -> FinishedRun:
+    """Does the part of a worker other than the chief, with the data that the chief recorded."""
+    from unmt_tf.training.phases import train
+
+    cluster.wait()
+    record = runs.read_record(run)
+    # The worker keeps its own config, so that the loop notices if it differs from the chief's.
+    if config.train.max_passes:
+        config = config.with_steps(record.config.train.steps)
+    found = resuming.recorded_data(dataclasses.replace(record, config=config))
+    if found is None:
+        raise UserError("this worker cannot read the prepared data: all must share one data.cache")
+    record, data = found
+    data.hold()
+    train(run, record, data, cluster)
+    cluster.wait()
+    return FinishedRun(run, "")
+
+
+def _score(run: Path, config: Config, data: Prepared) -> str:
+    """Scores the finished run on its test set, stores the result, and returns it as text."""
     test = data.lines("test")
-    log.info("Translating the test set" if test else "Without --test, no scores follow")
-    texts = test or data.validation_lines()
-    evaluation = evaluate_model(find_model(run), texts, is_parallel=bool(test))
-    runs.store_result(run, requested, str(evaluation), evaluation.scores)
+    log.info("Translating the test set" if test else "There is no --test set, so no scores follow")
+    evaluation = score_run(run, test or data.validation_lines(), is_parallel=bool(test))
+    runs.store_result(run, config, str(evaluation), evaluation.scores)
     return str(evaluation)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from unmt_tf.cli.shell import VERSION, run_command
 from unmt_tf.config.files import choices
-from unmt_tf.config.request import SIZES
+from unmt_tf.config.request import AUTO, SIZES
 
 
 class Command(NamedTuple):
-    module: str  # here, and also for `python -m unmt_tf.MODULE`
+    module: str  # Its name in this package, and also in `python -m unmt_tf.MODULE`.
     summary: str
 
 
@@ -21,13 +21,14 @@ COMMANDS = {
     "serve": Command("serve", "Serve a page to try a model on, and LibreTranslate's API"),
     "evaluate": Command("evaluate", "Score a model, or files of translations"),
     "report": Command("report", "Write one HTML page about a run, or several side by side"),
-    "export": Command("export", "Write a model as a SavedModel or for CTranslate2"),
+    "export": Command("export", "Write a model for CTranslate2, or as a SavedModel"),
     "synthesize": Command("synthesize", "Translate a large file into a scored parallel corpus"),
     "lexicon": Command("lexicon", "Write a model's lexicon, or score it against a dictionary"),
     "align": Command("align", "Align the words of your sentence pairs by Algorithm 1"),
     "reproduce": Command("reproduce", "Run a table of either paper over seeds, and write it"),
     "check": Command("check", "Say what to expect of your texts, before any training"),
-    "prepare": Command("prepare", "Run the data stages alone"),
+    "prepare": Command("prepare", "Prepare the data without training"),
+    "clean": Command("clean", "Show what the cache and the runs hold, and free some space"),
     "config": Command(
         "show_config", "Print the config that train would use, or describe every key"
     ),
@@ -49,7 +50,7 @@ Sizes: {sizes}
 
 
 def command_module(name: str) -> ModuleType:
-    """It has its usage as a docstring, `define_flags` and `run`."""
+    """Returns a command's module, which has `define_flags`, `run`, and its usage as docstring."""
     return importlib.import_module(f"unmt_tf.cli.{COMMANDS[name].module}")
 
 
@@ -60,6 +61,7 @@ def run(name: str) -> None:
 
 
 def main() -> None:
+    """Runs `unmt-tf COMMAND [FLAGS]`."""
     name = sys.argv.pop(1) if len(sys.argv) > 1 else "--help"
     if name in COMMANDS:
         run(name)
@@ -74,7 +76,7 @@ def main() -> None:
 def _help() -> str:
     return _HELP.format(
         commands="\n".join(f"  {name:<12}{command.summary}" for name, command in COMMANDS.items()),
-        recipes=", ".join(choices("recipe")),
+        recipes=", ".join([AUTO, *choices("recipe")]),
         regularizers=", ".join(choices("reg")),
         sizes=", ".join(SIZES),
     )

@@ -1,13 +1,13 @@
-"""Runs the data stages alone, and prints the folder of the text pipeline. Training reuses them.
+"""Prepares the data without training, and prints the folder of its vocabulary and lexicon.
+
+A later `train` with the same flags finds the data in the cache.
 
 python -m unmt_tf.prepare --pair de-en --corpus multi30k
 """
 
 from absl import flags
 
-from data_prep.corpora import open_corpus
-from unmt_tf.api.long_text import suited_to_text
-from unmt_tf.api.planning import resolve
+from unmt_tf.api.planning import make_plan
 from unmt_tf.api.preparation import prepare_data
 from unmt_tf.cli.shared_flags import define_config_flags, request_from
 
@@ -17,9 +17,5 @@ def define_flags(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
-    request = request_from(values)
-    corpus = open_corpus(request.config.languages, request.config.data)
-    request = suited_to_text(request, corpus)
-    plan = resolve(request)
-    request.warn_of_surprises()
-    print(prepare_data(plan.config, plan.initial_model, corpus).pipeline_folder)
+    plan = make_plan(request_from(values))
+    print(prepare_data(plan.config, plan.initial_model).pipeline_folder)

@@ -1,4 +1,6 @@
-"""Runs a table of either paper over seeds, and writes it as Markdown and JSON. It resumes.
+"""Runs a table of either paper over seeds, and writes it as Markdown and JSON.
+
+The same command resumes an interrupted table.
 
 python -m unmt_tf.reproduce --table 1
 python -m unmt_tf.reproduce --table 2 --size paper --list    # a command for each run still to do
@@ -17,15 +19,23 @@ from unmt_tf.config.files import choices
 
 def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("table", None, f"{', '.join(choices('table'))}, or a YAML file.", values)
-    flags.DEFINE_integer("seeds", 3, "Runs of each row. Default: 3.", 1, MAX_SEEDS, values)
-    flags.DEFINE_string("output", "tables", "The folder of the tables. Default: tables.", values)
+    flags.DEFINE_integer(
+        "seeds", 3, "The number of runs for each row. Default: 3.", 1, MAX_SEEDS, values
+    )
+    flags.DEFINE_string(
+        "output", "tables", "The folder to write the table into. Default: tables.", values
+    )
     text = "Train nothing: write the table as it stands, and print the runs still to do."
     flags.DEFINE_boolean("list", False, text, values)
-    text = "FILE.py:CLASS: your own regularizer. Unless a row names CLASS, each group gains one."
+    text = (
+        "FILE.py:CLASS: your own regularizer. Each group gains a row for it, unless one names it."
+    )
     flags.DEFINE_multi_string("reg", [], text, values)
     define_data_flags(values)
     values["pair"].help = "Two language labels. Default: each of the table's pairs."
-    values["corpus"].help = "Default: multi30k if it has the pair, or demo; wmt at the paper size."
+    values[
+        "corpus"
+    ].help = "Default: multi30k or sorbian if it has the pair, or else demo; wmt at the paper size."
 
 
 def run(values: flags.FlagValues) -> None:

@@ -7,7 +7,7 @@ unmt-tf config --keys
 import yaml
 from absl import flags
 
-from unmt_tf.api.planning import resolve
+from unmt_tf.api.planning import make_plan
 from unmt_tf.cli.shared_flags import define_config_flags, request_from
 from unmt_tf.config.keys import to_json
 from unmt_tf.config.reference import page_of_keys
@@ -22,8 +22,6 @@ def run(values: flags.FlagValues) -> None:
     if values.keys:
         print(page_of_keys())
         return
-    request = request_from(values)
-    config = resolve(request).config
-    request.warn_of_surprises()
-    request.note_length()
-    print(yaml.safe_dump(to_json(config), allow_unicode=True, sort_keys=False), end="")
+    plan = make_plan(request_from(values))
+    print(f"# The recipe {plan.recipe} at the {plan.request.resolved_size} size.")
+    print(yaml.safe_dump(to_json(plan.config), allow_unicode=True, sort_keys=False), end="")

@@ -1,4 +1,6 @@
-"""Trains a translator on monolingual text, then prints its scores. The same command resumes.
+"""Trains a translator on monolingual text, then prints its scores.
+
+To resume a run, give the same command, or only --run and its folder.
 
 python -m unmt_tf.train --pair de-en --reg bow
 python -m unmt_tf.train --pair xx-en --mono xx=FILE --mono en=FILE

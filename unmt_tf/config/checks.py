@@ -1,25 +1,30 @@
-"""Keys that are each valid, but not together."""
+"""Checks of a complete config: keys that contradict each other, and keys that have no effect."""
 
 from collections.abc import Collection, Iterator
 
-from unmt_tf.config.regularizers import REGULARIZERS
+from unmt_tf.config.regularizers import NO_REGULARIZER, REGULARIZERS
 from unmt_tf.config.schema import Config
+
+_SHARES = ("back_translation.word_by_word", "back_translation.noisy")
+# A model of this width usually fails to learn from batches of fewer tokens than this.
+_WIDE_MODEL, _SMALL_BATCH = 512, 1000
+_TOKENS_PER_SENTENCE = 32  # The mean in news text.
 
 
 def contradictions(config: Config) -> Iterator[str]:
-    """Each is a line with the reason and the fix."""
-    yield from _of_embeddings(config)
-    yield from _of_objectives(config)
+    """Yields a message, with the fix, for each set of keys that cannot be used together."""
+    yield from _embedding_contradictions(config)
+    yield from _objective_contradictions(config)
     if config.train.packing and config.train.buckets > 1:
-        yield "train.packing takes the place of buckets: set train.buckets=1, or train.packing=0"
+        yield "train.packing excludes several buckets: set train.buckets=1, or train.packing=0"
     if config.lexicon.method == "teacher":
-        yield from _of_teacher(config)
+        yield from _teacher_contradictions(config)
     for key in ("categories", "copy_names"):
         if getattr(config.text, key) and config.text.vocabulary == "pieces":
             yield f"text.vocabulary=pieces copies rare words through already: set text.{key}=false"
 
 
-def _of_embeddings(config: Config) -> Iterator[str]:
+def _embedding_contradictions(config: Config) -> Iterator[str]:
     model, data = config.model, config.data
     is_given = {
         "--init": config.train.init is not None,
@@ -45,7 +50,7 @@ def _of_embeddings(config: Config) -> Iterator[str]:
             )
 
 
-def _of_teacher(config: Config) -> Iterator[str]:
+def _teacher_contradictions(config: Config) -> Iterator[str]:
     is_set = {
         "--vectors": config.data.vectors,
         "--pretrained": config.data.pretrained,
@@ -58,7 +63,7 @@ def _of_teacher(config: Config) -> Iterator[str]:
             yield f"lexicon.method=teacher has its own words, sentences and vectors: drop {name}"
 
 
-def _of_objectives(config: Config) -> Iterator[str]:
+def _objective_contradictions(config: Config) -> Iterator[str]:
     epochs, last_epoch = config.train.epochs, config.denoising.last_epoch
     objectives = ("denoising", "back_translation", "pretraining")
     if not (config.is_supervised or any(config.uses(f"{name}.weight") for name in objectives)):
@@ -77,30 +82,43 @@ def _of_objectives(config: Config) -> Iterator[str]:
         yield f"reg.variant={variant} exists only for {', '.join(names)}: choose one"
 
 
-_SHARES = ("back_translation.word_by_word", "back_translation.noisy")
-
-
 def config_warnings(config: Config, given: Collection[str]) -> Iterator[str]:
-    """`given` has the keys that the user set to something other than the recipe's value."""
+    """Yields a message for each setting that is valid, but does not do what it seems to.
+
+    `given` has the keys that the user set to something other than the recipe's value.
+    """
     for key in _SHARES:
         schedule = config.schedule(key)
         highest = max(value for _, value in schedule) if isinstance(schedule, tuple) else schedule
         if highest > 1:
-            yield f"{key} is a share from 0 to 1, so {highest:g} acts as 1: all the sources"
-    train = config.train
+            yield f"{key} is a share from 0 to 1, so {highest:g} acts as 1"
+    train, batch = config.train, config.back_translation
     if train.accumulation > 1 and (train.packing or train.sampled_softmax):
         yield (
-            "each micro-batch has its own packed rows and softmax sample, so the update differs "
-            "from the whole batch's, unless train.packing=0 and train.sampled_softmax=0"
+            "with train.accumulation, each part of a batch is packed and sampled separately, so "
+            "the updates differ from those without it, unless train.packing=0 and "
+            "train.sampled_softmax=0"
         )
-    for start, reason in _unread(config).items():
+    tokens = batch.batch_sentences * _TOKENS_PER_SENTENCE or batch.batch_tokens
+    if config.model.width >= _WIDE_MODEL and tokens < _SMALL_BATCH:
+        key = "batch_sentences" if batch.batch_sentences else "batch_tokens"
+        yield (
+            "a model this wide often fails to learn from batches this small: raise "
+            f"back_translation.{key}, and train.accumulation with it if memory is short"
+        )
+    if config.model.frozen and not config.model.gate and config.reg.name != NO_REGULARIZER:
+        yield (
+            "a regularizer works through the embeddings, which model.frozen leaves untrained: "
+            "expect almost no effect from it"
+        )
+    for start, reason in _ignored_keys(config).items():
         for key in given:
             if key.startswith(start) and key != "lexicon.method":
                 yield f"{key} has no effect, since {reason}"
 
 
-def _unread(config: Config) -> dict[str, str]:
-    """Why the run does not read a key or a section, by the start of its name."""
+def _ignored_keys(config: Config) -> dict[str, str]:
+    """Returns why the run ignores a key or a section, by the start of the key's name."""
     reasons: dict[str, str] = {}
     if config.train.init is not None:
         sections = ("text.", "lexicon.", "teacher.")
@@ -116,14 +134,14 @@ def _unread(config: Config) -> dict[str, str]:
     }
     for name, optimizer in optimizers.items():
         if optimizer.rate:
-            reasons[f"{name}.warmup"] = f"{name}.rate={optimizer.rate:g} takes its place"
+            reasons[f"{name}.warmup"] = f"{name}.rate={optimizer.rate:g} replaces it"
     batch_sentences = {
         "denoising": config.denoising.batch_sentences,
         "back_translation": config.back_translation.batch_sentences,
     }
     for name, sentences in batch_sentences.items():
         if sentences:
-            reasons[f"{name}.batch_tokens"] = f"{name}.batch_sentences={sentences} takes its place"
+            reasons[f"{name}.batch_tokens"] = f"{name}.batch_sentences={sentences} replaces it"
     if (mode := config.back_translation.mode) != "online":
         reasons["back_translation.ahead"] = f"back_translation.mode={mode}"
     return reasons

@@ -7,7 +7,6 @@ from typing import Any
 import yaml
 
 from data_prep.common.errors import UserError
-from unmt_tf.config.aliases import current_name
 from unmt_tf.config.keys import flatten, require_choice
 
 _MAX_BYTES = 100_000
@@ -18,21 +17,23 @@ CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 
 
 def choices(kind: str) -> list[str]:
-    """The names of the built-in files of a kind: "recipe", "reg" or "table"."""
+    """Returns the names of the built-in files of a kind: "recipe", "reg" or "table"."""
     return sorted(path.stem for path in (CONFIGS / kind).glob("*.yaml"))
 
 
 def built_in_file(kind: str, name: str) -> Path:
+    """Returns the path of a built-in file, or refuses `name` with the valid choices."""
     require_choice(kind, name, choices(kind))
     return CONFIGS / kind / f"{name}.yaml"
 
 
 def find_file(kind: str, name: str) -> Path:
-    """A name with a suffix is a path."""
+    """Returns the user's own file if `name` has a suffix, and otherwise the built-in one."""
     return Path(name).expanduser() if Path(name).suffix else built_in_file(kind, name)
 
 
 def read_yaml(path: Path) -> Any:
+    """Returns the content of a YAML file, which must be small."""
     if not path.is_file():
         raise UserError(f"the file {path} does not exist: check the path")
     if path.stat().st_size > _MAX_BYTES:
@@ -41,7 +42,7 @@ def read_yaml(path: Path) -> Any:
 
 
 def read_keys(path: Path) -> dict[str, Any]:
-    """A file's values by dotted key."""
+    """Returns the values of a YAML file by dotted key, such as "train.steps"."""
     content = read_yaml(path)
     if content is None or content == {}:
         raise UserError(f"{path} is empty: write config keys into it, such as `base: quick`")
@@ -51,7 +52,7 @@ def read_keys(path: Path) -> dict[str, Any]:
 
 
 def parse_yaml(text: str | bytes, origin: str) -> Any:
-    """`origin` names the text in messages."""
+    """Returns the value of a YAML text. `origin` says in error messages where it came from."""
     try:
         _require_small(text, origin)
         _require_distinct_keys(yaml.compose(text, yaml.SafeLoader), origin, "", {})
@@ -62,20 +63,20 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
 
 
 def _require_distinct_keys(node: Any, origin: str, prefix: str, lines: dict[str, int]) -> None:
-    """PyYAML keeps the last of two. A key may also recur in its dotted form, or by its alias.
+    """Refuses a key that is written twice, of which PyYAML would keep only the second.
 
-    `lines` has the line of each value so far, by its dotted key.
+    One of the two may be in dotted form. `lines` has the line of each key that was seen so far.
     """
     if isinstance(node, yaml.SequenceNode):
         for item in node.value:
             _require_distinct_keys(item, origin, "", {})
     if not isinstance(node, yaml.MappingNode):
         return
-    sections: dict[str, int] = {}  # of this mapping alone: `a: {b: 1}` goes well with `a.c: 2`
+    sections: dict[str, int] = {}  # Only this mapping's, since `a: {b: 1}` may go with `a.c: 2`.
     for key, value in node.value:
         if not isinstance(key, yaml.ScalarNode) or key.value == "<<":
             continue
-        name, line = current_name(prefix + key.value), key.start_mark.line + 1
+        name, line = prefix + key.value, key.start_mark.line + 1
         is_section = isinstance(value, yaml.MappingNode)
         if earlier := sections.get(name) or lines.get(name):
             raise UserError(f"{origin} has {name} twice, in lines {earlier} and {line}: keep one")
@@ -84,7 +85,7 @@ def _require_distinct_keys(node: Any, origin: str, prefix: str, lines: dict[str,
 
 
 def _require_small(text: str | bytes, origin: str) -> None:
-    """A few lines of nested aliases can stand for gigabytes, or for a mapping without end."""
+    """Refuses deep nesting and many YAML aliases, with which a few lines can fill the memory."""
     aliases, open_anchors, is_recursive = 0, [], False
     for event in yaml.parse(text, yaml.SafeLoader):
         if isinstance(event, yaml.CollectionStartEvent):

@@ -2,21 +2,22 @@
 
 import difflib
 import functools
+import json
 import typing
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from data_prep.common.errors import UserError
 from data_prep.common.options import LanguageFile
-from unmt_tf.config.aliases import CURRENT_NAME, with_current_names
 from unmt_tf.config.checks import contradictions
 from unmt_tf.config.schema import Config
 
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested keys as dotted ones."""
+    """Returns the values of nested mappings by their dotted keys."""
     flat: dict[str, Any] = {}
     for key, value in tree.items():
         name = f"{prefix}{key}"
@@ -25,27 +26,44 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def to_json(value: Any) -> Any:
-    """A config, or any value of one, as dictionaries, lists, strings and numbers."""
+    """Returns a config, or any value of one, as dictionaries, lists, strings and numbers."""
     return msgspec.json.decode(msgspec.json.encode(value, enc_hook=str))
 
 
 def to_flat(config: Config) -> dict[str, Any]:
+    """Returns every value of a config by its dotted key."""
     return flatten(to_json(config))
 
 
 @functools.cache
 def defaults() -> Mapping[str, Any]:
+    """Returns the default of every key."""
     return to_flat(Config())
 
 
+@functools.cache
+def baseline() -> Mapping[str, Any]:
+    """Returns the default that each key had when it was added. These values never change."""
+    return json.loads(Path(__file__).with_name("baseline.json").read_text("utf-8"))
+
+
+def values_to_hash(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the `values` that differ from the `baseline`, for a hash that names stored work.
+
+    Such a hash changes when a default does, but not when a later version adds a key.
+    """
+    return {key: value for key, value in values.items() if value != baseline()[key]}
+
+
 def takes_text(key: str) -> bool:
-    return isinstance(defaults().get(CURRENT_NAME.get(key, key), 0), str | None)
+    """Returns whether a key's value is a string, which `--set` then does not parse as YAML."""
+    return isinstance(defaults().get(key, 0), str | None)
 
 
 def from_flat(values: Mapping[str, Any]) -> Config:
-    """The defaults, overridden by `values`."""
+    """Returns the config with these values and the other keys' defaults, after checking it."""
     tree: dict[str, Any] = {}
-    for key, value in {**defaults(), **with_current_names(values)}.items():
+    for key, value in {**defaults(), **values}.items():
         if key not in defaults():
             raise UserError(f"unknown config key {key!r}: {_suggestion(key, defaults())}")
         *sections, name = key.split(".")
@@ -58,7 +76,7 @@ def from_flat(values: Mapping[str, Any]) -> Config:
         config = msgspec.convert(tree, Config, strict=False, dec_hook=_language_file)
         to_json(config)
     except UnicodeEncodeError as error:  # A run could not record it.
-        raise UserError(f"{error.object!a} is not UTF-8: rename it, or write it anew") from error
+        raise UserError(f"{error.object!a} is not UTF-8: rename it, or type it again") from error
     except msgspec.ValidationError as error:
         problem, _, location = str(error).partition(" - at ")
         key = location.strip("`$.")
@@ -71,6 +89,7 @@ def from_flat(values: Mapping[str, Any]) -> Config:
 
 
 def require_choice(kind: str, name: str, valid: Sequence[str]) -> None:
+    """Refuses a `name` that is not `valid`, with a message that lists the choices."""
     if name not in valid:
         raise UserError(f"unknown {kind} {name!r}: choose from {', '.join(valid)}")
 
@@ -89,11 +108,12 @@ def _valid_values(key: str) -> tuple[str, ...]:
 
 
 def _suggestion(wrong: str, keys: Collection[str]) -> str:
-    names = [*keys, *CURRENT_NAME]
+    """Returns advice on an unknown key: the keys that resemble it, or those of its section."""
+    names = list(keys)
     close = [name for name in names if name.endswith(f".{wrong}")]
     close = close or difflib.get_close_matches(wrong, names, n=2, cutoff=0.75)
     if close:
-        return f"did you mean {' or '.join(with_current_names(dict.fromkeys(close)))}?"
+        return f"did you mean {' or '.join(close)}?"
     in_section = [key for key in keys if key.partition(".")[0] == wrong.partition(".")[0]]
     sections = dict.fromkeys(key.partition(".")[0] for key in keys)
     return f"choose from {', '.join(in_section or sections)}"

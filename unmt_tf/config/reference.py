@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from data_prep.common.text_tables import markdown_table
-from unmt_tf.config.aliases import CURRENT_NAME
 from unmt_tf.config.schema import Config
 
 _OPENING = """\
@@ -16,10 +15,6 @@ _OPENING = """\
 `unmt-tf config --keys` writes this page. A recipe changes many of these defaults, and
 `unmt-tf config` prints the values that a run gets. A schedule is a number, or the breakpoints of a
 piecewise-linear curve as `[share of the run, value]`."""
-_ALIASES = """\
-## Aliases
-
-Flags and recipes take either name. `run.json` and `model.json` store the alias."""
 
 
 class Key(NamedTuple):
@@ -30,6 +25,7 @@ class Key(NamedTuple):
 
 
 def keys_of(section: Any, prefix: str = "") -> Iterator[Key]:
+    """Yields every key of a config section and of the sections within it."""
     types = typing.get_type_hints(type(section))
     for field in dataclasses.fields(section):
         value, kind = getattr(section, field.name), types[field.name]
@@ -41,16 +37,14 @@ def keys_of(section: Any, prefix: str = "") -> Iterator[Key]:
 
 
 def page_of_keys() -> str:
+    """Returns the Markdown page that describes every key, with a table for each section."""
     tables: dict[str, list[list[str]]] = {}
     for key in keys_of(Config()):
         title = key.name.partition(".")[0] if "." in key.name else "The run"
         rows = tables.setdefault(title, [["Key", "Default", "Meaning"]])
         rows.append([f"`{key.name}`", _values(key), key.description])
     sections = [f"## {title}\n\n{markdown_table(rows)}" for title, rows in tables.items()]
-    aliases = [[f"`{key}`", f"`{alias}`"] for alias, key in CURRENT_NAME.items()]
-    return "\n\n".join(
-        [_OPENING, *sections, _ALIASES, markdown_table([["Key", "Alias"], *aliases])]
-    )
+    return "\n\n".join([_OPENING, *sections])
 
 
 def _values(key: Key) -> str:

@@ -1,4 +1,9 @@
-"""Every regularizer by name. A class is imported when it is built, since it needs TensorFlow."""
+"""The regularizers by name: the built-in ones, and those of `--reg FILE.py:CLASS`.
+
+A class is imported only when it is built, since it needs TensorFlow. Only a flag or an argument
+registers a user's file. A run, a recipe or a table holds just the name of the class, and so cannot
+make any code run.
+"""
 
 import importlib.util
 import inspect
@@ -46,23 +51,35 @@ REGULARIZERS: dict[str, dict[str, Factory]] = {
 _BUILT_IN_NAMES = frozenset(REGULARIZERS)
 
 
+def require_regularizer(name: str) -> None:
+    """Refuses a name that is neither built in nor registered."""
+    if name not in REGULARIZERS:
+        raise UserError(
+            f"unknown regularizer {name!r}: choose from {', '.join(REGULARIZERS)}, "
+            "or give your own by --reg FILE.py:CLASS"
+        )
+
+
 def build_regularizer(config: RegularizerConfig, vocabulary_size: int, width: int) -> Any:
-    """A `Regularizer`, or None."""
+    """Returns the `Regularizer` that the config names, or None for "none"."""
     return REGULARIZERS[config.name][config.variant](config, vocabulary_size, width)
 
 
 class RegularizerFile(NamedTuple):
+    """A regularizer in a user's file. `name` is that of its class, and of the regularizer."""
+
     path: Path
-    name: str  # of the class, and so of the regularizer
+    name: str
 
     def __str__(self) -> str:
         return f"{self.path}:{self.name}"
 
     def build(self, width: int) -> Any:
+        """Imports the file, and returns an instance of the class for a model of this width."""
         base = pkgutil.resolve_name("unmt_tf.regularizers.base:Regularizer")
         found = getattr(_import(self.path), self.name, None)
         if not (isinstance(found, type) and issubclass(found, base)):
-            raise UserError(f"{self} is no regularizer: derive it from unmt_tf.api.Regularizer")
+            raise UserError(f"{self} is not a regularizer: derive it from unmt_tf.api.Regularizer")
         try:
             inspect.signature(found.__init__).bind(None, width)  # type: ignore[misc]
         except TypeError as error:
@@ -74,12 +91,15 @@ FILES: dict[str, RegularizerFile] = {}  # by name
 
 
 def name_of(reg: str) -> str:
-    """Of a regularizer given by its name or as FILE.py:CLASS."""
+    """Returns the name of a regularizer that is given by name or as FILE.py:CLASS."""
     return reg.rpartition(":")[2]
 
 
 def register_if_file(reg: str) -> str:
-    """Gives `name_of(reg)`. The file is checked now, and imported when training builds it."""
+    """Returns the regularizer's name, after registering it if it is given as FILE.py:CLASS.
+
+    The file is checked now, and imported only when training builds the regularizer.
+    """
     path, colon, name = reg.rpartition(":")
     if not colon and not reg.endswith(".py"):
         return reg
@@ -107,9 +127,9 @@ def _require_class(file: RegularizerFile) -> None:
 def _import(path: Path) -> Any:
     name = f"unmt_tf_regularizer_{sha256(path)[:16]}"  # An edited file is another module.
     spec = importlib.util.spec_from_file_location(name, path)
-    assert spec is not None and spec.loader is not None  # as for any name that ends in .py
+    assert spec is not None and spec.loader is not None  # This holds for any .py file.
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)  # for the modules beside it
+        sys.path.append(folder)  # It may import the modules beside it.
     spec.loader.exec_module(module)
     return module

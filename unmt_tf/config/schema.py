@@ -37,50 +37,69 @@ SCHEDULES = (
     "optimizer.scale",
 )
 MAX_BEAM = 64
-RECIPE_VERSION = 2
 
 
 @dataclass(frozen=True)
 class ModelConfig:
+    """The shape of the Transformer. A saved model keeps this section."""
+
     width: Annotated[int, Meta(ge=2, le=8192, multiple_of=2)] = key(
-        128, "d, the width of embeddings and states"
+        128, "The width d of embeddings and hidden states."
     )
-    layers: Annotated[int, Meta(ge=1, le=64)] = key(2, "in the encoder, and again in the decoder")
-    heads: Positive = key(4, "of attention; they must divide the width")
+    layers: Annotated[int, Meta(ge=1, le=64)] = key(
+        2, "The number of layers in the encoder, and also in the decoder."
+    )
+    heads: Positive = key(4, "The number of attention heads. It must divide the width.")
     feed_forward: Annotated[int, Meta(ge=1, le=65536)] = key(
-        512, "the hidden width of the feed-forward layers"
+        512, "The hidden width of the feed-forward layers."
     )
-    dropout: Rate = key(0.1, "on embeddings and on each sublayer's output")
-    attention_dropout: Rate = key(0.0, "on attention weights")
-    norm: Literal["pre", "post"] = key("pre", "layer norm before each sublayer, or after its sum")
-    norm_epsilon: Epsilon = key(1e-5, "of every layer norm")
-    activation: Literal["relu", "gelu"] = key("relu", "in the feed-forward layers")
+    dropout: Rate = key(0.1, "The dropout rate on embeddings and on each sublayer's output.")
+    attention_dropout: Rate = key(0.0, "The dropout rate on attention weights.")
+    norm: Literal["pre", "post"] = key(
+        "pre", "Whether layer normalization comes before each sublayer or after its residual sum."
+    )
+    norm_epsilon: Epsilon = key(1e-5, "The epsilon of every layer normalization.")
+    activation: Literal["relu", "gelu"] = key("relu", "The activation of the feed-forward layers.")
     positions: Literal["sinusoids", "learned"] = key(
-        "sinusoids", "fixed position encodings, or 512 learned ones"
+        "sinusoids", "Whether positions have fixed sinusoidal encodings, or 512 learned embeddings."
     )
-    scale_embeddings: bool = key(True, "multiplies embeddings by √width")
-    embedding_norm: bool = key(False, "a layer norm before the first block")
+    scale_embeddings: bool = key(
+        True, "Whether embeddings are multiplied by the square root of the width."
+    )
+    embedding_norm: bool = key(False, "Whether embeddings are normalized before the first layer.")
     language: Literal["target_token", "tokens", "embedding"] = key(
         "target_token",
-        "what names the language: the target's BOS token, a BOS token on the source too, or an "
-        "embedding added at every position, with EOS opening both",
+        "How the model is told the languages: by the target's first token, by a first token on "
+        "both sides, or by an embedding that is added at every position.",
     )
     embeddings: Literal["shared", "untied"] = key(
-        "shared", "one embedding matrix for the encoder, the decoder and the output, or three"
+        "shared",
+        "Whether the encoder, the decoder and the output layer share one embedding matrix, or "
+        "have one each.",
     )
     embedding_init: Literal["vectors", "monolingual", "normal", "xavier"] = key(
-        "vectors", "cross-lingual word vectors, the same before they are mapped, or random"
+        "vectors",
+        "How embeddings start: as cross-lingual word vectors, as monolingual ones that are not "
+        "mapped, or at random.",
     )
-    frozen: bool = key(False, "the encoder's and the decoder's embeddings are not trained")
-    gate: bool = key(False, "a gate mixes those embeddings with ones learned from scratch")
-    weight_norm: bool = key(False, "gives all of those embeddings one learned length")
+    frozen: bool = key(
+        False, "Whether the encoder's and the decoder's embeddings are left untrained."
+    )
+    gate: bool = key(
+        False, "Whether a gate mixes those embeddings with others that are learned from scratch."
+    )
+    weight_norm: bool = key(False, "Whether all of those embeddings are given one learned length.")
     language_specific_layers: Count = key(
-        0, "layers that the languages do not share: the encoder's lowest, the decoder's highest"
+        0,
+        "The number of layers that the languages do not share: the encoder's lowest and the "
+        "decoder's highest.",
     )
     language_specific_attention_output: bool = key(
-        False, "the languages do not share cross-attention's output matrix, as in MASS"
+        False, "Whether each language has its own output matrix in cross-attention, as in MASS."
     )
-    language_specific_decoder: bool = key(False, "the languages share none of the decoder's layers")
+    language_specific_decoder: bool = key(
+        False, "Whether each language has its own decoder layers."
+    )
 
     @property
     def starts_from_vectors(self) -> bool:
@@ -98,43 +117,68 @@ class ModelConfig:
 
 @dataclass(frozen=True)
 class NoiseConfig:
-    shuffle: Weight = key(3.0, "a unit moves fewer positions than this")
-    drop: Rate = key(0.1, "the probability that a unit is left out")
-    blank: Rate = key(0.1, "the probability that a unit is masked")
-    unit: Literal["piece", "word"] = key("piece", "noise acts on subwords, or on whole words")
+    """The corruption of a sentence, X → X′ in Eq. 1."""
+
+    shuffle: Weight = key(3.0, "Shuffling moves a unit by fewer positions than this.")
+    drop: Rate = key(0.1, "The probability that a unit is left out.")
+    blank: Rate = key(0.1, "The probability that a unit is masked.")
+    unit: Literal["piece", "word"] = key(
+        "piece", "Whether the units of noise are subwords (`piece`) or complete words."
+    )
 
 
 @dataclass(frozen=True)
 class DenoisingConfig:
-    weight: Schedule = key(1.0, "schedule of the weight of Eq. 1")
-    batch_tokens: Positive = key(2000, "of each language, over all devices")
-    batch_sentences: Count = key(0, "in place of batch_tokens, unless 0")
+    """Denoising auto-encoding (Eq. 1)."""
+
+    weight: Schedule = key(1.0, "The schedule of the weight of denoising (Eq. 1).")
+    batch_tokens: Positive = key(
+        2000, "The number of tokens of each language in a step, over all devices."
+    )
+    batch_sentences: Count = key(
+        0,
+        "The number of sentences of each language in a step. Unless it is 0, it replaces "
+        "`batch_tokens`.",
+    )
     noise: NoiseConfig = NoiseConfig()
     last_epoch: Count = key(
-        0, "after this epoch, denoising and the noise on synthetic sources stop; 0: never"
+        0,
+        "Denoising and the noise on synthetic sources stop after this epoch. With 0 they never "
+        "stop.",
     )
 
 
 @dataclass(frozen=True)
 class BackTranslationConfig:
-    weight: Schedule = key(1.0, "schedule of the weight of Eq. 2")
-    batch_tokens: Positive = key(2000, "of each language, over all devices")
-    batch_sentences: Count = key(0, "in place of batch_tokens, unless 0")
+    """Back-translation (Eq. 2), and where its synthetic sources come from."""
+
+    weight: Schedule = key(1.0, "The schedule of the weight of back-translation (Eq. 2).")
+    batch_tokens: Positive = key(
+        2000, "The number of tokens of each language in a step, over all devices."
+    )
+    batch_sentences: Count = key(
+        0,
+        "The number of sentences of each language in a step. Unless it is 0, it replaces "
+        "`batch_tokens`.",
+    )
     mode: Literal["live", "online", "batch"] = key(
         "live",
-        "when the model back-translates: inside each step, for the next `ahead` steps, or for the "
-        "next epoch",
+        "When the model back-translates: inside each step (`live`), for the next `ahead` steps "
+        "(`online`), or for the next epoch (`batch`).",
     )
-    ahead: Positive = key(10, "online: the steps whose synthetic sources are made together")
+    ahead: Positive = key(
+        10, "In the `online` mode, the number of steps whose synthetic sources are made together."
+    )
     word_by_word: Schedule = key(
         0.0,
-        "schedule of the share of synthetic sources that are sampled from the initial lexicon, "
-        "with any phrases and insertions, and not made by the model",
+        "The schedule of the share of synthetic sources that come from the initial lexicon or "
+        "the teacher. The model makes the rest.",
     )
     noise: NoiseConfig = NoiseConfig(shuffle=0, drop=0, blank=0)
     noisy: Schedule = key(
         1.0,
-        "schedule of the share of synthetic sources that get that noise, the lexicon's first",
+        "The schedule of the share of synthetic sources that get `back_translation.noise`. Those "
+        "from the lexicon get it first.",
     )
 
 
@@ -142,125 +186,200 @@ class BackTranslationConfig:
 class ParallelConfig:
     """The supervised objective, which only a run with `data.parallel` has."""
 
-    weight: Schedule = key(1.0, "schedule of the weight of a token of --parallel, against Eq. 2's")
+    weight: Schedule = key(
+        1.0,
+        "The schedule of the weight of a token of `--parallel` text, relative to a token of Eq. 2.",
+    )
     passes: Annotated[float, Meta(gt=0, le=1e6)] = key(
-        15.0, "over those sentences in the run, in batches no larger than back-translation's"
+        15.0,
+        "The number of passes over that text. Its batches are never larger than those of "
+        "back-translation.",
     )
 
 
 @dataclass(frozen=True)
 class RegularizerConfig:
-    name: str = key("bow", "as `--reg`")
-    weight: Schedule = key(1.0, "schedule of λ in Eq. 6")
+    """The regularizer of synthetic pairs (Eq. 5)."""
+
+    name: str = key("bow", "The regularizer, as `--reg` sets it.")
+    weight: Schedule = key(1.0, "The schedule of λ in Eq. 6.")
     variant: Literal["ours", "literal", "fragment"] = key(
-        "ours", "the equations as we read them, as printed, or as in the first author's code"
+        "ours",
+        "Whether the equations are as we read them, as they are printed, or as in a fragment of "
+        "the first author's code.",
     )
-    csls_k: Positive = key(10, "K of double_cos in Algorithm 1")
-    neighbours: Annotated[int, Meta(ge=0, le=100)] = key(3, "k of the paper's neighbour trick")
-    refresh: Positive = key(200, "steps between searches for those neighbours")
+    csls_k: Positive = key(10, "The neighbourhood size K of double_cos in Algorithm 1.")
+    neighbours: Annotated[int, Meta(ge=0, le=100)] = key(
+        3, "The number k of nearest neighbours that are averaged with a word's embedding."
+    )
+    refresh: Positive = key(200, "The number of steps between searches for those neighbours.")
 
 
 @dataclass(frozen=True)
 class AdversarialConfig:
     """+AL: a discriminator tells the language from the encoder's states."""
 
-    weight: Schedule = key(0.0, "schedule of the weight of Table 1's +AL")
-    hidden: Annotated[int, Meta(ge=1, le=8192)] = key(256, "width of the discriminator's layers")
-    layers: Annotated[int, Meta(ge=1, le=8)] = key(2, "hidden layers of the discriminator")
-    smoothing: Annotated[float, Meta(ge=0, lt=0.5)] = key(0.1, "of the discriminator's labels")
+    weight: Schedule = key(
+        0.0, "The schedule of the weight of the adversarial loss, +AL in Table 1."
+    )
+    hidden: Annotated[int, Meta(ge=1, le=8192)] = key(
+        256, "The width of the discriminator's hidden layers."
+    )
+    layers: Annotated[int, Meta(ge=1, le=8)] = key(
+        2, "The number of the discriminator's hidden layers."
+    )
+    smoothing: Annotated[float, Meta(ge=0, lt=0.5)] = key(
+        0.1, "The label smoothing of the discriminator."
+    )
 
 
 @dataclass(frozen=True)
 class AgreementConfig:
     """+UBWE agreement between one language's encoder embeddings and the other's in the decoder."""
 
-    weight: Schedule = key(0.0, "schedule of the weight of Table 1's +UBWE agreement")
+    weight: Schedule = key(0.0, "The schedule of the weight of +UBWE agreement in Table 1.")
     form: Literal["adversarial", "regularization"] = key(
-        "adversarial", "which of Sun et al.'s two forms"
+        "adversarial", "Which of the two forms of Sun et al. (2019) is used."
     )
     pairs: Annotated[int, Meta(ge=1, le=20_000)] = key(
-        3000, "regularization: word pairs in each direction"
+        3000, "In the `regularization` form, the number of word pairs in each direction."
     )
-    refresh: Positive = key(3500, "regularization: steps between searches for the pairs")
+    refresh: Positive = key(
+        3500, "In the `regularization` form, the number of steps between searches for those pairs."
+    )
     hidden: Annotated[int, Meta(ge=1, le=8192)] = key(
-        2048, "adversarial: width of the discriminator's two layers"
+        2048, "In the `adversarial` form, the width of the discriminator's two hidden layers."
     )
 
 
 @dataclass(frozen=True)
 class OptimizerConfig:
-    rate: Share = key(0.0, "a constant learning rate in place of Vaswani's schedule, unless 0")
-    scale: Schedule = key(1.0, "schedule of a factor on the learning rate")
-    warmup: Positive = key(5000, "steps of Vaswani's warm-up; at most a fifth of the run")
-    cooldown: Share = key(0.0, "the last share of the run, in which the rate falls to zero")
-    beta1: Rate = key(0.9, "Adam's")
-    beta2: Rate = key(0.98, "Adam's")
-    epsilon: Epsilon = key(1e-9, "Adam's")
+    """The optimizer and its learning rate."""
+
+    rate: Share = key(
+        0.0, "A constant learning rate. With 0, the schedule of Vaswani et al. is used instead."
+    )
+    scale: Schedule = key(1.0, "The schedule of a factor on the learning rate.")
+    warmup: Positive = key(
+        5000,
+        "The number of warm-up steps in the schedule of Vaswani et al. It is cut to a fifth of "
+        "the run.",
+    )
+    cooldown: Share = key(
+        0.0, "The last share of the run, in which the learning rate falls to zero."
+    )
+    beta1: Rate = key(0.9, "Adam's decay rate for the first moment.")
+    beta2: Rate = key(0.98, "Adam's decay rate for the second moment.")
+    epsilon: Epsilon = key(1e-9, "Adam's epsilon.")
     muon: Annotated[float, Meta(ge=0, le=100)] = key(
-        0.0, "Muon updates the blocks' matrices, at this multiple of the rate; 0: Adam does"
+        0.0,
+        "Muon updates the matrices of the layers, at this multiple of the learning rate. With 0, "
+        "Adam updates them.",
     )
     clip_norm: Annotated[float, Meta(gt=0, le=1e9)] = key(
-        5.0, "of the whole gradient, with that of any discriminators clipped apart"
+        5.0, "The largest norm of the gradient. Any discriminators' gradient is clipped separately."
     )
 
 
 @dataclass(frozen=True)
 class PretrainingConfig:
-    objective: Literal["mlm", "mass", "mbart"] = key("mlm", "XLM's, MASS's or mBART's")
-    steps: Count = key(0, "before translation training; 0 leaves the phase out")
-    rate: Annotated[float, Meta(gt=0, le=1)] = key(0.15, "the masking rate: a share of the text")
-    span: Annotated[float, Meta(ge=1, le=100)] = key(3.5, "mbart: mean words of a masked span")
-    window: Annotated[int, Meta(ge=4, le=510)] = key(256, "mlm, mbart: tokens of an example")
-    batch_tokens: Positive = key(2000, "of each language")
-    weight: Schedule = key(0.0, "schedule of the objective's weight afterwards, beside Eq. 6")
+    """The pre-training of Table 2, which comes before translation training."""
+
+    objective: Literal["mlm", "mass", "mbart"] = key(
+        "mlm", "The objective of XLM (`mlm`), MASS or mBART."
+    )
+    steps: Count = key(
+        0, "The number of steps before translation training. With 0 there is no pre-training."
+    )
+    rate: Annotated[float, Meta(gt=0, le=1)] = key(0.15, "The share of the text that is masked.")
+    span: Annotated[float, Meta(ge=1, le=100)] = key(
+        3.5, "For `mbart`, the mean number of words in a masked span."
+    )
+    window: Annotated[int, Meta(ge=4, le=510)] = key(
+        256, "For `mlm` and `mbart`, the number of tokens in an example."
+    )
+    batch_tokens: Positive = key(2000, "The number of tokens of each language in a step.")
+    weight: Schedule = key(
+        0.0, "The schedule of this objective's weight during translation training, beside Eq. 6."
+    )
     optimizer: OptimizerConfig = field(default_factory=OptimizerConfig)
 
 
 @dataclass(frozen=True)
 class TrainConfig:
-    steps: Positive = key(300_000, "of translation training; schedules shrink with it")
-    max_passes: Weight = key(0.0, "over the longer text; shortens the run unless 0")
-    minutes: Weight = key(0.0, "for the whole run on this machine; sets `steps`, unless 0")
-    epochs: Positive = key(1, "equal parts of the run, however much text each takes")
-    init: str | None = key(None, "a run or a model to carry on from")
-    label_smoothing: Rate = key(0.1, "of every cross-entropy over tokens")
+    """The length of the run, the layout of its batches, and what it records."""
+
+    steps: Positive = key(
+        300_000, "The number of steps of translation training. All schedules are scaled to it."
+    )
+    max_passes: Weight = key(
+        0.0,
+        "The run is shortened so that it passes over the longer text at most this often. 0 sets "
+        "no limit.",
+    )
+    minutes: Weight = key(
+        0.0, "The time for the whole run on this machine. Unless it is 0, it decides `steps`."
+    )
+    epochs: Positive = key(
+        1, "The number of equal parts that the run is divided into, whatever the size of the text."
+    )
+    init: str | None = key(
+        None, "A run or model folder whose weights and vocabulary training starts from."
+    )
+    label_smoothing: Rate = key(0.1, "The label smoothing of every cross-entropy over tokens.")
     buckets: Annotated[int, Meta(ge=1, le=32)] = key(
-        3, "of sentence lengths; XLA compiles the step once for each"
+        3, "The number of groups of sentences by length. The step is compiled once for each."
     )
     packing: Annotated[int, Meta(ge=0, le=1024)] = key(
-        0, "about this many target tokens share a row, in place of padding; 0: one sentence a row"
+        0,
+        "Several sentences share a row of about this many target tokens, which saves padding. "
+        "With 0, each has its own row.",
     )
     sampled_softmax: Count = key(
-        0, "tokens of each language over which a step normalises, its targets first; 0: all"
+        0,
+        "The softmax of a step covers this many ids of each language, including the batch's "
+        "targets. With 0 it covers all.",
     )
     accumulation: Annotated[int, Meta(ge=1, le=256)] = key(
-        1, "micro-batches over which a device accumulates its gradient"
+        1, "The number of smaller batches over which a device accumulates one step's gradient."
     )
-    precision: Literal["auto", "float32", "bfloat16"] = key("auto", "of training's matrix products")
-    log_every: Positive = key(50, "steps")
-    checkpoint_every: Positive = key(1000, "steps")
+    precision: Literal["auto", "float32", "bfloat16"] = key(
+        "auto",
+        "The precision of matrix products in training. `auto` takes bfloat16 where the hardware "
+        "has it.",
+    )
+    log_every: Positive = key(50, "The number of steps between entries in the log.")
+    checkpoint_every: Positive = key(1000, "The number of steps between checkpoints.")
     checkpoints_kept: Annotated[int, Meta(ge=2, le=2**31)] = key(
-        2, "the newest ones; a damaged checkpoint falls back to the one before it"
+        2,
+        "The number of checkpoints that are kept. If the newest is damaged, the one before it is "
+        "used.",
     )
-    validate_every: Positive = key(5000, "steps")
-    select: Literal["round_trip", "dev"] = key("round_trip", "the BLEU that picks the best model")
+    validate_every: Positive = key(5000, "The number of steps between validations.")
+    select: Literal["round_trip", "dev"] = key(
+        "round_trip",
+        "Which BLEU picks the best model: that of a round trip, or that of the dev set.",
+    )
 
 
 @dataclass(frozen=True)
 class SearchConfig:
-    beam: Annotated[int, Meta(ge=1, le=MAX_BEAM)] = key(4, "hypotheses kept; 1 is greedy")
+    """Decoding in validation, and the saved model's default."""
+
+    beam: Annotated[int, Meta(ge=1, le=MAX_BEAM)] = key(
+        4, "The number of hypotheses that beam search keeps. 1 is greedy search."
+    )
     length_penalty: Annotated[float, Meta(ge=0, le=10)] = key(
-        1.0, "a log-probability is divided by the length to this power"
+        1.0, "A hypothesis's log-probability is divided by its length to this power."
     )
 
 
 @dataclass(frozen=True)
 class Config:
-    pair: str = key("de-en", "two language labels, in either order")
-    seed: Count = key(1, "of the weights, batches and noise")
-    recipe_version: Annotated[int, Meta(ge=1, le=RECIPE_VERSION)] = key(
-        RECIPE_VERSION, "of the built-in recipes; 1 gives them as release 0.1 had them"
-    )
+    """Every setting of a run."""
+
+    pair: str = key("de-en", "The two language labels, in either order.")
+    seed: Count = key(1, "The seed of the initial weights, the batches and the noise.")
     data: DataOptions = field(default_factory=DataOptions)
     text: TextOptions = field(default_factory=TextOptions)
     lexicon: LexiconOptions = field(default_factory=LexiconOptions)
@@ -287,11 +406,11 @@ class Config:
                 raise UserError(f"{name}: list the breakpoints from the run's start to its end")
 
     def schedule(self, name: str) -> Schedule:
-        """`name` is one of SCHEDULES."""
+        """Returns the value of the key `name`, which is one of SCHEDULES."""
         return operator.attrgetter(name)(self)
 
     def uses(self, name: str) -> bool:
-        """Whether that schedule ever leaves 0."""
+        """Returns whether the schedule `name` is above 0 at any point of the run."""
         schedule = self.schedule(name)
         if isinstance(schedule, tuple):
             return any(value for _, value in schedule)
@@ -303,9 +422,10 @@ class Config:
         return bool(self.data.parallel) and self.uses("parallel.weight")
 
     def with_steps(self, steps: int) -> "Config":
+        """Returns this config with another number of training steps."""
         return replace(self, train=replace(self.train, steps=steps))
 
     @property
     def languages(self) -> list[str]:
-        """Sorted, since a model translates both ways: de-en and en-de are the same run."""
+        """The two labels, sorted. A model translates both ways, so de-en and en-de are one run."""
         return sorted(self.pair.split("-"))

@@ -16,31 +16,41 @@ LEVEL, POWER = 0.05, 0.8
 
 @dataclass(frozen=True)
 class Difference:
-    """From the baseline, over the seeds that both have. One seed gives only the mean."""
+    """A row's difference from its baseline, over the seeds that both have.
+
+    Attributes:
+        mean: The mean difference. It is all that a single seed gives.
+        p: The p-value of the two-sided paired t-test.
+        detectable: The smallest true difference that this test finds at LEVEL with chance POWER.
+    """
 
     mean: float
-    p: float | None = None  # of the paired t-test, two-sided
-    detectable: float | None = None  # what that test would find at LEVEL, with chance POWER
+    p: float | None = None
+    detectable: float | None = None
 
 
 @dataclass(frozen=True)
 class Cell:
+    """One row's scores in one direction and by one metric."""
+
     row: str
     pair: str
     direction: str
     metric: Metric
-    by_seed: list[float | None]  # None has not run
+    by_seed: list[float | None]  # None stands for a seed that has not run.
     mean: float | None
-    spread: float | None  # the sample's standard deviation
+    spread: float | None  # The sample's standard deviation.
     difference: Difference | None
     published: float | None
 
 
 def directions(pair: str) -> list[str]:
+    """Returns both directions of a pair: "de-en" gives "de-en" and "en-de"."""
     return [pair, "-".join(pair.split("-")[::-1])]
 
 
 def difference(gains: Sequence[float]) -> Difference | None:
+    """Returns the statistics of each seed's gain over the baseline, or None if there are none."""
     if not gains:
         return None
     if len(set(gains)) == 1:
@@ -54,12 +64,12 @@ def difference(gains: Sequence[float]) -> Difference | None:
 
 
 def cells(pair_row: PairRow, metric: Metric, runs: Runs) -> list[Cell]:
-    """One for each direction."""
+    """Returns the row's cell for each direction."""
     return [_cell(pair_row, [direction], metric, runs) for direction in directions(pair_row.pair)]
 
 
 def mean_cell(pair_row: PairRow, metric: Metric, runs: Runs) -> Cell:
-    """Of each run's mean over both directions, which chance moves less than either."""
+    """Returns the cell for the mean of both directions, which varies less than either."""
     return _cell(pair_row, directions(pair_row.pair), metric, runs)
 
 

@@ -1,10 +1,13 @@
 """A table's cells as a Markdown page."""
 
-from collections.abc import Sequence
+import statistics
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import regex
 
 from data_prep.common.text_tables import markdown_table
+from unmt_tf.evaluation.baselines import BASELINE_TITLES, WORD_BY_WORD, baselines_of
 from unmt_tf.experiments.grid import PairRow, Table
 from unmt_tf.experiments.statistics import LEVEL, POWER, Cell, Runs, cells, mean_cell
 
@@ -28,6 +31,7 @@ def _escaped(text: str) -> str:
 
 
 def _columns(cell: Cell) -> list[str]:
+    """Returns a cell's score, difference, detectable gain and published score as text."""
     seeds = len(cell.by_seed)
     done = seeds - cell.by_seed.count(None)
     score = "not run" if cell.mean is None else f"{cell.mean:.2f}"
@@ -40,7 +44,40 @@ def _columns(cell: Cell) -> list[str]:
     return [score, change, detectable, "" if cell.published is None else f"{cell.published:g}"]
 
 
-def _grid(pair_rows: Sequence[PairRow], cells_by_row: Sequence[Sequence[Cell]]) -> str:
+def _baseline_rows(
+    pair_rows: Sequence[PairRow], cells: Sequence[Cell], runs: Runs
+) -> list[list[str]]:
+    """Returns rows for the untranslated source, and for each group's word-by-word translation.
+
+    `cells` are those of any one row, and give the directions and the metric of the columns.
+    """
+    first_rows = [pair_row for pair_row in pair_rows if not pair_row.baseline]
+    rows = {}
+    for key, title in BASELINE_TITLES.items():
+        for pair_row in first_rows:
+            is_per_group = key == WORD_BY_WORD and len(first_rows) > 1
+            name = f"{title}, by the lexicon of {pair_row.row.name}" if is_per_group else title
+            finished = [runs[job.name] for job in pair_row.jobs if job.name in runs]
+            scores = [_baseline_score(key, cell, finished) for cell in cells]
+            if any(scores):
+                columns = [text for score in scores for text in (score, "", "", "")]
+                rows[name] = [f"*{_escaped(name)}*", *columns]
+    return list(rows.values())
+
+
+def _baseline_score(key: str, cell: Cell, finished: Sequence[Mapping[str, Any]]) -> str:
+    """Returns a baseline's mean score in a cell's directions, or "" if no run has recorded it."""
+    baselines = [
+        baselines_of(run.get(direction, {})).get(key, {})
+        for run in finished
+        for direction in cell.direction.split(" and ")
+    ]
+    scores = [baseline[cell.metric] for baseline in baselines if cell.metric in baseline]
+    return f"{statistics.fmean(scores):.2f}" if scores else ""
+
+
+def _grid(pair_rows: Sequence[PairRow], cells_by_row: Sequence[Sequence[Cell]], runs: Runs) -> str:
+    """Returns one Markdown table, without the columns that no row fills."""
     rows = [[""]]
     for cell in cells_by_row[0]:
         rows[0] += [_escaped(cell.direction).replace("-", "→"), "Δ", "Detectable", "Published"]
@@ -48,12 +85,13 @@ def _grid(pair_rows: Sequence[PairRow], cells_by_row: Sequence[Sequence[Cell]]) 
         name = _escaped(pair_row.row.name)
         texts = [text for cell in of_row for text in _columns(cell)]
         rows.append([name if pair_row.baseline else f"**{name}**", *texts])
+    rows += _baseline_rows(pair_rows, cells_by_row[0], runs)
     used_columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
     return markdown_table(list(zip(*used_columns, strict=True)))
 
 
 def _notes(pair_rows: Sequence[PairRow], runs: Runs) -> list[str]:
-    """A caveat names its rows, unless it holds for all that have run."""
+    """Returns what chose the models, and each caveat with the rows that it holds for."""
     criteria, finished = [], set()
     rows_by_caveat: dict[str, list[str]] = {}
     for pair_row in pair_rows:
@@ -72,6 +110,7 @@ def _notes(pair_rows: Sequence[PairRow], runs: Runs) -> list[str]:
 
 
 def page(table: Table, pair_rows: Sequence[PairRow], runs: Runs, setting: str) -> str:
+    """Returns the table's page. `setting` is a sentence on the size and the keys of all runs."""
     parts = [f"# {_escaped(table.title)}", _escaped(setting), _METHOD]
     if any(pair_row.row.published for pair_row in pair_rows):
         parts.append(f"**Published** figures are not ours: {_escaped(table.published_on)}.")
@@ -79,8 +118,8 @@ def page(table: Table, pair_rows: Sequence[PairRow], runs: Runs, setting: str) -
         of_pair = [pair_row for pair_row in pair_rows if pair_row.pair == pair]
         for metric in table.metrics:
             parts.append(f"## {_escaped(pair)} on {of_pair[0].corpus}: {_METRICS[metric]}")
-            parts.append(_grid(of_pair, [cells(row, metric, runs) for row in of_pair]))
+            parts.append(_grid(of_pair, [cells(row, metric, runs) for row in of_pair], runs))
             parts.append("The mean of both directions:")
-            parts.append(_grid(of_pair, [[mean_cell(row, metric, runs)] for row in of_pair]))
+            parts.append(_grid(of_pair, [[mean_cell(row, metric, runs)] for row in of_pair], runs))
         parts += map(_escaped, _notes(of_pair, runs))
     return "\n\n".join(parts) + "\n"

@@ -1,12 +1,236 @@
-"""Brings what earlier releases stored up to date, in memory, when it is loaded."""
+"""Brings what earlier releases stored up to date, in memory, when it is loaded.
 
+No other module knows an earlier format. Releases 0.1 and 0.2 both wrote format 1, which stores some
+config keys under other names, and whose runs do not record the folders of their prepared data.
+Nothing here writes a file.
+"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from unmt_tf.config.aliases import with_current_names
+from data_prep.common.errors import UserError
+from data_prep.common.files import read_json, sha256
+from data_prep.common.options import DEFAULT_CACHE, DataOptions
+from data_prep.stages.cache import PREPARED, is_complete, read_notices, short_hash
+from unmt_tf.config.keys import baseline
+
+Json = dict[str, Any]
+
+# The current name of each key that format 1 stores under another.
+RENAMED_KEYS = {
+    "text.carry_names": "text.copy_names",
+    "text.pieces": "text.vocabulary_size",
+    "text.most_lines": "text.max_lines",
+    "model.tables": "model.embeddings",
+    "model.table_start": "model.embedding_init",
+    "model.private_layers": "model.language_specific_layers",
+    "model.private_attention_output": "model.language_specific_attention_output",
+    "model.private_decoder": "model.language_specific_decoder",
+    "reg.reading": "reg.variant",
+    "train.most_passes": "train.max_passes",
+}
+_STORED_KEYS = {current: stored for stored, current in RENAMED_KEYS.items()}
+_LEXICON_KEYS = (
+    "method size stem spelling window refinements phrases vector_epochs temperature insertions "
+    "unmatched"
+).split()
 
 
-def migrate_card(content: dict[str, Any]) -> dict[str, Any]:
+def migrate_card(content: Json) -> Json:
     """Returns the content of a model's `model.json` in the current format."""
     if content["format"] > 1 or not isinstance(content.get("model"), dict):
         return content
-    return content | {"model": with_current_names(content["model"], "model.")}
+    shape = {
+        RENAMED_KEYS.get(f"model.{key}", key).removeprefix("model."): value
+        for key, value in content["model"].items()
+    }
+    return content | {"model": shape}
+
+
+def format_1_job_hash(values: Mapping[str, Any], text: object, code: list[str]) -> str:
+    """Returns the hash that ends the name of a table's run in format 1.
+
+    `values` are the keys that differ from the baseline, with files given by their paths. `text`
+    identifies the corpus, and `code` has the hash of a user's regularizer, if there is one.
+    """
+    return short_hash([_renamed(values, _STORED_KEYS), text, *code])[:8]
+
+
+def migrate_record(content: Json, run: Path) -> Json:
+    """Returns the content of `run.json` in the current format.
+
+    The folders of the prepared data are looked for in the cache. If any is missing, the record
+    names none, and the run prepares its data again when it resumes.
+    """
+    if content["format"] > 1:
+        return content
+    config = {**baseline(), **_renamed(content["config"], RENAMED_KEYS)}
+    config.pop("recipe_version", None)
+    if "cleaning" not in content.get("stages", {}):
+        # Release 0.1 did no cleaning, and read every file as plain lines.
+        config["data.clean"] = False
+        if config["data.mono"]:
+            config["data.mono_format"] = config["data.mono_format"] or ["lines"]
+    record = {"config": config, "data": content["data"], "versions": content["versions"]}
+    # `quick` was the default, and stood for `teacher` on a large text.
+    if "-quick-" in run.name:
+        has_teacher = config["lexicon.method"] == "teacher"
+        record |= {"recipe": "teacher" if has_teacher else None, "is_automatic": True}
+    for cache in _caches(config["data.cache"]):
+        if folders := _find_folders(cache, config, content, run):
+            record |= {"cache": str(cache.absolute()), "prepared": folders}
+            record["caveats"] = _caveats(cache, folders, content["data"], run)
+            record["pretraining"] = _pretraining_name(config, content, folders, run)
+    return record
+
+
+def _renamed(values: Mapping[str, Any], names: Mapping[str, str]) -> Json:
+    return {names.get(key, key): value for key, value in values.items()}
+
+
+def _caches(setting: str) -> list[Path]:
+    """Returns where a run's cache may be. Release 0.1 ignored XDG_CACHE_HOME."""
+    folder = DataOptions(cache=setting).cache_folder
+    return [Path(os.path.expanduser(setting)), folder] if setting == DEFAULT_CACHE else [folder]
+
+
+def _find_folders(cache: Path, config: Json, content: Json, run: Path) -> Json | None:
+    """Returns the run's prepared folders by their role, or None if the cache lacks any."""
+    text_files = {name: digest for name, digest in content["data"].items() if "train." in name}
+    for corpus in sorted(cache.glob(f"{PREPARED}/corpus-*")):
+        if not all((corpus / name).is_file() for name in text_files):
+            continue
+        try:
+            folders = _folders_made_from(corpus, config, content, run)
+        except OSError:  # A file that one of the names depends on is not there.
+            continue
+        paths = [corpus.with_name(name.partition("/")[0]) for name in folders.values()]
+        if all(map(is_complete, paths)) and all(
+            sha256(corpus / name) == digest
+            for name, digest in content["data"].items()
+            if (corpus / name).is_file()
+        ):
+            return folders
+    return None
+
+
+def _folders_made_from(corpus: Path, config: Json, content: Json, run: Path) -> Json:
+    """Returns the names that the stages of format 1 gave to what they made from `corpus`."""
+    hashes, versions = content["data"], content.get("stages", {})
+    languages = sorted(config["pair"].split("-"))
+
+    def name(stage: str, *inputs: object) -> str:
+        return f"{stage}-{short_hash([versions.get(stage, 1), inputs])}"
+
+    def in_one_folder(folder: str) -> Json:
+        roles = {"ids": folder, "pipeline": folder, "embeddings": f"{folder}/embeddings.npy"}
+        return roles | {"synthetic": folder}
+
+    tokenizer, width = config["text.tokenizer"], config["model.width"]
+    text = name("text", corpus.name, tokenizer, config["text.min_count"])
+    given = []
+    if bilingual := {k: hashes[k] for k in ("dictionary", "parallel", "encoder") if k in hashes}:
+        encoded = [
+            name("encoder", language, tokenizer, sha256(cased), bilingual["encoder"])
+            for language in (languages if "encoder" in bilingual else [])
+            for cased in [corpus.with_name(text) / f"cased.{language}"]
+        ]
+        given = [name("given", text, bilingual, *encoded)]
+
+    if config["train.init"] is not None:
+        files = [sha256(path) for path in _pipeline_files(run / "init", languages)]
+        folders = in_one_folder(name("inherited", corpus.name, files))
+        del folders["embeddings"]
+        if not any(corpus.with_name(folders["ids"]).glob("start.*")):
+            del folders["synthetic"]
+    elif config["lexicon.method"] == "teacher":
+        options = [
+            config[key] for key in ("text.max_tokens", "teacher.rounds", "teacher.sentences")
+        ]
+        teacher = name("teacher", *(given or [text]), *options)
+        folders = in_one_folder(name("student", teacher, config["text.vocabulary_size"], width))
+    else:
+        rules = {key: config[f"text.{key}"] for key in ("lower", "categories")}
+        rules["carry_names"] = config["text.copy_names"]
+        kind = [config["text.vocabulary"], config["text.vocabulary_size"]]
+        # With public weights the name differs, and the data is prepared again.
+        vocabulary = name("vocabulary", text, *kind, rules, None)
+        initialization = config["model.embedding_init"]
+        has_vectors = initialization in ("vectors", "monolingual")
+        origin: list[object] = [config["lexicon.vector_epochs"]]
+        if config["data.vectors"]:
+            files = {key: digest for key, digest in hashes.items() if key.startswith("vectors.")}
+            origin = [files, [config["data.encoding"], config["data.encoding_errors"]]]
+        vectors = name("vectors", text, width if has_vectors else 128, *origin)
+        lexicon_options = {key: config[f"lexicon.{key}"] for key in _LEXICON_KEYS}
+        limits = [config["text.max_tokens"], config["text.max_lines"]]
+        if "ids" not in versions:  # Release 0.1 wrote everything else into one folder.
+            folders = in_one_folder(name("start", vocabulary, vectors, lexicon_options, limits))
+            if initialization == "monolingual":
+                folders["embeddings"] = f"{folders['ids']}/monolingual.npy"
+        else:
+            ids = name("ids", vocabulary, *limits)
+            insertions = lexicon_options.pop("insertions")
+            lexicon = name("lexicon", ids, vectors, lexicon_options, *given)
+            folders = {"ids": ids, "pipeline": lexicon if "lexicon" in versions else ids}
+            folders["embeddings"] = f"{lexicon}/embeddings.npy"
+            if initialization == "monolingual":
+                folders["embeddings"] = f"{name('monolingual', ids, vectors)}/monolingual.npy"
+            if "synthetic" in versions:
+                folders["synthetic"] = name("synthetic", lexicon, insertions)
+        if not has_vectors:
+            del folders["embeddings"]
+    if "parallel" in hashes:
+        folders["parallel"] = name("parallel", folders["pipeline"], hashes["parallel"])
+    return folders | {"corpus": corpus.name}
+
+
+def _pipeline_files(model: Path, languages: list[str]) -> list[Path]:
+    by_language = [path for label in languages for path in model.glob(f"*.{label}.*")]
+    return [model / "pipeline.json", *sorted(by_language), *sorted(model.glob("vocabulary.*"))]
+
+
+def _caveats(cache: Path, folders: Json, hashes: Json, run: Path) -> list[str]:
+    """Returns the caveats of the run's data, which format 1 keeps only on the model's card."""
+    try:
+        card = read_json(run / "last" / "model.json")
+        return [caveat for caveat in card["caveats"] if not caveat.startswith("the model fails")]
+    except (OSError, UserError, KeyError):
+        caveats = read_notices(cache / PREPARED / folders["pipeline"]).caveats
+    if hashes.keys() & {"dictionary", "parallel", "encoder"}:
+        caveats.append("this is not unsupervised: training had bilingual data")
+    if any(name.startswith("vectors.") for name in hashes):
+        caveats.append("the embeddings start from --vectors, so outside text was used")
+    return caveats
+
+
+def _pretraining_name(config: Json, content: Json, folders: Json, run: Path) -> str | None:
+    """Returns the name that format 1 gave to the run's pre-training in the cache, if it has one."""
+    if not config["pretraining.steps"]:
+        return None
+    kept = ("seed", "model.", "pretraining.", "train.label_smoothing", "train.buckets")
+    not_hashed = ("data.", "teacher.", "parallel.", "recipe_version") + tuple(
+        f"train.{key}"
+        for key in "steps max_passes minutes packing sampled_softmax accumulation precision "
+        "log_every checkpoint_every checkpoints_kept".split()
+    )
+    values = {}
+    for key in _renamed(content["config"], RENAMED_KEYS):
+        if key.startswith("optimizer."):
+            values[key] = config[f"pretraining.{key}"]
+        elif not key.startswith(not_hashed):
+            values[key] = config[key] if key.startswith(kept) else baseline()[key]
+    values |= {
+        "pair": "-".join(sorted(config["pair"].split("-"))),
+        "pretraining.weight": 1.0,
+        "denoising.weight": 0.0,
+        "back_translation.weight": 0.0,
+        "reg.name": "none",
+        "given vectors or weights": bool(config["data.vectors"] or config["data.pretrained"]),
+    }
+    data = folders.get("embeddings", folders["ids"]).partition("/")[0]
+    initial_weights = sha256(run / "init" / "model.weights.h5") if config["train.init"] else None
+    digest = short_hash([_renamed(values, _STORED_KEYS), data, initial_weights])
+    return f"{config['pretraining.objective']}-{digest}"

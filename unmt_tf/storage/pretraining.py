@@ -6,8 +6,7 @@ from pathlib import Path
 from data_prep.common.files import sha256
 from data_prep.stages.cache import short_hash
 from data_prep.stages.prepared import Prepared
-from unmt_tf.config.aliases import ADDED_LATER, with_released_names
-from unmt_tf.config.keys import defaults
+from unmt_tf.config.keys import values_to_hash
 from unmt_tf.config.schema import (
     BackTranslationConfig,
     Config,
@@ -18,6 +17,7 @@ from unmt_tf.config.schema import (
 from unmt_tf.storage.models import CARD, WEIGHTS, read_card
 from unmt_tf.storage.runs import LAST, defining_keys
 
+PRETRAINED = "pretrained"  # The folder of the cache that holds the pre-trainings.
 _SHARED_TRAIN_KEYS = (
     "label_smoothing",
     "buckets",
@@ -29,7 +29,11 @@ _SHARED_TRAIN_KEYS = (
 
 
 def phase_config(config: Config) -> Config:
-    """All that only translation training reads is at its default, and so changes no hash."""
+    """Returns the config of a run's pre-training.
+
+    Keys that only translation training reads are at their defaults, so runs that differ only in
+    those share one pre-training.
+    """
     shared = {key: getattr(config.train, key) for key in _SHARED_TRAIN_KEYS}
     return Config(
         config.pair,
@@ -45,18 +49,17 @@ def phase_config(config: Config) -> Config:
     )
 
 
-def cache_folder(phase: Config, data: Prepared, initial_model: Path | None) -> Path:
+def folder_name(config: Config, data: Prepared, initial_model: Path | None) -> str | None:
+    """Returns the name of a run's pre-training in the cache, or None if the run has none."""
+    if not config.pretraining.steps:
+        return None
     initial_weights = sha256(initial_model / WEIGHTS) if initial_model else None
-    # Later keys count only off their default, so that they leave a cached pre-training in use.
-    keys = {
-        key: value
-        for key, value in defining_keys(phase).items()
-        if not (key.startswith(ADDED_LATER) and value == defaults()[key])
-    }
-    inputs = [with_released_names(keys), data.identity, initial_weights]
-    name = f"{phase.pretraining.objective}-{short_hash(inputs)}"
-    return phase.data.cache_folder / "pretrained" / name
+    public_weights = data.external_hashes.get("pretrained")
+    values = values_to_hash(defining_keys(phase_config(config)))
+    digest = short_hash([values, data.identity, initial_weights, public_weights])
+    return f"{config.pretraining.objective}-{digest}"
 
 
 def is_finished(folder: Path, phase: Config) -> bool:
+    """Returns whether the pre-training in `folder` has taken all the steps of its config."""
     return (folder / LAST / CARD).exists() and read_card(folder / LAST).step == phase.train.steps

@@ -1,4 +1,4 @@
-"""A run's phases, each through the one loop: pre-training if the recipe has it, then Eq. 6."""
+"""A run's phases: pre-training if the recipe has it, and then Eq. 6. Both use the same loop."""
 
 import contextlib
 import gc
@@ -9,25 +9,30 @@ from data_prep.common.locks import locked_folder
 from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import Config
 from unmt_tf.storage import pretraining
-from unmt_tf.storage.runs import CHECKPOINTS, INIT, LAST
+from unmt_tf.storage.runs import CHECKPOINTS, INIT, LAST, Record
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.loop import Loop
 
 log = logging.getLogger(__name__)
 
 
-def train(run: Path, config: Config, data: Prepared, cluster: Cluster) -> None:
+def train(run: Path, record: Record, data: Prepared, cluster: Cluster) -> None:
+    """Takes the run from its last checkpoint, or from the start, to its last step."""
+    config = record.config
     initial_model = None if config.train.init is None else run / INIT
-    is_resuming = any((run / CHECKPOINTS).glob("step-*"))
-    if config.pretraining.steps and not is_resuming:
-        initial_model = _pretrain(config, data, cluster, initial_model)
+    has_checkpoint = any((run / CHECKPOINTS).glob("step-*"))
+    if record.pretraining and not has_checkpoint:
+        cache = data.corpus_folder.parents[1]
+        folder = cache / pretraining.PRETRAINED / record.pretraining
+        _pretrain(folder, pretraining.phase_config(config), data, cluster, initial_model)
+        initial_model = folder / LAST
     Loop(run, config, data, cluster, initial_model).train()
 
 
-def _pretrain(config: Config, data: Prepared, cluster: Cluster, initial_model: Path | None) -> Path:
-    """The model that pre-training ends with. Runs that would pre-train alike share it."""
-    phase = pretraining.phase_config(config)
-    folder = pretraining.cache_folder(phase, data, initial_model)
+def _pretrain(
+    folder: Path, phase: Config, data: Prepared, cluster: Cluster, initial_model: Path | None
+) -> None:
+    """Finishes the pre-training in `folder`, or waits for the process that is running it."""
 
     def say_waiting(holder: str) -> None:
         log.info("Waiting for %s, which is pre-training in %s", holder, folder)
@@ -37,8 +42,7 @@ def _pretrain(config: Config, data: Prepared, cluster: Cluster, initial_model: P
         if pretraining.is_finished(folder, phase):
             log.info("Reusing the pre-training in %s", folder)
         else:
-            log.info("Pre-training by %s, in %s", config.pretraining.objective, folder)
+            log.info("Pre-training by %s, in %s", phase.pretraining.objective, folder)
             Loop(folder, phase, data, cluster, initial_model, validates=False).train()
             gc.collect()
         cluster.wait()
-    return folder / LAST

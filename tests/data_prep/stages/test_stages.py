@@ -1,95 +1,22 @@
 import dataclasses
-import errno
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from hypothesis import given
-from hypothesis import strategies as st
 
-from data_prep.common import id_arrays as store
-from data_prep.common.files import read_json, sha256, write_json, written_atomically
+from data_prep.common.files import sha256
 from data_prep.common.lines import stored_lines
-from data_prep.common.locks import locked
-from data_prep.common.options import DataOptions, LanguageFile, LexiconOptions, TextOptions
+from data_prep.common.options import DataOptions, LanguageFile, TextOptions
 from data_prep.corpora import open_corpus
 from data_prep.lexicon.vec_files import at_width
-from data_prep.stages.cache import Stage, keeping_versions
-from data_prep.stages.prepare import Needs, prepare
+from data_prep.stages.cache import Stage
+from data_prep.stages.prepare import prepare
+from data_prep.stages.settings import Settings
 from data_prep.tokenization.tokens import GLUE
 from tests.support import toy
-from tests.support.base import ROOT, TestCase, compose
+from tests.support.base import TestCase, compose
 from unmt_tf.api.preparation import prepare_data
-
-
-class StoreTest(TestCase):
-    @given(st.lists(st.lists(st.integers(-1, 2**31 - 1), max_size=4), max_size=9))
-    def test_sentences_come_back_across_blocks(self, sentences):
-        sentences = [*sentences, [7]]
-        with mock.patch.object(store, "_BLOCK", 3):
-            store.write_sentences(self.folder / "a", iter(sentences))
-        stored = store.Sentences(self.folder / "a")
-        self.assertEqual([stored[i].tolist() for i in range(len(stored))], sentences)
-
-
-class FilesTest(TestCase):
-    def test_a_failed_write_leaves_the_old_file_alone(self):
-        path = self.file("a", "old")
-        with self.assertRaises(OSError), written_atomically(path) as aside:
-            aside.write_text("half")
-            raise OSError
-        self.assertEqual([path.read_text() for path in self.folder.iterdir()], ["old"])
-
-    def test_two_writers_of_one_file_both_end_well(self):
-        path = self.folder / "a[1].txt"
-        with written_atomically(path) as first:
-            first.write_text("first")
-            with written_atomically(path) as second:
-                second.write_text("second")
-            self.assertEqual(path.read_text(), "second")
-        self.assertEqual([path.read_text() for path in self.folder.iterdir()], ["first"])
-
-    def test_what_a_killed_writer_left_goes_with_the_next_write(self):
-        path = self.folder / "a[1].txt"
-        code = f"""import os, pathlib, data_prep.common.files
-with data_prep.common.files.written_atomically(pathlib.Path({str(path)!r})) as aside:
-    aside.touch(), os._exit(0)"""
-        subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
-        self.assertLen(list(self.folder.glob(".partial.*")), 1)
-        write_json(path, 1)
-        self.assertEqual(list(self.folder.iterdir()), [path])
-
-    @TestCase.cases(read_only=errno.EROFS, forbidden=errno.EACCES)
-    def test_a_place_that_cannot_be_written_is_named(self, number):
-        path = self.folder / "runs" / "a"
-        error = OSError(number, os.strerror(number), str(path.parent))
-        with mock.patch.object(Path, "mkdir", side_effect=error):
-            with self.assertRefused(path, error.strerror):
-                write_json(path, 1)
-            with self.assertRefused(path.parent, error.strerror), locked(path):
-                pass
-
-    def test_a_file_that_cannot_be_read_is_not_blamed_on_the_one_being_written(self):
-        with self.assertRaises(PermissionError), written_atomically(self.folder / "out"):
-            raise PermissionError(errno.EACCES, "Permission denied", str(self.folder / "in"))
-
-    def test_the_default_cache_follows_xdg(self):
-        home = Path("~/.cache/unmt_tf").expanduser()
-        for caches, expected in [(self.folder, self.folder / "unmt_tf"), ("", home), ("x", home)]:
-            with mock.patch.dict(os.environ, XDG_CACHE_HOME=str(caches)):
-                self.assertEqual(DataOptions().cache_folder, expected)
-                self.assertEqual(DataOptions(cache="mine").cache_folder, Path("mine"))
-
-    def test_a_newer_format_is_refused(self):
-        write_json(self.folder / "a", {"format": 2})
-        with self.assertRefused("format 2", "upgrade"):
-            read_json(self.folder / "a", newest_format=1)
-        with self.assertRefused("no format number"):
-            read_json(self.file("b", "{}"), newest_format=1)
 
 
 class StageTest(TestCase):
@@ -108,17 +35,10 @@ class StageTest(TestCase):
 
         return Stage("a", "testing", version).run(self.folder, [], write) / "result"
 
-    def test_a_new_version_runs_again_but_a_run_that_has_begun_keeps_the_old(self):
-        with keeping_versions({}) as began_with:
-            old = self.result(1)
-        self.assertEqual(self.result(2).read_text(), "version 2")
-        with keeping_versions(began_with) as used:
-            self.assertEqual(self.result(2).read_text(), "version 1")
-        self.assertEqual(used, {"a": 1})
-        shutil.rmtree(old.parent)
-        with keeping_versions(began_with) as used:
-            self.assertEqual(self.result(2).read_text(), "version 2")
-        self.assertEqual(used, {"a": 2})
+    def test_a_new_version_runs_again_and_leaves_the_old_result(self):
+        results = [self.result(version).read_text() for version in (1, 2)]
+        self.assertEqual(results, ["version 1", "version 2"])
+        self.assertLen(list(self.folder.glob("prepared/a-*")), 2)
 
     def test_a_folder_that_has_lost_a_part_is_made_again(self):
         for damage in (
@@ -155,9 +75,9 @@ class PrepareTest(TestCase):
             f"{n}={self.file(n, chr(10).join(t))}" for n, t in (("aa", first), ("bb", second))
         ]
         files = {name: tuple(map(LanguageFile.parse, flags)) for name, flags in sets.items()}
-        data = DataOptions(cache=str(self.folder), **files)
+        data = DataOptions(cache=str(self.folder), mono_format=("lines",), **files)
         corpus, text = open_corpus(toy.LANGUAGES, data), text or TextOptions()
-        return prepare(corpus, toy.LANGUAGES, data, text, LexiconOptions(), Needs(vector_width=8))
+        return prepare(corpus, Settings(toy.LANGUAGES, data, text, width=8))
 
     def test_fifty_lines_shrink_the_vocabulary_with_a_notice(self):
         texts = [toy.lines("mono", language)[:50] for language in toy.LANGUAGES]
@@ -183,7 +103,7 @@ class PrepareTest(TestCase):
         with self.assertLogs("data_prep", "INFO") as logs:
             data = self.prepare([*first, "Yes."], second, dev=dev)
         self.assertEqual(list(stored_lines(data.corpus_folder / "train.aa")), first)
-        self.assertIn("aa: 1 lines dropped", "".join(logs.output))
+        self.assertIn("aa: 1 of 51 lines dropped", "".join(logs.output))
 
     def test_a_text_on_one_line_holds_out_sentences(self):
         first, second = (toy.lines("mono", language)[:50] for language in toy.LANGUAGES)
@@ -262,7 +182,7 @@ class PrepareTest(TestCase):
 
 
 class NeededStagesTest(TestCase):
-    ALWAYS = ["cleaning", "corpus", "text", "vocabulary", "ids"]
+    ALWAYS = ["cleaning", "corpus", "tokens", "vocabulary", "pairs"]
 
     @TestCase.cases(
         random=("random", "small", {}, []),
@@ -272,9 +192,9 @@ class NeededStagesTest(TestCase):
             "rwth-online",
             "small",
             {"model.embedding_init": "monolingual"},
-            ["vectors", "monolingual"],
+            ["vectors"],
         ),
-        quick=("quick", "small", {}, ["vectors", "lexicon", "synthetic"]),
+        quick=("quick", "small", {}, ["vectors", "lexicon"]),
     )
     def test_a_recipe_runs_only_the_stages_that_it_uses(self, case):
         recipe, size, keys, further_stages = case
@@ -288,4 +208,4 @@ class NeededStagesTest(TestCase):
         self.assertCountEqual(stages, self.ALWAYS + further_stages)
         self.assertEqual(data.pipeline.has_lexicon, "lexicon" in stages)
         self.assertEqual(data.embeddings() is not None, "vectors" in stages)
-        self.assertEqual(data.synthetic() is not None, "synthetic" in stages)
+        self.assertEqual(data.synthetic() is not None, recipe == "quick")

@@ -1,49 +1,54 @@
-"""The choice of a recipe by the length of the text."""
+"""How `auto` chooses a recipe, and that every command agrees on it."""
 
-import dataclasses
 from unittest import mock
 
-from data_prep.common.files import write_json
-from data_prep.corpora import open_corpus
 from tests.support import toy
 from tests.support.base import TestCase
-from unmt_tf.api import long_text
-from unmt_tf.config.keys import to_flat
+from unmt_tf.api import planning
 from unmt_tf.config.request import Request
-from unmt_tf.storage import runs
 
 
-class LongTextTest(TestCase):
-    def recipe(self, words, recipe="quick", size=None, settings=(), run=None):
-        request = Request(recipe, size, "none", self.values(), settings)
-        corpus = open_corpus(request.config.languages, request.config.data)
-        with mock.patch.object(long_text, "LONG_TEXT", words):
-            return long_text.suited_to_text(request, corpus, run).recipe
-
-    def values(self):
-        keys = ("pair", "data.")
-        return {key: value for key, value in toy.request().values.items() if key.startswith(keys)}
+class AutoRecipeTest(TestCase):
+    def plan(self, words, recipe="auto", size=None, settings=()):
+        values = {k: v for k, v in toy.request().values.items() if k.startswith(("pair", "data."))}
+        with mock.patch.object(planning, "LONG_TEXT", words):
+            return planning.make_plan(Request(recipe, size, "none", values, settings))
 
     def test_the_shorter_text_decides(self):
-        kept = long_text.inspect_text(toy.config()).kept
-        words = min(size.words for size in kept.values())
-        self.assertEqual(self.recipe(words), "teacher")
-        self.assertEqual(self.recipe(words, "strong"), "teacher-strong")
-        self.assertEqual(self.recipe(words + 1), "quick")
+        words = min(size.words for size in planning.inspect_text(toy.config()).kept.values())
+        self.assertEqual(self.plan(words).recipe, "teacher")
+        self.assertEqual(self.plan(words + 1).recipe, "quick")
 
-    @TestCase.cases(
-        a_size={"size": "small"},
-        another_recipe={"recipe": "basic"},
-        a_key_of_the_lexicon={"settings": ["lexicon.phrases=10"]},
-        another_vocabulary={"settings": ["text.vocabulary=joint_bpe"]},
-        a_first_model={"settings": ["train.init=model"]},
-    )
-    def test_what_the_user_gave_keeps_its_effect(self, given):
-        self.assertEqual(self.recipe(1, **given), given.get("recipe", "quick"))
+    def test_the_run_is_named_after_the_chosen_recipe_and_has_its_config(self):
+        plan = self.plan(1)
+        self.assertEqual(plan.request.run_name, "own-aa-bb-teacher-small-none-1")
+        self.assertEqual(plan.config, self.plan(1, "teacher").config)
 
-    @TestCase.cases(begun_without=("quick", 1), begun_with=("teacher", 10**9))
-    def test_a_run_resumes_as_it_began(self, case):
-        began, words = case
-        config = dataclasses.replace(toy.request(), recipe=began).config
-        write_json(self.folder / runs.RECORD, {"format": 1, "config": to_flat(config)})
-        self.assertEqual(self.recipe(words, run=self.folder), began)
+    def test_writing_the_default_size_changes_nothing(self):
+        self.assertEqual(self.plan(1, size="small").config, self.plan(1).config)
+
+    @TestCase.cases(quick="quick", strong="strong", basic="basic")
+    def test_a_named_recipe_never_turns_into_another(self, recipe):
+        plan = self.plan(1, recipe)
+        self.assertEqual((plan.recipe, plan.config.lexicon.method), (recipe, "cooccurrence"))
+
+    @TestCase.cases(lexicon="lexicon.phrases=10", vocabulary="text.vocabulary=joint_bpe")
+    def test_a_recipe_that_would_ignore_a_setting_is_not_chosen(self, setting):
+        self.assertEqual(self.plan(1, settings=[setting]).recipe, "quick")
+
+    def test_a_built_in_corpus_is_not_downloaded_to_choose(self):
+        for corpus, recipe in [("demo", "quick"), ("novels", "teacher"), ("wmt", "quick")]:
+            values = {"data.corpus": corpus, "data.cache": str(self.folder)}
+            self.assertEqual(planning.make_plan(Request(values=values)).recipe, recipe)
+        self.assertEmpty(list(self.folder.iterdir()))
+
+
+class LengthTest(TestCase):
+    def test_the_length_follows_the_text_up_to_the_recipes(self):
+        def steps(**overrides):
+            return planning.fit_length(toy.config(**overrides), toy.prepared()).train.steps
+
+        tokens = max(len(text.ids) + len(text) for text in toy.prepared().real())
+        self.assertNear(steps(train__max_passes=5), 5 * tokens / 200, 1)
+        self.assertEqual([steps(train__max_passes=n) for n in (0.1, 999)], [300, 2500])
+        self.assertEqual(steps(train__steps=77_777), 77_777)

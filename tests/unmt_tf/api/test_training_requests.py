@@ -1,23 +1,17 @@
 """Whole requests, with a stand-in for the step."""
 
 import contextlib
-import dataclasses
 import itertools
-import json
-import shutil
 from unittest import mock
 
 import yaml
 
-from data_prep.common.files import read_json, write_json
 from data_prep.common.options import LanguageFile
-from data_prep.stages import tokens
 from tests.support import shell, toy
 from tests.support.base import TestCase
 from unmt_tf import api
 from unmt_tf.api.evaluation import evaluate_saved
 from unmt_tf.config import files
-from unmt_tf.storage import runs
 from unmt_tf.training.learner import Learner
 from unmt_tf.training.step import LEFT_OUT, Report
 
@@ -36,7 +30,7 @@ class RequestTest(TestCase):
         mono = {language: toy.folder() / f"mono.{language}" for language in toy.LANGUAGES}
         return api.train("aa-bb", reg="none", recipe=recipe, mono=mono, run=run)
 
-    def test_the_recipe_is_read_once_also_to_carry_on_from_a_model(self):
+    def test_the_recipe_is_read_once_also_to_start_from_a_model(self):
         for run, keys in (("first", {}), ("second", {"train.init": "first"})):
             with mock.patch.object(files, "read_yaml", wraps=files.read_yaml) as read:
                 self.train("basic", run, **keys)
@@ -52,38 +46,6 @@ class RequestTest(TestCase):
         with self.assertLogs("unmt_tf") as logs:
             api.train("aa-bb", reg="none", recipe="basic", mono=mono, settings=keys)
         self.assertEqual("".join(logs.output).count("find no room"), warnings)
-
-    def test_a_finished_run_answers_without_writing_to_its_folder(self):
-        run = self.train("basic", "run")
-        runs.store_result(run, runs.read_config(run), "its scores", {})
-        before = {path: path.stat().st_mtime_ns for path in [run, *run.rglob("*")]}
-        with mock.patch.object(runs, "exclusively", side_effect=PermissionError):
-            self.assertEqual(self.train("basic", "run"), run)
-        self.assertEqual({path: path.stat().st_mtime_ns for path in [run, *run.rglob("*")]}, before)
-
-    def test_a_run_resumes_on_its_data_though_a_stage_has_changed(self):
-        self.train("basic", "run")
-        changed = dataclasses.replace(tokens.STAGE, version=tokens.STAGE.version + 1)
-        with mock.patch.object(tokens, "STAGE", changed), self.assertLogs("data_prep") as logs:
-            self.train("basic", "run")
-        self.assertNotIn("Preparing", "".join(logs.output))
-
-    def test_a_run_of_the_release_resumes_on_its_uncleaned_text_even_without_the_cache(self):
-        lines = [json.dumps({"text": line}) for line in toy.lines("mono", "aa")[:100]]
-        mono = {"aa": self.file("aa.jsonl", "\n".join(lines * 2)), "bb": toy.folder() / "dev.bb"}
-        keys = toy.SMALL_MODEL | {"data.cache": "cache", "train.steps": 1}
-
-        def train(run, **more_keys):
-            api.train("aa-bb", recipe="random", mono=mono, run=run, settings=keys | more_keys)
-            return read_json(self.folder / run / "run.json")
-
-        as_released = train("old", **{"data.clean": False, "data.mono_format": ["lines"]})
-        del as_released["stages"]
-        write_json(self.folder / "old" / "run.json", as_released)
-        shutil.rmtree("cache")
-        for steps in (2, 3):
-            self.assertEqual(train("old", **{"train.steps": steps})["data"], as_released["data"])
-        self.assertNotEqual(train("new")["data"], as_released["data"])
 
     def test_a_model_without_a_lexicon_does_not_claim_one(self):
         run = self.train("random", "run", **{"search.beam": 1, "text.vocabulary_size": 200})

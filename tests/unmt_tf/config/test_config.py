@@ -1,13 +1,11 @@
-import itertools
 from unittest import mock
 
 import yaml
 
 from data_prep.common.errors import UserError
 from tests.support.base import TestCase, compose
-from unmt_tf.config.aliases import CURRENT_NAME
 from unmt_tf.config.files import choices
-from unmt_tf.config.keys import from_flat, to_flat, to_json
+from unmt_tf.config.keys import baseline, defaults, from_flat, to_flat, to_json
 from unmt_tf.config.regularizers import REGULARIZERS
 from unmt_tf.config.request import SIZES, Request
 
@@ -21,6 +19,9 @@ class ConfigTest(TestCase):
                     config = compose(recipe, size, reg)
                     self.assertEqual(config.reg.name, reg)
                     self.assertEqual(from_flat(to_flat(config)), config)
+
+    def test_every_key_has_a_baseline_for_hashes(self):
+        self.assertContainsSubset(defaults(), baseline())
 
     def test_later_layers_win(self):
         text = "seed: 5\nmodel: {layers: 3, heads: 2}\nsmall: {model: {layers: 1, width: 8}}\n"
@@ -46,6 +47,7 @@ class ConfigTest(TestCase):
         regularizer=("reg.name=bag", "autoencoder, bow"),
         breakpoints=("reg.weight=[[1, 0], [0, 1]]", "breakpoints"),
         not_utf_8=("data.cache=b\udcfccher", "not UTF-8"),
+        former_name=("text.pieces=9", "unknown config key"),
         pair=("pair=de-de", "two different"),
     )
     def test_a_mistake_names_its_cause(self, case):
@@ -105,27 +107,29 @@ class ConfigTest(TestCase):
 class NothingSilentTest(TestCase):
     def messages(self, recipe, *assignments, **options):
         with mock.patch("unmt_tf.config.request.log") as log:
-            request = Request(recipe, assignments=assignments, **options)
-            request.warn_of_surprises()
-            request.note_length()
+            Request(recipe, assignments=assignments, **options).log_warnings()
         return "\n".join(call.args[0] for call in log.method_calls)
 
     @TestCase.cases(
-        warmup=("rwth-online optimizer.warmup=200", "optimizer.rate=0.0015, which becomes 0"),
-        tokens=("rwth-online denoising.batch_tokens=9", "denoising.batch_sentences=16, which"),
-        steps=("basic train.steps=9", "train.max_passes=20, which becomes 0"),
+        warmup=("rwth-online optimizer.warmup=200", "optimizer.rate=0.0015 is not used"),
+        tokens=("rwth-online denoising.batch_tokens=9", "denoising.batch_sentences=16 is not used"),
+        packing=("quick train.buckets=2", "train.packing is not used"),
         both=("basic optimizer.warmup=9 optimizer.rate=0.1", "optimizer.warmup has no effect"),
         share=("basic back_translation.word_by_word=5", "word_by_word is a share from 0 to 1"),
         curve=("basic back_translation.noisy=[[0,40],[1,0]]", "noisy is a share from 0 to 1"),
-        inherited=("basic train.init=a text.pieces=9", "text.vocabulary_size has no effect"),
+        inherited=(
+            "basic train.init=a text.vocabulary_size=9",
+            "text.vocabulary_size has no effect",
+        ),
         teacher=("teacher lexicon.stem=3", "lexicon.stem has no effect"),
         ahead=("basic back_translation.ahead=3", "ahead has no effect"),
     )
     def test_a_setting_that_changes_another_or_does_nothing_is_named(self, case):
         self.assertIn(case[1], self.messages(*case[0].split()))
 
-    def test_it_keeps_its_released_effect(self):
+    def test_a_key_switches_off_its_alternative(self):
         self.assertEqual(compose("quick", assignments=["optimizer.warmup=200"]).optimizer.rate, 0)
+        self.assertEqual(compose("quick", assignments=["train.buckets=2"]).train.packing, 0)
 
     def test_a_users_recipe_is_named_for_it_too_and_so_is_a_flag_that_loses(self):
         recipe = self.file("a.yaml", "base: rwth-online\noptimizer: {warmup: 9}")
@@ -133,7 +137,7 @@ class NothingSilentTest(TestCase):
         self.assertIn("--set seed wins", self.messages("basic", "seed=2", values={"seed": 3}))
         self.assertIn("--set reg.name wins", self.messages("basic", "reg.name=gan", reg="bow"))
 
-    def test_no_built_in_recipe_and_no_printed_config_has_a_surprise(self):
+    def test_no_built_in_recipe_and_no_printed_config_gets_a_warning(self):
         for recipe in choices("recipe"):
             printed = self.file("a.yaml", yaml.safe_dump(to_json(compose(recipe))))
             self.assertEqual(self.messages(recipe) + self.messages(str(printed)), "")
@@ -142,7 +146,6 @@ class NothingSilentTest(TestCase):
         twice=("seed: 1\npair: a-b\nseed: 2", "seed twice, in lines 1 and 3"),
         section=("model: {width: 8}\nmodel: {layers: 1}", "model twice"),
         dotted=("model: {width: 8}\nmodel.width: 16", "model.width twice"),
-        alias=("small:\n  text: {pieces: 8, vocabulary_size: 9}", "text.vocabulary_size twice"),
         empty=("", "is empty"),
         comments=("# seed: 1\n", "is empty"),
         size_as_a_key=("small: true", "small must hold config keys"),
@@ -156,41 +159,3 @@ class NothingSilentTest(TestCase):
         text = "denoising: &a {batch_tokens: 7}\nback_translation: {<<: *a, batch_tokens: 8}\n"
         config = compose(str(self.file("a.yaml", text + "denoising.weight: 2")))
         self.assertEqual((config.back_translation.batch_tokens, config.denoising.weight), (8, 2))
-
-
-class ReleasedKeyNamesTest(TestCase):
-    VALUES = {
-        "text.carry_names": True,
-        "text.pieces": 123,
-        "text.most_lines": 456,
-        "model.tables": "untied",
-        "model.table_start": "xavier",
-        "model.private_layers": 1,
-        "model.private_attention_output": True,
-        "model.private_decoder": True,
-        "reg.reading": "literal",
-        "train.most_passes": 7,
-    }
-
-    def recipe(self, content):
-        return str(self.file("mine.yaml", yaml.safe_dump({"base": "rwth-batch"} | content)))
-
-    def test_each_gives_the_config_of_the_current_name_wherever_keys_are_written(self):
-        self.assertCountEqual(self.VALUES, CURRENT_NAME)
-        current = {CURRENT_NAME[key]: value for key, value in self.VALUES.items()}
-        expected = compose("rwth-batch", "paper", values=current)
-        unchanged = to_flat(compose("rwth-batch", "paper"))
-        for key, value in current.items():
-            self.assertEqual(to_flat(expected)[key], value)
-            self.assertNotEqual(unchanged[key], value)
-
-        flags = [f"{key}={value}" for key, value in self.VALUES.items()]
-        self.assertEqual(compose("rwth-batch", "paper", assignments=flags), expected)
-        self.assertEqual(compose("rwth-batch", "paper", values=self.VALUES), expected)
-        for content in (self.VALUES, {"paper": self.VALUES}):
-            self.assertEqual(compose(self.recipe(content), "paper"), expected)
-
-    def test_the_later_layer_wins_whichever_name_each_uses(self):
-        for earlier, later in itertools.permutations(["text.pieces", "text.vocabulary_size"]):
-            config = compose(self.recipe({earlier: 11}), assignments=[f"{later}=22"])
-            self.assertEqual(config.text.vocabulary_size, 22)

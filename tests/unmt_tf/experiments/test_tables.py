@@ -4,6 +4,7 @@ import json
 import shlex
 import shutil
 import signal
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from absl import flags
 from tests.support import shell, toy
 from tests.support.base import TestCase, compose
 from unmt_tf.cli.shared_flags import define_config_flags, request_from
+from unmt_tf.config import keys
 from unmt_tf.config.files import choices
 from unmt_tf.config.request import Request
 from unmt_tf.experiments.grid import expand_rows, jobs_of, read_table
@@ -25,6 +27,7 @@ groups:
   - - {name: Plain, published: {bleu_tok_lc: {aa-bb: 12.5}}}
     - {name: "<b>|", reg: naive, set: {reg.weight: [[0, 0], [1, 2]]}}
 """
+BASELINES = {"untranslated": {"bleu_tok_lc": 3}, "word_by_word": {"bleu_tok_lc": 7}}
 
 
 def grid(table, size="small", seeds=1, values=None, assignments=()):
@@ -60,8 +63,8 @@ class GridTest(TestCase):
     def test_a_command_gives_its_rows_config(self):
         asked = {"data.mirror": str(self.folder), "pair": "ru-en"}
         job = grid("5", seeds=2, values=asked, assignments=["train.steps=7"])[1].jobs[1]
-        keys = {"reg.weight": [[0, 0], [0.666667, 1]], "train.steps": 7, "data.corpus": "demo"}
-        expected = compose("ubwe", "small", "gan", keys | {"pair": "ru-en", "seed": 2})
+        values = {"reg.weight": [[0, 0], [0.666667, 1]], "train.steps": 7, "data.corpus": "demo"}
+        expected = compose("ubwe", "small", "gan", values | {"pair": "ru-en", "seed": 2})
         self.assertEqual(config_of(job.arguments), expected)
 
     def test_a_table_may_name_its_corpus_and_the_flag_wins(self):
@@ -80,27 +83,34 @@ class GridTest(TestCase):
         self.assertEmpty(names(grid("5")) & names(grid("5", assignments=["train.steps=9"])))
 
 
-class ReleasedKeyNamesTest(TestCase):
-    def jobs(self, table_key, row_key, flag_key):
-        table = {
-            "title": "Mine",
-            "pairs": ["de-en"],
-            "set": {table_key: 123},
-            "groups": [[{"name": "Plain"}, {"name": "Untied", "set": {row_key: "untied"}}]],
-        }
-        path = self.file("mine.yaml", json.dumps(table))
-        return jobs_of(grid(str(path), assignments=[f"{flag_key}=7"]))
+class ContentTest(TestCase):
+    def names(self, **values):
+        return names(grid("5", values={key.replace("__", "."): values[key] for key in values}))
 
-    def test_a_table_has_the_same_jobs_under_either_name(self):
-        released = self.jobs("text.pieces", "model.tables", "train.most_passes")
-        current = self.jobs("text.vocabulary_size", "model.embeddings", "train.max_passes")
-        self.assertLen(released, 2)
-        for old, new in zip(released, current, strict=True):
-            self.assertEqual(old.name, new.name)
-            self.assertEqual(config_of(old.arguments), config_of(new.arguments))
-        config = config_of(released[1].arguments)
-        values = config.text.vocabulary_size, config.model.embeddings, config.train.max_passes
-        self.assertEqual(values, (123, "untied", 7))
+    @TestCase.cases(
+        dictionary=("data__dictionary", "{}/file", "file"),
+        parallel=("data__parallel", ["de={}/file", "en={}/file"], "file"),
+        vectors=("data__vectors", ["de={}/file", "en={}/file"], "file"),
+        initial_model=("train__init", "{}", "model.weights.h5"),
+        encoder=("data__encoder", "{}", "model.safetensors"),
+    )
+    def test_a_run_is_named_by_the_content_of_a_file_and_not_by_its_path(self, case):
+        key, value, name = case
+
+        def names_with(folder, content):
+            (self.folder / folder).mkdir(exist_ok=True)
+            self.file(f"{folder}/{name}", content)
+            written = json.dumps(value).replace("{}", str(self.folder / folder))
+            return self.names(**{key: json.loads(written)})
+
+        first = names_with("here", "one")
+        self.assertEqual(names_with("there", "one"), first)
+        self.assertNoCommonElements(names_with("here", "two"), first)
+
+    def test_a_changed_default_makes_other_runs(self):
+        before, changed = self.names(), {**keys.defaults(), "train.label_smoothing": 0.2}
+        with mock.patch.object(keys, "defaults", return_value=changed):
+            self.assertNoCommonElements(self.names(), before)
 
 
 class DifferenceTest(TestCase):
@@ -128,6 +138,7 @@ class PageTest(TestCase):
             for job, both in zip(row.jobs, by_seed, strict=True):
                 runs[job.name] = {
                     direction: {"bleu_tok_lc": bleu, "chosen_by": "chance", "caveats": of_row}
+                    | BASELINES
                     for direction, bleu in zip(directions("de-en"), both, strict=False)
                 }
         return page(read_table(path), rows, runs, "")
@@ -136,6 +147,11 @@ class PageTest(TestCase):
         means = self.page([[(10, 20), (12, 22)], [(13, 21), (12,)]]).split("both directions")[1]
         self.assertIn("| **Plain** | 16.00 ± 1.41 |  |\n", means)
         self.assertIn("| 17.00 (1 of 2 seeds) | +2.00 |\n", means)
+
+    def test_both_baselines_stand_beside_the_rows(self):
+        text = self.page([[(1, 1)] * 2] * 2)
+        self.assertIn("| *word by word* | 7.00 |  |  | 7.00 |", text)
+        self.assertIn("| *source, untranslated* | 3.00 |  |\n", text)
 
     def test_a_caveat_stands_once_if_every_row_has_it(self):
         text = self.page([[(1, 1)] * 2] * 2, [["shared", "own"], ["shared"]])

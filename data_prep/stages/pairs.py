@@ -1,0 +1,210 @@
+"""The pairs stage: the real sentences as ids, and their first synthetic sources for Eq. 2.
+
+It also writes the final `TextPipeline`, with limits on length that fit the text.
+"""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from data_prep.common.direction import BOTH_DIRECTIONS, Direction
+from data_prep.common.errors import UserError
+from data_prep.common.id_arrays import Sentences, write_sentences
+from data_prep.common.messages import Notices, progress
+from data_prep.lexicon.translation_table import TranslationTable
+from data_prep.stages.cache import Stage
+from data_prep.stages.lexicon import load_phrase_table
+from data_prep.stages.settings import Settings
+from data_prep.stages.teacher import TeacherOutput
+from data_prep.stages.teacher_words import encoded_pairs
+from data_prep.stages.tokens import TokenizedText
+from data_prep.synthetic.word_by_word import SampledTranslator
+from data_prep.vocabulary.pipeline import TextPipeline
+from data_prep.vocabulary.symbols import FIRST_SUBWORD
+
+STAGE = Stage("pairs", "encoding the sentences and their first translations")
+# `text.max_tokens` rises until this share of a sample's sentences fits, but not past the highest
+# value, since the time of a step grows with the length of its sentences.
+_MIN_KEPT_SHARE, _SAMPLE_LINES, _HIGHEST_MAX_TOKENS = 0.9, 20_000, 200
+# The user is warned if an initial model has no subwords for more than this share of the new text.
+_MAX_UNLEARNABLE_SHARE = 0.25
+
+
+def run(
+    settings: Settings, tokens_folder: Path, lexicon_folder: Path | None, vocabulary_folder: Path
+) -> Path:
+    """Returns the stage's folder."""
+
+    def write(folder: Path) -> Notices:
+        notices, pipeline = Notices(), TextPipeline.load(vocabulary_folder)
+        if settings.initial_model:
+            _write_for_model(folder, tokens_folder, pipeline, notices)
+            pipeline.save(folder)
+            return notices
+        if lexicon_folder and settings.lexicon_source == "teacher":
+            pipeline = dataclasses.replace(pipeline, max_tokens=settings.text.max_tokens)
+            _write_from_teacher(folder, lexicon_folder, pipeline, notices)
+        else:
+            pipeline = _write_from_text(
+                folder, settings, tokens_folder, lexicon_folder, pipeline, notices
+            )
+        expansion = _expansion(*(load_real(folder, language) for language in settings.languages))
+        dataclasses.replace(pipeline, expansion=expansion).save(folder)
+        return notices
+
+    inputs = [
+        vocabulary_folder.name,
+        [settings.text.max_tokens, settings.text.max_lines],
+        settings.lexicon.insertions if settings.synthetic_sources else None,
+    ]
+    return STAGE.run(settings.cache, inputs, write)
+
+
+def _write_from_text(
+    folder: Path,
+    settings: Settings,
+    tokens_folder: Path,
+    lexicon_folder: Path | None,
+    pipeline: TextPipeline,
+    notices: Notices,
+) -> TextPipeline:
+    """Encodes the text, and samples translations of it from the induced lexicon if they are used.
+
+    Returns the pipeline with the limit on tokens that was applied.
+    """
+    texts = [
+        TokenizedText.open(tokens_folder, language, pipeline.tokenizer, settings.text.max_lines)
+        for language in pipeline.languages
+    ]
+    max_tokens = _max_tokens_for(texts, settings.text.max_tokens)
+    pipeline = dataclasses.replace(pipeline, max_tokens=max_tokens)
+    for source, target in BOTH_DIRECTIONS:
+        language = pipeline.languages[source]
+        _write_real(folder, texts[source], pipeline, source, notices)
+        if lexicon_folder and settings.synthetic_sources:
+            translator = SampledTranslator(
+                pipeline.codecs[source],
+                pipeline.codecs[target],
+                TranslationTable.load(lexicon_folder, language),
+                load_phrase_table(lexicon_folder, language),
+                settings.lexicon.insertions,
+                seed=source,
+            )
+            translations = translator.translate(texts[source].kept_sentences(max_tokens))
+            write_sentences(_synthetic_file(folder, language), translations)
+    return pipeline
+
+
+def _write_from_teacher(
+    folder: Path, teacher_folder: Path, pipeline: TextPipeline, notices: Notices
+) -> None:
+    """Encodes the sentences that the teacher translated, and its translations."""
+    outputs = [TeacherOutput.load(teacher_folder, language) for language in pipeline.languages]
+    for index, language in enumerate(pipeline.languages):
+        encoded = encoded_pairs(outputs, pipeline.codecs, index)
+        pairs = list(progress(encoded, language, "sentences"))
+        if not pairs:
+            raise _all_too_long(language)
+        write_sentences(_real_file(folder, language), (pair.target for pair in pairs))
+        write_sentences(_synthetic_file(folder, language), (pair.source for pair in pairs))
+        notices.info.append(f"{language}: {len(pairs):,} sentences")
+
+
+def _write_for_model(
+    folder: Path, tokens_folder: Path, pipeline: TextPipeline, notices: Notices
+) -> None:
+    """Encodes the text for a trained model, and translates it by that model's lexicon."""
+    for direction in BOTH_DIRECTIONS:
+        language = pipeline.languages[direction.source]
+        text = TokenizedText.open(tokens_folder, language, pipeline.tokenizer, max_lines=0)
+        _write_real(folder, text, pipeline, direction.source, notices)
+        if pipeline.has_lexicon:
+            translations = _word_by_word(text, pipeline, direction)
+            write_sentences(_synthetic_file(folder, language), translations)
+        unlearnable = (load_real(folder, language).ids < FIRST_SUBWORD).mean()
+        if unlearnable > _MAX_UNLEARNABLE_SHARE:
+            notices.caveats.append(
+                f"{unlearnable:.0%} of the {language} text is words that the initial model has no "
+                "vocabulary for: a new run on the old and the new text together would learn them"
+            )
+
+
+def _word_by_word(
+    text: TokenizedText, pipeline: TextPipeline, direction: Direction
+) -> Iterator[list[int]]:
+    for number, sentence in enumerate(text.kept_sentences(pipeline.max_tokens)):
+        translation = [pipeline.look_up(token, direction) for token in sentence]
+        yield pipeline.codecs[direction.target].encode(translation, first_placeholder=number).ids
+
+
+def _write_real(
+    folder: Path, text: TokenizedText, pipeline: TextPipeline, index: int, notices: Notices
+) -> None:
+    """Writes the sentences of language `index` as ids, and counts those that are too long."""
+    language, codec = pipeline.languages[index], pipeline.codecs[index]
+    kept = dropped = 0
+
+    def encoded() -> Iterator[list[int]]:
+        nonlocal kept, dropped
+        for sentence in text.sentences(pipeline.max_tokens):
+            if len(sentence) <= pipeline.max_tokens:
+                # Sentences begin at different placeholders, so that the model learns them all.
+                yield codec.encode(sentence, first_placeholder=kept).ids
+                kept += 1
+            else:
+                dropped += 1
+
+    write_sentences(_real_file(folder, language), encoded())
+    if not kept:
+        raise _all_too_long(language)
+    notices.info.append(
+        f"{language}: {kept:,} sentences; {dropped:,} over {pipeline.max_tokens} tokens dropped"
+    )
+
+
+def _all_too_long(language: str) -> UserError:
+    return UserError(f"every {language} sentence is too long: raise text.max_tokens")
+
+
+def _max_tokens_for(texts: Sequence[TokenizedText], asked: int) -> int:
+    """Returns `asked`, or more if clauses are long, as in scripts with a token a character."""
+    needed = [asked]
+    for text in texts:
+        lengths = list(map(len, text.sentences(asked, _SAMPLE_LINES)))
+        length_of_most = int(np.quantile(lengths, _MIN_KEPT_SHARE, method="lower"))
+        needed.append(min(length_of_most, _HIGHEST_MAX_TOKENS))
+    return max(needed)
+
+
+def _expansion(first: Sentences, second: Sentences) -> list[int]:
+    """Returns, for each target language, about how many ids one source id becomes.
+
+    It is over 1 only into a script such as Thai, which has a token for each character.
+    """
+    ratio = float(first.lengths().mean() / second.lengths().mean())
+    return [max(1, round(ratio)), max(1, round(1 / ratio))]
+
+
+def load_real(folder: Path, language: str) -> Sentences:
+    """Returns one language's training sentences."""
+    return Sentences(_real_file(folder, language))
+
+
+def load_synthetic(folder: Path, language: str) -> Sentences:
+    """Returns the translations of `language`'s training sentences into the other language."""
+    return Sentences(_synthetic_file(folder, language))
+
+
+def has_synthetic_sources(folder: Path, languages: Sequence[str]) -> bool:
+    """Returns whether the stage wrote translations into `folder`."""
+    return Path(f"{_synthetic_file(folder, languages[0])}.ids").exists()
+
+
+def _real_file(folder: Path, language: str) -> Path:
+    return folder / f"real.{language}"
+
+
+def _synthetic_file(folder: Path, language: str) -> Path:
+    return folder / f"start.{language}"  # The name is part of the stored format.
