@@ -1,4 +1,7 @@
-"""All that can be known before training. The stages that it runs are those that `train` reuses."""
+"""The work of `check`: everything that can be known about a run before it trains.
+
+It prepares the data as `train` does, and `train` then reuses that work.
+"""
 
 import dataclasses
 import random
@@ -16,63 +19,36 @@ from unmt_tf.api.preparation import inspect_text, prepare_data
 from unmt_tf.config.request import Request
 from unmt_tf.config.schema import Config
 from unmt_tf.evaluation.outlook import SAMPLE_WORDS, bigram_match, outlook_for
-from unmt_tf.evaluation.scores import lower_cased_bleu
+from unmt_tf.evaluation.reference_free import beats_untranslated, line_words
+from unmt_tf.evaluation.scores import lower_cased_scores
 from unmt_tf.model.startup import start_tensorflow
 
+_RANKS = (10, 20, 50, 100, 200, 500, 1000, 2000, 4000)  # by frequency, of the entries shown
+_SENTENCES = 3  # shown in each direction
+_READABLE_LENGTH = range(20, 100)  # characters; sentences of this length are shown first
 _ENOUGH_FOR_A_LEXICON = 350_000  # words of each language, on the same topics
-_PAIRS_FOR_A_START, _FIRST_PAIRS, _MORE_PAIRS = 500, 1000, 5000
-
-
-def next_steps(config: Config, data: Prepared, words: Mapping[str, int], outlook: str) -> list[str]:
-    """`words` are those of each language's text."""
-    given, steps = config.data, []
-    pairs = len(data.parallel()[0].targets) if given.parallel else 0
-    if outlook == "failing":
-        steps.append("Do not train yet: the texts alone do not show which words belong together.")
-    if pairs < _MORE_PAIRS:
-        first = _PAIRS_FOR_A_START if outlook == "failing" else _FIRST_PAIRS
-        wanted = first if pairs < first / 2 else _MORE_PAIRS
-        steps.append(
-            f"Give {wanted - pairs:,}{' more' if pairs else ''} translated sentences of the kind "
-            "that you will translate, by --parallel. Nothing helps more."
-        )
-    if not given.dictionary and config.train.init is None:
-        least = "the 500 commonest words will do" if outlook == "failing" else "all that you have"
-        steps.append(f"Give a word list by --dictionary: {least}.")
-    if not given.encoder and config.train.init is None:
-        steps.append(
-            "If multilingual BERT knows both languages, add --encoder "
-            "google-bert/bert-base-multilingual-cased: a small gain, for 700 MB and 10 minutes."
-        )
-    for language, count in words.items():
-        if count < _ENOUGH_FOR_A_LEXICON:
-            more, kind = _ENOUGH_FOR_A_LEXICON - count, "on the topics of the other text"
-        elif count < LONG_TEXT and outlook != "good":
-            more, kind = LONG_TEXT - count, "of any prose like the other text"
-        else:
-            continue
-        steps.append(f"Add about {max(round(more, -4), 10_000):,} words of {language}, {kind}.")
-    if not data.lines("dev"):
-        steps.append("Give 500 translated sentences by --dev, to see what each change is worth.")
-    return steps
-
-
-_RANKS = (10, 20, 50, 100, 200, 500, 1000, 2000, 4000)  # of the entries shown
-_SENTENCES = 3
-_SAMPLE_LENGTH = range(20, 100)  # characters
+# The amounts of parallel sentences to advise: to start a failing lexicon, at first, and after that.
+_PAIRS_TO_START, _FIRST_PAIRS, _MORE_PAIRS = 500, 1000, 5000
 
 
 @dataclass(frozen=True)
 class LexiconCheck:
-    """Of one direction."""
+    """How the initial lexicon translates in one direction."""
 
-    entries: list[tuple[str, str]]  # from common words to rarer ones
-    sentences: list[tuple[str, str]]  # translated word by word
-    dev_bleu: float | None  # lower-cased, of such translations
+    entries: list[tuple[str, str]]  # a word and its translation, the commonest word first
+    sentences: list[tuple[str, str]]  # a sentence and its word-by-word translation
+    beats_untranslated: bool  # measured on the dev set, or else estimated without references
+    # Lower-cased scores on the dev set, if there is one: word by word, and left untranslated.
+    dev_bleu: float | None = None
+    dev_chrf: float | None = None
+    untranslated_dev_bleu: float | None = None
+    untranslated_dev_chrf: float | None = None
 
 
 @dataclass(frozen=True)
 class Training:
+    """The run that `train` would make with the same flags."""
+
     recipe: str
     steps: int
     minutes: float  # on this machine, from the prepared data to the scores
@@ -80,18 +56,21 @@ class Training:
 
 @dataclass(frozen=True)
 class Check:
-    """A text with an error has its report and nothing else."""
+    """The result of `check`. If the text has an error, only `text` is filled in."""
 
     text: TextReport
     caveats: list[str] = field(default_factory=list)
     lexicon: dict[str, LexiconCheck] = field(default_factory=dict)  # by direction
     bigram_match: float | None = None  # None for a recipe without a lexicon
+    untranslated_bigram_match: float | None = None
     outlook: str | None = None
+    expectation: str | None = None  # what that outlook means
     training: Training | None = None
     advice: list[str] = field(default_factory=list)
 
 
 def run_check(request: Request) -> Check:
+    """Prepares the data of a request, times a few steps, and judges the initial lexicon."""
     corpus = open_corpus(request.config.languages, request.config.data)
     text = inspect_text(request.config, corpus)
     if text.messages("error"):
@@ -106,37 +85,58 @@ def run_check(request: Request) -> Check:
     words = {language: size.words for language, size in text.kept.items()}
     samples = [_sample(data.training_lines(label), words[label]) for label in data.languages]
     match = bigram_match(data.pipeline, samples)
-    outlook = outlook_for(match, data.caveats).name
+    lexicons = {d.name(data.languages): check_lexicon(data, d) for d in BOTH_DIRECTIONS}
+    wins = all(lexicon.beats_untranslated for lexicon in lexicons.values())
+    outlook = outlook_for(match, data.caveats, beats_untranslated=wins)
     return dataclasses.replace(
         check,
-        lexicon={d.name(data.languages): _check_lexicon(data, d) for d in BOTH_DIRECTIONS},
+        lexicon=lexicons,
         bigram_match=match,
-        outlook=outlook,
-        advice=next_steps(plan.config, data, words, outlook),
+        untranslated_bigram_match=bigram_match(data.pipeline, samples, untranslated=True),
+        outlook=outlook.name,
+        expectation=outlook.meaning,
+        advice=next_steps(plan.config, data, words, outlook.name),
     )
 
 
 def _sample(lines: Iterable[str], words: int) -> list[str]:
-    """About SAMPLE_WORDS of a text with that many `words`, in a random order."""
+    """Returns random lines with about `SAMPLE_WORDS` words, from a text that has `words` words."""
     rng = random.Random(0)
     sample = [line for line in lines if rng.random() * words < SAMPLE_WORDS]
     rng.shuffle(sample)
     return sample
 
 
-def _check_lexicon(data: Prepared, direction: Direction) -> LexiconCheck:
+def check_lexicon(data: Prepared, direction: Direction) -> LexiconCheck:
+    """Translates the validation text word by word, and compares that with not translating it."""
     pipeline, dev = data.pipeline, data.lines("dev")
     words = [word for word in pipeline.codecs[direction.source].words if word.isalpha()]
     shown = [words[rank - 1] for rank in _RANKS if rank <= len(words)]
     entries = [(word, pipeline.look_up(word, direction).strip(GLUE)) for word in shown]
     lines = data.validation_lines()[direction.source]
-    pairs = [(line, pipeline.word_by_word(line, direction)) for line in lines]
-    sentences = [pair for pair in pairs if len(pair[0]) in _SAMPLE_LENGTH] or pairs
-    bleu = lower_cased_bleu([pair[1] for pair in pairs], dev[direction.target]) if dev else None
-    return LexiconCheck(entries, sentences[:_SENTENCES], bleu)
+    translated = [pipeline.word_by_word(line, direction) for line in lines]
+    pairs = list(zip(lines, translated, strict=True))
+    sentences = ([pair for pair in pairs if len(pair[0]) in _READABLE_LENGTH] or pairs)[:_SENTENCES]
+    if not dev:
+        sources = line_words(lines, pipeline, direction.source)
+        outputs = line_words(translated, pipeline, direction.target)
+        wins = beats_untranslated(sources, outputs, pipeline, direction)
+        return LexiconCheck(entries, sentences, beats_untranslated=wins)
+    scores = lower_cased_scores(translated, dev[direction.target])
+    baseline = lower_cased_scores(lines, dev[direction.target])
+    return LexiconCheck(
+        entries,
+        sentences,
+        beats_untranslated=all(scores[metric] > baseline[metric] for metric in scores),
+        dev_bleu=scores["bleu"],
+        dev_chrf=scores["chrf"],
+        untranslated_dev_bleu=baseline["bleu"],
+        untranslated_dev_chrf=baseline["chrf"],
+    )
 
 
 def _time_training(recipe: str, plan: Plan, data: Prepared) -> Training:
+    """Times a few steps, and returns the length of the whole run on this machine."""
     start_tensorflow()
     from unmt_tf.training.cluster import Cluster
     from unmt_tf.training.timing import fitted_to, measure, seconds_for
@@ -147,3 +147,47 @@ def _time_training(recipe: str, plan: Plan, data: Prepared) -> Training:
         config = fitted_to(60 * config.train.minutes, costs, config, data)
     config = fit_length(config, data)
     return Training(recipe, config.train.steps, seconds_for(costs, config, data) / 60)
+
+
+def next_steps(config: Config, data: Prepared, words: Mapping[str, int], outlook: str) -> list[str]:
+    """Returns advice on what to collect next, the most useful first, as full sentences.
+
+    `words` has the size of each language's text, and `outlook` is the name of an `Outlook`.
+    """
+    options, advice = config.data, []
+    is_failing = outlook == "failing"
+    if is_failing:
+        advice.append("Do not train yet: the texts alone do not show which words belong together.")
+
+    pairs = len(data.parallel()[0].targets) if options.parallel else 0
+    if pairs < _MORE_PAIRS:
+        first_goal = _PAIRS_TO_START if is_failing else _FIRST_PAIRS
+        goal = first_goal if pairs < first_goal / 2 else _MORE_PAIRS
+        advice.append(
+            f"Give {goal - pairs:,}{' more' if pairs else ''} translated sentences of the kind "
+            "that you will translate, with --parallel. Nothing helps more."
+        )
+
+    induces_lexicon = config.train.init is None
+    if induces_lexicon and not options.dictionary:
+        amount = "the 500 commonest words will do" if is_failing else "all that you have"
+        advice.append(f"Give a word list with --dictionary: {amount}.")
+    if induces_lexicon and not options.encoder:
+        advice.append(
+            "If multilingual BERT knows both languages, add --encoder "
+            "google-bert/bert-base-multilingual-cased: a small gain, for 700 MB and 10 minutes."
+        )
+
+    for language, count in words.items():
+        if count < _ENOUGH_FOR_A_LEXICON:
+            missing, kind = _ENOUGH_FOR_A_LEXICON - count, "on the topics of the other text"
+        elif count < LONG_TEXT and outlook != "good":
+            missing, kind = LONG_TEXT - count, "of any prose like the other text"
+        else:
+            continue
+        advice.append(f"Add about {max(round(missing, -4), 10_000):,} words of {language}, {kind}.")
+    if not data.lines("dev"):
+        advice.append(
+            "Give 500 translated sentences with --dev, to measure what each change gains."
+        )
+    return advice

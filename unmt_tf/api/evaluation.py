@@ -10,7 +10,6 @@ from pathlib import Path
 
 from data_prep.common.direction import BOTH_DIRECTIONS, Direction
 from data_prep.common.errors import UserError
-from data_prep.common.files import read_json
 from data_prep.common.lines import UTF8, Encoding, aligned, raw_lines, read_parallel
 from data_prep.common.normalization import normalise
 from data_prep.common.options import LanguageFile
@@ -141,12 +140,8 @@ def _listing_caveats(evaluation: Evaluation, caveats: Sequence[str]) -> Evaluati
 
 def _origin(model: Path) -> tuple[int | str, str]:
     """Returns the training step of a model's or an export's weights, and what chose them."""
-    if not exports.is_export(model):
-        card = read_card(model)
-        return card.step, card.chosen_by
-    path = model / exports.CARD
-    content = read_json(path, exports.FORMAT) if path.exists() else {}
-    return content.get("step", "unknown"), content.get("chosen_by", "an unknown criterion")
+    card = exports.read_export_card(model) if exports.is_export(model) else read_card(model)
+    return card.step or "unknown", card.chosen_by or "an unknown criterion"
 
 
 def _seem_swapped(texts: Sequence[Lines], pipeline: TextPipeline) -> bool:
@@ -170,7 +165,11 @@ def _scores(
 
     def scored(lines: Lines) -> Scores:
         language = pipeline.languages[direction.target]
-        return score(lines, [references], moses=language, is_normalised=True)
+        found = score(lines, [references], moses=language, is_normalised=True)
+        if pipeline.tokenizer == "moses":
+            tokenize = pipeline.tokenizers[direction.target].tokenize
+            found["bleu_paper"] = multi_bleu(lines, references, tokenize)
+        return found
 
     scores = scored(hypotheses)
     scores["survival"] = survival(sources, hypotheses, references)
@@ -178,9 +177,6 @@ def _scores(
     if not pipeline.has_lexicon:  # Word-by-word translation then changes no word.
         scores[WORD_BY_WORD][UNTRANSLATED] = True
     scores[UNTRANSLATED] = scored(sources)
-    if pipeline.tokenizer == "moses":
-        tokenize = pipeline.tokenizers[direction.target].tokenize
-        scores["bleu_paper"] = multi_bleu(hypotheses, references, tokenize)
     return scores
 
 

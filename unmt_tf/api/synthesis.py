@@ -18,13 +18,13 @@ from data_prep.common.lines import Encoding, read_lines, require_file
 from data_prep.vocabulary.pipeline import saved_languages
 from unmt_tf.api.translation import direction_into
 from unmt_tf.evaluation.caveats import log_caveats
-from unmt_tf.evaluation.model_contribution import ModelContribution
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage.aligned_files import AlignedFiles, require_new_or_started
 from unmt_tf.storage.models import WEIGHTS, find_translator
 from unmt_tf.storage.outputs import checked_folder
 from unmt_tf.storage.runs import exclusively
 from unmt_tf.translation.micro_batching import full_batches
+from unmt_tf.translation.model_contribution import ModelContribution
 from unmt_tf.translation.translator import Translator
 
 

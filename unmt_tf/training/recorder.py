@@ -1,4 +1,4 @@
-"""All that the chief does beside the steps: figures, validation, models and checkpoints."""
+"""What the chief worker does between steps: it logs, validates, and saves models and state."""
 
 import logging
 import math
@@ -6,9 +6,10 @@ import statistics
 import time
 from pathlib import Path
 
-from data_prep.common.files import write_json
+from data_prep.common.files import read_json, write_json
 from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import Config
+from unmt_tf.evaluation.caveats import about_training, combined_caveats
 from unmt_tf.evaluation.faults import divergence
 from unmt_tf.model.saving import save_model
 from unmt_tf.storage.models import Card, read_card
@@ -22,14 +23,21 @@ from unmt_tf.training.validation import CRITERIA, SPOT_LINES, spot_check_steps, 
 from unmt_tf.translation.tensorflow_backend import TensorFlowBackend
 from unmt_tf.translation.translator import Translator
 
-_TRANSLATION = ("denoising", "back_translation", "parallel")
-_SMOOTHED_STEPS = 30
-_MUCH_LEFT_OUT = 0.1
-_UNTRAINED_SHARE = 0.2  # of a run, in which the model's sources may ramble
+_TRANSLATION_LOSSES = ("denoising", "back_translation", "parallel")  # watched for divergence
+_SMOOTHED_STEPS = 30  # A longer average ignores more noise, and notices divergence later.
+_MAX_LEFT_OUT = 0.1  # the share of tokens that may miss the packed rows without a warning
+_UNTRAINED_SHARE = 0.2  # In this first part of a run, overlong synthetic sources are normal.
+_COMPARISONS = "comparisons.json"  # in a validation's folder
 log = logging.getLogger(__name__)
 
 
 class Recorder:
+    """Records a run in its folder. The loop calls `after_step` once for each step.
+
+    It reads and updates `progress`, which the checkpoints store. With `validates` false, as in
+    pre-training, it neither validates nor saves a best model.
+    """
+
     def __init__(
         self,
         run: Path,
@@ -44,25 +52,29 @@ class Recorder:
         self._translator = Translator(data.pipeline, TensorFlowBackend(state.model, config.search))
         self._greedy_translator = Translator(data.pipeline, TensorFlowBackend(state.model))
         self._journal = Journal(run, progress.step)
-        self._caveats = list(data.caveats)
+        self._training_caveats = list(data.caveats)
+        self._comparisons = self._latest_comparisons()
         self._translates = config.uses("back_translation.weight") or config.is_supervised
         if config.train.init is not None:
             card = read_card(run / INIT)
-            self._caveats += [
-                *card.caveats,
-                f"it carries on from a model chosen by {card.chosen_by}",
+            self._training_caveats += [
+                *about_training(card.caveats),
+                f"training continued from a model chosen by {card.chosen_by}",
             ]
             self._translates |= card.translates
         self._saved_step = progress.step
         self._has_warned_of_packing = False
-        self._seconds: list[float] = []  # of each step since the last record
-        self._since = time.perf_counter()
+        self._step_seconds: list[float] = []  # of each step since the metrics were last written
+        self._step_start = time.perf_counter()
         self.summary = ""  # for the progress bar
 
     def after_step(self, report: Report | None) -> None:
-        """`report` is None for a skipped step."""
+        """Records the step that just ended, and logs, validates or saves if one of those is due.
+
+        `report` is None for a step whose update was skipped.
+        """
         train, step = self._config.train, self._progress.step
-        self._seconds.append(time.perf_counter() - self._since)
+        self._step_seconds.append(time.perf_counter() - self._step_start)
         if report:
             losses = {f"loss/{name}": float(value) for name, value in report.losses.items()}
             figures = {"gradient_norm": float(report.gradient_norm)}
@@ -78,13 +90,14 @@ class Recorder:
         validates = self._validates and (step % train.validate_every == 0 or is_last)
         if validates:
             self._validate(step)
-        # An epoch's back-translation resumes only from the weights that began it.
+        # An epoch's back-translation can be resumed only from the weights at the epoch's start.
         ends_epoch = epoch_of(self._config, step + 1) > epoch_of(self._config, step)
         if step % train.checkpoint_every == 0 or validates or ends_epoch:
             self.checkpoint()
-        self._since = time.perf_counter()
+        self._step_start = time.perf_counter()
 
     def checkpoint(self) -> None:
+        """Saves the model `last` and a checkpoint, unless this step has been saved already."""
         if self._saved_step != self._progress.step:
             self._save(LAST, "nothing (the last weights)")
             kept = self._config.train.checkpoints_kept
@@ -92,12 +105,18 @@ class Recorder:
             self._saved_step = self._progress.step
 
     def _trained_losses(self, step: int) -> tuple[str, ...]:
-        """How the names of the translation losses begin whose weight is above 0."""
+        """Returns the name prefix of each translation loss whose weight is above 0 at `step`."""
         values = scheduled_values(self._config, step)
-        return tuple(f"loss/{name}/" for name in _TRANSLATION if values[f"{name}.weight"] > 0)
+        return tuple(
+            f"loss/{name}/" for name in _TRANSLATION_LOSSES if values[f"{name}.weight"] > 0
+        )
 
     def _track_loss(self, step: int, losses: dict[str, float]) -> None:
-        """A loss that is not trained may rise freely, and sums of other losses do not compare."""
+        """Updates the moving average of the trained losses, and its lowest value.
+
+        A loss that is not being trained may rise freely, so it is left out. Both values start
+        again when the set of trained losses changes, since different sums cannot be compared.
+        """
         progress, trained = self._progress, self._trained_losses(step)
         if trained != self._trained_losses(max(1, step - 1)):
             progress.recent_loss = progress.lowest_loss = None
@@ -107,25 +126,30 @@ class Recorder:
         progress.lowest_loss = min(progress.recent_loss, progress.lowest_loss or math.inf)
 
     def _log(self, step: int) -> None:
-        """Records the means since the last record."""
+        """Writes the mean of each figure since the last time, the schedules and the speed."""
         steps, self._progress.unlogged = self._progress.unlogged, []
         names = steps[0] if steps else {}
         means = {name: statistics.fmean(figures[name] for figures in steps) for name in names}
         schedules = {f"schedule/{k}": v for k, v in scheduled_values(self._config, step).items()}
         self._journal.write(step, means | schedules | {"skipped": self._progress.skipped})
-        self._journal.write(step, {"steps_a_second": 1 / statistics.fmean(self._seconds)}, SPEED)
-        self._seconds.clear()
-        is_trained = step > _UNTRAINED_SHARE * self._config.train.steps
-        is_much = means.get(LEFT_OUT, 0) > _MUCH_LEFT_OUT
-        if is_trained and is_much and not self._has_warned_of_packing:
-            self._has_warned_of_packing = True
-            log.warning(
-                "%.0f%% of the tokens find no room in the packed rows, since their synthetic "
-                "sources are long: if that lasts, start a run with train.packing=0",
-                100 * means[LEFT_OUT],
-            )
+        self._journal.write(
+            step, {"steps_a_second": 1 / statistics.fmean(self._step_seconds)}, SPEED
+        )
+        self._step_seconds.clear()
+        self._warn_of_packing(step, means.get(LEFT_OUT, 0))
         total = sum(mean for name, mean in means.items() if name.startswith("loss/"))
         self.summary = f"sum of losses {total:.2f}"
+
+    def _warn_of_packing(self, step: int, left_out: float) -> None:
+        """Warns once if a large share of the tokens is left out after the run's first part."""
+        is_trained = step > _UNTRAINED_SHARE * self._config.train.steps
+        if is_trained and left_out > _MAX_LEFT_OUT and not self._has_warned_of_packing:
+            self._has_warned_of_packing = True
+            log.warning(
+                "%.0f%% of the tokens find no room in the packed rows and are left out, because "
+                "their synthetic sources are long: if this lasts, start a run with train.packing=0",
+                100 * left_out,
+            )
 
     def _spot_check(self, step: int) -> None:
         outputs = self._run / VALIDATION / f"spot-{step}"
@@ -134,6 +158,7 @@ class Recorder:
         self._journal.write_samples(step, result.samples)
 
     def _validate(self, step: int) -> None:
+        """Validates the model, and saves it as `best` if it has no fault and the highest score."""
         outputs = self._run / VALIDATION / f"step-{step}"
         result = validate(self._translator, self._data, outputs)
         self._journal.write(step, result.figures())
@@ -141,18 +166,30 @@ class Recorder:
         criterion, progress = self._config.train.select, self._progress
         progress.faults = [*result.faults, *divergence(progress.recent_loss, progress.lowest_loss)]
         write_json(outputs / "faults.json", progress.faults)
+        self._comparisons = result.comparisons
+        write_json(outputs / _COMPARISONS, self._comparisons)
         best, score = progress.best_score, result.score(criterion)
         is_best = not progress.faults and (best is None or score >= best)
         log.info("Step %d: %s%s", step, result, " (best)" if is_best else "")
         if progress.faults:
             log.warning("the model fails at step %d: %s", step, "; ".join(progress.faults))
+        for comparison in self._comparisons:
+            log.warning("at step %d, %s", step, comparison)
         if is_best:
             self._save(BEST, CRITERIA[criterion])
             progress.best_score = score
 
+    def _latest_comparisons(self) -> list[str]:
+        """Returns what the last validation before a resume said about the baselines."""
+        paths = (self._run / VALIDATION).glob(f"step-*/{_COMPARISONS}")
+        by_step = {int(path.parent.name.removeprefix("step-")): path for path in paths}
+        earlier = [step for step in by_step if step <= self._progress.step]
+        return read_json(by_step[max(earlier)]) if earlier else []
+
     def _save(self, name: str, chosen_by: str) -> None:
+        """Saves the model as the run's folder `name`, with the last validation's caveats."""
         config, progress = self._config, self._progress
-        caveats = (*self._caveats, *(f"the model fails: {fault}" for fault in progress.faults))
+        caveats = combined_caveats(self._training_caveats, self._comparisons, progress.faults)
         card = Card(
             config.model, config.search, progress.step, chosen_by, caveats, self._translates
         )

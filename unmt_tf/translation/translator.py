@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Protocol
 
 from data_prep.common.direction import Direction
-from data_prep.common.errors import UserError, require_extra
+from data_prep.common.errors import UserError
 from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.config.schema import MAX_BEAM
 from unmt_tf.evaluation.caveats import log_caveats
 from unmt_tf.storage.exports import is_export, read_caveats
 from unmt_tf.translation.documents import Document
-from unmt_tf.translation.markup.glossary import NO_GLOSSARY, Glossary, Terms, load_glossaries
+from unmt_tf.translation.markup.glossary import NO_GLOSSARY, Glossary, Terms, load_glossary
 from unmt_tf.translation.markup.passage_translation import Ids, Translation, translate_passages
 from unmt_tf.translation.markup.plain_text import line_passage, text_passages
 from unmt_tf.translation.markup.spans import Passage, length_of
@@ -66,7 +66,6 @@ class Translator:
         """
         path = find_model_or_export(folder)
         if is_export(path):
-            require_extra("ctranslate2", f"the export in {path}")
             from unmt_tf.translation.ctranslate_backend import CTranslateBackend
 
             caveats = read_caveats(path)
@@ -144,7 +143,7 @@ class Translator:
         direction = self.pipeline.direction_into(to)
         if beam is not None and not 1 <= beam <= MAX_BEAM:
             raise UserError(f"the beam must be from 1 to {MAX_BEAM}, not {beam}")
-        glossary = load_glossaries(terms, self.languages)[direction.source]
+        glossary = load_glossary(terms, self.languages, direction)
         return self.translate_passages(passages, direction, beam, glossary)
 
     def translate_in_detail(
