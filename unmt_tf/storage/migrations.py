@@ -32,6 +32,7 @@ RENAMED_KEYS = {
     "train.most_passes": "train.max_passes",
 }
 _STORED_KEYS = {current: stored for stored, current in RENAMED_KEYS.items()}
+_BILINGUAL = ("dictionary", "parallel", "encoder")
 _LEXICON_KEYS = (
     "method size stem spelling window refinements phrases vector_epochs temperature insertions "
     "unmatched"
@@ -103,7 +104,7 @@ def _find_folders(cache: Path, config: Json, content: Json, run: Path) -> Json |
         if not all((corpus / name).is_file() for name in text_files):
             continue
         try:
-            folders = _folders_made_from(corpus, config, content, run)
+            folders = _Format1Stages(corpus, config, content).folders(run)
         except OSError:  # A file that one of the names depends on is not there.
             continue
         paths = [corpus.with_name(name.partition("/")[0]) for name in folders.values()]
@@ -116,80 +117,92 @@ def _find_folders(cache: Path, config: Json, content: Json, run: Path) -> Json |
     return None
 
 
-def _folders_made_from(corpus: Path, config: Json, content: Json, run: Path) -> Json:
-    """Returns the names that the stages of format 1 gave to what they made from `corpus`."""
-    hashes, versions = content["data"], content.get("stages", {})
-    languages = sorted(config["pair"].split("-"))
+class _Format1Stages:
+    """Computes the names that the stages of format 1 gave to what they made from one corpus."""
 
-    def name(stage: str, *inputs: object) -> str:
-        return f"{stage}-{short_hash([versions.get(stage, 1), inputs])}"
+    def __init__(self, corpus: Path, config: Json, content: Json) -> None:
+        self._corpus, self._config = corpus, config
+        self._hashes, self._versions = content["data"], content.get("stages", {})
+        self._languages = sorted(config["pair"].split("-"))
+        self._text = self._name("text", corpus.name, *self._values("text.tokenizer text.min_count"))
 
-    def in_one_folder(folder: str) -> Json:
-        roles = {"ids": folder, "pipeline": folder, "embeddings": f"{folder}/embeddings.npy"}
-        return roles | {"synthetic": folder}
+    def folders(self, run: Path) -> dict[str, str]:
+        """Returns the name of each folder that the run trains on, by its role."""
+        if self._config["train.init"] is not None:
+            folders = self._for_initial_model(run / "init")
+        elif self._config["lexicon.method"] == "teacher":
+            folders = self._from_teacher()
+        else:
+            folders = self._from_lexicon()
+        if parallel := self._hashes.get("parallel"):
+            folders["parallel"] = self._name("parallel", folders["pipeline"], parallel)
+        return folders | {"corpus": self._corpus.name}
 
-    tokenizer, width = config["text.tokenizer"], config["model.width"]
-    text = name("text", corpus.name, tokenizer, config["text.min_count"])
-    given = []
-    if bilingual := {k: hashes[k] for k in ("dictionary", "parallel", "encoder") if k in hashes}:
-        encoded = [
-            name("encoder", language, tokenizer, sha256(cased), bilingual["encoder"])
-            for language in (languages if "encoder" in bilingual else [])
-            for cased in [corpus.with_name(text) / f"cased.{language}"]
-        ]
-        given = [name("given", text, bilingual, *encoded)]
+    def _name(self, stage: str, *inputs: object) -> str:
+        return f"{stage}-{short_hash([self._versions.get(stage, 1), inputs])}"
 
-    if config["train.init"] is not None:
-        files = [sha256(path) for path in _pipeline_files(run / "init", languages)]
-        folders = in_one_folder(name("inherited", corpus.name, files))
-        del folders["embeddings"]
-        if not any(corpus.with_name(folders["ids"]).glob("start.*")):
-            del folders["synthetic"]
-    elif config["lexicon.method"] == "teacher":
-        options = [
-            config[key] for key in ("text.max_tokens", "teacher.rounds", "teacher.sentences")
-        ]
-        teacher = name("teacher", *(given or [text]), *options)
-        folders = in_one_folder(name("student", teacher, config["text.vocabulary_size"], width))
-    else:
+    def _values(self, keys: str) -> list[object]:
+        return [self._config[key] for key in keys.split()]
+
+    def _bilingual(self) -> list[str]:
+        """Returns the name of the folder of bilingual data in a list, or an empty list."""
+        hashes = {key: self._hashes[key] for key in _BILINGUAL if key in self._hashes}
+        encoded = []
+        for language in self._languages if "encoder" in hashes else []:
+            text = sha256(self._corpus.with_name(self._text) / f"cased.{language}")
+            tokenizer = self._config["text.tokenizer"]
+            encoded.append(self._name("encoder", language, tokenizer, text, hashes["encoder"]))
+        return [self._name("given", self._text, hashes, *encoded)] if hashes else []
+
+    def _for_initial_model(self, model: Path) -> dict[str, str]:
+        by_language = [path for label in self._languages for path in model.glob(f"*.{label}.*")]
+        files = [model / "pipeline.json", *sorted(by_language), *sorted(model.glob("vocabulary.*"))]
+        folder = self._name("inherited", self._corpus.name, list(map(sha256, files)))
+        folders = {"ids": folder, "pipeline": folder}
+        if any(self._corpus.with_name(folder).glob("start.*")):
+            folders["synthetic"] = folder
+        return folders
+
+    def _from_teacher(self) -> dict[str, str]:
+        options = self._values("text.max_tokens teacher.rounds teacher.sentences")
+        teacher = self._name("teacher", *(self._bilingual() or [self._text]), *options)
+        folder = self._name("student", teacher, *self._values("text.vocabulary_size model.width"))
+        folders = dict.fromkeys(["ids", "pipeline", "synthetic"], folder)
+        return folders | {"embeddings": f"{folder}/embeddings.npy"}
+
+    def _from_lexicon(self) -> dict[str, str]:
+        config, vectors = self._config, self._vectors()
         rules = {key: config[f"text.{key}"] for key in ("lower", "categories")}
         rules["carry_names"] = config["text.copy_names"]
-        kind = [config["text.vocabulary"], config["text.vocabulary_size"]]
-        # With public weights the name differs, and the data is prepared again.
-        vocabulary = name("vocabulary", text, *kind, rules, None)
-        initialization = config["model.embedding_init"]
-        has_vectors = initialization in ("vectors", "monolingual")
-        origin: list[object] = [config["lexicon.vector_epochs"]]
-        if config["data.vectors"]:
-            files = {key: digest for key, digest in hashes.items() if key.startswith("vectors.")}
-            origin = [files, [config["data.encoding"], config["data.encoding_errors"]]]
-        vectors = name("vectors", text, width if has_vectors else 128, *origin)
-        lexicon_options = {key: config[f"lexicon.{key}"] for key in _LEXICON_KEYS}
-        limits = [config["text.max_tokens"], config["text.max_lines"]]
-        if "ids" not in versions:  # Release 0.1 wrote everything else into one folder.
-            folders = in_one_folder(name("start", vocabulary, vectors, lexicon_options, limits))
-            if initialization == "monolingual":
-                folders["embeddings"] = f"{folders['ids']}/monolingual.npy"
-        else:
-            ids = name("ids", vocabulary, *limits)
-            insertions = lexicon_options.pop("insertions")
-            lexicon = name("lexicon", ids, vectors, lexicon_options, *given)
-            folders = {"ids": ids, "pipeline": lexicon if "lexicon" in versions else ids}
+        kind = self._values("text.vocabulary text.vocabulary_size")
+        # With public weights the name is another, so such a run prepares its data again.
+        vocabulary = self._name("vocabulary", self._text, *kind, rules, None)
+        options = {key: config[f"lexicon.{key}"] for key in _LEXICON_KEYS}
+        limits = self._values("text.max_tokens text.max_lines")
+        if "ids" in self._versions:
+            insertions = options.pop("insertions")
+            ids = self._name("ids", vocabulary, *limits)
+            lexicon = self._name("lexicon", ids, vectors, options, *self._bilingual())
+            monolingual = self._name("monolingual", ids, vectors)
+            folders = {"ids": ids, "pipeline": lexicon if "lexicon" in self._versions else ids}
+            if "synthetic" in self._versions:
+                folders["synthetic"] = self._name("synthetic", lexicon, insertions)
+        else:  # Release 0.1 wrote all of those into one folder.
+            lexicon = monolingual = self._name("start", vocabulary, vectors, options, limits)
+            folders = dict.fromkeys(["ids", "pipeline", "synthetic"], lexicon)
+        if config["model.embedding_init"] == "vectors":
             folders["embeddings"] = f"{lexicon}/embeddings.npy"
-            if initialization == "monolingual":
-                folders["embeddings"] = f"{name('monolingual', ids, vectors)}/monolingual.npy"
-            if "synthetic" in versions:
-                folders["synthetic"] = name("synthetic", lexicon, insertions)
-        if not has_vectors:
-            del folders["embeddings"]
-    if "parallel" in hashes:
-        folders["parallel"] = name("parallel", folders["pipeline"], hashes["parallel"])
-    return folders | {"corpus": corpus.name}
+        elif config["model.embedding_init"] == "monolingual":
+            folders["embeddings"] = f"{monolingual}/monolingual.npy"
+        return folders
 
-
-def _pipeline_files(model: Path, languages: list[str]) -> list[Path]:
-    by_language = [path for label in languages for path in model.glob(f"*.{label}.*")]
-    return [model / "pipeline.json", *sorted(by_language), *sorted(model.glob("vocabulary.*"))]
+    def _vectors(self) -> str:
+        are_embeddings = self._config["model.embedding_init"] in ("vectors", "monolingual")
+        width = self._config["model.width"] if are_embeddings else 128
+        if files := {k: digest for k, digest in self._hashes.items() if k.startswith("vectors.")}:
+            encoding = self._values("data.encoding data.encoding_errors")
+            return self._name("vectors", self._text, width, files, encoding)
+        return self._name("vectors", self._text, width, self._config["lexicon.vector_epochs"])
 
 
 def _caveats(cache: Path, folders: Json, hashes: Json, run: Path) -> list[str]:
@@ -199,7 +212,7 @@ def _caveats(cache: Path, folders: Json, hashes: Json, run: Path) -> list[str]:
         return [caveat for caveat in card["caveats"] if not caveat.startswith("the model fails")]
     except (OSError, UserError, KeyError):
         caveats = read_notices(cache / PREPARED / folders["pipeline"]).caveats
-    if hashes.keys() & {"dictionary", "parallel", "encoder"}:
+    if hashes.keys() & set(_BILINGUAL):
         caveats.append("this is not unsupervised: training had bilingual data")
     if any(name.startswith("vectors.") for name in hashes):
         caveats.append("the embeddings start from --vectors, so outside text was used")
@@ -230,7 +243,7 @@ def _pretraining_name(config: Json, content: Json, folders: Json, run: Path) -> 
         "reg.name": "none",
         "given vectors or weights": bool(config["data.vectors"] or config["data.pretrained"]),
     }
-    data = folders.get("embeddings", folders["ids"]).partition("/")[0]
+    data = (folders.get("embeddings") or folders["ids"]).partition("/")[0]
     initial_weights = sha256(run / "init" / "model.weights.h5") if config["train.init"] else None
     digest = short_hash([_renamed(values, _STORED_KEYS), data, initial_weights])
     return f"{config['pretraining.objective']}-{digest}"
