@@ -1,4 +1,5 @@
-"""The initialization of training: a lexicon and word vectors from monolingual text alone.
+"""Learns a bilingual lexicon and word vectors from monolingual text, to initialize training.
 
-`induction.py` puts the parts together.
+`induction.py` runs the methods `cooccurrence` and `vecmap`. The teacher's method is in `contexts/`.
+All of them share `similarity.py`, `self_learning.py`, `shortlists.py` and `transport.py`.
 """

@@ -1,4 +1,4 @@
-"""A vector for each common word: the mean of the encoder's states for it in a few sentences."""
+"""Derives word vectors from a pretrained encoder, by averaging its states over a few sentences."""
 
 import array
 from collections import defaultdict
@@ -13,20 +13,24 @@ from data_prep.lexicon.similarity import normalise
 from data_prep.lexicon.words import Words
 from data_prep.pretrained.bert import PretrainedEncoder
 
-MAX_SENTENCE = 16  # tokens. Longer ones would spend the time on the commonest words.
+# The lengths, in tokens, of the sentences that are encoded. Longer ones would spend most of the
+# time on the commonest words, and shorter ones give too little context.
+MAX_SENTENCE = 16
 _MIN_SENTENCE = 4
-_ROUNDS = 60  # in which sentences are chosen
-_COMMON_COUNT = 200  # A word that is commoner is worth no more.
-_FURTHER_USE = 0.3  # what each further use of a word is worth, against the one before
-_BATCH_SUBWORDS = 512
+_ROUNDS = 60  # Choosing sentences in more rounds covers more words, but takes longer.
+_COMMON_COUNT = 200  # A word's worth grows with its count up to this limit.
+_FURTHER_USE = 0.3  # Each further use of a word is worth this share of the one before.
+_BATCH_SUBWORDS = 512  # Larger batches take more memory.
 
 
 class WordVectors(NamedTuple):
-    forms: list[str]  # lower-case tokens, the commonest first
-    vectors: Floats  # unit rows, centred on their language
+    """The encoder's vectors for the words of one language."""
 
-    def of(self, forms: Sequence[str]) -> Floats:
-        """Zeros for those that have none."""
+    forms: list[str]  # Lower-case tokens, with the commonest first.
+    vectors: Floats  # [forms, width]: unit rows, centred on the mean of their language.
+
+    def lookup(self, forms: Sequence[str]) -> Floats:
+        """Returns the [forms, width] vectors of `forms`, with zeros for those that have none."""
         row_of = {form: row for row, form in enumerate(self.forms)}
         rows = np.array([row_of.get(form.lower(), -1) for form in forms])
         return np.where((rows >= 0)[:, None], self.vectors[rows], 0)
@@ -39,11 +43,17 @@ def word_vectors(
     tokens: int,
     language: str,
 ) -> WordVectors:
-    """The encoder reads about that many `tokens` of the `sentences`."""
+    """Returns the mean encoder state of each of `words` that occurs in a sample of `sentences`.
+
+    The sample has about `tokens` tokens, and is chosen to cover as many common words as possible.
+    `language` labels the progress bar.
+    """
     number_of = {form: number for number, form in enumerate(words.forms)}
     unlisted = len(words.forms)
+    # Each sentence becomes its subword ids and, for each subword, the word that owns it. Sentences
+    # of equal length are batched together, so that they need no padding.
     by_length = defaultdict(list)
-    for sentence in _covering(sentences, number_of, words.counts, tokens):
+    for sentence in _covering_sentences(sentences, number_of, words.counts, tokens):
         rows, owners = [encoder.subwords.opening], [unlisted]
         for token, subwords in zip(sentence, encoder.subwords.of_sentence(sentence), strict=True):
             rows += subwords
@@ -69,10 +79,14 @@ def word_vectors(
     return WordVectors([words.forms[word] for word in seen], vectors)
 
 
-def _covering(
+def _covering_sentences(
     sentences: Iterable[list[str]], number_of: dict[str, int], counts: Ints, tokens: int
 ) -> list[list[str]]:
-    """Greedily, those whose words are worth most: common ones that no chosen sentence has yet."""
+    """Greedily chooses sentences, with about `tokens` tokens in all, that cover many common words.
+
+    A word's worth falls each time that a chosen sentence contains it. Each round takes the
+    sentences with the highest worth per token. `number_of` gives a word's index in `counts`.
+    """
     cased_numbers: dict[str, int] = defaultdict(lambda: len(cased_numbers))
     cased_ids, offsets = array.array("i"), [0]
     for sentence in sentences:

@@ -1,4 +1,4 @@
-"""fastText vectors for each language, rotated into one space."""
+"""Trains word vectors with fastText, and derives the model's subword embeddings from them."""
 
 import sys
 from collections.abc import Sequence
@@ -12,9 +12,17 @@ from data_prep.lexicon.similarity import normalise, unit
 from data_prep.tokenization.casing import capitalised
 from data_prep.vocabulary.pipeline import TextPipeline
 
+# This does not depend on the number of cores. Each fastText thread fills a tenth of the input
+# matrix at the start, so with fewer than 11 threads a part of it stays uninitialised.
+_THREADS = 12
+
 
 def train_vectors(tokens: Path, forms: list[str], width: int, epochs: int) -> Floats:
-    """Skip-gram vectors of `forms`, learned from a file of tokenized lines."""
+    """Trains skip-gram vectors on a file of tokenized lines, and returns those of `forms`.
+
+    The result is [forms, width] and normalised. It differs from run to run, because fastText's
+    threads update the vectors without locks.
+    """
     model = fasttext.train_unsupervised(
         str(tokens),
         model="skipgram",
@@ -22,29 +30,25 @@ def train_vectors(tokens: Path, forms: list[str], width: int, epochs: int) -> Fl
         epoch=epochs,
         minCount=2 if len(forms) > 1000 else 1,
         bucket=min(10 * len(forms), 200_000),
-        thread=12,  # With fewer than 11, fastText leaves part of its matrix uninitialised.
-        verbose=2 if sys.stderr.isatty() else 0,  # its own progress line
+        thread=_THREADS,
+        verbose=2 if sys.stderr.isatty() else 0,  # Level 2 shows fastText's progress line.
     )
     return normalise(np.array([model.get_word_vector(form) for form in forms]))
-
-
-def procrustes(source: Floats, target: Floats) -> Floats:
-    """The rotation W that brings `source @ W` closest to `target`."""
-    u, _, vt = np.linalg.svd(source.T @ target)
-    return u @ vt
 
 
 def subword_embeddings(
     pipeline: TextPipeline, counts: Sequence[Ints], vectors: Sequence[Floats]
 ) -> Floats:
-    """[ids, width]: for each id, the unit mean over the text of the words that use it.
+    """Returns [vocabulary size, width] unit embeddings for the ids of `pipeline`.
 
-    The words' `counts` and `vectors` go by language.
+    An id's embedding is the mean vector of the words that contain it, weighted by their counts.
+    `counts` and `vectors` have an item for each language, in the order of its codec's words.
     """
     sums = np.zeros((pipeline.vocabulary_size, vectors[0].shape[1]), np.float32)
     for index, codec in enumerate(pipeline.codecs):
         known_words = zip(codec.words, counts[index], vectors[index], strict=False)
         for word, count, vector in known_words:
             lower, capital = codec.encode_token(word), codec.encode_token(capitalised(word))
-            sums[list({*codec.word_ids[word], *lower, *capital})] += count * vector
+            used_ids = list({*codec.word_ids[word], *lower, *capital})
+            sums[used_ids] += count * vector
     return unit(sums)

@@ -1,4 +1,4 @@
-"""One language's words and stems, and its text as word numbers."""
+"""Describes one language for lexicon induction: its words, their stems, and its text."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,37 +9,41 @@ import numpy as np
 from data_prep.common.id_arrays import Floats, Ints, Sentences
 from data_prep.vocabulary.lexicon import stem_of
 
-UNLISTED = -1  # the word number of numerals, URLs and the rarest words
-_COMPARED_TOKENS = 1_000_000
+UNLISTED = -1  # The word number of numerals, URLs and the rarest words.
+_COMPARED_TOKENS = 1_000_000  # This much text is enough to tell which language has more forms.
 
 
 @dataclass(frozen=True)
 class Words:
-    """A word's number is its index in `forms`."""
+    """A language's word list and its text. A word's number is its index in `forms`."""
 
-    forms: list[str]  # lower case, commonest first
-    counts: Ints
-    known: int  # the first `known` forms have subwords; the others are copied through
-    lines: Sentences
+    forms: list[str]  # The words in lower case, with the commonest first.
+    counts: Ints  # How often each form occurs.
+    known: int  # The model has ids for the first `known` forms. It copies the others.
+    lines: Sentences  # The text, as word numbers.
 
 
 @dataclass(frozen=True)
 class Stems:
-    """The units that are matched across languages: groups of words, the commonest groups only.
+    """The groups of words that are matched across languages. Only the commonest groups are kept.
 
-    In the first matching a group is named by its first letters. In refinement it is one whole word
-    with its rare forms, and is named by that word.
+    In the first matching, a group is the words that start with the same letters, and is named by
+    those letters. In refinement it is one common word with its rare forms, and is named by that
+    word.
     """
 
-    letters: int  # of a stem
-    names: list[str]
-    counts: Ints  # of each stem's words together
-    # Each word's stem, or `len(names)` if it has none. One more entry, the last, serves UNLISTED.
+    letters: int  # The length of a stem, or 0 if words are not cut.
+    names: list[str]  # The stems, with the commonest first.
+    counts: Ints  # How often each stem occurs, summed over its words.
+    # Each word's stem, or `len(names)` if it has none. An extra last item serves UNLISTED.
     of_word: Ints
 
     @classmethod
     def commonest(cls, words: Words, letters: int, size: int) -> "Stems":
-        """Words that begin with the same `letters` letters share a stem. With 0, none do."""
+        """Returns the `size` commonest stems, where a stem is a word's first `letters` letters.
+
+        If `letters` is 0, each word is a stem of its own.
+        """
         word_stems = [stem_of(form, letters) for form in words.forms]
         totals = _totals(words, word_stems)
         names = [name for name, _ in totals.most_common(size)]
@@ -47,9 +51,9 @@ class Stems:
 
     @classmethod
     def whole_words(cls, words: Words, letters: int, size: int) -> "Stems":
-        """Each of the `size` commonest words stands alone.
+        """Returns a group for each of the `size` commonest words.
 
-        A rarer word joins the commonest of them that begins with the same `letters` letters.
+        A rarer word joins the commonest of these words that starts with the same `letters` letters.
         """
         names = words.forms[:size]
         commonest_with_stem: dict[str, str] = {}
@@ -63,6 +67,7 @@ class Stems:
     def _numbered(
         cls, letters: int, names: list[str], word_stems: Sequence[str], totals: Counter[str]
     ) -> "Stems":
+        """Numbers the stems in `names`, given each word's stem and each stem's count."""
         number_of = {name: number for number, name in enumerate(names)}
         of_word = [number_of.get(stem, len(names)) for stem in word_stems]
         counts = np.array([totals[name] for name in names])
@@ -70,11 +75,12 @@ class Stems:
 
     @property
     def commonest_word(self) -> Ints:
-        """Of each stem."""
+        """Returns the number of each stem's commonest word."""
         return np.unique(self.of_word, return_index=True)[1][:-1]
 
 
 def _totals(words: Words, word_stems: Sequence[str]) -> Counter[str]:
+    """Returns the number of tokens that each stem has in the text."""
     totals = Counter[str]()
     for stem, count in zip(word_stems, words.counts, strict=True):
         totals[stem] += int(count)
@@ -83,15 +89,15 @@ def _totals(words: Words, word_stems: Sequence[str]) -> Counter[str]:
 
 @dataclass(frozen=True)
 class LanguageData:
-    """All that lexicon induction knows about one language."""
+    """Everything that lexicon induction knows about one language."""
 
     words: Words
     stems: Stems
-    vectors: Floats  # [words, width], in the space of both languages
+    vectors: Floats  # [words, width], in the space that both languages share.
 
 
 def richer_language(first: Words, second: Words) -> int:
-    """0 or 1: the language with more distinct words in the same amount of text."""
+    """Returns 0 or 1, for the language that has more distinct words in the same amount of text."""
     tokens = min(len(first.lines.ids), len(second.lines.ids), _COMPARED_TOKENS)
     distinct = [len(np.unique(words.lines.ids[:tokens])) for words in (first, second)]
     return int(np.argmax(distinct))

@@ -1,4 +1,4 @@
-"""The first synthetic sources: sampled translations of real sentences, as ids."""
+"""Translates real sentences by sampling from the lexicon, to make the first synthetic sources."""
 
 import itertools
 from collections.abc import Iterator
@@ -10,12 +10,15 @@ from data_prep.lexicon.translation_table import DROPPED, TranslationTable
 from data_prep.tokenization.casing import capitalised
 from data_prep.vocabulary.codec import Codec
 
-_BLOCK = 50_000  # sentences
-_UNKNOWN = -1  # the number of a token that is no known word
+_BLOCK = 50_000  # Sentences that are sampled at once. Larger blocks are faster, but take memory.
+_UNKNOWN = -1  # The word number of a token that the model does not know.
 
 
 class SampledTranslator:
-    """Translates in one direction, word by word and phrase by phrase."""
+    """Translates in one direction, word by word and phrase by phrase, with random choices.
+
+    `insertion_rate` is as in `TranslationTable.insertions`. The same `seed` gives the same output.
+    """
 
     def __init__(
         self,
@@ -31,7 +34,7 @@ class SampledTranslator:
         self._word_rng = np.random.default_rng(seed)
         self._rng = np.random.default_rng([seed, 1])
         self._number_of = {word: number for number, word in enumerate(source.words)}
-        # The ids of each target word: inside a sentence, and with a capital at its beginning.
+        # Each target word has one list of ids inside a sentence, and one to start a sentence.
         self._ids = dict(enumerate(target.word_ids.values())) | {DROPPED: ()}
         self._opening_ids = dict(self._ids)
         for number, word in enumerate(target.words):
@@ -39,7 +42,10 @@ class SampledTranslator:
                 self._opening_ids[number] = ids
 
     def translate(self, sentences: Iterator[list[str]]) -> Iterator[list[int]]:
-        """Tokens that are not known words keep the ids that they have in the real sentence."""
+        """Yields the model's ids for a translation of each tokenized sentence.
+
+        A token that is not a known word keeps the ids that it has in the real sentence.
+        """
         sentence_numbers = itertools.count()
         while block := list(itertools.islice(sentences, _BLOCK)):
             words = [
@@ -50,9 +56,10 @@ class SampledTranslator:
                 yield self._encode(tokens, translations, first_placeholder=next(sentence_numbers))
 
     def _sample(self, sentences: list[list[int]]) -> Iterator[list[Phrase | None]]:
-        """For each known word, the target words that take its place.
+        """Yields, for each sentence, the target words that replace each of its words.
 
-        These are an inserted word and a translation, either of which may be DROPPED, or a phrase.
+        A replacement is either an inserted word and a translation, each of which may be DROPPED, or
+        a phrase. The later words of a phrase get an empty replacement, and unknown words get None.
         """
         known = np.array([w for words in sentences for w in words if w != _UNKNOWN], np.int64)
         inserted = self._words.insertions(len(known), self._insertion_rate, self._rng)
@@ -70,6 +77,10 @@ class SampledTranslator:
     def _encode(
         self, tokens: list[str], translations: list[Phrase | None], first_placeholder: int
     ) -> list[int]:
+        """Returns the ids of one sentence's `translations`, which have an item for each token.
+
+        A token that cannot be encoded becomes a placeholder, numbered from `first_placeholder` on.
+        """
         placeholders = itertools.count(first_placeholder)
         ids: list[int] = []
         for token, translation in zip(tokens, translations, strict=True):

@@ -1,1 +1,5 @@
-"""Lexicon induction for large texts, from the counts of each word's contexts."""
+"""The teacher's lexicon induction, which is meant for large texts and starts from context counts.
+
+The steps, in order, are `reading`, `counts`, `seed`, `context_vectors`, `smoothing`, `candidates`,
+`rescoring`, `contractions` and `translation_shares`.
+"""

@@ -1,4 +1,6 @@
-"""Word vectors in one space for both languages, from context counts and a seed dictionary."""
+"""Builds word vectors in one space for both languages, from context counts and a seed
+dictionary.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,25 +11,27 @@ from scipy import sparse
 from data_prep.common.id_arrays import Floats
 from data_prep.lexicon.bilingual_data import BONUS
 from data_prep.lexicon.contexts.counts import MAX_CONTEXT_WORDS, Contexts
-from data_prep.lexicon.similarity import Dictionary, csls, mutual_pairs, normalise, unit
+from data_prep.lexicon.self_learning import Matching, match_mutually, self_learning
+from data_prep.lexicon.similarity import Dictionary, normalise, unit
 
 
 class _Reduction(NamedTuple):
-    """How the counts of one window become part of a vector."""
+    """Says how the counts of one context window become a part of a word's vector."""
 
     context_words: int
     dimensions: int
     weight: float
 
 
-# In the order of the fields of `Contexts`: two adjacent, two near and two wide windows.
-_MONOLINGUAL = (
+# One reduction for each field of `Contexts`: two adjacent, two near and two wide windows. More
+# context words and dimensions keep more of the counts, but also more noise, and take longer.
+_MONOLINGUAL_REDUCTIONS = (
     *[_Reduction(1500, 100, weight=0.6)] * 2,
     *[_Reduction(1500, 80, weight=0.5)] * 2,
     _Reduction(4000, 150, weight=1.0),
     _Reduction(4000, 200, weight=1.2),
 )
-_TRANSLATED = (
+_TRANSLATED_REDUCTIONS = (
     *[_Reduction(800, 150, weight=0.6)] * 2,
     *[_Reduction(800, 100, weight=0.5)] * 2,
     _Reduction(2000, 200, weight=1.0),
@@ -35,40 +39,52 @@ _TRANSLATED = (
 )
 _MONOLINGUAL_DIMENSIONS = 300
 _JOINT_DIMENSIONS = 450
-_MAPPED_WEIGHT = 0.6  # of the mapped monolingual vectors, against the translated contexts
-_ENCODER_WEIGHT, _ENCODER_AXES, _ENCODER_PAIRS = 0.7, 300, 8000
-_SELF_LEARNING_ROUNDS = (3000, 4000, 6000, 6000)  # the words that each round matches
-_FITTED_WORDS = 5000  # Means and principal axes are those of the commonest, least noisy words.
-_BLOCK = 500  # dense rows at a time
-_PSEUDOCOUNT, _POWER = 0.4, 0.375  # near Anscombe's transform, which evens out Poisson noise
-_RIDGE = 0.1  # of CCA, as a share of the mean variance
-_CORRELATION_POWER = 1.2  # An axis counts by how well the languages agree on it.
-_OVERSAMPLING = 30  # spare axes, which make a randomised SVD accurate
+# The weights of the other views of a word, where its translated contexts have the weight 1.
+_MAPPED_WEIGHT = 0.6
+_ENCODER_WEIGHT = 0.7
+_ENCODER_AXES = 300  # The encoder's vectors are cut to this width, so that CCA does not overfit.
+_ENCODER_PAIRS = 8000  # The words that are matched to map them. Memory grows with the square.
+_SELF_LEARNING_ROUNDS = (3000, 4000, 6000, 6000)  # How many words each round matches.
+_FITTED_WORDS = 5000  # Means and axes are fitted to the commonest words, which are least noisy.
+_BLOCK = 500  # Rows that are made dense at once. It bounds the memory.
+# Counts become (count + 0.4) ** 0.375. Like Anscombe's transform, this evens out Poisson noise.
+_PSEUDOCOUNT = 0.4
+_POWER = 0.375
+_RIDGE = 0.1  # CCA's regularization, as a share of the mean variance. Less overfits the pairs.
+_CORRELATION_POWER = 1.2  # A higher power favours the axes on which the languages agree best.
+_OVERSAMPLING = 30  # Spare axes make the randomised SVD more accurate, and slower.
 
 
 def monolingual_vectors(contexts: Contexts) -> Floats:
-    """[words, dimensions], in a space of the language's own."""
-    parts = [
-        reduction.weight
-        * reduce_counts([counts[:, : reduction.context_words]], reduction.dimensions)[0]
-        for counts, reduction in zip(contexts, _MONOLINGUAL, strict=True)
-    ]
+    """Returns [words, dimensions] unit vectors for one language, in a space of its own."""
+    parts = []
+    for counts, reduction in zip(contexts, _MONOLINGUAL_REDUCTIONS, strict=True):
+        (reduced,) = reduce_counts([counts[:, : reduction.context_words]], reduction.dimensions)
+        parts.append(reduction.weight * reduced)
     return on_shared_axes([np.hstack(parts)], _MONOLINGUAL_DIMENSIONS)[0]
 
 
 def joint_vectors(
     contexts: Sequence[Contexts],
     monolingual: Sequence[Floats],
-    pairs: Dictionary,
-    entries: sparse.csr_array,
+    seed: Dictionary,
+    known_pairs: sparse.csr_array,
 ) -> list[Floats]:
-    """Joins two views of a word: its monolingual vector mapped, and its contexts translated."""
-    for n in _SELF_LEARNING_ROUNDS:
-        x, z = _map_by_cca(monolingual[0][:n], monolingual[1][:n], pairs)
+    """Returns each language's [words, dimensions] unit vectors, in one space for both.
+
+    Self-learning first grows the `seed` dictionary, favouring the `known_pairs` of
+    `BilingualData.matrix`. A word's vector then joins two views of it: its `monolingual` vector
+    mapped by the dictionary, and its `contexts` translated by the dictionary.
+    """
+
+    def run_round(pairs: Dictionary, size: int) -> Matching:
+        x, z = _map_by_cca(monolingual[0][:size], monolingual[1][:size], pairs)
         similarity = x @ z.T
-        given = entries[:n, :n].tocoo()
-        similarity[given.coords] += BONUS * given.data
-        pairs = mutual_pairs(csls(similarity))
+        known = known_pairs[:size, :size].tocoo()
+        similarity[known.coords] += BONUS * known.data
+        return match_mutually(similarity)
+
+    pairs = self_learning(seed, run_round, _SELF_LEARNING_ROUNDS).pairs
     mapped = _map_by_cca(monolingual[0], monolingual[1], pairs)
     translated = _translated_contexts(contexts, pairs)
     joined = [np.hstack([translated[i], _MAPPED_WEIGHT * mapped[i]]) for i in (0, 1)]
@@ -76,33 +92,41 @@ def joint_vectors(
 
 
 def with_encoder(vectors: Sequence[Floats], encoded: Sequence[Floats]) -> list[Floats]:
-    """Adds a third view: the encoder's vectors, mapped closer by the pairs that all views find.
+    """Returns each language's `vectors` with a pretrained encoder's vectors appended.
 
-    A word that the encoder has not seen has zeros there, and so is compared by the others alone.
+    `encoded` holds each language's [words, encoder width] vectors. They are first mapped closer
+    together, by the pairs that both kinds of vector find together. A word that the encoder has not
+    seen has zeros there, and so is compared by `vectors` alone.
     """
 
     def joined(parts: Sequence[Floats], weight: float) -> list[Floats]:
+        """Appends each language's weighted `parts` to its vectors, and rescales the result."""
         length = (1 + weight**2) ** 0.5
         return [np.hstack([vectors[i], weight * parts[i]]) / length for i in (0, 1)]
 
     x, z = (rows[:_ENCODER_PAIRS] for rows in joined(encoded, 1))
-    pairs = mutual_pairs(csls(x @ z.T))
+    pairs = match_mutually(x @ z.T).pairs
     axes = _principal_axes(np.vstack([rows[:_FITTED_WORDS] for rows in encoded]), _ENCODER_AXES)
     return joined(_map_by_cca(encoded[0] @ axes, encoded[1] @ axes, pairs), _ENCODER_WEIGHT)
 
 
 def on_shared_axes(vectors: Sequence[Floats], dimensions: int) -> list[Floats]:
-    """Each matrix as unit rows, on the principal axes of all of them."""
+    """Projects several matrices onto their common principal axes, and normalises their rows."""
     axes = _principal_axes(np.vstack([rows[:_FITTED_WORDS] for rows in vectors]), dimensions)
     return [normalise(rows @ axes) for rows in vectors]
 
 
 def _translated_contexts(contexts: Sequence[Contexts], pairs: Dictionary) -> list[Floats]:
-    """Vectors over the context words that `pairs` has, so that columns mean the same in both."""
+    """Returns each language's word vectors, made from only the context words in `pairs`.
+
+    A column of counts then means the same in both languages, so the vectors share one space.
+    """
     is_counted = np.maximum(pairs.rows, pairs.columns) < MAX_CONTEXT_WORDS
     rows, columns = pairs.rows[is_counted], pairs.columns[is_counted]
     parts: list[list[Floats]] = [[], []]
-    for first, second, reduction in zip(contexts[0], contexts[1], _TRANSLATED, strict=True):
+    for first, second, reduction in zip(
+        contexts[0], contexts[1], _TRANSLATED_REDUCTIONS, strict=True
+    ):
         n = reduction.context_words
         reduced = reduce_counts([first[:, rows[:n]], second[:, columns[:n]]], reduction.dimensions)
         for language in (0, 1):
@@ -111,13 +135,15 @@ def _translated_contexts(contexts: Sequence[Contexts], pairs: Dictionary) -> lis
 
 
 def _association(counts: sparse.csr_array, context_shares: Floats) -> Floats:
-    """Unit rows like PMI, log(observed) − log(expected), but with a power in place of the log.
+    """Returns, as unit rows, how far each count exceeds what chance would give.
 
-    The log would make most of the rarest contexts, whose counts are mostly noise.
+    This is like pointwise mutual information, log(observed) − log(expected), but with a power in
+    place of the logarithm. The logarithm would give most weight to the rarest contexts, whose
+    counts are mostly noise. `context_shares` is each column's share of all counts.
     """
 
     def compress(values: Floats) -> Floats:
-        return np.exp(_POWER * np.log(values + _PSEUDOCOUNT))  # faster than `**`
+        return np.exp(_POWER * np.log(values + _PSEUDOCOUNT))  # This is faster than `**`.
 
     observed = counts.toarray()
     expected = observed.sum(axis=1, keepdims=True) * context_shares
@@ -125,17 +151,22 @@ def _association(counts: sparse.csr_array, context_shares: Floats) -> Floats:
 
 
 class _CentredAssociations:
+    """The `_association` rows of a count matrix, centred on the mean of the commonest words.
+
+    Only the commonest words' rows are kept in memory, because all rows would be too large.
+    """
+
     def __init__(self, counts: sparse.csr_array) -> None:
         self._counts = counts
         totals = counts[:_FITTED_WORDS].sum(axis=0)
         self._shares = totals / max(totals.sum(), 1)
         common = _association(counts[:_FITTED_WORDS], self._shares)
         self._mean = common.mean(axis=0)
-        self.of_common_words = unit(common - self._mean)
+        self.common_rows = unit(common - self._mean)
 
     def projected(self, axes: Floats) -> Floats:
-        """Of all words."""
-        blocks = [self.of_common_words @ axes]
+        """Returns the rows of all words, projected onto [context words, dimensions] `axes`."""
+        blocks = [self.common_rows @ axes]
         for start in range(_FITTED_WORDS, self._counts.shape[0], _BLOCK):
             rows = _association(self._counts[start : start + _BLOCK], self._shares)
             blocks.append(unit(rows - self._mean) @ axes)
@@ -143,15 +174,21 @@ class _CentredAssociations:
 
 
 def reduce_counts(counts: Sequence[sparse.csr_array], dimensions: int) -> list[Floats]:
-    """Each matrix's associations, on principal axes that they all share."""
+    """Turns each [words, context words] count matrix into [words, dimensions] vectors.
+
+    The matrices must have the same columns. They are projected onto the same principal axes.
+    """
     associations = [_CentredAssociations(matrix) for matrix in counts]
-    common = np.vstack([matrix.of_common_words for matrix in associations])
+    common = np.vstack([matrix.common_rows for matrix in associations])
     axes = _principal_axes(common, dimensions)
     return [matrix.projected(axes) for matrix in associations]
 
 
 def _principal_axes(rows: Floats, dimensions: int) -> Floats:
-    """[columns, at most `dimensions`], by a randomised truncated SVD (Halko et al. 2011)."""
+    """Returns the [columns, at most `dimensions`] principal axes of `rows`.
+
+    They come from a randomised truncated SVD (Halko et al. 2011) with a fixed seed.
+    """
     width = min(dimensions + _OVERSAMPLING, *rows.shape)
     axes: Floats = np.random.default_rng(0).standard_normal((rows.shape[1], width), np.float32)
     for _ in range(2):
@@ -161,16 +198,19 @@ def _principal_axes(rows: Floats, dimensions: int) -> Floats:
 
 
 def _orthonormal(columns: Floats) -> Floats:
-    """A basis of their span. Faster than a QR decomposition, and exact enough."""
+    """Returns an orthonormal basis of the columns' span. This is faster than QR, and exact
+    enough.
+    """
     values, vectors = np.linalg.eigh((columns.T @ columns).astype(np.float64))
     floor = max(1e-7 * values[-1], 1e-12)
     return columns @ (vectors / np.sqrt(np.maximum(values, floor))).astype(np.float32)
 
 
 def _map_by_cca(x: Floats, z: Floats, pairs: Dictionary) -> tuple[Floats, Floats]:
-    """Both as unit rows in one space, by canonical correlation analysis over the pairs."""
+    """Maps `x` and `z` to unit rows in one space, by canonical correlation analysis of `pairs`."""
 
     def whitening(rows: Floats) -> Floats:
+        """Returns a matrix that decorrelates the columns of `rows`, with ridge regularization."""
         variances, axes = np.linalg.eigh(rows.T @ rows)
         return axes / np.sqrt(variances + _RIDGE * variances.mean() + 1e-12)
 

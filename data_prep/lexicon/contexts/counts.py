@@ -1,4 +1,4 @@
-"""Counts of the words around each word, in several windows."""
+"""Counts the words around each word, in several windows."""
 
 from typing import NamedTuple
 
@@ -9,11 +9,11 @@ from data_prep.common.compiled import Ids, compiled, compiled_inner
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.lexicon.contexts.text import BOUNDARY
 
-MAX_CONTEXT_WORDS = 4000  # Only the commonest words count as contexts.
+MAX_CONTEXT_WORDS = 4000  # Only the commonest words count as contexts. More take more memory.
 
 
 class Window(NamedTuple):
-    """Offsets from the word, both included. The word itself never counts."""
+    """A range of offsets from a word, with both ends included. The word itself never counts."""
 
     first: int
     last: int
@@ -21,7 +21,7 @@ class Window(NamedTuple):
 
 
 class Contexts(NamedTuple):
-    """Sparse counts, [words, context words]. Near windows tell syntax, and wide ones meaning."""
+    """Sparse [words, context words] counts. Narrow windows show grammar, and wide ones meaning."""
 
     previous: sparse.csr_array
     following: sparse.csr_array
@@ -31,7 +31,7 @@ class Contexts(NamedTuple):
     passage: sparse.csr_array
 
 
-# In the order of the fields of `Contexts`.
+# One window for each field of `Contexts`, in the same order.
 WINDOWS = (
     Window(-1, -1),
     Window(1, 1),
@@ -43,7 +43,7 @@ WINDOWS = (
 
 
 def count_contexts(ids: Ids, size: int) -> Contexts:
-    """Of the words with ids below `size`."""
+    """Counts the contexts of every word whose id is below `size`, in a flat array of sentences."""
     shape = size, min(size, MAX_CONTEXT_WORDS)
     positions, starts = _positions_by_word(ids, size)
     counts = (_count_window(ids, positions, starts, shape[1], window) for window in WINDOWS)
@@ -52,7 +52,10 @@ def count_contexts(ids: Ids, size: int) -> Contexts:
 
 @compiled
 def _positions_by_word(ids: Ids, size: int) -> tuple[Ints, Ints]:
-    """Word w occurs at `positions[starts[w] : starts[w + 1]]`: a counting sort."""
+    """Groups the text's positions by word, with a counting sort.
+
+    Returns `positions` and `starts`, where word w occurs at `positions[starts[w] : starts[w + 1]]`.
+    """
     counts = np.zeros(size + 1, np.int64)
     for word in ids:
         if word < size:
@@ -70,7 +73,10 @@ def _positions_by_word(ids: Ids, size: int) -> tuple[Ints, Ints]:
 def _count_window(
     ids: Ids, positions: Ints, starts: Ints, context_words: int, window: Window
 ) -> tuple[Floats, Ints, Ints]:
-    """The data, indices and row pointers of a CSR matrix."""
+    """Returns the counts of one window, as the data, indices and row pointers of a CSR matrix.
+
+    `positions` and `starts` come from `_positions_by_word`.
+    """
     most_per_word = np.diff(starts) * (window.last - window.first + 1)
     capacity = np.minimum(most_per_word, context_words).sum()
     counts, columns = np.empty(capacity, np.float32), np.empty(capacity, np.int32)
@@ -94,7 +100,10 @@ def _count_window(
 def _count_side(
     row: Floats, ids: Ids, position: int, step: int, nearest: int, farthest: int, window: Window
 ) -> None:
-    """Adds to `row` the words on the left (`step` is -1) or on the right (1)."""
+    """Adds to `row` the words from `nearest` to `farthest` places away from `position`.
+
+    It looks to the left if `step` is -1, and to the right if it is 1.
+    """
     for distance in range(1, farthest + 1):
         neighbour = position + step * distance
         if not 0 <= neighbour < len(ids):

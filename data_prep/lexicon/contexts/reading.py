@@ -1,4 +1,4 @@
-"""From tokenized lines to the teacher's `IndexedText`."""
+"""Reads tokenized lines into the teacher's `IndexedText`."""
 
 import array
 import dataclasses
@@ -16,22 +16,33 @@ from data_prep.tokenization.tokenizers import Tokenizer
 from data_prep.tokenization.tokens import GLUE
 from data_prep.vocabulary.symbols import UNKNOWN, category
 
-MAX_SENTENCE = 60  # tokens
-_MIN_TWIN_COUNT, _MIN_TWIN_SHARE = 100, 0.15  # of the rarer casing
-_MIN_ALONE_FREQUENCY = 6e-5  # in the text, of a word's uses as a clause of its own
-_MAX_TWIN_BURSTINESS = 0.12  # Beyond it, the capital marks somebody's name, as in "Mr. Brown".
+MAX_SENTENCE = 60  # The most tokens that the decoder takes in one sentence.
+# A word gets a case variant if its rarer casing has this count, and this share of the commoner
+# casing's count. Lower limits split the counts of words that have only one meaning.
+_MIN_VARIANT_COUNT = 100
+_MIN_VARIANT_SHARE = 0.15
+_MAX_VARIANT_BURSTINESS = 0.12  # Above this, the capital marks a name, as in "Mr. Brown".
+# A word also gets one if its uses as a clause of its own, as in "Well,", are this frequent.
+_MIN_ALONE_FREQUENCY = 6e-5
+_MIN_COMPLETE_SHARE = 0.2  # If fewer sentences start with a capital, the text is in lower case.
 
 
 def read_text(lines: Iterable[str], tokenizer: Tokenizer) -> IndexedText:
+    """Splits tokenized `lines` into sentences, and gives each lower-case token an id.
+
+    Names become NAME, and numbers and URLs become NUMBER. A word whose capital changes its meaning
+    gets a second id. Sentences that are too long or have no word are left out.
+    """
     cased_forms, cased_ids = _read_sentences(lines, tokenizer)
 
-    def of_each_token(values: Iterable[bool]) -> NDArray[np.bool_]:
+    def per_token(values: Iterable[bool]) -> NDArray[np.bool_]:
+        """Expands a value for each cased form into a value for each token of the text."""
         return np.fromiter(values, bool)[cased_ids]
 
-    is_capitalised = of_each_token(form[0].isupper() for form in cased_forms)
-    is_lower = of_each_token(form[0].islower() for form in cased_forms)
-    continues = of_each_token(f[-1].isalpha() or f.strip(GLUE) == "," for f in cased_forms)
-    ends_in_colon = of_each_token(form.strip(GLUE) in (":", ";") for form in cased_forms)
+    is_capitalised = per_token(form[0].isupper() for form in cased_forms)
+    is_lower = per_token(form[0].islower() for form in cased_forms)
+    continues = per_token(f[-1].isalpha() or f.strip(GLUE) == "," for f in cased_forms)
+    ends_in_colon = per_token(form.strip(GLUE) in (":", ";") for form in cased_forms)
 
     id_of = {form: number for number, form in enumerate(SPECIAL_FORMS)}
     lower_ids = [BOUNDARY] + [
@@ -39,57 +50,65 @@ def read_text(lines: Iterable[str], tokenizer: Tokenizer) -> IndexedText:
         for form in cased_forms[1:]
     ]
     ids = np.array(lower_ids, np.int32)[cased_ids]
+
     is_inside = np.roll(continues, 1)
     is_name = find_names(ids, is_capitalised, is_inside, len(id_of))
     is_name &= [not form.endswith(".") for form in id_of]  # Titles such as "Mr." are words.
     is_name[: len(SPECIAL_FORMS)] = False
     names = frozenset(itertools.compress(id_of, is_name))
     ids[is_name[ids] & is_capitalised] = NAME
-    precedes_mark = np.roll(of_each_token(map(is_mark, cased_forms)), -1)
+
+    precedes_mark = np.roll(per_token(map(is_mark, cased_forms)), -1)
     stands_alone = is_capitalised & (np.roll(ids, 1) == BOUNDARY) & precedes_mark
-    forms = _separate_twins(list(id_of), ids, is_capitalised & is_inside, stands_alone, is_lower)
+    forms = _separate_case_variants(
+        list(id_of), ids, is_capitalised & is_inside, stands_alone, is_lower
+    )
 
-    edges = np.flatnonzero(ids == BOUNDARY)[:-1]
-    is_whole = ~is_lower[edges + 1] | ends_in_colon[edges - 1]
-    if is_whole.sum() < 0.2 * len(is_whole):  # The text is in lower case throughout.
-        is_whole[:] = True
-    return dataclasses.replace(by_frequency(forms, ids, is_whole), names=names)
+    boundaries = np.flatnonzero(ids == BOUNDARY)[:-1]
+    is_complete = ~is_lower[boundaries + 1] | ends_in_colon[boundaries - 1]
+    if is_complete.sum() < _MIN_COMPLETE_SHARE * len(is_complete):
+        is_complete[:] = True
+    return dataclasses.replace(sorted_by_frequency(forms, ids, is_complete), names=names)
 
 
-def _separate_twins(
+def _separate_case_variants(
     forms: list[str],
     ids: NDArray[np.int32],
     is_capitalised_inside: NDArray[np.bool_],
     stands_alone: NDArray[np.bool_],
     is_lower: NDArray[np.bool_],
 ) -> list[str]:
-    """Gives words their twins, as `text/twins.py` describes them and reads them.
+    """Gives a second id to words whose capital changes their meaning, such as "sie" and "Sie".
 
-    It changes `ids`, and returns `forms` with the capitalised twins at the end.
+    It changes `ids` in place, and returns `forms` with the capitalised variants appended. The
+    boolean arrays have an item for each token. At translation time, `casing.case_variant_at` makes
+    the same choice between the variants.
     """
     capital_counts = np.bincount(ids[is_capitalised_inside], minlength=len(forms))
     lower_counts = np.bincount(ids[is_lower], minlength=len(forms))
     rarer = np.minimum(capital_counts, lower_counts)
     commoner = np.maximum(capital_counts, lower_counts)
-    is_twin = (rarer >= _MIN_TWIN_COUNT) & (rarer >= _MIN_TWIN_SHARE * commoner)
-    is_twin &= burstiness(ids, is_capitalised_inside, len(forms)) < _MAX_TWIN_BURSTINESS
+    has_variant = (rarer >= _MIN_VARIANT_COUNT) & (rarer >= _MIN_VARIANT_SHARE * commoner)
+    has_variant &= burstiness(ids, is_capitalised_inside, len(forms)) < _MAX_VARIANT_BURSTINESS
     alone_counts = np.bincount(ids[stands_alone], minlength=len(forms))
-    is_often_alone = alone_counts >= max(_MIN_TWIN_COUNT, _MIN_ALONE_FREQUENCY * len(ids))
-    is_twin |= is_often_alone & (lower_counts > alone_counts + capital_counts)
-    is_twin[: len(SPECIAL_FORMS)] = False
-    twin_ids = len(forms) + np.cumsum(is_twin) - 1
+    is_often_alone = alone_counts >= max(_MIN_VARIANT_COUNT, _MIN_ALONE_FREQUENCY * len(ids))
+    has_variant |= is_often_alone & (lower_counts > alone_counts + capital_counts)
+    has_variant[: len(SPECIAL_FORMS)] = False
+    variant_ids = len(forms) + np.cumsum(has_variant) - 1
     is_usually_capitalised = (capital_counts > lower_counts)[ids]
-    changed = is_twin[ids] & (
+    changed = has_variant[ids] & (
         is_capitalised_inside | stands_alone | is_usually_capitalised & ~is_lower
     )
-    ids[changed] = twin_ids[ids[changed]]
-    return forms + [capitalised(form) for form in itertools.compress(forms, is_twin)]
+    ids[changed] = variant_ids[ids[changed]]
+    return forms + [capitalised(form) for form in itertools.compress(forms, has_variant)]
 
 
 def _read_sentences(
     lines: Iterable[str], tokenizer: Tokenizer
 ) -> tuple[list[str], NDArray[np.int32]]:
-    """The distinct tokens, and the text as their numbers, with EDGE around each sentence."""
+    """Returns the distinct tokens with their case kept, and the text as a flat array of
+    sentences.
+    """
     number_of: dict[str, int] = defaultdict(lambda: len(number_of))
     ids = array.array("i", [number_of[SPECIAL_FORMS[BOUNDARY]]])
     for line in lines:
@@ -100,12 +119,17 @@ def _read_sentences(
     return list(number_of), np.array(ids, np.int32)
 
 
-def by_frequency(
-    forms: list[str], ids: NDArray[np.int32], is_whole: NDArray[np.bool_]
+def sorted_by_frequency(
+    forms: list[str], ids: NDArray[np.int32], is_complete: NDArray[np.bool_]
 ) -> IndexedText:
+    """Returns a text whose ids are renumbered by falling frequency, without the unused forms.
+
+    SPECIAL_FORMS keep their ids. `is_complete` has an item for each sentence.
+    """
     counts, first = np.bincount(ids, minlength=len(forms)), len(SPECIAL_FORMS)
-    words = first + np.argsort(-counts[first:], kind="stable")[: np.count_nonzero(counts[first:])]
+    used_words = np.count_nonzero(counts[first:])
+    words = first + np.argsort(-counts[first:], kind="stable")[:used_words]
     order = np.concatenate([np.arange(first), words])
     new_id = np.zeros(len(forms), np.int32)
     new_id[order] = np.arange(len(order))
-    return IndexedText([forms[old_id] for old_id in order], counts[order], new_id[ids], is_whole)
+    return IndexedText([forms[old_id] for old_id in order], counts[order], new_id[ids], is_complete)

@@ -1,4 +1,4 @@
-"""A second look at the candidate pairs, in ways that endings and word order do not disturb."""
+"""Scores the candidate pairs again, in ways that word endings and word order do not disturb."""
 
 from collections.abc import Sequence
 
@@ -6,24 +6,32 @@ import numpy as np
 from anyascii import anyascii
 from scipy import sparse
 
-from data_prep.common.compiled import best_scores, cosines
+from data_prep.common.compiled import best_scores, pair_cosines
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.lexicon.contexts.context_vectors import on_shared_axes, reduce_counts
 from data_prep.lexicon.contexts.counts import Contexts
-from data_prep.lexicon.contexts.smoothing import STEMS, smooth
+from data_prep.lexicon.contexts.smoothing import TOPIC_PRIOR, smooth
 from data_prep.lexicon.contexts.text import ClosedVocabularyText
-from data_prep.lexicon.contexts.translation_shares import transport_plan
-from data_prep.lexicon.similarity import normalise, unit
+from data_prep.lexicon.similarity import CSLS_NEIGHBOURS, csls_score, normalise, unit
+from data_prep.lexicon.transport import sparse_transport_plan
 
-_TOPIC_SHARE = 0.4  # of a pair's score
-_MIN_CERTAINTY = 0.2  # the probability of a context word's best translation, for it to count
-_WINDOW_DIMENSIONS, _TOPIC_DIMENSIONS = 200, 250
-_CSLS_NEIGHBOURS = 10
-# A stem is a word's first letters. No one length suits all words.
-_POOLED_STEM_LENGTHS, _POOLED_WEIGHT = (4, 5, 6), 0.2
-_VOTING_STEM_LENGTH, _VOTE_WEIGHT = 4, 0.2
-_MAX_POOLED_COUNT, _MAX_VOTING_COUNT = 2000, 500  # More uses make a word no more reliable.
-_VOTE_SMOOTHING = 3  # A stem with few other forms has little to say.
+_TOPIC_SHARE = 0.4  # The topic score's share of a pair's new score. The old score has the rest.
+# A context word is used if its best translation has this probability. A higher limit leaves fewer
+# but cleaner contexts.
+_MIN_CERTAINTY = 0.2
+# More dimensions keep more of the counts, including more of their noise.
+_WINDOW_DIMENSIONS = 200
+_TOPIC_DIMENSIONS = 250
+# A stem is a word's first letters. No one length suits all words, so several are pooled. Higher
+# weights help rare inflected forms, but confuse unrelated words that begin alike.
+_POOLED_STEM_LENGTHS = (4, 5, 6)
+_POOLED_WEIGHT = 0.2
+_VOTING_STEM_LENGTH = 4
+_VOTE_WEIGHT = 0.2
+# Beyond these counts, a word is no more reliable, and would only drown out the other forms.
+_MAX_POOLED_COUNT = 2000
+_MAX_VOTING_COUNT = 500
+_VOTE_SMOOTHING = 3  # It weakens the vote of a stem that has few other forms.
 
 
 def rescore(
@@ -31,29 +39,40 @@ def rescore(
     languages: Sequence[ClosedVocabularyText],
     contexts: Sequence[Contexts],
 ) -> sparse.coo_array:
-    """New scores for the same pairs, [first language, second]."""
+    """Returns new scores for the same candidate pairs, as a [first language, second] matrix.
+
+    Each score is mixed with the similarity of the two words' topics. It is then raised if other
+    forms of the two words also translate each other.
+    """
     if scores.nnz == 0:
         return scores
     counts = languages[0].counts, languages[1].counts
-    plan = transport_plan(scores, *counts)
+    plan = sparse_transport_plan(scores, *counts)
     topic_scores = _csls_of_pairs(_topic_vectors(plan, languages, contexts), scores)
     mixed = (1 - _TOPIC_SHARE) * scores.data + _TOPIC_SHARE * topic_scores
-    plan = transport_plan(sparse.coo_array((mixed, scores.coords), scores.shape), *counts)
+    plan = sparse_transport_plan(sparse.coo_array((mixed, scores.coords), scores.shape), *counts)
     mixed += _VOTE_WEIGHT * _stem_votes(plan, languages)
     return sparse.coo_array((mixed, scores.coords), scores.shape)
 
 
 def _stems(forms: Sequence[str], length: int) -> Ints:
+    """Returns a number for each form, which it shares with forms that start with the same
+    letters.
+    """
     return np.unique([anyascii(form)[:length] for form in forms], return_inverse=True)[1]
 
 
 def _topic_vectors(
     plan: sparse.coo_array, languages: Sequence[ClosedVocabularyText], contexts: Sequence[Contexts]
 ) -> list[Floats]:
-    """From the wide windows alone, with the first language's context words translated."""
+    """Returns each language's [words, dimensions] vectors from the sentence and passage windows.
+
+    The first language's context words are translated by `plan`, so that both share one space.
+    """
     first, second = contexts
     common = plan.tocsr()[: first.passage.shape[1], : second.passage.shape[1]]
-    certain = np.flatnonzero(common.max(axis=1).toarray() >= _MIN_CERTAINTY * common.sum(axis=1))
+    is_certain = common.max(axis=1).toarray() >= _MIN_CERTAINTY * common.sum(axis=1)
+    certain = np.flatnonzero(is_certain)
     translations, columns = np.unique(common.argmax(axis=1)[certain], return_inverse=True)
     ones = np.ones(len(certain), np.float32)
     translate = sparse.csr_array((ones, (certain, columns)), (common.shape[0], len(translations)))
@@ -68,8 +87,8 @@ def _topic_vectors(
 
 
 def _pooled_by_stem(vectors: Floats, language: ClosedVocabularyText) -> Floats:
-    """The forms of a stem have one topic, so each borrows from the others."""
-    vectors = smooth(vectors, language, STEMS)
+    """Adds to each word's vector the mean vector of its stem, since its forms share one topic."""
+    vectors = smooth(vectors, language, TOPIC_PRIOR)
     weights = np.sqrt(np.minimum(language.counts, _MAX_POOLED_COUNT), dtype=np.float32)
     pooled = vectors.copy()
     for length in _POOLED_STEM_LENGTHS:
@@ -80,15 +99,18 @@ def _pooled_by_stem(vectors: Floats, language: ClosedVocabularyText) -> Floats:
 
 
 def _csls_of_pairs(vectors: Sequence[Floats], pairs: sparse.coo_array) -> Floats:
-    """A word's neighbours are sought among its candidates only."""
-    of_pairs = cosines(vectors[0], vectors[1], pairs.row, pairs.col)
-    r_x = best_scores(pairs.row, of_pairs, _CSLS_NEIGHBOURS).mean(axis=1)
-    r_z = best_scores(pairs.col, of_pairs, _CSLS_NEIGHBOURS).mean(axis=1)
-    return 2 * of_pairs - r_x[pairs.row] - r_z[pairs.col]
+    """Returns the CSLS of each stored pair. A word's hubness is taken among its candidates only."""
+    cosines = pair_cosines(vectors[0], vectors[1], pairs.row, pairs.col)
+    row_hubness = best_scores(pairs.row, cosines, CSLS_NEIGHBOURS).mean(axis=1)
+    column_hubness = best_scores(pairs.col, cosines, CSLS_NEIGHBOURS).mean(axis=1)
+    return csls_score(cosines, row_hubness[pairs.row], column_hubness[pairs.col])
 
 
 def _stem_votes(plan: sparse.coo_array, languages: Sequence[ClosedVocabularyText]) -> Floats:
-    """For each pair, how far the other forms of its words' stems translate each other."""
+    """Returns, for each pair in `plan`, how far other forms of its two words translate each other.
+
+    For example, "Hauses" and "houses" gain from the pair "Haus" and "house".
+    """
     first, second = languages
     rows, columns = plan.coords
     rarer_count = np.minimum(first.counts[rows], second.counts[columns])
@@ -96,12 +118,13 @@ def _stem_votes(plan: sparse.coo_array, languages: Sequence[ClosedVocabularyText
     votes = certainty * np.sqrt(np.minimum(rarer_count, _MAX_VOTING_COUNT))
 
     def total_by(labels: Ints) -> Floats:
-        """For each pair, the votes of all pairs with its label."""
+        """Returns, for each pair, the summed votes of all pairs that have the same label."""
         _, groups = np.unique(labels, return_inverse=True)
         return np.bincount(groups, votes).astype(float)[groups]
 
     def share_of_other_forms(words: Ints, stems: Ints, partner_stems: Ints) -> Floats:
-        partners = partner_stems.astype(np.int64) << 32
+        """Returns the share of the votes of a word's other forms that go to its partner's stem."""
+        partners = partner_stems.astype(np.int64) << 32  # `partners | x` labels the pair of both.
         for_partner = np.maximum(total_by(partners | stems) - total_by(partners | words), 0)
         return for_partner / (total_by(stems) - total_by(words) + _VOTE_SMOOTHING)
 

@@ -1,104 +1,79 @@
-"""A seed dictionary of common words, by co-occurrence matching (Wang 2023)."""
+"""Finds the teacher's first dictionary, of common words, by co-occurrence matching (Wang 2023)."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from data_prep.common.id_arrays import Floats
-from data_prep.common.messages import UNRELIABLE, Notices
-from data_prep.lexicon.bilingual_data import BONUS, seed_pairs
+from data_prep.common.messages import Notices
+from data_prep.lexicon.bilingual_data import BONUS, SEED_NAME, seed_pairs
 from data_prep.lexicon.contexts.counts import Contexts
-from data_prep.lexicon.cooccurrence import MIN_STABILITY
 from data_prep.lexicon.edit_similarity import spelling_similarity
-from data_prep.lexicon.similarity import Dictionary, csls, mutual_pairs, normalise
+from data_prep.lexicon.self_learning import (
+    COMMON_WORDS,
+    SMALL_FIRST_ROUNDS,
+    ContextMatcher,
+    context_profiles,
+    frequency_rank_seed,
+    report_stability,
+)
+from data_prep.lexicon.similarity import Dictionary
 
-# Each round matches the n commonest words: frequent ones come first, and anchor the rest.
-_SLOW_OPENING = [100] * 6 + [200] * 6
-_FIRST_ROUNDS = [500] * 10
-_LAST_ROUNDS = [1000] * 6 + [2000] * 3
-_COMMON_WORDS = _FIRST_ROUNDS[-1]
-_MAX_WORDS = _LAST_ROUNDS[-1]
-_RANK_SEEDS = 50
-_MIN_SPELLING = 0.5  # of a pair that is guessed by its spelling
-_SPELLING_WEIGHT = 0.1  # against the cosine of contexts
-
-
-class _Matching(NamedTuple):
-    pairs: Dictionary
-    quality: float  # a word's mean best CSLS
-
-
-class _SelfLearning:
-    """Compares contexts through a dictionary, and takes the best matches as the next one."""
-
-    def __init__(self, contexts: Sequence[Contexts], bonus: Floats) -> None:
-        self._x, self._z = (_profiles(counts) for counts in contexts)
-        self._bonus = bonus
-
-    def run(self, pairs: Dictionary, rounds: Sequence[int]) -> _Matching:
-        for n in rounds:
-            x = normalise(np.hstack([side[:n].take(pairs.rows, axis=1) for side in self._x]))
-            z = normalise(np.hstack([side[:n].take(pairs.columns, axis=1) for side in self._z]))
-            scores = csls(x @ z.T + self._bonus[:n, :n])
-            pairs = mutual_pairs(scores)
-        return _Matching(pairs, float(scores.max(axis=1).mean()))
-
-    def stability(self, pairs: Dictionary) -> float:
-        """The share of pairs that grow back from a tenth of them. Chance pairs do not."""
-        regrown = self.run(Dictionary(pairs.rows[::10], pairs.columns[::10]), _FIRST_ROUNDS).pairs
-        found_again = set(zip(*regrown, strict=True)) & set(zip(*pairs, strict=True))
-        return len(found_again) / len(pairs.rows)
+# How many words each round matches. Every first guess goes through the trial rounds, and only the
+# best one through the slower final rounds.
+_TRIAL_ROUNDS = [COMMON_WORDS] * 10
+_FINAL_ROUNDS = [1000] * 6 + [2000] * 3
+_MAX_WORDS = _FINAL_ROUNDS[-1]
+_MIN_SPELLING = 0.5  # A lower limit gives the spelling seed more pairs, and more false friends.
+_SPELLING_WEIGHT = 0.1  # The weight of spelling similarity, where the contexts' cosine has 1.
+_NEAR_WEIGHT = 0.5  # The weight of a word two or three places away, where a neighbour has 1.
 
 
 def seed_dictionary(
     contexts: Sequence[Contexts],
     forms: Sequence[list[str]],
-    entries: sparse.csr_array,
+    known_pairs: sparse.csr_array,
     notices: Notices,
 ) -> Dictionary:
-    """Tries several first guesses, and carries on with the one that grows best."""
+    """Returns translation pairs among the commonest words, and reports their stability.
+
+    It tries several first guesses, and continues with the one that grows best. `contexts` and
+    `forms` have an item for each language, and `known_pairs` comes from `BilingualData.matrix`.
+    """
     spelling = spelling_similarity(forms[0][:_MAX_WORDS], forms[1][:_MAX_WORDS])
-    given = entries[:_MAX_WORDS, :_MAX_WORDS].toarray().astype(np.float32)
-    learning = _SelfLearning(contexts, _SPELLING_WEIGHT * spelling + BONUS * given)
-    guesses = _first_guesses(spelling)
-    if len((pairs := seed_pairs(given)).rows):
-        guesses["the given words"] = pairs
-    attempts = [
-        (name, learning.run(guess, rounds))
-        for name, guess in guesses.items()
-        for rounds in (_FIRST_ROUNDS, _SLOW_OPENING + _FIRST_ROUNDS)
+    known = known_pairs[:_MAX_WORDS, :_MAX_WORDS].toarray().astype(np.float32)
+    bonus = _SPELLING_WEIGHT * spelling + BONUS * known
+    matcher = ContextMatcher(_profiles(contexts[0]), _profiles(contexts[1]), bonus)
+    trials = [
+        (name, matcher.grow(guess, rounds))
+        for name, guess in _first_guesses(spelling, known).items()
+        for rounds in (_TRIAL_ROUNDS, SMALL_FIRST_ROUNDS + _TRIAL_ROUNDS)
     ]
-    name, best = max(attempts, key=lambda attempt: attempt[1].quality)
-    _report(name, learning.stability(best.pairs), notices)
-    return learning.run(best.pairs, _LAST_ROUNDS).pairs
+    name, best = max(trials, key=lambda trial: trial[1].quality)
+    report_stability(matcher.stability(best.pairs, _TRIAL_ROUNDS), name, notices)
+    return matcher.grow(best.pairs, _FINAL_ROUNDS).pairs
 
 
 def _profiles(contexts: Contexts) -> list[Floats]:
-    """[words, context words] for the left, the right, the sentence and the passage."""
-
-    def profile(counts: sparse.csr_array) -> Floats:
-        rows = normalise(np.sqrt(counts[:_MAX_WORDS, :_MAX_WORDS].toarray()))
-        return np.clip(rows, *np.percentile(rows, [1, 99]).astype(np.float32))
-
-    left = contexts.previous + 0.5 * contexts.near_left
-    right = contexts.following + 0.5 * contexts.near_right
-    return [profile(counts) for counts in (left, right, contexts.sentence, contexts.passage)]
+    """Returns the common words' profiles for the left, the right, the sentence and the passage."""
+    left = contexts.previous + _NEAR_WEIGHT * contexts.near_left
+    right = contexts.following + _NEAR_WEIGHT * contexts.near_right
+    windows = left, right, contexts.sentence, contexts.passage
+    return [context_profiles(counts[:_MAX_WORDS, :_MAX_WORDS].toarray()) for counts in windows]
 
 
-def _first_guesses(spelling: Floats) -> dict[str, Dictionary]:
-    """The special forms are spelled alike in any two languages, so no guess is empty."""
-    ranks = np.arange(min(_RANK_SEEDS, *spelling.shape))
-    alike = np.nonzero(spelling[:_COMMON_WORDS, :_COMMON_WORDS] > _MIN_SPELLING)
-    return {"spelling": Dictionary(*alike), "frequency ranks": Dictionary(ranks, ranks)}
+def _first_guesses(spelling: Floats, known_pairs: Floats) -> dict[str, Dictionary]:
+    """Returns seed dictionaries by name.
 
-
-def _report(guess: str, stability: float, notices: Notices) -> None:
-    verdict = f"{stability:.0%} of its word pairs are found again from a tenth of them"
-    notices.info.append(f"The initial lexicon is seeded by {guess}; {verdict}")
-    if stability < MIN_STABILITY:
-        notices.caveats.append(
-            f"{UNRELIABLE} (only {verdict}), so expect wrong words: "
-            "give more text, on the same topics in both languages"
-        )
+    The spelling seed is never empty, because SPECIAL_FORMS are the same in every language.
+    """
+    spelled_alike = np.nonzero(spelling[:COMMON_WORDS, :COMMON_WORDS] > _MIN_SPELLING)
+    guesses = {
+        "spelling": Dictionary(*spelled_alike),
+        "frequency ranks": frequency_rank_seed(min(spelling.shape)),
+    }
+    known = seed_pairs(known_pairs)
+    if len(known.rows):
+        guesses[SEED_NAME] = known
+    return guesses

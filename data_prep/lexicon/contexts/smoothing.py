@@ -11,24 +11,34 @@ from data_prep.common.id_arrays import Floats
 from data_prep.lexicon.contexts.text import ClosedVocabularyText
 from data_prep.lexicon.similarity import normalise
 
-_MIN_PREFIX, _MIN_SUFFIX, _MAX_AFFIX, _INFIX = 4, 2, 9, 5  # characters, with the word's < and >
-_ITERATIONS = 10
+# The lengths of n-grams, counting the < and > that mark a word's ends. Shorter ones link more
+# words, including unrelated ones.
+_MIN_PREFIX = 4
+_MIN_SUFFIX = 2
+_MAX_AFFIX = 9
+_INFIX = 5
+_ITERATIONS = 10  # More steps of conjugate gradients are more exact, and slower.
 
 
 class Prior(NamedTuple):
-    """Variances are in units of what one n-gram adds to a vector."""
+    """The assumptions of `smooth`. Variances are relative to that of one n-gram's contribution."""
 
-    uses_suffixes: bool  # They tell a word's grammar, but not its topic.
-    word_variance: float  # of the meaning that a word's n-grams do not give
-    noise_variance: float  # of a vector made from one occurrence; it falls with the count
+    uses_suffixes: bool  # Suffixes show a word's grammar, but not its topic.
+    word_variance: float  # The variance of the part of a word's meaning that n-grams do not give.
+    noise_variance: float  # That of a vector made from one occurrence. It falls with the count.
 
 
-WHOLE_WORDS = Prior(uses_suffixes=True, word_variance=3, noise_variance=1500)
-STEMS = Prior(uses_suffixes=False, word_variance=2, noise_variance=2000)
+WORD_PRIOR = Prior(uses_suffixes=True, word_variance=3, noise_variance=1500)
+TOPIC_PRIOR = Prior(uses_suffixes=False, word_variance=2, noise_variance=2000)
 
 
 def smooth(vectors: Floats, language: ClosedVocabularyText, prior: Prior) -> Floats:
-    """The posterior mean, where a vector is its n-grams' sum, plus its own part, plus noise."""
+    """Returns [words, dimensions] vectors with the noise of rare words reduced.
+
+    Each observed vector is modelled as the sum of its word's n-gram vectors, a part of its own, and
+    noise that falls with the word's count. The result is the posterior mean without the noise, so a
+    common word hardly moves, and a rare one moves towards its relatives.
+    """
     ngrams = _ngram_matrix(language.forms, prior.uses_suffixes)
     words_by_ngram = ngrams.T.tocsr()
     noise = (prior.noise_variance / np.maximum(language.counts, 1)).astype(np.float32)[:, None]
@@ -42,6 +52,7 @@ def smooth(vectors: Floats, language: ClosedVocabularyText, prior: Prior) -> Flo
 
 
 def _character_ngrams(form: str, with_suffixes: bool) -> list[str]:
+    """Returns a word's prefixes, its inner n-grams and optionally its suffixes, in ASCII."""
     word = f"<{anyascii(form)}>"
     longest = min(len(word) - 1, _MAX_AFFIX)
     ngrams = {word[:n] for n in range(_MIN_PREFIX, longest + 1)}
@@ -52,7 +63,7 @@ def _character_ngrams(form: str, with_suffixes: bool) -> list[str]:
 
 
 def _ngram_matrix(forms: Sequence[str], with_suffixes: bool) -> sparse.csr_array:
-    """[words, n-grams that several words have], with ones where a word has the n-gram."""
+    """Returns a [words, n-grams] matrix of ones, for the n-grams that several words share."""
     numbers: dict[str, int] = {}
     words, ngrams = [], []
     for word, form in enumerate(forms):
@@ -67,10 +78,13 @@ def _ngram_matrix(forms: Sequence[str], with_suffixes: bool) -> sparse.csr_array
 def _conjugate_gradients(
     times_a: Callable[[Floats], Floats], diagonal: Floats, b: Floats
 ) -> Floats:
-    """Solves A·x = b for each column of b, with the diagonal of A as the preconditioner."""
+    """Solves A·x = b for each column of `b`, where `times_a` multiplies a matrix by A.
+
+    The `diagonal` of A serves as the preconditioner.
+    """
 
     def dot(first: Floats, second: Floats) -> Floats:
-        """Never zero, since a solved column would then divide by it."""
+        """Returns each column's dot product, kept above zero so that it can be divided by."""
         return np.einsum("ij,ij->j", first, second) + 1e-20
 
     x, residual = np.zeros_like(b), b.copy()

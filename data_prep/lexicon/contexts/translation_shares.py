@@ -1,6 +1,7 @@
-"""The initial lexicon: how often each two words translate each other, as shares of the text.
+"""Builds the teacher's initial lexicon, which says how often each two words translate each other.
 
-A lexicon is a sparse matrix of joint frequencies. EDGE stands for no word, like IBM's NULL.
+A lexicon is a sparse [first language, second] matrix of shares of the text. The row and column
+BOUNDARY stand for "no word", like NULL in the IBM models.
 """
 
 from collections import defaultdict
@@ -9,23 +10,29 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from data_prep.common.id_arrays import Ints
 from data_prep.lexicon.contexts.text import BOUNDARY, SPECIAL_FORMS, ClosedVocabularyText
+from data_prep.lexicon.transport import sparse_transport_plan
 
-_TEMPERATURE = 0.045  # of the scores; the lower, the fewer translations a word has
-_MARGINAL_PENALTY = 0.15  # low, since independent texts use a word differently often
-_ITERATIONS = 40
-_MIN_SHARE = 0.003  # of the rarer word's frequency, for a pair to be kept
-# Only common words may have no counterpart: articles and particles, the commonest most often.
-_UNALIGNED_WORDS, _UNALIGNED_SHARE, _FUNCTION_WORD_FREQUENCY = 100, 0.1, 0.01
+# A pair is kept if it has this share of its rarer word's frequency. Less keeps more noise.
+_MIN_SHARE = 0.003
+# Only the commonest words, such as articles and particles, may have no counterpart. One that makes
+# up `_FUNCTION_WORD_FREQUENCY` of the text lacks one in `_UNALIGNED_SHARE` of its uses, and rarer
+# words less often. Higher values let the teacher drop and insert more words.
+_UNALIGNED_WORDS = 100
+_UNALIGNED_SHARE = 0.1
+_FUNCTION_WORD_FREQUENCY = 0.01
 
 
 def initial_lexicon(
     languages: Sequence[ClosedVocabularyText], scores: sparse.coo_array
 ) -> sparse.csr_array:
-    """From the scores of candidate pairs. Both are [first language, second]."""
+    """Returns the lexicon for the `scores` of candidate pairs, which are [first language, second].
+
+    Words are paired by a transport plan. Punctuation and placeholders are paired with themselves,
+    and the commonest words also with no word.
+    """
     first, second = languages
-    plan = transport_plan(scores, first.counts, second.counts)
+    plan = sparse_transport_plan(scores, first.counts, second.counts)
     rarer_frequency = np.minimum(plan.sum(axis=1)[plan.row], plan.sum(axis=0)[plan.col])
     are_words = ~first.is_punctuation[plan.row] & ~second.is_punctuation[plan.col]
     kept = are_words & (plan.data > _MIN_SHARE * rarer_frequency)
@@ -34,28 +41,8 @@ def initial_lexicon(
     return words + _symbols(first, second) + unaligned
 
 
-def transport_plan(
-    scores: sparse.coo_array,
-    row_counts: Ints,
-    column_counts: Ints,
-    marginal_penalty: float = _MARGINAL_PENALTY,
-) -> sparse.coo_array:
-    """Joint frequencies of the scored pairs: `lexicon.transport`'s plan, for a sparse matrix."""
-    weights = np.exp(scores.data.astype(np.float64) / _TEMPERATURE)
-    kernel = sparse.csr_array((weights, scores.coords), scores.shape)
-    row_marginals = (row_counts + 1) / row_counts.sum()
-    column_marginals = (column_counts + 1) / column_counts.sum()
-    power = 1 / (1 + _TEMPERATURE / marginal_penalty)
-    v = np.ones(len(column_counts))
-    for _ in range(_ITERATIONS):
-        u = row_marginals / (kernel @ v + 1e-9) ** power
-        v = column_marginals / (u @ kernel + 1e-9) ** power
-    plan = u[scores.row] * weights * v[scores.col]
-    return sparse.coo_array((plan / plan.sum(), scores.coords), scores.shape)
-
-
 def _symbol_ids(language: ClosedVocabularyText) -> dict[str, list[int]]:
-    """Punctuation and placeholders. A mark has an id for each way of spacing it."""
+    """Returns the ids of each punctuation mark and placeholder. A mark has one for each spacing."""
     ids = defaultdict(list)
     for word, form in enumerate(language.forms):
         if language.is_punctuation[word] or BOUNDARY < word < len(SPECIAL_FORMS):
@@ -64,7 +51,10 @@ def _symbol_ids(language: ClosedVocabularyText) -> dict[str, list[int]]:
 
 
 def _symbols(first: ClosedVocabularyText, second: ClosedVocabularyText) -> sparse.csr_array:
-    """Punctuation and placeholders translate as themselves, even those that a text lacks."""
+    """Returns a lexicon that translates punctuation and placeholders as themselves.
+
+    Counts are raised by one, so that a placeholder is included even if a text never has it.
+    """
     first_ids, second_ids = _symbol_ids(first), _symbol_ids(second)
     pairs = sparse.dok_array((first.size, second.size))
     for form in sorted(first_ids.keys() & second_ids.keys()):
@@ -78,9 +68,9 @@ def _symbols(first: ClosedVocabularyText, second: ClosedVocabularyText) -> spars
 
 
 def _unaligned(language: ClosedVocabularyText, other_size: int) -> sparse.csr_array:
-    """[language, other]: its commonest words, paired with no word."""
+    """Returns a [language, other language] lexicon that pairs the commonest words with no word."""
     words = np.arange(len(SPECIAL_FORMS), language.size)[:_UNALIGNED_WORDS]
     shares = language.counts[words] / language.counts.sum()
     frequencies = _UNALIGNED_SHARE * shares * np.minimum(1, shares / _FUNCTION_WORD_FREQUENCY)
-    cells = words, np.full_like(words, BOUNDARY)
-    return sparse.csr_array((frequencies, cells), (language.size, other_size))
+    positions = words, np.full_like(words, BOUNDARY)
+    return sparse.csr_array((frequencies, positions), (language.size, other_size))

@@ -1,4 +1,4 @@
-"""Word-aligned sentence pairs, and how often each two words are aligned in them."""
+"""Holds word-aligned sentence pairs, and counts how often each two words are linked in them."""
 
 from typing import NamedTuple
 
@@ -13,35 +13,38 @@ Masks = NDArray[np.int64]
 
 
 class Aligned(NamedTuple):
-    """Sentence pairs. Both sides have EDGE before the first sentence and after every one."""
+    """Word-aligned sentence pairs. `source` and `target` are flat arrays of sentences."""
 
     source: Ids
     target: Ids
-    masks: Masks  # of each target id: bit i is set if it is aligned to word i of its source
+    masks: Masks  # For each target id, bit i is set if it is linked to word i of its source.
 
 
 def count_links(pairs: Aligned, shape: tuple[int, int]) -> sparse.csr_array:
-    """[source words, target words]. An unaligned word counts as aligned to EDGE."""
+    """Returns a [source words, target words] matrix of the given `shape` that counts the links.
+
+    An unaligned word counts as linked to BOUNDARY, which stands for no word.
+    """
     rows, columns = _links(pairs)
     return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape)
 
 
 @compiled
 def split_sentences(pairs: Aligned) -> list[Aligned]:
-    """Each pair by itself, without EDGE."""
-    source_edges = np.flatnonzero(pairs.source == BOUNDARY)
-    target_edges = np.flatnonzero(pairs.target == BOUNDARY)
+    """Returns each sentence pair on its own, without any BOUNDARY."""
+    source_boundaries = np.flatnonzero(pairs.source == BOUNDARY)
+    target_boundaries = np.flatnonzero(pairs.target == BOUNDARY)
     sentences = []
-    for number in range(len(source_edges) - 1):
-        source = pairs.source[source_edges[number] + 1 : source_edges[number + 1]]
-        start, end = target_edges[number] + 1, target_edges[number + 1]
+    for number in range(len(source_boundaries) - 1):
+        source = pairs.source[source_boundaries[number] + 1 : source_boundaries[number + 1]]
+        start, end = target_boundaries[number] + 1, target_boundaries[number + 1]
         sentences.append(Aligned(source, pairs.target[start:end], pairs.masks[start:end]))
     return sentences
 
 
 @compiled
 def _links(pairs: Aligned) -> tuple[Ids, Ids]:
-    """The source word and the target word of each."""
+    """Returns the source word and the target word of every link, with BOUNDARY for no word."""
     links = []
     no_word = np.int32(BOUNDARY)
     for source, target, masks in split_sentences(pairs):

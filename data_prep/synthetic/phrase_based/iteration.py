@@ -1,6 +1,7 @@
-"""Iterated back-translation between two phrase-based systems (Lample et al. 2018).
+"""Improves two phrase-based systems by iterated back-translation (Lample et al. 2018).
 
-Alone, it teaches each system only what the other knows. Mined pairs bring new translations.
+Back-translation alone teaches each system only what the other already knows, so each round also
+mines the texts for pairs that bring new translations.
 """
 
 from collections.abc import Sequence
@@ -18,7 +19,7 @@ from data_prep.synthetic.phrase_based.aligner import align
 from data_prep.synthetic.phrase_based.anchors import Anchors
 from data_prep.synthetic.phrase_based.decoder import MAX_WORDS, DecoderSettings, System, decode
 from data_prep.synthetic.phrase_based.language_model import LanguageModel, estimate
-from data_prep.synthetic.phrase_based.mining import mine, plainest_clauses
+from data_prep.synthetic.phrase_based.mining import mine, simplest_clauses
 from data_prep.synthetic.phrase_based.phrase_extraction import (
     PhrasePairs,
     extract_phrases,
@@ -27,41 +28,51 @@ from data_prep.synthetic.phrase_based.phrase_extraction import (
 )
 from data_prep.synthetic.phrase_based.phrase_scores import (
     ScoredPhrases,
-    build_table,
     penalise_unaligned,
     score_pairs,
 )
+from data_prep.synthetic.phrase_based.phrase_table import build_table
 
-_SENTENCES = 30_000  # of each language, that a round translates
-_MIN_WORDS, _MAX_WORDS = 3, 14  # Short sentences are translated best.
-# Of each language, that each round mines. Better systems can tell more clauses apart.
+_SENTENCES = 30_000  # Sentences per language and round. More give more phrases, and take longer.
+_MIN_WORDS, _MAX_WORDS = 3, 14  # Longer sentences are translated worse, and more slowly.
+# How many clauses per language each round mines. Better systems can tell more clauses apart.
 _CLAUSES = (100_000, 100_000, 150_000, 250_000)
-# Weights of counts, against those of pairs with a synthetic source and a real target.
-_MINED_WEIGHT = 3.0  # Both sides are real.
-_PARALLEL_WEIGHT = 20.0  # They are translations, and not just alike.
-_FORWARD_WEIGHT = 0.1  # pairs with a real source and a synthetic target
-_INITIAL_WEIGHT = 0.3  # the initial lexicon, taken as a text of the same size
-_ANCHOR_PENALTY = 2.5  # on a phrase pair's score, for each anchor that it loses or adds
-_SMOOTHING = 1.0  # A phrase that is seen once is not yet certain.
+# The weights of counts, where pairs of a synthetic source and a real target have the weight 1.
+_MINED_WEIGHT = 3.0  # Both sides of a mined pair are real text.
+_PARALLEL_WEIGHT = 20.0  # The user's pairs are true translations, and not merely similar.
+_FORWARD_WEIGHT = 0.1  # A real source with a synthetic target repeats the system's own errors.
+_INITIAL_WEIGHT = 0.3  # The initial lexicon counts as a text as large as the round's sample.
+_ANCHOR_PENALTY = 2.5  # A phrase pair's score falls by this for each anchor that it loses or adds.
+_SMOOTHING = 1.0  # It is added to each phrase's count, so that one occurrence is not certainty.
 
 
 class _Counts(NamedTuple):
+    """The phrase pairs and the word links that were counted in some aligned sentences."""
+
     phrases: PhrasePairs
     links: sparse.csr_array  # [source words, target words]
 
     @classmethod
-    def of(cls, pairs: Aligned, shape: tuple[int, int]) -> "_Counts":
+    def from_aligned(cls, pairs: Aligned, shape: tuple[int, int]) -> "_Counts":
+        """Counts aligned sentence pairs. `shape` holds the two vocabulary sizes."""
         return cls(extract_phrases(pairs), count_links(pairs, shape))
 
     def reversed(self) -> "_Counts":
+        """Returns the same counts with source and target swapped."""
         return _Counts(self.phrases.reversed(), self.links.T.tocsr())
 
     def weighted(self, weight: float) -> "_Counts":
+        """Returns the counts multiplied by `weight`."""
         return _Counts(self.phrases.weighted(weight), weight * self.links)
 
 
 class IteratedBackTranslation:
-    """`systems` and `lexicons` are by source language. They start out word by word."""
+    """Trains a system for each direction, starting from word-by-word translation.
+
+    `initial_lexicon` is [first language, second]. `parallel` holds each language's side of the
+    user's sentence pairs, as a flat array. The attributes `systems` and `lexicons` have an item for
+    each source language.
+    """
 
     def __init__(
         self,
@@ -69,17 +80,18 @@ class IteratedBackTranslation:
         initial_lexicon: sparse.csr_array,
         parallel: Sequence[Ids] | None = None,
     ) -> None:
-        """`parallel` has each language's side of the user's sentence pairs."""
         self._languages = languages
         self._anchors = Anchors(languages, initial_lexicon)
-        self._parallel = []  # its counts, if there is any
+        self._parallel = []  # The counts of the parallel text, as one item or none.
         if parallel:
-            first, second = (languages[side].closed(parallel[side]) for side in (0, 1))
-            counts = _Counts.of(align(first, second, initial_lexicon), initial_lexicon.shape)
+            first, second = (languages[side].with_unknown(parallel[side]) for side in (0, 1))
+            counts = _Counts.from_aligned(
+                align(first, second, initial_lexicon), initial_lexicon.shape
+            )
             self._parallel.append(counts.weighted(_PARALLEL_WEIGHT))
         self._models = [_language_model(language) for language in languages]
         self._pools = [_easy_sentences(language) for language in languages]
-        self._clauses = [plainest_clauses(language, max(_CLAUSES)) for language in languages]
+        self._clauses = [simplest_clauses(language, max(_CLAUSES)) for language in languages]
         self._rng = np.random.default_rng(0)
         self._initial = [
             _Counts(word_pairs(lexicon), lexicon)
@@ -93,7 +105,10 @@ class IteratedBackTranslation:
         self.systems = [self._system(source, self._scored[source]) for source in (0, 1)]
 
     def run_round(self, number: int) -> None:
-        """The systems mine pairs and translate a fresh sample, and are estimated anew from both."""
+        """Mines pairs, translates a new sample, and estimates both systems again from the results.
+
+        `number` counts the rounds from 0. Later rounds mine more clauses.
+        """
         mined = self._mine(_CLAUSES[min(number, len(_CLAUSES) - 1)]).weighted(_MINED_WEIGHT)
         real = [mined, *self._parallel]
         translated = [self._translate_sample(language) for language in (0, 1)]
@@ -112,29 +127,38 @@ class IteratedBackTranslation:
             self.systems[source] = self._system(source, self._scored[source])
 
     def finished_systems(self) -> list[System]:
-        """They lose fewer words. Held to that from the start, the systems would learn slowly."""
+        """Returns the systems for final use, which are penalised for losing or adding words.
+
+        With that penalty from the first round on, the systems would learn more slowly.
+        """
         return [
             self._system(source, penalise_unaligned(self._scored[source], self.lexicons[source]))
             for source in (0, 1)
         ]
 
     def _mine(self, count: int) -> _Counts:
-        """From the first language to the second."""
+        """Mines `count` clauses per language, and returns counts with the first language as
+        source.
+        """
         searched = [clauses.first(count) for clauses in self._clauses]
         first, second = mine(searched, self.systems, self.lexicons[0])
         kept = np.flatnonzero(self._anchors.lost_in_sentences(first, second) == 0)
         first, second = select_sentences(first, kept), select_sentences(second, kept)
         initial = self._initial[0].links
-        return _Counts.of(align(first, second, initial), initial.shape)
+        return _Counts.from_aligned(align(first, second, initial), initial.shape)
 
     def _translate_sample(self, language: int) -> _Counts:
+        """Translates a random sample of a language's easy sentences, and counts the pairs."""
         pool = self._pools[language]
         sample = self._rng.choice(pool, min(_SENTENCES, len(pool)), replace=False)
         ids = select_sentences(self._languages[language].ids, sample)
         pairs = decode(ids, self.systems[language], DecoderSettings())
-        return _Counts.of(pairs, self.lexicons[language].shape)
+        return _Counts.from_aligned(pairs, self.lexicons[language].shape)
 
     def _system(self, source: int, scored: ScoredPhrases) -> System:
+        """Builds the system that translates from the language `source` with the `scored`
+        phrases.
+        """
         lost = self._anchors.lost_in_phrases(scored.pairs, source)
         scored = scored._replace(scores=scored.scores - _ANCHOR_PENALTY * lost)
         model = self._models[1 - source]
@@ -142,15 +166,21 @@ class IteratedBackTranslation:
 
 
 def _language_model(language: ClosedVocabularyText) -> LanguageModel:
-    """Of whole sentences, if there are any, so that translations begin as sentences do."""
-    ids, is_whole = language.ids, language.text.is_whole
-    if is_whole.any():
-        ids = select_sentences(ids, np.flatnonzero(is_whole))
+    """Estimates a language model, from only the complete sentences if there are any.
+
+    Fragments are left out so that translations start as sentences do.
+    """
+    ids, is_complete = language.ids, language.text.is_whole
+    if is_complete.any():
+        ids = select_sentences(ids, np.flatnonzero(is_complete))
     return estimate(ids, language.size)
 
 
 def _easy_sentences(language: ClosedVocabularyText) -> Ints:
-    """The short, whole ones without unknown words; failing those, any that the decoder takes."""
+    """Returns the numbers of the short, complete sentences that have no unknown word.
+
+    If there are none, it returns all sentences that the decoder can take.
+    """
     offsets = language.text.offsets
     lengths = np.diff(offsets) - 1
     has_unknown = np.logical_or.reduceat(language.ids == UNKNOWN, offsets[:-1])

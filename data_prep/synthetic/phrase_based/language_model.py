@@ -20,13 +20,14 @@ from data_prep.common.compiled import (
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.lexicon.contexts.text import BOUNDARY
 
-ORDER = 4
-_PRUNED_FROM_ORDER = 3  # Such n-grams are left out if seen once, and back off instead.
-_UNIGRAM_PSEUDOCOUNT = 0.5
+ORDER = 4  # The longest n-gram. A higher order is more fluent, but larger and slower.
+_PRUNED_FROM_ORDER = 3  # From this order on, n-grams that occur once are left out to save memory.
+_UNIGRAM_PSEUDOCOUNT = 0.5  # It gives a probability to words that the text lacks.
 
-LanguageModel = Records  # of `_ENTRY`, with natural logarithms as in an ARPA file
+LanguageModel = Records  # A hash table of `_ENTRY`. It is like an ARPA file, in natural logarithms.
 _ENTRY = np.dtype([("key", np.uint64), ("log_probability", np.float32), ("backoff", np.float32)])
-# Of the last 1, 2, ... words. A history that no n-gram continues has NO_KEY; all zeros is none.
+# The keys and backoff weights of the last 1, 2, ... words. A history that no n-gram continues has
+# the key NO_KEY, so a state of all zeros means that there is no history.
 STATE = np.dtype(
     [("keys", np.uint64, ORDER - 1), ("backoffs", np.float32, ORDER - 1)],
     align=True,
@@ -34,17 +35,17 @@ STATE = np.dtype(
 
 
 class _Ngrams(NamedTuple):
-    """The different n-grams of one order."""
+    """The distinct n-grams of one order. Each array has an item for each n-gram."""
 
     keys: Keys
     counts: Ints
-    prefixes: Ints  # the number of the (n-1)-gram without the last word
-    suffixes: Ints  # and of the one without the first
+    prefixes: Ints  # The number of the (n-1)-gram that lacks the last word.
+    suffixes: Ints  # The number of the (n-1)-gram that lacks the first word.
     opens_sentence: NDArray[np.bool_]
 
 
 def estimate(ids: Ids, size: int) -> LanguageModel:
-    """From sentences with EDGE around them, over a vocabulary of `size` words."""
+    """Estimates a model from a flat array of sentences, over a vocabulary of `size` words."""
     orders = _count_ngrams(ids, size)
     counts = [
         _continuation_counts(ngrams, longer)
@@ -75,7 +76,10 @@ def estimate(ids: Ids, size: int) -> LanguageModel:
 
 @compiled_inner
 def advance(model: LanguageModel, state: Record, word: int) -> float:
-    """The word's log probability. The state then has the word as its last."""
+    """Returns the log probability of `word` after the history in `state`, and appends it to that.
+
+    It uses the longest n-gram that the model has, plus the backoff weights of the longer histories.
+    """
     score = 0.0
     history, history_backoff = NO_KEY, 0.0
     is_found = True
@@ -99,7 +103,9 @@ def advance(model: LanguageModel, state: Record, word: int) -> float:
 
 @compiled
 def score_phrases(model: LanguageModel, phrases: Ids) -> Floats:
-    """The log probability of each row out of context. Negative ids are padding."""
+    """Returns the log probability of each row of `phrases` without context, skipping
+    negative ids.
+    """
     scores = np.zeros(len(phrases), np.float32)
     states = np.zeros(len(phrases), STATE)
     for number, phrase in enumerate(phrases):
@@ -110,14 +116,15 @@ def score_phrases(model: LanguageModel, phrases: Ids) -> Floats:
 
 
 def _count_ngrams(ids: Ids, size: int) -> list[_Ngrams]:
-    """By order. EDGE is a word, but never one inside an n-gram."""
+    """Returns the n-grams of each order from 1 up. BOUNDARY may only start or end an n-gram."""
     word_keys, none = _unigram_keys(size), np.zeros(size, np.int32)
     orders = [_Ngrams(word_keys, np.bincount(ids, minlength=size), none, none, none > 0)]
-    # Both are of the n-gram that ends at each position.
+    # The key and the number of the n-gram that ends at each position.
     keys, numbers = word_keys[ids], ids
     for n in range(2, ORDER + 1):
         keys = _extended_keys(keys, ids)
-        shorter, (numbers, ends) = numbers, _number_keys(keys)
+        shorter = numbers
+        numbers, ends = _number_keys(keys)
         counts = np.bincount(numbers[numbers >= 0])
         opens_sentence = ids[ends - n + 1] == BOUNDARY
         orders.append(_Ngrams(keys[ends], counts, shorter[ends - 1], shorter[ends], opens_sentence))
@@ -126,13 +133,16 @@ def _count_ngrams(ids: Ids, size: int) -> list[_Ngrams]:
 
 
 def _continuation_counts(ngrams: _Ngrams, longer: _Ngrams) -> Ints:
-    """How many different words precede each. One that opens a sentence keeps its own count."""
+    """Returns the number of distinct words that precede each n-gram, as Kneser-Ney requires.
+
+    An n-gram that starts a sentence has no word before it, so it keeps its own count.
+    """
     preceding = np.bincount(longer.suffixes, minlength=len(ngrams.counts))
     return np.where(ngrams.opens_sentence, ngrams.counts, preceding)
 
 
 def _discounts(counts: Ints) -> Floats:
-    """For each count, by Chen and Goodman (1998), with bounds that a tiny text needs."""
+    """Returns the discount for each count (Chen and Goodman 1998), bounded to suit tiny texts."""
     n = np.bincount(np.minimum(counts, 5), minlength=6) + 1.0
     y = n[1] / (n[1] + 2 * n[2])
     by_count = [np.clip(k - (k + 1) * y * n[k + 1] / n[k], 0.1, k - 0.05) for k in (1, 2, 3)]
@@ -141,12 +151,13 @@ def _discounts(counts: Ints) -> Floats:
 
 @compiled
 def _unigram_keys(size: int) -> Keys:
+    """Returns the hash key of each of the `size` words."""
     return np.array([extend_key(NO_KEY, word) for word in range(size)])
 
 
 @compiled
 def _extended_keys(keys: Keys, ids: Ids) -> Keys:
-    """Of the n-grams that end at each position, from those of the (n-1)-grams."""
+    """Returns the key of the n-gram that ends at each position, given those of the (n-1)-grams."""
     extended = np.zeros(len(ids), np.uint64)
     for position in range(1, len(ids)):
         if keys[position - 1] != NO_KEY:
@@ -156,11 +167,15 @@ def _extended_keys(keys: Keys, ids: Ids) -> Keys:
 
 @compiled
 def _number_keys(keys: Keys) -> tuple[Ids, Ids]:
-    """A number for each key (-1 for NO_KEY), and each number's first position, without a sort."""
-    first_seen = np.full(2 << int(np.log2(1.3 * len(keys))), -1, np.int32)  # a hash table
+    """Numbers the distinct keys, by hashing, which is faster than sorting.
+
+    Returns the number of each item of `keys` (-1 for NO_KEY), and the first position of each
+    number.
+    """
+    first_seen = np.full(2 << int(np.log2(1.3 * len(keys))), -1, np.int32)  # A hash table.
     last_slot = len(first_seen) - 1
     numbers, first_positions = np.full(len(keys), -1, np.int32), np.empty(len(keys), np.int32)
-    different = 0
+    distinct = 0
     for position, key in enumerate(keys):
         if key == NO_KEY:
             continue
@@ -170,14 +185,15 @@ def _number_keys(keys: Keys) -> tuple[Ids, Ids]:
         if first_seen[slot] >= 0:
             numbers[position] = numbers[first_seen[slot]]
         else:
-            first_seen[slot] = first_positions[different] = position
-            numbers[position] = different
-            different += 1
-    return numbers, first_positions[:different].copy()
+            first_seen[slot] = first_positions[distinct] = position
+            numbers[position] = distinct
+            distinct += 1
+    return numbers, first_positions[:distinct].copy()
 
 
 @compiled
 def _insert(model: LanguageModel, keys: Keys, log_probabilities: Floats, backoffs: Floats) -> None:
+    """Stores n-grams in the model's hash table."""
     for number, key in enumerate(keys):
         entry = find_entry(model, key)
         entry.key = key

@@ -1,4 +1,4 @@
-"""Phrase pairs and their counts, extracted from word-aligned sentences (Koehn et al. 2003)."""
+"""Extracts and counts the phrase pairs of word-aligned sentences (Koehn et al. 2003)."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,27 +12,33 @@ from data_prep.common.id_arrays import Floats, Ints
 from data_prep.lexicon.contexts.text import BOUNDARY
 from data_prep.synthetic.phrase_based.aligned_pairs import Aligned, Masks, split_sentences
 
-MAX_PHRASE = 4  # words
-PADDING = -1
+MAX_PHRASE = 4  # The most words in a phrase. Longer ones are rare, and slow the decoder down.
+PADDING = -1  # It fills the rest of a shorter phrase.
 
 
 class PhrasePairs(NamedTuple):
-    """`sources`, `targets` and `masks` are [pairs, MAX_PHRASE]. A phrase may be all PADDING."""
+    """Phrase pairs with their word alignments and their counts.
+
+    `sources`, `targets` and `masks` are [pairs, MAX_PHRASE]. An empty phrase is all PADDING.
+    """
 
     sources: Ids
     targets: Ids
-    masks: NDArray[np.uint8]  # of each target word, as in `Aligned`
+    masks: NDArray[np.uint8]  # The links of each target word within the pair, as in `Aligned`.
     counts: Floats
 
     def select(self, which: Ints | NDArray[np.bool_]) -> "PhrasePairs":
+        """Returns the pairs that an array of indices or booleans chooses."""
         return PhrasePairs(
             self.sources[which], self.targets[which], self.masks[which], self.counts[which]
         )
 
     def weighted(self, weight: float) -> "PhrasePairs":
+        """Returns the pairs with their counts multiplied by `weight`."""
         return self._replace(counts=weight * self.counts)
 
     def reversed(self) -> "PhrasePairs":
+        """Returns the pairs with source and target swapped, and their alignments transposed."""
         masks = np.zeros_like(self.masks)
         for i in range(MAX_PHRASE):
             for j in range(MAX_PHRASE):
@@ -41,12 +47,14 @@ class PhrasePairs(NamedTuple):
 
 
 def extract_phrases(pairs: Aligned) -> PhrasePairs:
-    """Every phrase pair that has a link inside, and none to a word outside."""
+    """Counts every phrase pair that contains a link and has no link to a word outside it."""
     return merge([_extract(pairs)])
 
 
 def word_pairs(lexicon: sparse.csr_array) -> PhrasePairs:
-    """A lexicon's entries as phrases of one word, or of none for EDGE."""
+    """Returns a lexicon's entries as pairs of one-word phrases. BOUNDARY becomes an empty
+    phrase.
+    """
     entries = lexicon.tocoo()
     pairs = _blank_pairs(entries.nnz)
     pairs.sources[:, 0] = np.where(entries.row == BOUNDARY, PADDING, entries.row)
@@ -56,7 +64,7 @@ def word_pairs(lexicon: sparse.csr_array) -> PhrasePairs:
 
 
 def merge(parts: Sequence[PhrasePairs]) -> PhrasePairs:
-    """Adds up the counts of equal pairs, which keep the alignment of the first."""
+    """Joins sets of pairs. Equal pairs add up their counts, and keep the first one's alignment."""
     pairs = PhrasePairs(*map(np.concatenate, zip(*parts, strict=True)))
     keys = np.uint64(3) * phrase_keys(pairs.sources) + phrase_keys(pairs.targets)
     _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
@@ -65,6 +73,7 @@ def merge(parts: Sequence[PhrasePairs]) -> PhrasePairs:
 
 @compiled
 def phrase_keys(phrases: Ids) -> Keys:
+    """Returns the hash key of each row of `phrases`, ignoring PADDING."""
     keys = np.zeros(len(phrases), np.uint64)
     for number, phrase in enumerate(phrases):
         for word in phrase:
@@ -75,19 +84,21 @@ def phrase_keys(phrases: Ids) -> Keys:
 
 @compiled_inner
 def span_mask(start: int, end: int) -> int:
-    """With the bits from `start` up to, but without, `end`."""
+    """Returns an integer whose bits are set from `start` up to, but not including, `end`."""
     return (1 << end) - (1 << start)
 
 
 @compiled
 def _blank_pairs(size: int) -> PhrasePairs:
+    """Returns `size` pairs of empty phrases, each with the count 1."""
     padding = np.full((size, MAX_PHRASE), PADDING, np.int32)
     return PhrasePairs(padding, padding.copy(), np.zeros(padding.shape, np.uint8), np.ones(size))
 
 
 @compiled
 def _extract(pairs: Aligned) -> PhrasePairs:
-    # After a list comprehension here, Numba would take the writes to `phrases` for dead code.
+    """Returns every occurrence of a phrase pair, each with the count 1."""
+    # With a list comprehension here, Numba would remove the writes to `phrases` as dead code.
     sentences, spans, size = split_sentences(pairs), [], 0
     for sentence in sentences:
         spans.append(_consistent_spans(len(sentence.source), sentence.masks))
@@ -106,7 +117,10 @@ def _extract(pairs: Aligned) -> PhrasePairs:
 
 @compiled
 def _consistent_spans(source_length: int, masks: Masks) -> list[tuple[int, int, int, int]]:
-    """The start and end in the source, and then in the target, of one sentence's phrase pairs."""
+    """Returns the spans of one sentence's phrase pairs, given the `masks` of its target words.
+
+    Each is (source start, source end, target start, target end).
+    """
     spans = []
     for target_start in range(len(masks)):
         for target_end in range(target_start + 1, min(target_start + MAX_PHRASE, len(masks)) + 1):
@@ -124,6 +138,7 @@ def _consistent_spans(source_length: int, masks: Masks) -> list[tuple[int, int, 
 
 @compiled_inner
 def _union(masks: Masks) -> int:
+    """Returns the bitwise OR of the masks: all source words that any of them links to."""
     union = 0
     for mask in masks:
         union |= mask

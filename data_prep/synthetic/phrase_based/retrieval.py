@@ -1,4 +1,4 @@
-"""Finds the clauses that share most words and word pairs with a query, by an inverted index."""
+"""Finds the clauses that share the most words and bigrams with a query, by an inverted index."""
 
 from typing import NamedTuple
 
@@ -10,26 +10,27 @@ from data_prep.common.compiled import NO_KEY, Csr, Ids, compiled, compiled_inner
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.lexicon.contexts.text import BOUNDARY
 
-_RESULTS = 12  # for each query
-_MAX_POSTINGS = 1500  # that a query reads, its rarest terms' first
-_BIGRAM_BITS = 22  # Bigrams are hashed to this many.
-_BIGRAM_WEIGHT = 0.3  # Their words count already.
+_RESULTS = 12  # Clauses found for each query. More give mining more to score.
+_MAX_POSTINGS = 1500  # Index entries that a query reads, rarest terms first. More are slower.
+_BIGRAM_BITS = 22  # Bigrams are hashed to this many bits. Fewer save memory, but collide more.
+_BIGRAM_WEIGHT = 0.3  # A bigram counts less, because its two words are counted already.
 
 
 class _Index(NamedTuple):
-    """A term is a word, or two neighbouring words in either order."""
+    """An inverted index of clauses. A term is a word, or two neighbouring words in either order."""
 
     postings: Csr  # [terms, clauses]
-    term_weights: Floats  # inverse document frequencies
-    clause_weights: Floats  # the sum over each clause's terms
+    term_weights: Floats  # Each term's inverse document frequency.
+    clause_weights: Floats  # The sum of the weights of each clause's terms.
 
 
 def nearest_clauses(
     queries: Ids, clauses: Ids, is_punctuation: NDArray[np.bool_]
 ) -> tuple[Ints, Ints]:
-    """Pairs of a query's number and a clause's. Both come with EDGE around them.
+    """Returns the nearest clauses of each query, as arrays of query numbers and clause numbers.
 
-    A posting list may be cut short, so put the most useful clauses first.
+    `queries` and `clauses` are flat arrays of sentences in one language. Only the start of a common
+    term's list of clauses is read, so put the most useful clauses first.
     """
     results = _search(_terms(queries, is_punctuation), _index(clauses, is_punctuation))
     numbers, ranks = np.nonzero(results >= 0)
@@ -37,18 +38,19 @@ def nearest_clauses(
 
 
 def _index(clauses: Ids, is_punctuation: NDArray[np.bool_]) -> _Index:
+    """Builds the inverted index of a flat array of clauses."""
     terms, words = _terms(clauses, is_punctuation), len(is_punctuation)
     shape = len(terms.pointers) - 1, words + (1 << _BIGRAM_BITS)
     matrix = sparse.csr_array((terms.values, terms.columns, terms.pointers), shape)
     postings = matrix.T.tocsr()
     weights = np.log((shape[0] + 2) / (np.diff(postings.indptr) + 1)).astype(np.float32)
     weights[words:] *= _BIGRAM_WEIGHT
-    return _Index(Csr.of(postings), weights, matrix @ weights)
+    return _Index(Csr.from_scipy(postings), weights, matrix @ weights)
 
 
 @compiled
 def _terms(clauses: Ids, is_punctuation: NDArray[np.bool_]) -> Csr:
-    """[clauses, terms]. A clause's first word forms a bigram with EDGE."""
+    """Returns a [clauses, terms] matrix of ones. The first word forms a bigram with BOUNDARY."""
     terms, pointers = np.empty(2 * len(clauses), np.int32), [0]
     filled, previous = 0, BOUNDARY
     for word in clauses[1:]:
@@ -65,7 +67,10 @@ def _terms(clauses: Ids, is_punctuation: NDArray[np.bool_]) -> Csr:
 
 @compiled
 def _search(queries: Csr, index: _Index) -> Ints:
-    """[queries, _RESULTS] by the Dice coefficient, in no order, and with -1 for none."""
+    """Returns the [queries, _RESULTS] nearest clauses by the Dice coefficient, in no order.
+
+    A query that has fewer results is padded with -1.
+    """
     results = np.full((len(queries.pointers) - 1, _RESULTS), -1, np.int32)
     overlaps = np.zeros(len(index.clause_weights), np.float32)
     matches = np.empty(_MAX_POSTINGS, np.int32)
@@ -87,7 +92,10 @@ def _search(queries: Csr, index: _Index) -> Ints:
 
 @compiled_inner
 def _add_overlaps(terms: Ints, index: _Index, overlaps: Floats, matches: Ints) -> int:
-    """Sums the weights that clauses share with `terms`. Lists and counts those that share any."""
+    """Adds to `overlaps` the weights of the `terms` that each clause contains.
+
+    It lists the clauses that contain any in `matches`, and returns their number.
+    """
     matched, budget = 0, _MAX_POSTINGS
     for term in terms:
         start, end = index.postings.pointers[term], index.postings.pointers[term + 1]

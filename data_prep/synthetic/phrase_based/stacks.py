@@ -1,4 +1,4 @@
-"""The decoder's hypotheses, in one stack for each number of source words translated."""
+"""Holds the decoder's hypotheses, in one stack for each number of source words translated."""
 
 from typing import NamedTuple
 
@@ -10,36 +10,43 @@ from data_prep.synthetic.phrase_based.language_model import STATE
 
 HYPOTHESIS = np.dtype(
     [
-        ("score", np.float32),
-        ("priority", np.float32),  # the score plus the future cost
-        ("coverage", np.int64),  # a bit for each source word translated
-        ("state", STATE),  # the language model's
-        ("signature", np.uint64),  # equal in hypotheses that can be recombined
-        ("start", np.int32),  # of the last source phrase
+        ("score", np.float32),  # The score of the words translated so far.
+        ("priority", np.float32),  # The score plus the future cost.
+        ("coverage", np.int64),  # One bit for each source word that is translated.
+        ("state", STATE),  # The language model's state.
+        ("signature", np.uint64),  # It is equal for hypotheses that can be recombined.
+        ("start", np.int32),  # The start and the end of the last source phrase.
         ("end", np.int32),
-        ("option", np.int32),  # that phrase's translation
-        ("parent", np.int32),  # the hypothesis before it, by its place in its stack
+        ("option", np.int32),  # That phrase's translation, as an index into the phrase table.
+        ("parent", np.int32),  # The place of the previous hypothesis in its stack.
     ],
     align=True,
 )
 
 
 class Stacks(NamedTuple):
+    """The stacks of one sentence. Stack n holds hypotheses that have translated n source words."""
+
     hypotheses: Records  # [stacks, beam]
-    sizes: Ints
-    floors: Floats  # the priority that a hypothesis must beat to be worth keeping
-    threshold: float  # how far below a stack's best priority its floor is, at most
+    sizes: Ints  # How many hypotheses each stack holds.
+    floors: Floats  # For each stack, the priority that a hypothesis must beat to be kept.
+    threshold: float  # A stack's floor is at most this far below its best priority.
 
 
 @compiled
 def new_stacks(count: int, beam: int, threshold: float) -> Stacks:
+    """Returns `count` empty stacks, each with room for `beam` hypotheses."""
     hypotheses = np.zeros((count, beam), HYPOTHESIS)
     return Stacks(hypotheses, np.zeros(count, np.int64), np.full(count, -np.inf), threshold)
 
 
 @compiled_inner
 def push(stacks: Stacks, covered: int, hypothesis: Record) -> None:
-    """Adds a copy to stack `covered`, with recombination, histogram and threshold pruning."""
+    """Adds a copy of `hypothesis` to the stack `covered`, if it is good enough.
+
+    It competes with a hypothesis of the same signature (recombination) or, if the stack is full,
+    with the worst one (histogram pruning). It must also beat the stack's floor (threshold pruning).
+    """
     if hypothesis.priority <= stacks.floors[covered]:
         return
     hypothesis.signature = _signature(hypothesis)
@@ -63,13 +70,13 @@ def push(stacks: Stacks, covered: int, hypothesis: Record) -> None:
 
 @compiled
 def best_first(stacks: Stacks, covered: int) -> Ints:
-    """The places of a stack's hypotheses, in order of priority."""
+    """Returns the places of the hypotheses in the stack `covered`, by falling priority."""
     return np.argsort(-stacks.hypotheses[covered, : stacks.sizes[covered]].priority)
 
 
 @compiled_inner
 def _signature(hypothesis: Record) -> np.uint64:
-    """A hash of all that the score of a continuation depends on."""
+    """Returns a hash of everything that the score of a hypothesis's continuation depends on."""
     history = NO_KEY
     for key in hypothesis.state.keys:
         history += key
@@ -78,6 +85,7 @@ def _signature(hypothesis: Record) -> np.uint64:
 
 @compiled_inner
 def _worst(stack: Records) -> int:
+    """Returns the place of the hypothesis with the lowest priority in a full stack."""
     worst = 0
     for place in range(1, len(stack)):
         if stack[place].priority < stack[worst].priority:

@@ -1,4 +1,4 @@
-"""Known words that stand in for those beyond the vocabulary, found by their spelling."""
+"""Replaces words outside the teacher's vocabulary by known words that are spelled like them."""
 
 import numpy as np
 
@@ -12,39 +12,49 @@ from data_prep.synthetic.phrase_based.phrase_extraction import PADDING
 from data_prep.vocabulary.speller import Speller
 
 
-def find_stand_ins(language: ClosedVocabularyText) -> Ids:
-    """[forms of the text, 2]: a compound's two parts, or PADDING and one word, perhaps UNKNOWN."""
+def find_substitutes(language: ClosedVocabularyText) -> Ids:
+    """Returns the [forms, 2] ids that the decoder reads in place of each form of the text.
+
+    A row holds the two parts of a compound, or PADDING and a single word. A word in the vocabulary
+    stands for itself, and a word with no substitute becomes UNKNOWN.
+    """
     forms = language.text.forms
-    stand_ins = np.full((len(forms), 2), PADDING, np.int32)
-    stand_ins[:, 1] = language.closed(np.arange(len(forms), dtype=np.int32))
+    substitutes = np.full((len(forms), 2), PADDING, np.int32)
+    substitutes[:, 1] = language.with_unknown(np.arange(len(forms), dtype=np.int32))
     first = len(SPECIAL_FORMS)
     speller = Speller(forms[first : language.size], language.counts[first:].tolist())
     for word in progress(range(language.size, len(forms)), "Spelling rare words", "words"):
         if found := speller.stand_ins(forms[word]):
-            stand_ins[word, -len(found) :] = [first + number for number in found]
-    return stand_ins
+            substitutes[word, -len(found) :] = [first + number for number in found]
+    return substitutes
 
 
-def decode_with_stand_ins(
-    ids: Ids, stand_ins: Ids, system: System, search: DecoderSettings
+def decode_with_substitutes(
+    ids: Ids, substitutes: Ids, system: System, settings: DecoderSettings
 ) -> Aligned:
-    """Translates the stand-ins of `ids`, and aligns the result to `ids` themselves."""
-    replaced, offsets = _replace(ids, stand_ins)
-    pairs = decode(replaced, system, search)
+    """Translates a flat array of sentences, with each word replaced by its `substitutes` first.
+
+    The translations are aligned to the original `ids`.
+    """
+    replaced, offsets = _replace(ids, substitutes)
+    pairs = decode(replaced, system, settings)
     return Aligned(ids, pairs.target, _original_masks(pairs, offsets))
 
 
 @compiled
-def _replace(ids: Ids, stand_ins: Ids) -> tuple[Ids, Ints]:
-    """The stand-ins, and where in its sentence the word is that each stands for."""
+def _replace(ids: Ids, substitutes: Ids) -> tuple[Ids, Ints]:
+    """Returns the replaced sentences, and each new word's position in its original sentence.
+
+    A compound keeps only its last part if the sentence would otherwise exceed MAX_WORDS.
+    """
     replaced, offsets = np.full(2 * len(ids), BOUNDARY, np.int32), np.zeros(2 * len(ids), np.int32)
-    edges = np.flatnonzero(ids == BOUNDARY)
+    boundaries = np.flatnonzero(ids == BOUNDARY)
     filled = 1
-    for number in range(len(edges) - 1):
-        words = ids[edges[number] + 1 : edges[number + 1]]
+    for number in range(len(boundaries) - 1):
+        words = ids[boundaries[number] + 1 : boundaries[number + 1]]
         room = MAX_WORDS - len(words)
         for offset, word in enumerate(words):
-            first_part, last_part = stand_ins[word]
+            first_part, last_part = substitutes[word]
             if first_part != PADDING and room > 0:
                 replaced[filled], offsets[filled] = first_part, offset
                 filled += 1
@@ -57,16 +67,16 @@ def _replace(ids: Ids, stand_ins: Ids) -> tuple[Ids, Ints]:
 
 @compiled
 def _original_masks(pairs: Aligned, offsets: Ints) -> Masks:
+    """Returns alignment masks that point to the original words, given the offsets of `_replace`."""
     masks = np.zeros_like(pairs.masks)
-    source_edges = np.flatnonzero(pairs.source == BOUNDARY)
+    source_boundaries = np.flatnonzero(pairs.source == BOUNDARY)
     sentence = -1
     for position, word in enumerate(pairs.target):
         if word == BOUNDARY:
             sentence += 1
             continue
-        for i, offset in enumerate(
-            offsets[source_edges[sentence] + 1 : source_edges[sentence + 1]]
-        ):
+        start, end = source_boundaries[sentence] + 1, source_boundaries[sentence + 1]
+        for i, offset in enumerate(offsets[start:end]):
             if pairs.masks[position] >> i & 1:
                 masks[position] |= 1 << offset
     return masks

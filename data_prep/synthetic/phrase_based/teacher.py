@@ -1,4 +1,4 @@
-"""The teacher from end to end: word vectors, a lexicon, and iterated back-translation."""
+"""Trains the teacher: first word vectors, then a lexicon, and then iterated back-translation."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,52 +10,54 @@ from data_prep.common.direction import Direction
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.common.messages import Notices, progress
 from data_prep.lexicon.bilingual_data import NO_BILINGUAL_DATA, BilingualData, favour_entries
-from data_prep.lexicon.contexts.candidates import candidate_pairs, share_candidates
+from data_prep.lexicon.contexts.candidates import candidate_pairs
 from data_prep.lexicon.contexts.context_vectors import (
     joint_vectors,
     monolingual_vectors,
     with_encoder,
 )
+from data_prep.lexicon.contexts.contractions import expand_contractions
 from data_prep.lexicon.contexts.counts import count_contexts
 from data_prep.lexicon.contexts.rescoring import rescore
 from data_prep.lexicon.contexts.seed import seed_dictionary
-from data_prep.lexicon.contexts.smoothing import WHOLE_WORDS, smooth
+from data_prep.lexicon.contexts.smoothing import WORD_PRIOR, smooth
 from data_prep.lexicon.contexts.text import BOUNDARY, UNKNOWN, ClosedVocabularyText, IndexedText
 from data_prep.lexicon.contexts.translation_shares import initial_lexicon
 from data_prep.synthetic.phrase_based.aligned_pairs import Aligned
 from data_prep.synthetic.phrase_based.decoder import DecoderSettings, System
 from data_prep.synthetic.phrase_based.iteration import IteratedBackTranslation
 from data_prep.synthetic.phrase_based.parallel_text import with_parallel
-from data_prep.synthetic.phrase_based.substitutes import decode_with_stand_ins, find_stand_ins
+from data_prep.synthetic.phrase_based.substitutes import decode_with_substitutes, find_substitutes
 
-__all__ = ["Aligned", "Teacher", "train_teacher"]
-
-_PHASES = 9  # besides the rounds of back-translation
+_PHASES = 9  # The steps of the progress bar, besides the rounds of back-translation.
 
 
 @dataclass(frozen=True)
 class Teacher:
-    """Each list is by language, or by source language."""
+    """A trained phrase-based system for both directions. Each list is indexed by source
+    language.
+    """
 
-    texts: Sequence[IndexedText]  # whose ids it uses; they include any parallel sentences
-    sizes: list[int]  # Forms with an id from this on are not in its vocabulary.
-    vectors: list[Floats]  # [size, dimensions]: unit word vectors, in one space for both
-    lexicons: list[sparse.csr_array]
+    texts: Sequence[IndexedText]  # The texts whose ids it uses, with any parallel sentences added.
+    sizes: list[int]  # The vocabulary sizes. Forms with a higher id need a substitute.
+    vectors: list[Floats]  # [size, dimensions]: unit word vectors, in one space for both languages.
+    lexicons: list[sparse.csr_array]  # [source words, target words]: how often each two are linked.
     systems: list[System]
-    stand_ins: list[Ids]  # see `find_stand_ins`
+    substitutes: list[Ids]  # See `find_substitutes`.
 
     def translate(self, ids: Ids, direction: Direction) -> Aligned:
-        """`ids` are as in `IndexedText`, in sentences of at most `decoder.MAX_WORDS` words.
+        """Translates a flat array of sentences, and returns them with their aligned translations.
 
-        A word that cannot be translated becomes UNKNOWN, aligned to it.
+        `ids` are those of `texts`, and a sentence has at most `decoder.MAX_WORDS` words. A word
+        that cannot be translated is aligned to an UNKNOWN in the translation.
         """
         source = direction.source
-        return decode_with_stand_ins(
-            ids, self.stand_ins[source], self.systems[source], DecoderSettings()
+        return decode_with_substitutes(
+            ids, self.substitutes[source], self.systems[source], DecoderSettings()
         )
 
     def best_words(self, direction: Direction) -> Ints:
-        """For each word of the source vocabulary, its best one-word translation, or UNKNOWN."""
+        """Returns the best one-word translation of each source word, or UNKNOWN if it has none."""
         translations = self.lexicons[direction.source][:, UNKNOWN:]
         best = UNKNOWN + translations.argmax(axis=1)  # The argmax of an empty row is 0.
         best[BOUNDARY] = BOUNDARY
@@ -66,58 +68,68 @@ def train_teacher(
     texts: Sequence[IndexedText],
     rounds: int,
     notices: Notices,
-    given: BilingualData = NO_BILINGUAL_DATA,
+    bilingual_data: BilingualData = NO_BILINGUAL_DATA,
 ) -> Teacher:
-    """From one text in each language, with `rounds` of back-translation."""
+    """Trains a teacher on one text for each language, with `rounds` rounds of back-translation.
+
+    The stability of its initial lexicon is reported to `notices`. The result is deterministic.
+    """
     parallel = None
-    if given.sentences:
-        texts, parallel = with_parallel(texts, given.sentences)
+    if bilingual_data.sentences:
+        texts, parallel = with_parallel(texts, bilingual_data.sentences)
     languages = [ClosedVocabularyText(text) for text in texts]
     with progress(None, "Training the teacher", "phases", _PHASES + rounds) as bar:
 
-        def begin(phase: str) -> None:
+        def start_phase(phase: str) -> None:
             bar.set_postfix_str(phase, refresh=False)
             bar.update()
 
-        vectors, lexicon = _induce_lexicon(languages, given, notices, begin)
-        begin("language models")
+        vectors, lexicon = _induce_lexicon(languages, bilingual_data, notices, start_phase)
+        start_phase("language models")
         training = IteratedBackTranslation(languages, lexicon, parallel)
         for number in range(rounds):
-            begin("back-translation")
+            start_phase("back-translation")
             training.run_round(number)
         systems = training.finished_systems()
-        begin("unknown words")
-        stand_ins = [find_stand_ins(language) for language in languages]
+        start_phase("unknown words")
+        substitutes = [find_substitutes(language) for language in languages]
     sizes = [language.size for language in languages]
-    return Teacher(texts, sizes, vectors, training.lexicons, systems, stand_ins)
+    return Teacher(texts, sizes, vectors, training.lexicons, systems, substitutes)
 
 
 def _induce_lexicon(
     languages: Sequence[ClosedVocabularyText],
-    given: BilingualData,
+    bilingual_data: BilingualData,
     notices: Notices,
-    begin: Callable[[str], None],
+    start_phase: Callable[[str], None],
 ) -> tuple[list[Floats], sparse.csr_array]:
-    """Each language's word vectors, and the initial lexicon."""
-    begin("contexts")
+    """Returns each language's word vectors, and the initial [first language, second] lexicon.
+
+    `start_phase` is called with the name of each step, for the progress bar.
+    """
+    start_phase("contexts")
     contexts = [count_contexts(language.text.ids, language.size) for language in languages]
-    begin("seed dictionary")
+    start_phase("seed dictionary")
     tokens = [language.text.forms[: language.size] for language in languages]
-    entries = given.entries(*tokens)
-    hints = given.with_encoded(entries, *tokens)
-    seed = seed_dictionary(contexts, [language.forms for language in languages], hints, notices)
-    begin("monolingual vectors")
+    entries = bilingual_data.entries(*tokens)
+    known_pairs = bilingual_data.with_encoded(entries, *tokens)
+    seed = seed_dictionary(
+        contexts, [language.forms for language in languages], known_pairs, notices
+    )
+    start_phase("monolingual vectors")
     vectors = [monolingual_vectors(counts) for counts in contexts]
-    begin("joint vectors")
-    vectors = joint_vectors(contexts, vectors, seed, hints)
-    begin("rare words")
-    vectors = [smooth(vectors[i], languages[i], WHOLE_WORDS) for i in (0, 1)]
-    if given.vectors:
-        vectors = with_encoder(vectors, [given.vectors[i].of(tokens[i]) for i in (0, 1)])
-    begin("candidates")
+    start_phase("joint vectors")
+    vectors = joint_vectors(contexts, vectors, seed, known_pairs)
+    start_phase("rare words")
+    vectors = [smooth(vectors[i], languages[i], WORD_PRIOR) for i in (0, 1)]
+    if bilingual_data.vectors:
+        vectors = with_encoder(
+            vectors, [bilingual_data.vectors[i].lookup(tokens[i]) for i in (0, 1)]
+        )
+    start_phase("candidates")
     scores = candidate_pairs(languages, vectors, entries)
-    begin("lexicon")
+    start_phase("lexicon")
     counts = [language.counts + 1 for language in languages]
     scores = favour_entries(rescore(scores, languages, contexts), entries, counts)
-    scores = share_candidates(scores, languages, vectors)
+    scores = expand_contractions(scores, languages, vectors)
     return vectors, initial_lexicon(languages, scores)

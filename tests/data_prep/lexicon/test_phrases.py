@@ -58,7 +58,7 @@ class PhraseTest(TestCase):
         expected = np.outer([10, 10, 10], [11, 8, 11]) / 30
         self.assertAllClose(smoothed_pmi(counts), normalise(np.log((counts + 1) / (expected + 1))))
 
-    def test_the_segmentation_is_the_best_of_all(self):
+    def test_the_segmentation_equals_that_of_exhaustive_search(self):
         def worth(parts):
             phrases = [sentence[part.start : part.stop] for part in parts if len(part) > 1]
             return sum(len(p) * (table[p].score - 0.05) if p in table else -99 for p in phrases)
@@ -75,7 +75,7 @@ class PhraseTest(TestCase):
             self.assertEqual([place for part in found for place in part], list(range(7)))
             self.assertAllClose(worth(found), max(map(worth, partitions(7))))
 
-    def test_translations_come_in_their_shares_and_a_word_for_a_word_never(self):
+    def test_translations_are_sampled_by_their_shares_and_single_word_pairs_are_skipped(self):
         table = {
             (1, 2): PhraseEntry(1, [(7,), (8, 9)], [0.25, 1]),
             (3,): PhraseEntry(1, [(6,)], [1]),

@@ -30,11 +30,11 @@ class VecFilesTest(TestCase):
         tabs=("haus\t1\t2\t3\n", "spaces between"),
         too_wide=("haus" + " 1" * 10_001, "10,000 numbers"),
         endless_number=("1" * 100_000 + "x", "line 1"),
-        zeros=("haus 0 0 0\n12 1 2 3\n", "under two different"),
+        zeros=("haus 0 0 0\n12 1 2 3\n", "fewer than two different"),
         other_language=("maison 1 2 3\n", "no word of the text"),
         fasttext_model=(b"\xba\x16\x4f\x2f\x0c\0\0\0", "binary fastText"),
     )
-    def test_a_faulty_file_is_named(self, case):
+    def test_a_faulty_file_is_refused_with_its_name_and_the_cause(self, case):
         with self.assertRefused("a.vec", case[1]):
             self.read(case[0])
 

@@ -3,27 +3,17 @@ from types import SimpleNamespace
 import numpy as np
 from scipy import sparse
 
-from data_prep.lexicon.contexts.text import BOUNDARY
 from data_prep.synthetic.phrase_based.anchors import Anchors
-from data_prep.synthetic.phrase_based.phrase_extraction import PADDING, PhrasePairs
+from data_prep.synthetic.phrase_based.phrase_extraction import PhrasePairs
 from tests.support.base import TestCase
+from tests.support.teacher import flat, padded
 
 NICHT, JA, DOCH = 4, 5, 6
 NOT, NT, WELL, SO = 4, 5, 6, 7
 
 
-def flat(sentences):
-    return np.array(
-        [BOUNDARY, *(word for words in sentences for word in (*words, BOUNDARY))], np.int32
-    )
-
-
-def padded(phrases):
-    return np.array([[*words, *[PADDING] * (4 - len(words))] for words in phrases], np.int32)
-
-
 class AnchorsTest(TestCase):
-    def test_a_sure_word_needs_a_partner_and_an_unsure_one_does_not(self):
+    def test_an_anchor_counts_as_lost_without_a_partner_and_other_words_do_not(self):
         lexicon = np.zeros((7, 8))
         lexicon[NICHT, [NOT, NT]] = 6, 4
         lexicon[np.ix_([JA, DOCH], [WELL, SO])] = 1
