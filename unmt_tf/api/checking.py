@@ -10,11 +10,9 @@ from dataclasses import dataclass, field
 
 from data_prep.cleaning.findings import TextReport
 from data_prep.common.direction import BOTH_DIRECTIONS, Direction
-from data_prep.corpora import open_corpus
 from data_prep.stages.prepared import Prepared
 from data_prep.tokenization.tokens import GLUE
-from unmt_tf.api.long_text import LONG_TEXT, suited_to_text
-from unmt_tf.api.planning import Plan, fit_length, resolve
+from unmt_tf.api.planning import LONG_TEXT, Plan, fit_length, make_plan
 from unmt_tf.api.preparation import inspect_text, prepare_data
 from unmt_tf.config.request import Request
 from unmt_tf.config.schema import Config
@@ -71,15 +69,12 @@ class Check:
 
 def run_check(request: Request) -> Check:
     """Prepares the data of a request, times a few steps, and judges the initial lexicon."""
-    corpus = open_corpus(request.config.languages, request.config.data)
-    text = inspect_text(request.config, corpus)
+    text = inspect_text(request.config)
     if text.messages("error"):
         return Check(text)
-    request = suited_to_text(request, corpus)
-    plan = resolve(request)
-    request.warn_of_surprises()
-    data = prepare_data(plan.config, plan.initial_model, corpus)
-    check = Check(text, list(data.caveats), training=_time_training(request.recipe, plan, data))
+    plan = make_plan(request)
+    data = prepare_data(plan.config, plan.initial_model)
+    check = Check(text, list(data.caveats), training=_time_training(plan, data))
     if not data.pipeline.has_lexicon:
         return check
     words = {language: size.words for language, size in text.kept.items()}
@@ -135,7 +130,7 @@ def check_lexicon(data: Prepared, direction: Direction) -> LexiconCheck:
     )
 
 
-def _time_training(recipe: str, plan: Plan, data: Prepared) -> Training:
+def _time_training(plan: Plan, data: Prepared) -> Training:
     """Times a few steps, and returns the length of the whole run on this machine."""
     start_tensorflow()
     from unmt_tf.training.cluster import Cluster
@@ -146,7 +141,7 @@ def _time_training(recipe: str, plan: Plan, data: Prepared) -> Training:
     if config.train.minutes:
         config = fitted_to(60 * config.train.minutes, costs, config, data)
     config = fit_length(config, data)
-    return Training(recipe, config.train.steps, seconds_for(costs, config, data) / 60)
+    return Training(plan.recipe, config.train.steps, seconds_for(costs, config, data) / 60)
 
 
 def next_steps(config: Config, data: Prepared, words: Mapping[str, int], outlook: str) -> list[str]:

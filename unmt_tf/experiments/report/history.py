@@ -72,9 +72,10 @@ def read_history(run: Path, show_private: bool = False) -> History:
     Without a dev set, a run validates on lines held out from its training text. Those are left
     out unless `show_private` is set, as is the run's printed result, which may quote them.
     """
-    if not (run / runs.RECORD).is_file():
+    if not runs.has_record(run):
         raise UserError(f"{run} is not a run folder: check the path")
-    config = runs.read_config(run)
+    record = runs.read_record(run)
+    config = record.config
     curves = _read_curves([run / runs.METRICS, run / runs.SPEED])
     folders = _validation_folders(run, curves)
     has_dev_set = any("dev_bleu" in name for name in curves)
@@ -97,8 +98,8 @@ def read_history(run: Path, show_private: bool = False) -> History:
     return History(
         path=run,
         config=config,
-        recipe=None,
-        words={},
+        recipe=record.recipe,
+        words=record.words,
         curves=dict(curves),
         samples=samples,
         faults=_read_faults(folders),
