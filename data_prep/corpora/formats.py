@@ -4,6 +4,7 @@ A file's format follows from its name or from --mono_format. It is never guessed
 """
 
 import csv
+import itertools
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -36,6 +37,9 @@ _TEXT_FIELD = "text"
 _LONG_PARAGRAPH, _MAX_PARAGRAPH = 5000, 100_000
 ENDS_SENTENCE = regex.compile(rf"(?r){SENTENCE_END}[\p{{Quotation_Mark}}\p{{Pe}}_*]{{0,4}}\Z")
 _BREAK_IN_A_WORD = regex.compile(rf"\p{{L}}-\n\p{{L}}|.?[{UNSPACED}，。、！？]\n[{UNSPACED}]")
+_QUOTED_FIELD = regex.compile(r'"((?:[^"]++|"")*+)"')  # As a spreadsheet writes it.
+_SAMPLED_ROWS = 500  # Only the first rows of a column are checked for such quoting.
+_MIN_QUOTED_ROWS = 5  # Fewer rows may all be direct speech.
 _SURROGATE = regex.compile(r"\p{Cs}")
 
 
@@ -93,8 +97,11 @@ def read_text(path: Path, file_format: Format, encoding: Encoding) -> Iterator[s
         records = raw_lines(path, encoding, max_length=MAX_RECORD_CHARACTERS)
         lines = _json_field(records, part or _TEXT_FIELD, path)
     elif name == "tsv":
-        read_column = _numbered_column if _COLUMN_NUMBER.fullmatch(part) else _named_column
-        lines = read_column(raw_lines(path, encoding), part, path)
+        rows = raw_lines(path, encoding)
+        if _COLUMN_NUMBER.fullmatch(part):
+            lines = _refuse_if_quoted(_numbered_column(rows, part, path), path)
+        else:
+            lines = _named_column(rows, part, path)
     elif name == "wrapped":
         lines = _paragraphs(map(normalise, raw_lines(path, encoding)))
     elif name == "lines":  # The user has said that it is text, whatever its name suggests.
@@ -129,9 +136,10 @@ def _json_field(lines: Iterable[str], field: str, path: Path) -> Iterator[str]:
             yield from _SURROGATE.sub("", text).split("\n")
         elif text is not None or field not in record:
             fields = [name for name, value in record.items() if isinstance(value, str)]
+            remedy = f"give --mono_format jsonl:FIELD, with one of {fields[:10]}"
             raise UserError(
-                f"{path}, line {number} has no text in the field {field!r}: give "
-                f"--mono_format jsonl:FIELD, with one of {fields[:10]}"
+                f"{path}, line {number} has no text in the field {field!r}: "
+                f"{remedy if fields else 'remove that record'}"
             )
 
 
@@ -149,8 +157,26 @@ def _numbered_column(lines: Iterable[str], column: str, path: Path) -> Iterator[
                 f"--mono_format tsv:{len(fields)}"
             )
         if index >= len(fields):
-            raise UserError(f"{path}, line {number} has no column {column}: check --mono_format")
+            raise UserError(
+                f"{path}, line {number} has no column {column}: check --mono_format, and that "
+                "tabs separate the columns"
+            )
         yield fields[index]
+
+
+def _refuse_if_quoted(fields: Iterator[str], path: Path) -> Iterator[str]:
+    """Yields a column's `fields`, unless their quotation marks seem to be a spreadsheet's."""
+    sample = list(itertools.islice(fields, _SAMPLED_ROWS))
+    matches = [_QUOTED_FIELD.fullmatch(field.strip()) for field in sample if '"' in field]
+    has_doubled_quotes = any(match and '""' in match[1] for match in matches)
+    is_always_quoted = len(matches) == len(sample) >= _MIN_QUOTED_ROWS
+    if all(matches) and (has_doubled_quotes or is_always_quoted):
+        raise UserError(
+            f"{path} has quoted fields, as spreadsheets write them: put column names in its first "
+            "row, and give --mono_format tsv:NAME"
+        )
+    yield from sample
+    yield from fields
 
 
 def _named_column(lines: Iterable[str], column: str, path: Path) -> Iterator[str]:
@@ -166,7 +192,10 @@ def _named_column(lines: Iterable[str], column: str, path: Path) -> Iterator[str
     try:
         names = [normalise(name).lower() for name in next(rows, [])]
         if column.lower() not in names:
-            raise UserError(f"the first row of {path} has no column {column!r}: {by_number}")
+            raise UserError(
+                f"the first row of {path} has no column {column!r}: make that row a header with "
+                f"tabs between its names, or {by_number}"
+            )
         index = names.index(column.lower())
         for fields in rows:
             if index >= len(fields):

@@ -125,6 +125,8 @@ class FormatTest(UserTextCase):
         short_row=("a.tsv", "1\tJa\n2", ["aa=tsv:2"], "line 2 has no column 2"),
         header=("a.tsv", "id\tde\n1\tJa", ["aa=tsv:text"], "no column 'text'"),
         stray_quote=("a.tsv", 'de\n"Ja", sagte er.', ["aa=tsv:de"], "line 2"),
+        doubled_quotes=("a.tsv", '1\tJa\n2\t"Er sagt ""ja""."', ["aa=tsv:2"], "tsv:NAME"),
+        all_quoted=("a.tsv", '"1"\t"Ja"\n' * 5, ["aa=tsv:2"], "quoted fields"),
         table=("a.csv", "1,Ja", [], "TSV"),
         format=("a.txt", "Ja", ["xml"], "lines, wrapped"),
         language=("a.txt", "Ja", ["cc=lines"], "aa= or bb="),
@@ -139,6 +141,7 @@ class FormatTest(UserTextCase):
         self.assertEqual(self.read(path, "aa=tsv:text"), ['Er sagt "ja" und', "geht."])
         path = self.file("a.tsv", '1\t"Ja, sagt er.\n2\tNein."')
         self.assertEqual(self.read(path, "aa=tsv:2"), ['"Ja, sagt er.', 'Nein."'])
+        self.assertEqual(self.read(self.file("a.tsv", '"Ja."\nNein.')), ['"Ja."', "Nein."])
 
     @TestCase.cases(narrow=40, usual=70, wide=100)
     def test_wrapped_paragraphs_are_recognised_and_the_flag_joins_them(self, width):
