@@ -1,13 +1,13 @@
 """Finds texts, dev sets and test sets that were given under the other language's label."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from data_prep.cleaning.findings import Finding
 from data_prep.cleaning.language_id import LanguageIdentifier
 
-# A label can be any name, so these words only lead to a warning. If either label of the pair is
-# listed, that is enough to notice a swap.
+# These words only serve to notice swapped labels, for which it is enough that either is listed.
 _COMMON_WORDS = {
     "ar": "في من على أن إلى",
     "cs": "se na je že v",
@@ -34,10 +34,13 @@ _MIN_MAJORITY = 4
 _MIN_LINES_TO_REFUSE = 5
 
 
-def find_swapped_labels(labels: Sequence[str], identifier: LanguageIdentifier) -> Iterator[Finding]:
-    """Yields a warning if the common words of a label's language are in the other label's text.
+def find_swapped_labels(
+    labels: Sequence[str], identifier: LanguageIdentifier, may_refuse: bool
+) -> Iterator[Finding]:
+    """Yields a finding if the common words of a label's language are in the other label's text.
 
-    `labels` are the names of the identifier's languages 0 and 1.
+    `labels` are the names of the identifier's languages 0 and 1. The finding is an error if
+    `may_refuse` is true and the languages are clearly distinct, and is otherwise a warning.
     """
     for index, label in enumerate(labels):
         language_code = label.lower().partition("_")[0]
@@ -49,9 +52,10 @@ def find_swapped_labels(labels: Sequence[str], identifier: LanguageIdentifier) -
         if shares[1 - index] > max(_MIN_COMMON_SHARE, _MIN_MAJORITY * shares[index]):
             message = (
                 f"the text given as {labels[1 - index]} has the common words of {label}, and the "
-                f"text given as {label} lacks them: the --mono labels seem to be swapped"
+                f"text given as {label} lacks them: swap the labels of --mono"
             )
-            yield Finding("swapped_labels", "warning", message)
+            refuses = may_refuse and identifier.are_distinct
+            yield _error_or_warning(Finding("swapped_labels", "warning", message), refuses)
             return
 
 
@@ -64,24 +68,32 @@ def find_swapped_set(
         split: "dev" or "test".
         lines: The set's lines by label, in the order of the identifier's languages.
         identifier: What was learned from the two monolingual texts.
-        may_refuse: Whether a clear swap of both files is an error rather than a warning.
+        may_refuse: Whether a clear case is an error rather than a warning.
     """
     foreign_lines = {}  # For each label whose file seems wrong, the lines that show it.
     for index, label in enumerate(lines):
         votes = Counter(map(identifier.likelier_language, lines[label]))
         if votes[1 - index] > _MIN_MAJORITY * votes[index]:
             foreign_lines[label] = votes[1 - index]
+    if not foreign_lines:
+        return
+    has_enough_lines = min(foreign_lines.values()) >= _MIN_LINES_TO_REFUSE
+    refuses = may_refuse and identifier.are_distinct and has_enough_lines
     if len(foreign_lines) == len(lines):
-        is_clear = identifier.are_distinct and min(foreign_lines.values()) >= _MIN_LINES_TO_REFUSE
         message = (
             f"each --{split} file is in the language of the other label's --mono text: swap the "
             f"labels of --{split} or of --mono"
         )
-        if is_clear and may_refuse:
-            yield Finding("swapped_set", "error", f"{message}, or set data.clean=false")
-        else:
-            yield Finding("swapped_set", "warning", message)
-    elif foreign_lines and identifier.are_distinct:
-        (label,) = foreign_lines
+        yield _error_or_warning(Finding("swapped_set", "warning", message), refuses)
+    elif identifier.are_distinct:
+        ((label, count),) = foreign_lines.items()
         message = f"--{split} {label}=FILE seems to be in the other language: check that file"
-        yield Finding("swapped_set", "warning", message, label, foreign_lines[label])
+        yield _error_or_warning(Finding("swapped_set", "warning", message, label, count), refuses)
+
+
+def _error_or_warning(warning: Finding, refuses: bool) -> Finding:
+    """Returns `warning`, or if it `refuses`, the same as an error that says how to override it."""
+    if not refuses:
+        return warning
+    message = f"{warning.message}, or set data.clean=false"
+    return dataclasses.replace(warning, level="error", message=message)

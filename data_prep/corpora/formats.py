@@ -36,6 +36,7 @@ _TEXT_FIELD = "text"
 # sentence end after this many characters, and at the latest after the maximum.
 _LONG_PARAGRAPH, _MAX_PARAGRAPH = 5000, 100_000
 ENDS_SENTENCE = regex.compile(rf"(?r){SENTENCE_END}[\p{{Quotation_Mark}}\p{{Pe}}_*]{{0,4}}\Z")
+# A line break after a hyphen, or inside a script without spaces, is joined without a space.
 _BREAK_IN_A_WORD = regex.compile(rf"\p{{L}}-\n\p{{L}}|.?[{UNSPACED}，。、！？]\n[{UNSPACED}]")
 _QUOTED_FIELD = regex.compile(r'"((?:[^"]++|"")*+)"')  # As a spreadsheet writes it.
 _SAMPLED_ROWS = 500  # Only the first rows of a column are checked for such quoting.
@@ -136,10 +137,10 @@ def _json_field(lines: Iterable[str], field: str, path: Path) -> Iterator[str]:
             yield from _SURROGATE.sub("", text).split("\n")
         elif text is not None or field not in record:
             fields = [name for name, value in record.items() if isinstance(value, str)]
-            remedy = f"give --mono_format jsonl:FIELD, with one of {fields[:10]}"
+            choices = f", with one of {fields[:10]}" if fields else ""
             raise UserError(
-                f"{path}, line {number} has no text in the field {field!r}: "
-                f"{remedy if fields else 'remove that record'}"
+                f"{path}, line {number} has no text in the field {field!r}: remove that record, "
+                f"or give --mono_format jsonl:FIELD{choices}"
             )
 
 

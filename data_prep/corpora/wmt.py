@@ -130,6 +130,7 @@ class Wmt(Corpus):
         WMT's own file must have the published md5. A mirror may hold the same sets in a repacked
         archive, so there a different md5 only gives a warning.
         """
+        assert dataset.data and dataset.md5  # Each of the news sets has both.
         address, published = dataset.data[0], dataset.md5[0]
         is_first_use = address not in self._files
         path = self._fetch(address, None if self._mirror else published)

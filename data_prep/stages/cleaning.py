@@ -222,6 +222,6 @@ def _check_labels(
             "line is dropped for being in the other language"
         )
         yield Finding("alike", "note", message)
-    yield from find_swapped_labels(languages, identifier)
+    yield from find_swapped_labels(languages, identifier, may_refuse=drops)
     for split, lines in sets.items():
         yield from find_swapped_set(split, lines, identifier, may_refuse=drops)

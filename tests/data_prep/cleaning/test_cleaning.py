@@ -123,17 +123,21 @@ class CleaningTest(TestCase):
         self.assertLen(self.cleaned.report.messages("warning"), 1)
         self.assertEqual(self.cleaned.identity(), self.corpus.identity())
 
-    def test_swapped_labels_are_named_without_a_test_set(self):
+    def test_swapped_labels_are_refused_without_a_test_set(self):
         first, second = texts()
         english = [f"The cat of {line}" for line in first]
         self.clean(english, second, labels=("en", "xx"))
         self.assertEqual(self.found, {})
         self.clean(second, english, labels=("en", "xx"))
         self.assertEqual(self.found, {("swapped_labels", None): 0})
+        self.assertIn("swap the labels", self.cleaned.report.messages("error")[0])
+        self.clean(second, english, labels=("en", "xx"), drops=False)
+        self.assertEqual([finding.level for finding in self.cleaned.report.findings], ["warning"])
 
-    def test_one_test_file_in_the_wrong_language_is_named(self):
+    def test_one_test_file_in_the_wrong_language_is_refused(self):
         self.clean(*texts(), test=[texts(600, 620)[0], texts(620, 640)[0]])
         self.assertEqual(self.found, {("swapped_set", "bb"): 20})
+        self.assertIn("--test bb=FILE", self.cleaned.report.messages("error")[0])
 
     def test_a_built_in_corpus_loses_only_its_leaks(self):
         lines = {"aa": ["Twice the very same line."] * 2, "bb": ["Twice the very same line."]}
