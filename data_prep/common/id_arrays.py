@@ -1,4 +1,8 @@
-"""Sentences of ids on disk, memory-mapped: one flat array and where each sentence ends."""
+"""Stores sentences of ids on disk, and reads them through a memory map.
+
+`NAME.ids` holds the ids of all sentences end to end. `NAME.offsets` holds the position at which
+each sentence starts, followed by the total number of ids.
+"""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,14 +15,19 @@ Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
 Block = tuple[Ints, Ints]  # the ids of some sentences end to end, and the length of each
 
-_ID, _END = "<i4", "<i8"
-_BLOCK = 50_000  # sentences in memory at a time
+_ID_TYPE, _OFFSET_TYPE = "<i4", "<i8"
+_BLOCK_SENTENCES = (
+    50_000  # This many sentences are in memory at a time. More would be slightly faster.
+)
 
 
 class Sentences:
+    """A read-only sequence of sentences, each an array of ids."""
+
     def __init__(self, path: Path) -> None:
-        self.ids = np.memmap(f"{path}.ids", _ID, "r")
-        self.offsets = np.memmap(f"{path}.offsets", _END, "r")
+        """Opens the two files whose names are `path` plus ".ids" and ".offsets"."""
+        self.ids = np.memmap(f"{path}.ids", _ID_TYPE, "r")
+        self.offsets = np.memmap(f"{path}.offsets", _OFFSET_TYPE, "r")
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -27,31 +36,33 @@ class Sentences:
         return self.ids[self.offsets[index] : self.offsets[index + 1]]
 
     def lengths(self) -> Ints:
+        """Returns the number of ids in each sentence."""
         return np.diff(self.offsets)
 
     def blocks(self) -> Iterator[Block]:
-        for start in range(0, len(self), _BLOCK):
-            offsets = self.offsets[start : start + _BLOCK + 1]
+        """Yields all sentences in order, in blocks that fit in memory."""
+        for start in range(0, len(self), _BLOCK_SENTENCES):
+            offsets = self.offsets[start : start + _BLOCK_SENTENCES + 1]
             yield np.asarray(self.ids[offsets[0] : offsets[-1]]), np.diff(offsets)
 
 
 def write_blocks(path: Path, blocks: Iterable[Block]) -> None:
+    """Writes blocks of sentences into the files that `Sentences(path)` reads."""
     with open(f"{path}.ids", "wb") as id_file, open(f"{path}.offsets", "wb") as offset_file:
-        offset_file.write(np.zeros(1, _END).tobytes())
+        offset_file.write(np.zeros(1, _OFFSET_TYPE).tobytes())
         written = 0
         for ids, lengths in blocks:
-            id_file.write(ids.astype(_ID).tobytes())
-            offset_file.write((written + np.cumsum(lengths)).astype(_END).tobytes())
+            id_file.write(ids.astype(_ID_TYPE).tobytes())
+            offset_file.write((written + np.cumsum(lengths)).astype(_OFFSET_TYPE).tobytes())
             written += len(ids)
 
 
 def write_sentences(path: Path, sentences: Iterable[Sequence[int]]) -> None:
-    rest = iter(sentences)
-    groups = iter(lambda: list(itertools.islice(rest, _BLOCK)), [])
-    write_blocks(
-        path,
-        (
-            (np.fromiter(itertools.chain(*group), np.int32), np.array([len(s) for s in group]))
-            for group in groups
-        ),
-    )
+    """Writes a stream of sentences into the files that `Sentences(path)` reads."""
+    write_blocks(path, _in_blocks(iter(sentences)))
+
+
+def _in_blocks(sentences: Iterator[Sequence[int]]) -> Iterator[Block]:
+    while group := list(itertools.islice(sentences, _BLOCK_SENTENCES)):
+        ids = np.fromiter(itertools.chain.from_iterable(group), np.int32)
+        yield ids, np.array([len(sentence) for sentence in group])

@@ -14,26 +14,28 @@ _INVISIBLE = (
     "\xad\u034f\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\u3164\ufdd0-\ufdef\ufeff"
     "\uffa0\ufff9-\ufffc"
 )
-_SELECTORS = "\u180e\ufe00-\ufe0f\U000e0000-\U000e01ef"  # They shape emoji, Han and Mongolian.
-_PLAIN = " \\p{Latin}\\p{Cyrillic}\\p{Greek}\u0300-\u036f"  # Nothing shapes or joins these.
+_SELECTORS = "\u180e\ufe00-\ufe0f\U000e0000-\U000e01ef"  # These choose a glyph's variant.
+# After these characters, a joiner or a selector has no visible effect.
+_PLAIN = " \\p{Latin}\\p{Cyrillic}\\p{Greek}\u0300-\u036f"
 
-Rules = list[tuple[str, str]]
+Rules = list[tuple[str, str]]  # patterns and their replacements, which are applied in order
 
-_IDLE_JOINERS: Rules = [
+_NEEDLESS_JOINERS: Rules = [
     (f"(^|[{_PLAIN}])[{JOINERS}{_SELECTORS}]+", r"\1"),
     (rf"([\p{{P}}0-9])[{JOINERS}]+", r"\1"),
 ]
-# Applied before NFC, since an invisible character can keep an accent from its letter.
+# These are applied before NFC, because an invisible character can part an accent from its letter.
 NORMALISE_RULES: Rules = [
     (f"[{_INVISIBLE}]", ""),
     (r"[\p{Z}\p{Cc}]", " "),
-    *_IDLE_JOINERS,
+    *_NEEDLESS_JOINERS,
     ("  +", " "),
     ("^ | $", ""),
 ]
 
 
 def compile_rules(rules: Rules) -> list[tuple[regex.Pattern[str], str]]:
+    """Compiles the rules' patterns so that they match as they do in RE2."""
     # RE2's word boundary knows only ASCII.
     return [(regex.compile(old.replace(r"\b", "(?![0-9A-Za-z_])")), new) for old, new in rules]
 
@@ -44,25 +46,25 @@ _VISIBLE = compile_rules(
         (f"[{_INVISIBLE}]", ""),
         (r"[\p{Zl}\p{Zp}]|(?![\t\n\r])\p{Cc}", " "),
         (rf"(\s)[{JOINERS}{_SELECTORS}]+", r"\1"),
-        *_IDLE_JOINERS,
+        *_NEEDLESS_JOINERS,
     ]
 )
-_LONG_LINE = 500  # characters
+_LONG_LINE = 500  # With fewer characters, NFC is quick whatever the line holds.
 _MANY_MARKS = regex.compile(r"\p{M}{30,}")
 _HAS_INVISIBLE = re.compile(f"[{_INVISIBLE}{JOINERS}{_SELECTORS}]").search
 
 
 def normalise(line: str) -> str:
-    """The text that a reader sees: NFC, single spaces, and no control or invisible characters."""
+    """Returns the line in NFC, with single spaces and no control or invisible characters."""
     line = line.strip(" \r\n")
-    if not line.isprintable() or "  " in line or _HAS_INVISIBLE(line):  # The rules are slow.
+    if not line.isprintable() or "  " in line or _HAS_INVISIBLE(line):  # Most lines skip this.
         for pattern, replacement in _NORMALISE:
             line = pattern.sub(replacement, line)
     return _composed(line)
 
 
 def visible(text: str) -> str:
-    """As `normalise`, but spaces, tabs and line ends stay as they are."""
+    """Returns the text in NFC without invisible characters, keeping spaces, tabs and line ends."""
     if not text.isprintable() or _HAS_INVISIBLE(text):
         for pattern, replacement in _VISIBLE:
             text = pattern.sub(replacement, text)
@@ -70,13 +72,18 @@ def visible(text: str) -> str:
 
 
 def _composed(text: str) -> str:
-    """NFC. Python orders combining marks by insertion, so long runs of them are sorted first."""
+    """Returns the text in NFC.
+
+    Python orders combining marks by insertion sort, which takes quadratic time, so long runs of
+    them are sorted here first.
+    """
     if len(text) > _LONG_LINE:
         text = _MANY_MARKS.sub(lambda marks: _in_canonical_order(marks[0]), text)
     return unicodedata.normalize("NFC", text)
 
 
 def _in_canonical_order(marks: str) -> str:
+    """Returns combining marks decomposed, and sorted as Unicode normalisation sorts them."""
     decomposed = "".join(unicodedata.normalize("NFD", mark) for mark in marks)
     runs = itertools.groupby(decomposed, lambda mark: unicodedata.combining(mark) > 0)
     return "".join("".join(sorted(run, key=unicodedata.combining)) for _, run in runs)

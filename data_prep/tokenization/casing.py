@@ -1,4 +1,4 @@
-"""Frequent-casing: models see lower case, and each word gets its commonest form back."""
+"""Frequent casing: a model sees lower case, and each output word gets its commonest form back."""
 
 import itertools
 from collections import Counter
@@ -16,56 +16,69 @@ def _has_case(token: str) -> bool:
 
 
 def capitalised(word: str) -> str:
+    """Returns the word with a capital first letter. Unlike `str.title`, it keeps the rest."""
     return word[0].title() + word[1:]
 
 
 @dataclass(frozen=True)
 class Casing:
-    forms: dict[str, str]  # lower case -> commonest form inside a sentence, where they differ
-    openers: list[str]  # symbols that a capital usually follows
+    """Where a language writes capitals.
+
+    Attributes:
+        forms: For each lower-case word, its commonest form inside a sentence, if that differs.
+        openers: The symbols that are usually followed by a capital, such as a full stop.
+    """
+
+    forms: dict[str, str]
+    openers: list[str]
 
     def restore(self, tokens: list[str], capital_first: bool) -> list[str]:
-        """Cases the lower-case tokens; those that already hold a capital stay as they are."""
-        cased, capital = [], capital_first
+        """Returns the tokens with their usual capitals. A token that has a capital is unchanged.
+
+        The word after an opener gets a capital too, as does the first word if `capital_first`.
+        """
+        cased, needs_capital = [], capital_first
         for token in tokens:
             form = self.forms.get(token, token)
             if token.strip(GLUE)[:1].isalnum():
-                if capital and form.islower() and "." not in form:  # URLs keep their case.
+                if needs_capital and form.islower() and "." not in form:  # URLs keep their case.
                     form = capitalised(form)
-                capital = False
+                needs_capital = False
             elif token in self.openers:
-                capital = True
+                needs_capital = True
             cased.append(form)
         return cased
 
 
 class CasingCounter:
-    """Gathers what `Casing` needs in one pass over a corpus."""
+    """Learns a `Casing` from counts that it gathers in one pass over a corpus."""
 
     def __init__(self) -> None:
-        self._inside: Counter[str] = Counter()
+        self._inside_sentence: Counter[str] = Counter()
         self._after_symbol: Counter[tuple[str, str]] = Counter()
 
     def add(self, tokens: list[str]) -> None:
+        """Counts a line's tokens, apart from the first, whose capital means nothing."""
         inside = []
         for previous, token in itertools.pairwise(tokens):
             if previous[0].isalnum() or previous in _COMMAS:
                 inside.append(token)
             elif token[0].isalpha():
                 self._after_symbol[previous, token] += 1
-        self._inside.update(inside)
+        self._inside_sentence.update(inside)
 
     def casing(self, words: set[str]) -> Casing:
-        """The casing of the lower-case `words`."""
+        """Returns the casing that the counts show, with forms only for the lower-case `words`."""
         commonest: dict[str, str] = {}
-        for form, _ in self._inside.most_common():
+        for form, _ in self._inside_sentence.most_common():
             commonest.setdefault(form.lower(), form)
+        # Each usually lower-case word after a symbol votes on whether that symbol is an opener.
         votes: Counter[str] = Counter()
         for (symbol, token), count in self._after_symbol.items():
             lower = token.lower()
             if _has_case(token) and commonest.get(lower) == lower:
                 votes[symbol] += count if token != lower else -count
-        # A corpus of single sentences never shows what follows a full stop.
+        # A corpus of single sentences has no votes on sentence ends, so these default to openers.
         ends = {glue + end for end in _SENTENCE_ENDS for glue in ("", GLUE)}
         openers = {symbol for symbol, vote in votes.items() if vote > 0}
         return Casing(
@@ -75,20 +88,29 @@ class CasingCounter:
 
 
 def is_mark(token: str) -> bool:
+    """Returns whether the token is punctuation or a symbol, with no letter or digit."""
     return not any(map(str.isalnum, token))
 
 
 def case_variant_at(
-    tokens: Sequence[str], position: int, capital_tells: bool, rank_of: Mapping[str, int]
+    tokens: Sequence[str], position: int, case_is_meaningful: bool, rank_of: Mapping[str, int]
 ) -> str | None:
-    """Which of two twins a token with a capital is, or None. `rank_of` has the commonest first.
+    """Returns the case variant to read a capitalised token as, or None if the word has only one.
 
-    Where any word would have a capital, it is the commoner twin, unless it stands alone.
+    Case variants are two words that differ only in a capital, such as German "sie" (she) and "Sie"
+    (you). Where any word would be capitalised, the commoner variant is chosen, unless the token
+    forms a clause by itself, as "Well" does in "Well, I came".
+
+    Args:
+        tokens: The tokens of a segment.
+        position: The index of the token to read.
+        case_is_meaningful: False at the start of a sentence and in a heading.
+        rank_of: A number for each known word, which is lower for a commoner word.
     """
     token = tokens[position]
-    lower, twin = token.lower(), capitalised(token.lower())
-    if lower in (token, twin) or twin not in rank_of:
+    lower, with_capital = token.lower(), capitalised(token.lower())
+    if lower in (token, with_capital) or with_capital not in rank_of:
         return None
     stands_alone = position == 0 and all(map(is_mark, tokens[1:2]))
-    is_commoner = lower not in rank_of or rank_of[twin] < rank_of[lower]
-    return twin if capital_tells or stands_alone or is_commoner else lower
+    is_commoner = lower not in rank_of or rank_of[with_capital] < rank_of[lower]
+    return with_capital if case_is_meaningful or stands_alone or is_commoner else lower

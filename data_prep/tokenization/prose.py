@@ -1,7 +1,7 @@
-"""Tokens and segments for books and other edited text, in which typography varies.
+"""The rules of the prose tokenizer, for books and other edited text with varied typography.
 
-All apostrophes become one. Quotation marks, dashes and brackets never reach the model: they stand
-between its segments, and so come out as they went in.
+All kinds of apostrophe become "'". Separators, which are quotation marks, dashes and brackets,
+never reach the model. They stand between its segments, and so come out unchanged.
 """
 
 import enum
@@ -22,16 +22,17 @@ _APOSTROPHE = regex.compile(r"(?<=\p{L})[’‘ʼ`´](?=\p{L})")
 _INNER_MARK = regex.compile(r"\w['’‘ʼ`´-]\w")
 _WORD = regex.compile(f"{LETTER}+")
 _COMPOUND = rf"{LETTER}{ALPHANUMERIC}*(?:['-]{LETTER}{ALPHANUMERIC}*)+"
-_TITLE = r"[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{1,3}\.$"  # "Mr.": no vowel, so the stop is its own
+# A capitalised word with no vowel, such as "Mr.", is an abbreviation and keeps its full stop.
+_TITLE = r"[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{1,3}\.$"
 _tokenize_chunk = tokens.chunk_tokenizer([_COMPOUND, _TITLE])
 _SEPARATOR = regex.compile(r"[\p{Quotation_Mark}\p{Pd}\p{Ps}\p{Pe}_*]")
 _MARK = regex.compile(r"[\p{Terminal_Punctuation}…]")
 
 
 class _Kind(enum.Enum):
-    WORD = enum.auto()  # or a number or a symbol
-    MARK = enum.auto()  # such as a stop or a comma
-    SEPARATOR = enum.auto()
+    WORD = enum.auto()  # a word, a number or a symbol
+    MARK = enum.auto()  # punctuation such as a full stop or a comma
+    SEPARATOR = enum.auto()  # a quotation mark, a dash or a bracket
 
 
 @functools.lru_cache(tokens.CACHED_CHUNKS)
@@ -43,7 +44,7 @@ def _kind(token: str) -> _Kind:
 
 
 def tokenize_chunk(chunk: str, clitics: Clitics, suffixes: Suffixes) -> list[str]:
-    """Of some text without a space."""
+    """Returns the tokens of a chunk, which is the text between two spaces."""
     found = []
     for token in _tokenize_chunk(_APOSTROPHE.sub("'", chunk)):
         is_compound = ("'" in token or "-" in token) and token[0].isalpha() and "/" not in token
@@ -52,6 +53,7 @@ def tokenize_chunk(chunk: str, clitics: Clitics, suffixes: Suffixes) -> list[str
 
 
 def learn_affixes(lines: Iterable[str]) -> tuple[Clitics, Suffixes]:
+    """Returns the clitics and the suffixes that a language's normalised lines show."""
     chunks = Counter(chunk for line in lines for chunk in line.split())
     words, compounds = Counter[str](), Counter[str]()
     is_compound = regex.compile(_COMPOUND).fullmatch
@@ -65,7 +67,11 @@ def learn_affixes(lines: Iterable[str]) -> tuple[Clitics, Suffixes]:
 
 
 def prose_segments(line: list[str], max_tokens: int) -> Iterator[list[str]]:
-    """Each sentence however short, and between them each run of separators and further marks."""
+    """Yields each sentence of a line's tokens, however short, and the separators between them.
+
+    Only a mark that directly follows a word belongs to a sentence. Any other goes with the
+    separators.
+    """
     is_text, previous = [], _Kind.SEPARATOR
     for kind in map(_kind, line):
         is_text.append(kind is _Kind.WORD or (kind is _Kind.MARK and previous is _Kind.WORD))

@@ -1,4 +1,4 @@
-"""A tokenization that can be undone.
+"""The rules of the default tokenizer, whose tokens can be joined into exactly the original line.
 
 The rules are regular expressions that mean the same to `regex` and to RE2, so that
 the SavedModel export runs these very rules inside a TensorFlow graph.
@@ -12,19 +12,24 @@ import regex
 from data_prep.common.normalization import JOINERS, Rules, compile_rules
 
 # Unicode reserves these three for internal use, and `normalise` removes them from users' text.
-GLUE = "\ufdd0"  # On the side of a token that touched its neighbour: `"Hi!` is `"+ Hi +!`.
-_CUT = "\ufdd1"
+# GLUE marks the side on which a token touched its neighbour. With + for it, `"Hi!` is `"+ Hi +!`.
+GLUE = "\ufdd0"
+_CUT = "\ufdd1"  # Marks the end of a token while the rules are applied.
 PROTECTED = "\ufdd2"  # Takes the place of a span that translation must not change.
 
+# The scripts that are written without spaces. LETTER and ALPHANUMERIC leave them out.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 LETTER = rf"[^\P{{L}}{UNSPACED}]"
 ALPHANUMERIC = rf"(?:{LETTER}|[\p{{M}}\p{{N}}])"
 _CLITICS = [rf"{LETTER}{{1,2}}['’]", r"['’][a-z]{1,2}\b"]  # l' qu', and 's 'll
-CACHED_CHUNKS = 200_000  # A chunk is the text between two spaces, and most recur.
+CACHED_CHUNKS = 200_000  # A chunk is the text between two spaces. Caching trades memory for speed.
 
 
 def _tokenize_rules(special_tokens: Sequence[str]) -> Rules:
-    """`special_tokens` are patterns that come before those of plain words and symbols."""
+    """Returns the replacements that put a space between tokens, and GLUE where there was none.
+
+    `special_tokens` are patterns that are tried before those of ordinary words and symbols.
+    """
     patterns = [
         r"(?:https?://|www\.)[^ ]*[\p{L}\p{N}/]",
         *special_tokens,
@@ -44,8 +49,8 @@ TOKENIZE_RULES = _tokenize_rules(_CLITICS)
 
 
 def chunk_tokenizer(special_tokens: Sequence[str]) -> Callable[[str], list[str]]:
+    """Returns a function that tokenizes a chunk, keeping each match of `special_tokens` intact."""
     rules = compile_rules(_tokenize_rules(special_tokens))
-
     is_one_word = regex.compile(f"{LETTER}+").fullmatch
 
     def tokenize_chunk(chunk: str) -> list[str]:
@@ -63,9 +68,13 @@ _GLUED = regex.compile(f" ?{GLUE}+ ?")
 
 
 def tokenize(normalised: str) -> list[str]:
-    """Words, numbers, URLs and symbols. Scripts without spaces give one token a character."""
+    """Returns the words, numbers, URLs and symbols of a normalised line.
+
+    In a script without spaces, each character is a token.
+    """
     return [token for chunk in normalised.split() for token in _tokenize_chunk(chunk)]
 
 
 def detokenize(tokens: Iterable[str]) -> str:
+    """Joins tokens with spaces, except where GLUE says that there was none."""
     return " ".join(_GLUED.sub("", " ".join(tokens)).split())

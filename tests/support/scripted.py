@@ -23,12 +23,15 @@ der:the könig:king haus:house ging:went in:into ist:is gut:good und:and brot:br
 WORDS = dict(pair.split(":") for pair in _PAIRS.split())
 NOUNS = ["König", "Haus", "Brot", "Datei", "Männer", "Stein"]
 _MARKS = ".,:!?"
-_JUNK = [*"\"'()[]*_<>&%#`|\\-", "%s", "<b>", "&amp;", "1"]  # for a model to write
+_JUNK = [*"\"'()[]*_<>&%#`|\\-", "%s", "<b>", "&amp;", "1"]  # symbols that a model might invent
 
 
 @functools.cache
 def pipeline(kind="plain"):
-    """With `moses`, a cased joint vocabulary, which can spell words that it never saw."""
+    """Returns a pipeline with the tokenizer of that name.
+
+    With "moses" it has a cased joint vocabulary, which can spell words that it never saw.
+    """
     glues = [""] if kind == "moses" else ["", GLUE]
     marks = [glues[-1] + mark for mark in _MARKS]
     junk = [left + token + right for token in _JUNK for left in glues for right in glues]
@@ -58,7 +61,7 @@ def pipeline(kind="plain"):
 
 
 class Rewrites:
-    """Translates word by word, and then lets `rewrite` change each list of tokens."""
+    """A back end that translates word by word, and then lets `rewrite` change each list of tokens."""
 
     def __init__(self, pipeline, rewrite=list):
         self.pipeline, self.rewrite = pipeline, rewrite
@@ -80,7 +83,7 @@ class Rewrites:
 
 
 class WritesAnything:
-    """Any words, symbols and placeholders, too many or too few, or nothing."""
+    """A back end that writes random words, symbols and placeholders, or sometimes nothing."""
 
     def __init__(self, pipeline):
         self.pipeline = pipeline
@@ -100,8 +103,10 @@ class WritesAnything:
 
 
 def faithful(kind="plain", rewrite=list, caveats=()):
+    """Returns a translator that works word by word, and applies `rewrite` to each segment."""
     return Translator(pipeline(kind), Rewrites(pipeline(kind), rewrite), caveats)
 
 
 def unruly(kind="plain"):
+    """Returns a translator whose model writes nonsense, to test the guarantees of form."""
     return Translator(pipeline(kind), WritesAnything(pipeline(kind)))

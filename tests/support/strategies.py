@@ -1,4 +1,4 @@
-"""Text for property tests: ordinary words among everything that has broken a pipeline."""
+"""Hypothesis strategies for text that mixes ordinary words with troublesome characters."""
 
 from hypothesis import strategies as st
 
@@ -13,7 +13,8 @@ AWKWARD = [
 
 
 def lines(words=()):
-    # Assigned for long, so that Python and TensorFlow agree on their classes.
+    """Returns a strategy for single lines made of `words`, AWKWARD strings and any characters."""
+    # These characters are old enough that Python and TensorFlow agree on their Unicode classes.
     characters = st.characters(max_codepoint=0x52F, exclude_characters="\n")
     parts = st.sampled_from([*AWKWARD, *(f" {word} " for word in words)]) | characters
     return st.lists(parts, max_size=20).map("".join)

@@ -1,3 +1,5 @@
+"""Decoding files into lines."""
+
 import bz2
 import gzip
 import lzma

@@ -1,10 +1,12 @@
+"""The prose tokenizer and its clitics."""
+
 import itertools
 import unicodedata
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from data_prep.common.normalization import normalise
+from data_prep.common.normalization import NORMALISE_RULES, compile_rules, normalise
 from data_prep.tokenization import tokens
 from data_prep.tokenization.clitics import Clitics
 from data_prep.tokenization.tokenizers import Prose
@@ -32,7 +34,7 @@ class CliticsTest(TestCase):
             Clitics.learn(counts, 10_000), Clitics(["l'", "qu'"], ["-il", "n't", "'s"])
         )
 
-    def test_they_are_learned_from_lines_whatever_the_apostrophe_and_come_back(self):
+    def test_clitics_are_learned_with_any_apostrophe_and_survive_saving(self):
         lines = [f"“{host}’s here,” {host}'s said." for host in ("Al", "Bo", "Cy", "Di", "Ed")]
         Prose.learn("en", lines).save(self.folder)
         self.assertEqual(Prose.load(self.folder, "en").clitics, Clitics([], ["'s"]))
@@ -45,7 +47,7 @@ class ProseTest(TestCase):
         title=("Mr. Li is in. So am I.", "Mr. Li is in +. So am I +."),
         url=("see https://a.org/l'x-il", "see https://a.org/l'x-il"),
     )
-    def test_tokens(self, case):
+    def test_lines_give_the_expected_tokens(self, case):
         self.assertEqual(shown(PROSE.tokenize(case[0])), case[1])
 
     def test_separators_and_further_marks_stand_between_the_sentences(self):
@@ -56,7 +58,7 @@ class ProseTest(TestCase):
         )
 
     @given(strategies.lines(WORDS), st.integers(1, 8))
-    def test_any_text_comes_back_but_for_its_apostrophes(self, line, max_tokens):
+    def test_tokenization_can_be_undone_except_for_the_kind_of_apostrophe(self, line, max_tokens):
         line = normalise(line)
         segments = list(PROSE.segments(PROSE.tokenize(line), max_tokens))
         self.assertTrue(all(segments))
@@ -69,11 +71,11 @@ class ShortcutTest(TestCase):
     @given(strategies.lines(WORDS) | st.text())
     def test_skipping_the_rules_and_caching_chunks_change_nothing(self, line):
         def rewritten(text, rules):
-            for pattern, replacement in tokens._compiled(rules):
+            for pattern, replacement in compile_rules(rules):
                 text = pattern.sub(replacement, text)
             return text
 
-        expected = unicodedata.normalize("NFC", rewritten(line, tokens.NORMALISE_RULES))
+        expected = unicodedata.normalize("NFC", rewritten(line, NORMALISE_RULES))
         self.assertEqual(normalise(line), expected)
         self.assertEqual(
             tokens.tokenize(expected), rewritten(expected, tokens.TOKENIZE_RULES).split()

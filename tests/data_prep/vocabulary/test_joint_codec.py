@@ -1,4 +1,4 @@
-"""The papers' text: Moses rules, and one vocabulary of words or subwords for both languages."""
+"""One vocabulary of words or subwords for both languages, as in the papers."""
 
 from collections import Counter
 
@@ -34,22 +34,6 @@ def codecs(splitter, size=99, allowed=None):
     return [JointCodec([], Casing({}, []), vocabulary, ids, Preprocessing()) for ids in ranges]
 
 
-class MosesTest(TestCase):
-    @TestCase.cases(
-        en=("en", "“It’s Mr. Li’s…” & <b>", "\" It 's Mr. Li 's ... \" & < b >"),
-        de=("de", "„Am 3. Mai“ – so.", '" Am 3. Mai " - so .'),
-        fr=("fr", "L'eau, c'est ça ?", "L' eau , c' est ça ?"),
-        ro=("ro", "Şi Țara înşală, Âă!", "Si Tara insala , Aa !"),
-        ru=("ru", "Да, ёлка.", "Да , ёлка ."),
-    )
-    def test_tokens(self, case):
-        self.assertEqual(Moses(case[0]).tokenize(case[1]), case[2].split())
-
-    def test_tokens_become_a_line_again(self):
-        line, moses = 'He said: "It\'s 3.5% (or so) &amp; more."', Moses("en")
-        self.assertEqual(moses.detokenize(moses.tokenize(line)), line.replace("&amp;", "& amp;"))
-
-
 class VocabularyTest(TestCase):
     def test_merges_apply_the_best_first_and_mark_the_end_of_the_word(self):
         self.assertEqual(MERGES.split("Haus"), ["Haus "])
@@ -67,12 +51,12 @@ class VocabularyTest(TestCase):
         self.assertEqual("|".join(vocabulary.subwords), " . | Haus | für | . | house | for ")
         self.assertEqual(ranges, [range(13, 16), range(16, 19)])
 
-    def test_a_checkpoints_subwords_are_from_counts_the_text(self):
+    def test_only_a_checkpoints_subwords_that_the_text_uses_are_kept(self):
         first, _ = codecs(MERGES, allowed={"Haus ", "boot ", "unused "})
         self.assertEqual(first.subwords, ["Haus ", "boot "])
 
     @TestCase.cases(**SPLITTERS)
-    def test_any_text_survives_its_ids_also_after_saving(self, splitter):
+    def test_decoding_undoes_encoding_also_after_saving(self, splitter):
         moses, saved = Moses("de"), codecs(splitter)[0]
         saved.save(self.folder, "de")
         codec = JointCodec.load(self.folder, "de")
@@ -106,7 +90,9 @@ class CategoriesTest(TestCase):
         self.assertEqual(filled, ["www.a.de/1", "12", "Kramer", "ж", "21"])
 
     @given(strategies.lines(["Haus", "Kramer"]), st.lists(st.integers(0, 20), max_size=30))
-    def test_all_come_through_once_however_many_placeholders_the_model_writes(self, line, output):
+    def test_each_copied_token_comes_out_once_however_many_placeholders_the_model_writes(
+        self, line, output
+    ):
         ids, copied = self.codec.encode(tokenize(normalise(line)))
         decoded = self.codec.decode(output)
         words = [token for token in decoded if isinstance(token, str)]

@@ -1,14 +1,11 @@
 """How the teacher recipe reads a word that its model has no id for."""
 
-import itertools
-
 from hypothesis import given
 from hypothesis import strategies as st
 
 from data_prep.common.direction import Direction
 from data_prep.common.normalization import normalise
 from data_prep.tokenization.casing import Casing
-from data_prep.tokenization.suffixes import Suffixes
 from data_prep.tokenization.tokenizers import Prose
 from data_prep.tokenization.tokens import GLUE
 from data_prep.vocabulary.lexicon import Lexicon
@@ -19,52 +16,6 @@ from tests.support import strategies
 from tests.support.base import TestCase
 from unmt_tf.translation.markup.passage_translation import translate_passages
 from unmt_tf.translation.markup.plain_text import line_passage
-
-STEMS = ["".join(letters) for letters in itertools.product("bdfgklm", "aeo", "rstvz", "aeiou", "n")]
-ENDINGS = ["ban", "ból", "nak", "val", "hoz", "t", "ért", "nál", "ig", "ra", "tól", "ról"]
-
-
-def inflected_counts():
-    counts = dict.fromkeys(STEMS, 20) | {"alma": 50, "Martin": 50, "házban": 5000, "ház": 9000}
-    return counts | {stem + ending: 4 for stem in STEMS for ending in ENDINGS} | MORE_FORMS
-
-
-MORE_FORMS = {stem + "ok" + ending: 4 for stem in STEMS for ending in ["", *ENDINGS]}
-SUFFIXES = Suffixes.learn(inflected_counts())
-
-
-class SuffixesTest(TestCase):
-    def test_the_endings_of_many_words_are_found(self):
-        self.assertContainsSubset([*ENDINGS, "ok"], SUFFIXES.hosts)
-
-    def test_a_language_with_few_forms_keeps_its_words_whole(self):
-        counts = inflected_counts() | {"the": 1_000_000}
-        self.assertEqual(Suffixes.learn(counts).split("baranban"), ["baranban"])
-
-    @TestCase.cases(
-        rare=("baranban", "baran +ban"),
-        first_in_a_sentence=("Baranban", "Baran +ban"),
-        unseen=("házért", "ház +ért"),
-        two_endings=("háztólig", "ház +tól +ig"),
-        accented_stem=("almából", "almá +ból"),
-        common=("házban", "házban"),
-        inflected_name=("Martinnak", "Martin +nak"),
-        another_name=("Martint", "Martint"),
-        unseen_name=("Almanak", "Almanak"),
-        no_stem=("xyzzyban", "xyzzyban"),
-    )
-    def test_cuts(self, case):
-        self.assertEqual(" ".join(SUFFIXES.split(case[0])).replace(GLUE, "+"), case[1])
-
-    @given(strategies.lines(["Baranban", "almából", "İbaranban", "házértig", "Martinnak"]))
-    def test_any_text_comes_back(self, line):
-        line, plain, cutting = normalise(line), Prose("xx"), Prose("xx", suffixes=SUFFIXES)
-        self.assertEqual(*(t.detokenize(t.tokenize(line)) for t in (plain, cutting)))
-
-    def test_they_are_saved_with_the_tokenizer(self):
-        Prose("xx", suffixes=SUFFIXES).save(self.folder)
-        self.assertEqual(Prose.load(self.folder, "xx").suffixes, SUFFIXES)
-
 
 KNOWN = {
     "de": f"{GLUE}. sie Sie muß kaffee braun stein anders traf neu und",
@@ -86,14 +37,14 @@ def pipeline():
 
 
 def word_for_word(text, direction):
-    """By a model that translates each id, and copies each placeholder."""
+    """Returns a model that translates each id on its own, and copies each placeholder."""
     shift = text.codecs[direction.target].first_id - text.codecs[direction.source].first_id
     return lambda sources: [[n if is_placeholder(n) else n + shift for n in ids] for ids in sources]
 
 
 class WordCodecTest(TestCase):
     @TestCase.cases(
-        twins=("en", "Sie traf Sie und sie.", "She met you and she."),
+        case_variants=("en", "Sie traf Sie und sie.", "She met you and she."),
         rare_word=("en", "Sie traf Jäger.", "She met hunter."),
         compound=("en", "Sie traf Kaffeefleck.", "She met coffee stain."),
         compound_alone=("en", "Kaffeefleck", "Coffee stain"),
@@ -104,9 +55,9 @@ class WordCodecTest(TestCase):
         name_after_a_title=("en", "Sie traf Dr. Stein.", "She met Dr. Stein."),
         short_name_like_a_noun=("en", "Sie traf Steina.", "She met Steina."),
         heading=("de", "Brown Coffee and Stone", "Braun Kaffee und Stein"),
-        twins_keep_their_case=("de", "Coffee met she and you.", "Kaffee traf sie und Sie."),
+        case_variants_keep_their_case=("de", "Coffee met she and you.", "Kaffee traf sie und Sie."),
     )
-    def test_translations(self, case):
+    def test_lines_get_the_expected_translations(self, case):
         to, line, expected = case
         pipeline().save(self.folder)
         text = TextPipeline.load(self.folder)

@@ -1,1 +1,1 @@
-"""Translation of text whose layout, markup and protected spans must not change."""
+"""Translates the words of a text, and keeps its layout, markup and protected spans unchanged."""

@@ -1,7 +1,7 @@
-"""Putting pairs of tags, quotation marks and brackets around the matching words of a translation.
+"""Puts pairs of tags, quotation marks and brackets around the matching words of a translation.
 
-Whatever the links say, each pair comes out once, inside the pair that held it before, and around
-the same protected spans.
+The model never sees these marks, so word links decide where they go. However wrong the links are,
+each pair comes out exactly once, inside the same outer pair and around the same protected spans.
 """
 
 import bisect
@@ -14,27 +14,36 @@ from data_prep.tokenization.tokens import GLUE, PROTECTED
 from unmt_tf.translation.markup.spans import Span
 from unmt_tf.translation.markup.word_links import TokenLink, is_word
 
-_SLACK = 3  # characters between two tokens: a space, and what Moses rules may have rewritten
-_NEAREST_FIRST = sorted(range(-20, 21), key=abs)  # steps from a pair's match to a free word
+# The most characters expected between two tokens: a space, and what Moses may have rewritten.
+_SLACK = 3
+# The offsets, in tokens, at which a pair looks for a word that no other pair has taken.
+_NEAREST_FIRST = sorted(range(-20, 21), key=abs)
 
 
 @dataclass
 class MarkPair:
+    """An opening and a closing mark in the source, with the pairs nested inside them.
+
+    `start` and `end` are their character offsets in the source text without any marks.
+    """
+
     opening: Span
-    start: int  # characters of the source before it
+    start: int
     closing: Span | None = None
     end: int = 0
     inner: list["MarkPair"] = field(default_factory=list)
 
 
 class Mark(NamedTuple):
+    """One half of a pair, with the character offset at which it goes into the translation."""
+
     pair: MarkPair
-    piece: Span
-    offset: int  # characters of the translation before it
+    span: Span
+    offset: int
 
 
-class Linked(NamedTuple):
-    """A segment. Its links are found only if they are asked for."""
+class LinkedSegment(NamedTuple):
+    """A segment's source and output tokens, and a function that computes their links on demand."""
 
     source: list[str]
     output: list[str]
@@ -42,7 +51,10 @@ class Linked(NamedTuple):
 
 
 def token_offsets(tokens: Sequence[str], text: str) -> tuple[list[int], list[int]]:
-    """Where each token starts and ends in the text. One that was rewritten gets no characters."""
+    """Returns the offsets in the text at which each token starts, and those at which each ends.
+
+    A token that the tokenizer rewrote cannot be found, and gets an empty range.
+    """
     starts, ends = [], []
     position, slack = 0, _SLACK
     for token in tokens:
@@ -57,61 +69,75 @@ def token_offsets(tokens: Sequence[str], text: str) -> tuple[list[int], list[int
     return starts, ends
 
 
-class Placer:
-    """Its ranges are of tokens, counted through all the segments."""
+class MarkPlacer:
+    """Decides where the pairs of one text run go in its translation.
 
-    def __init__(self, segments: Sequence[Linked], source: str, translation: str) -> None:
+    All ranges are of token positions, counted through all of the text run's segments.
+    """
+
+    def __init__(self, segments: Sequence[LinkedSegment], source: str, translation: str) -> None:
+        """`source` and `translation` are the texts that the segments' tokens spell."""
         self._segments = segments
         self._first_source = [0, *itertools.accumulate(len(part.source) for part in segments)]
         self._first_output = [0, *itertools.accumulate(len(part.output) for part in segments)]
         sources = [token for part in segments for token in part.source]
         outputs = [token for part in segments for token in part.output]
         self._source_starts, self._source_ends = token_offsets(sources, source)
-        self._starts, self._ends = token_offsets(outputs, translation)
+        self._output_starts, self._output_ends = token_offsets(outputs, translation)
         self._length = len(translation)
         # Protected spans keep their order, so these two lists match.
-        self._source_spans = [i for i, token in enumerate(sources) if PROTECTED in token]
-        self._spans = [j for j, token in enumerate(outputs) if PROTECTED in token]
-        self._is_span = [PROTECTED in token for token in outputs]
+        self._protected_in_source = [i for i, token in enumerate(sources) if PROTECTED in token]
+        self._protected_in_output = [j for j, token in enumerate(outputs) if PROTECTED in token]
+        self._is_protected = [PROTECTED in token for token in outputs]
         self._is_word = list(map(is_word, outputs))
 
     def place(self, pairs: Sequence[MarkPair]) -> Iterator[Mark]:
-        """Both halves of every pair, in the translation's order."""
-        return self._marks(pairs, range(len(self._starts)), 0, self._length)
+        """Yields both halves of every pair, including nested ones, in the translation's order."""
+        return self._marks(pairs, range(len(self._output_starts)), 0, self._length)
 
     def _marks(self, pairs: Sequence[MarkPair], room: range, low: int, high: int) -> Iterator[Mark]:
-        """Of pairs side by side in the tokens of `room`, whose characters are `low` to `high`."""
+        """Yields the marks of sibling pairs, and of the pairs inside them.
+
+        They must lie within the output tokens `room`, which span the characters `low` to `high`.
+        """
         placed = zip(self._ranges(pairs, room), pairs, strict=True)
         for tokens, pair in sorted(placed, key=lambda item: (item[0].start, item[0].stop)):
-            opens = high if tokens.start == room.stop else self._starts[tokens.start]
+            opens = high if tokens.start == room.stop else self._output_starts[tokens.start]
             opens = min(max(opens, low), high)
-            low = max(self._ends[tokens[-1]], opens) if tokens else opens
+            low = max(self._output_ends[tokens[-1]], opens) if tokens else opens
             assert pair.closing
             yield Mark(pair, pair.opening, opens)
             yield from self._marks(pair.inner, tokens, opens, low)
             yield Mark(pair, pair.closing, low)
 
     def _ranges(self, pairs: Sequence[MarkPair], room: range) -> list[range]:
-        """Each pair takes its own spans, or else one word, and then grows towards its match."""
-        held = [self._held(pair) for pair in pairs]
-        matches = [_within(self._match(tokens), room) for tokens in held]
-        ranges = [_within(self._own_spans(tokens), room) for tokens in held]
+        """Returns the output tokens that each sibling pair encloses. The ranges do not overlap.
+
+        A pair's match is the output that translates its content, but matches can overlap. So each
+        pair first takes its own protected spans, or else one word, and then grows into its match.
+        """
+        enclosed = [self._enclosed(pair) for pair in pairs]
+        matches = [_within(self._match(tokens), room) for tokens in enclosed]
+        ranges = [_within(self._protected_range(tokens), room) for tokens in enclosed]
         taken = {token for tokens in ranges for token in tokens}
 
         def is_free(token: int) -> bool:
-            return token in room and token not in taken and not self._is_span[token]
+            return token in room and token not in taken and not self._is_protected[token]
 
+        # Pairs with the shortest matches have the least choice, so they take their word first.
         for index in sorted(range(len(pairs)), key=lambda index: len(matches[index])):
             if ranges[index]:
                 continue
             match = matches[index]
             middle = (match.start + match.stop - 1) // 2
-            nearby = (middle + step for step in _NEAREST_FIRST if held[index])
+            nearby = (middle + step for step in _NEAREST_FIRST if enclosed[index])
+            # Prefer a token inside the match, then a word, and then the nearest.
             free = sorted(
                 filter(is_free, nearby), key=lambda j: (j not in match, not self._is_word[j])
             )
             ranges[index] = range(free[0], free[0] + 1) if free else range(match.start, match.start)
             taken.update(free[:1])
+
         for index, match in enumerate(matches):
             start, stop = ranges[index].start, ranges[index].stop
             while start < stop and start - 1 in match and is_free(start - 1):
@@ -122,41 +148,58 @@ class Placer:
             taken.update(ranges[index])
         return ranges
 
-    def _held(self, pair: MarkPair) -> range:
-        """Its source tokens."""
+    def _enclosed(self, pair: MarkPair) -> range:
+        """Returns the source tokens that the pair encloses."""
         first = bisect.bisect_right(self._source_ends, pair.start)
         stop = bisect.bisect_left(self._source_starts, pair.end) if pair.end > pair.start else first
         return range(first, stop)
 
-    def _own_spans(self, held: range) -> range:
-        first, stop = (bisect.bisect_left(self._source_spans, i) for i in (held.start, held.stop))
-        return range(self._spans[first], self._spans[stop - 1] + 1) if stop > first else range(0)
+    def _protected_range(self, enclosed: range) -> range:
+        """Returns the output range from the first to the last protected span among these tokens."""
+        first, stop = (
+            bisect.bisect_left(self._protected_in_source, i)
+            for i in (enclosed.start, enclosed.stop)
+        )
+        return (
+            range(self._protected_in_output[first], self._protected_in_output[stop - 1] + 1)
+            if stop > first
+            else range(0)
+        )
 
-    def _match(self, held: range) -> range:
-        """The output for some source tokens, which may be of several segments."""
-        if held.start == len(self._source_ends):
-            return range(len(self._starts), len(self._starts))
-        if not held:
-            start = self._window(held.start, range(held.start, held.start + 1)).start
+    def _match(self, enclosed: range) -> range:
+        """Returns the output that translates these source tokens, across any number of segments."""
+        if enclosed.start == len(self._source_ends):
+            return range(len(self._output_starts), len(self._output_starts))
+        if not enclosed:
+            start = self._window(enclosed.start, range(enclosed.start, enclosed.start + 1)).start
             return range(start, start)
-        return range(self._window(held[0], held).start, self._window(held[-1], held).stop)
+        return range(
+            self._window(enclosed[0], enclosed).start, self._window(enclosed[-1], enclosed).stop
+        )
 
-    def _window(self, token: int, held: range) -> range:
-        """In the segment of that source token, the output that best matches the tokens `held`."""
+    def _window(self, token: int, enclosed: range) -> range:
+        """Returns the output that best matches `enclosed`, in the segment that has `token`."""
         number = bisect.bisect_right(self._first_source, token) - 1
         segment, offset = self._segments[number], self._first_source[number]
-        inside = range(max(held.start - offset, 0), min(held.stop - offset, len(segment.source)))
+        inside = range(
+            max(enclosed.start - offset, 0), min(enclosed.stop - offset, len(segment.source))
+        )
         window = _best_window(segment, inside)
         first_output = self._first_output[number]
         return range(first_output + window.start, first_output + window.stop)
 
 
 def _within(tokens: range, room: range) -> range:
-    return range(*(min(max(end, room.start), room.stop) for end in (tokens.start, tokens.stop)))
+    """Returns `tokens` with both ends clamped to `room`."""
+    start, stop = (min(max(end, room.start), room.stop) for end in (tokens.start, tokens.stop))
+    return range(start, stop)
 
 
-def _best_window(segment: Linked, inside: range) -> range:
-    """The run of output tokens with the most links from `inside`, less those from elsewhere."""
+def _best_window(segment: LinkedSegment, inside: range) -> range:
+    """Returns the run of output tokens that best translates the source tokens `inside`.
+
+    A link from `inside` counts for a run and any other link against it, double if it is certain.
+    """
     source, output = segment.source, segment.output
     if len(inside) == len(source):
         return range(len(output))
@@ -164,6 +207,7 @@ def _best_window(segment: Linked, inside: range) -> range:
     for link in segment.links():
         weight = 2 if link.is_certain else 1
         weights[link.output] = weight if link.source in inside else -weight
+    # Kadane's algorithm finds the run with the highest sum.
     best, window = 0, range(0)
     total = start = 0
     for position, weight in enumerate(weights):
@@ -176,14 +220,24 @@ def _best_window(segment: Linked, inside: range) -> range:
         words = [position for position, token in enumerate(output) if is_word(token)] or [0]
         nearest = words[inside.start * len(words) // len(source)]
         window = range(nearest, nearest + 1)
+    return _extended_to_edges(window, weights, segment, inside)
 
-    # Tokens with no link go with a pair that reaches their end of the segment.
+
+def _extended_to_edges(
+    window: range, weights: Sequence[int], segment: LinkedSegment, inside: range
+) -> range:
+    """Adds unlinked tokens to the window on each side where `inside` reaches the source's edge."""
+    source, output = segment.source, segment.output
     start, stop = window.start, window.stop
     if not any(map(is_word, source[: inside.start])):
         while start > 0 and weights[start - 1] == 0:
             start -= 1
     if not any(map(is_word, source[inside.stop :])):
-        holds_the_end = inside.stop == len(source)
-        while stop < len(output) and not weights[stop] and (holds_the_end or is_word(output[stop])):
+        includes_last_token = inside.stop == len(source)
+        while (
+            stop < len(output)
+            and not weights[stop]
+            and (includes_last_token or is_word(output[stop]))
+        ):
             stop += 1
     return range(start, stop)

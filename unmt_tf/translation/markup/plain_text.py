@@ -1,4 +1,4 @@
-"""Lines of plain text as passages, one for each."""
+"""Turns each line of plain text into a passage."""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -16,35 +16,38 @@ log = logging.getLogger(__name__)
 
 
 def refuse_surrogates(text: str, place: str) -> None:
-    if found := _SURROGATE.search(text):
+    """Refuses text with a lone surrogate, which cannot be encoded. `place` names the text."""
+    if match := _SURROGATE.search(text):
         raise UserError(
-            f"{place} holds the lone surrogate U+{ord(found[0]):04X}, which is no character: "
-            "decode the text in its own encoding, or with errors replaced"
+            f"{place} holds the lone surrogate U+{ord(match[0]):04X}, which is not a character: "
+            "decode the text with the right encoding, or with errors='replace'"
         )
 
 
 def line_passage(line: str) -> Passage:
-    """Tabs and indentation stay. A blank line becomes an empty one."""
+    """Returns a line as a passage, keeping its tabs and indentation. A blank line has no spans."""
     text = _UNUSUAL_SPACE.sub(" ", visible(line)).rstrip(" ")
     return [Span(Kind.TEXT, text)] if text.strip() else []
 
 
 def text_passages(lines: Iterable[str]) -> Iterator[Passage]:
-    """The lines of one text, in which a block between two lines of backticks is code."""
+    """Yields a passage for each line of one text. Code between fences of backticks is kept."""
     if isinstance(lines, str):
         raise TypeError("give a list of lines, not one string")
     fence, opened_at = "", 0
     for number, line in enumerate(lines, 1):
         refuse_surrogates(line, f"line {number}")
-        found = _FENCE(line)
-        if fence or found:
+        match = _FENCE(line)
+        if fence or match:
             code = line.removeprefix("\ufeff").rstrip("\r\n").replace("\n", " ")
             yield [Span(Kind.BREAK, code)]
         else:
             yield line_passage(line)
-        if found and not fence:
-            fence, opened_at = found[1], number
-        elif found and found[1].startswith(fence) and not found[2].strip():
+        if match and not fence:
+            fence, opened_at = match[1], number
+        elif match and match[1].startswith(fence) and not match[2].strip():
             fence = ""
     if fence:
-        log.warning("The code block of line %d never ends, so the rest is untranslated", opened_at)
+        log.warning(
+            "The code block at line %d is never closed, so the rest is not translated", opened_at
+        )

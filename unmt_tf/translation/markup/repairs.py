@@ -1,4 +1,8 @@
-"""What no model may do to a segment: add symbols, reorder a list, lose capitals, add a stop."""
+"""Corrects the faults of form that a model makes in a segment's translation.
+
+A model may invent symbols or punctuation, reorder a list, or pad a heading. Each function takes the
+output's tokens and the source's tokens, and returns the corrected output.
+"""
 
 import itertools
 from collections import Counter
@@ -12,16 +16,16 @@ from data_prep.vocabulary.symbols import PLACEHOLDERS
 from unmt_tf.translation.markup.span_finder import SYMBOL
 from unmt_tf.translation.markup.word_links import TokenLink, is_word
 
-_HEADING_WORDS = 3  # So few need no comma in any language.
+_HEADING_WORDS = 3  # A segment of at most this many words and no punctuation is a heading.
 _FINAL_MARKS = regex.compile(rf"[\p{{Terminal_Punctuation}}…]+{GLUE}?$")
-_NO_PROSE = regex.compile(rf"{SYMBOL}|(?!['’])[\p{{Quotation_Mark}}\p{{Ps}}\p{{Pe}}]")
+_NOT_PROSE = regex.compile(rf"{SYMBOL}|(?!['’])[\p{{Quotation_Mark}}\p{{Ps}}\p{{Pe}}]")
 
 
 def in_source_order(output: list[str], source: Sequence[str], copied: Sequence[str]) -> list[str]:
     """Restores the order of protected spans, and of names and numbers that stood side by side.
 
-    `copied` has each copied token as the output has it. If the placeholders did not
-    suffice to tell the tokens apart, they all keep their order.
+    `copied` has the copied tokens in the source's order, spelled as in the output. If there are
+    more of them than placeholder ids, the model could not tell them apart, so all keep their order.
     """
     if len(copied) > PLACEHOLDERS:
         return _reordered(output, copied)
@@ -33,7 +37,7 @@ def in_source_order(output: list[str], source: Sequence[str], copied: Sequence[s
 
 
 def _reordered(output: list[str], tokens: Sequence[str]) -> list[str]:
-    """The `tokens` keep their places in the output, but take them in turn."""
+    """Returns the output with the positions that `tokens` have in it refilled in their order."""
     if len(tokens) < 2:
         return output
     waiting, in_turn = Counter(tokens), iter(tokens)
@@ -47,26 +51,34 @@ def _reordered(output: list[str], tokens: Sequence[str]) -> list[str]:
 
 
 def without_new_symbols(output: Sequence[str], source: Sequence[str]) -> list[str]:
-    """The source's symbols and pairs never reach the model, so any that it writes are its own."""
+    """Removes the symbols, quotation marks and brackets that the model invented.
+
+    Those of the source are hidden from the model, and are put back later.
+    """
     kept, known = [], set(source)
     for token in output:
         if not (token.isalnum() or token in known):
-            token = _NO_PROSE.sub("", token)
-            if not token.strip(f"{GLUE}'’"):  # An apostrophe alone would be half a pair.
+            token = _NOT_PROSE.sub("", token)
+            if not token.strip(f"{GLUE}'’"):  # A lone apostrophe would look like a quote.
                 continue
         kept.append(token)
     return kept
 
 
 def without_new_punctuation(output: list[str], source: Sequence[str]) -> list[str]:
-    """None at an end where the source has none, and no stop inside a source without any mark."""
+    """Removes punctuation from each end of the output where the source has none.
+
+    If the source has no punctuation at all, this also removes sentence ends inside the output, and
+    from a heading every mark but a hyphen.
+    """
     words = [position for position, token in enumerate(output) if is_word(token)]
     if not words:
         return output
-    may_open = not is_word(source[0]) or source[-1].strip(GLUE) in ("?", "!")
-    start = 0 if may_open and (output[0][0] in "¿¡" or not is_word(source[0])) else words[0]
-    output = output[start : words[-1] + 1 if is_word(source[-1]) else None]
-    if is_word(source[-1]) and output[-1] not in source:  # Subwords can join a stop to a word.
+    has_inverted_mark = output[0][0] in "¿¡" and source[-1].strip(GLUE) in ("?", "!")
+    start = 0 if has_inverted_mark or not is_word(source[0]) else words[0]
+    stop = words[-1] + 1 if is_word(source[-1]) else len(output)
+    output = output[start:stop]
+    if is_word(source[-1]) and output[-1] not in source:  # Subwords can attach a mark to a word.
         output[-1] = _FINAL_MARKS.sub("", output[-1])
     if not all(map(is_word, source)):
         return output
@@ -81,7 +93,11 @@ def without_new_punctuation(output: list[str], source: Sequence[str]) -> list[st
 def without_padding(
     output: list[str], source: Sequence[str], links: Callable[[], list[TokenLink]]
 ) -> list[str]:
-    """A model that has seen only sentences pads a heading: "The house of it" for "Das Haus"."""
+    """Trims a heading's translation to the words that translate the source, if all are found.
+
+    A model that has seen only sentences pads a heading, as in "The house of it" for "Das Haus".
+    `links` returns the word links, and is called only if they are needed.
+    """
     is_heading = len(source) <= _HEADING_WORDS and all(map(is_word, source))
     if not is_heading or len(output) < len(source) + 2:
         return output
@@ -90,13 +106,16 @@ def without_padding(
 
 
 def with_final_mark(output: list[str], source: Sequence[str], known: Container[str]) -> list[str]:
-    """A question or a label does not end in a full stop, if its mark is among the `known` words."""
+    """Replaces a final full stop by the source's "?", "!" or ":" if the model lost that mark.
+
+    This is done only if the mark is among the `known` tokens of the target language.
+    """
     mark = source[-1]
     is_lost = mark.strip(GLUE) in ("?", "!", ":") and mark in known and mark not in output
     return [*output[:-1], mark] if is_lost and output[-1].strip(GLUE) == "." else output
 
 
 def is_in_capitals(tokens: Sequence[str]) -> bool:
-    """One letter is not enough to tell."""
+    """Returns whether the tokens are in all capitals. A single capital letter does not count."""
     letters = "".join(token for token in tokens if PROTECTED not in token)
     return letters.isupper() and sum(map(str.isupper, letters)) > 1

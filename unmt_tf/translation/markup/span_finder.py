@@ -1,6 +1,7 @@
-"""Finding what is no prose in a text: layout, addresses, code, placeholders, symbols and pairs.
+"""Finds what is not prose in a text: layout, addresses, code, placeholders, symbols and pairs.
 
-A pattern that can fail far from its start has a bounded length, so that time is linear.
+Every pattern that could fail far from its start has a bounded length, so the search takes linear
+time.
 """
 
 from collections.abc import Iterator
@@ -19,7 +20,9 @@ _NAME = rf"(?:{_WORD}|[.+~-])"  # a character of a file's name
 _NO_FINAL_MARK = r"(?<![.,;:!?'’*~-])"
 _URL_CHARACTER = r"[^\s<>`\p{Quotation_Mark}\p{Ps}\p{Pe}\p{Terminal_Punctuation}]|[.,;:!?']"
 
-_SPANS = [
+# Text that is protected from translation.
+_PROTECTED_PATTERNS = [
+    # code in backticks or in tags, comments, declarations, and addresses in angle brackets
     r"(?<!`)(?<ticks>`{1,9})(?!`)[^\t\n]{1,500}?(?<!`)\g<ticks>(?!`)",
     r"<(?<code>code|kbd|samp|sub|sup|tt|var)\b[^<>\t\n]{0,200}>[^\t\n]{0,500}?</\g<code>>",
     r"<!--[^\t\n]{0,500}?-->|<[!?][^<>\t\n]{1,500}>|<[^\s<>]{1,64}[@:][^\s<>]{1,500}>",
@@ -40,17 +43,18 @@ _SPANS = [
     rf"(?:{ALPHANUMERIC}(?:_{{1,9}}|::|=){ALPHANUMERIC}"
     rf"|\p{{L}}\.[0-9]|{_WORD}\.(?:[a-z]|[A-Z]{{2}})|\p{{Ll}}\p{{Lu}}|\p{{L}}/{_NAME}{{1,100}}/))"
     rf"{_WORD}++(?:(?:[./=-]|::|/\.){_WORD}++)*+/?(?:\([^\s()]{{0,100}}\))?",
-    rf"{_START}{_WORD}{{1,100}}+\([^\s()]{{0,100}}\)",  # a call
+    rf"{_START}{_WORD}{{1,100}}+\([^\s()]{{0,100}}\)",  # function calls
     rf"(?<!{_WORD}|-)(?:--[a-z][\w-]*+(?:=[\w./-]*\w)?|-[A-Za-z][a-z0-9]{{0,9}}+(?!\w))",  # flags
     r"\[[\^!][\w-]{1,30}\]|(?<!\S)[:;]-?[()DP](?!\w)",  # footnotes and smileys
     rf"{_START}(?:\p{{Sc}}[0-9]++(?:[.,][0-9]++)*+"  # amounts
     r"|(?<![0-9][.,])[0-9][0-9.,]{0,30}+(?<![.,]) ?[%‰°\p{Sc}])(?![\w({])",
 ]
-_SPAN = "|".join(_SPANS)
+_ANY_PROTECTED = "|".join(_PROTECTED_PATTERNS)
+# Everything that the search finds. `_span_for` turns a match into a span by its group's name.
 _PATTERNS = {
     "layout": r"(?<! ) *+(?:[\t\n\r]|(?:\\[nrt])++)[ \t\n\r]*+|(?<! ) {3,}+"
     r"|(?=  )(?<=(?<!\S)--?[a-z]\S{0,40})  ",  # A flag's description may follow two spaces.
-    "span": rf"(?:{_SPAN})++",
+    "protected": rf"(?:{_ANY_PROTECTED})++",
     "tag": r"""</?(?<tag_name>[A-Za-z][\w:.-]{0,40}+)"""
     r"""(?:[ =](?:"[^"<]{0,2000}+"|[^<>\t\n]){0,300}+)?/?>""",
     "link": r"!?\[(?=[^\[\]]{0,300}+\]\()|\]\((?:[^()\t\n]|\([^()]{0,100}+\)){0,1000}+\)",
@@ -63,6 +67,7 @@ _PATTERNS = {
 _FIND = regex.compile("|".join(f"(?<{name}>{pattern})" for name, pattern in _PATTERNS.items()))
 # Most sentences hold nothing to find, and the full search is slow.
 _IS_PROSE = regex.compile(r"(?:(?:\p{Lu}*+\p{Ll}*+|[0-9]++)[.,;:!?]?(?: (?! )|$))*+").fullmatch
+# What can open a list item, a heading or a quoted line, such as "-", "##", "[x]" or "3.".
 _BULLET = (
     r"[-*+•·◦▪‣–—>]|>{2,9}|#{1,6}|\[[ xX]\]|\[\^?\w{1,9}\]:|[0-9]{1,3}(?:\.[0-9]{1,3}){0,5}[.)]"
     r"|[0-9]{1,2}(?:\.[0-9]{1,2}){1,5}(?=\s+\p{Lu})|\(?(?:[0-9]{1,3}|[A-Za-z]|[ivx]{2,4})\)"
@@ -75,27 +80,31 @@ _IS_SPACED_LETTER = regex.compile(ALPHANUMERIC).fullmatch
 
 
 def find_spans(passage: Passage, glossary: Glossary, hides_quotes: bool) -> list[Span]:
-    """The passage with each TEXT piece cut into prose and all else.
+    """Returns the passage with each TEXT span cut into prose, terms, layout and protected spans.
 
-    Unless `hides_quotes`, quotation marks and brackets are left to the tokenizer.
+    If `hides_quotes`, quotation marks and brackets become OPEN and CLOSE spans, which the model
+    does not see. Otherwise they stay in the prose, for the tokenizer to handle.
     """
     found: list[Span] = []
     at_line_start = True
-    for piece in passage:
-        parts = [piece]
-        if piece.kind is Kind.TEXT:
-            parts = list(_scan(visible(piece.text), at_line_start, glossary, hides_quotes))
+    for span in passage:
+        parts = [span]
+        if span.kind is Kind.TEXT:
+            parts = list(_scan(visible(span.text), at_line_start, glossary, hides_quotes))
         for part in parts:
             if part.kind is Kind.BREAK:
                 at_line_start = True
             elif part.kind not in (Kind.OPEN, Kind.CLOSE) and part.text.strip():
                 at_line_start = False
         found += parts
-    return _without_cut_words(found)
+    return _with_breaks_inside_words(found)
 
 
 def _scan(text: str, at_line_start: bool, glossary: Glossary, hides_quotes: bool) -> Iterator[Span]:
-    """The first to begin wins, and of a term and a span that begin together the longer."""
+    """Yields the spans of a text.
+
+    If a glossary term overlaps another match, the one that begins first wins, and then the longer.
+    """
     terms = glossary.find(text)
     term = next(terms, None)
     match = None if _IS_PROSE(text) else _FIND.search(text)
@@ -108,45 +117,50 @@ def _scan(text: str, at_line_start: bool, glossary: Glossary, hides_quotes: bool
             term = next(terms, None)
         if match and match.start() < position:
             match = _FIND.search(text, position)
-        if term and not (match and (match.start(), -match.end()) < (term.start, -term.end)):
+        match_wins = match and term and (match.start(), -match.end()) < (term.start, -term.end)
+        if term and not match_wins:
             start, end = term.start, term.end
-            piece = Span(Kind.TERM, term.translation, text[start:end])
+            span = Span(Kind.TERM, term.translation, text[start:end])
         elif match:
             start, end = match.span()
-            piece = _piece(match, hides_quotes)
+            span = _span_for(match, hides_quotes)
         else:
             break
         if start > position:
             yield Span(Kind.TEXT, text[position:start])
-        yield piece
-        position, at_line_start = end, piece.kind is Kind.BREAK
+        yield span
+        position, at_line_start = end, span.kind is Kind.BREAK
     if position < len(text):
         yield Span(Kind.TEXT, text[position:])
 
 
-def _piece(match: regex.Match[str], hides_quotes: bool) -> Span:
+def _span_for(match: regex.Match[str], hides_quotes: bool) -> Span:
+    """Returns the span for a match of `_FIND`."""
     text, group = match[0], next(name for name in _PATTERNS if match[name])
     if group == "layout":
         return Span(Kind.BREAK, text)
-    if group in ("span", "symbol"):
+    if group in ("protected", "symbol"):
         return Span(Kind.SPAN, text)
     if group == "tag":
         return tag_piece(text, match["tag_name"].lower(), is_markup=False)
     if group == "link":
         return Span(Kind.CLOSE if text[0] == "]" else Kind.OPEN, text, "link")
     if group == "emphasis":
-        return Span(_side(match) or Kind.SPAN, text, text)
+        return Span(_opens_or_closes(match) or Kind.SPAN, text, text)
     if group == "apostrophe" or not hides_quotes:
         return Span(Kind.TEXT, text)
     if group == "bracket":
         return Span(Kind.OPEN if _OPENS_BRACKET(text) else Kind.CLOSE, text, "bracket")
-    if text in _SINGLE_QUOTES:  # Alone, it is an apostrophe.
-        return Span(_side(match) or Kind.TEXT, text, "single quote", unpaired=Kind.TEXT)
-    return Span(_side(match) or Kind.OPEN_OR_CLOSE, text, "quote")
+    if text in _SINGLE_QUOTES:  # With no partner, it is an apostrophe.
+        return Span(_opens_or_closes(match) or Kind.TEXT, text, "single quote", unpaired=Kind.TEXT)
+    return Span(_opens_or_closes(match) or Kind.OPEN_OR_CLOSE, text, "quote")
 
 
-def _side(match: regex.Match[str]) -> Kind | None:
-    """A mark opens before a word and closes after one, whatever its shape."""
+def _opens_or_closes(match: regex.Match[str]) -> Kind | None:
+    """Returns whether a mark opens a pair, closes one or may do either. None means neither.
+
+    A mark opens before a word and closes after one, whatever its shape.
+    """
     before = match.string[max(0, match.start() - 1) : match.start()]
     after = match.string[match.end() : match.end() + 1]
     opens = not after.isspace() and not _IS_SPACED_LETTER(before)
@@ -158,17 +172,20 @@ def _side(match: regex.Match[str]) -> Kind | None:
     return None
 
 
-def _without_cut_words(pieces: list[Span]) -> list[Span]:
-    """Tags between two letters become breaks. Hidden, they would join `<a>one</a><a>two</a>`."""
-    halves: list[int] = []
+def _with_breaks_inside_words(spans: list[Span]) -> list[Span]:
+    """Turns the tags between two letters into breaks.
+
+    Hiding them from the model would make one word of `<a>one</a><a>two</a>`.
+    """
+    halves: list[int] = []  # the indices of the opening and closing spans since the last text
     last_character = ""
-    for index, piece in enumerate(pieces):
-        if piece.kind in (Kind.OPEN, Kind.CLOSE, Kind.OPEN_OR_CLOSE):
+    for index, span in enumerate(spans):
+        if span.kind in (Kind.OPEN, Kind.CLOSE, Kind.OPEN_OR_CLOSE):
             halves.append(index)
-        elif piece.text:
-            is_text = piece.kind is Kind.TEXT
-            if is_text and _IS_SPACED_LETTER(last_character) and _IS_SPACED_LETTER(piece.text[0]):
+        elif span.text:
+            is_text = span.kind is Kind.TEXT
+            if is_text and _IS_SPACED_LETTER(last_character) and _IS_SPACED_LETTER(span.text[0]):
                 for half in halves:
-                    pieces[half] = pieces[half]._replace(kind=Kind.BREAK)
-            halves, last_character = [], piece.text[-1] if is_text else ""
-    return pieces
+                    spans[half] = spans[half]._replace(kind=Kind.BREAK)
+            halves, last_character = [], span.text[-1] if is_text else ""
+    return spans

@@ -1,88 +1,113 @@
-"""A passage as pieces: its words, and all that must come out of a translation as it went in."""
+"""Spans, the parts into which a passage is cut before it is translated.
+
+A passage is a line or a paragraph. Its spans separate the prose from everything that translation
+must leave unchanged, such as layout, tags, addresses and code.
+"""
 
 import enum
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-_MAX_DEPTH = 40  # of pairs inside pairs
+_MAX_DEPTH = 40  # Pairs that are nested more deeply count as unpaired, which bounds recursion.
 
 
 class Kind(enum.Enum):
-    TEXT = enum.auto()
-    SPAN = enum.auto()  # stands in a sentence like a word, and is never changed
-    TERM = enum.auto()  # the same, with a glossary's translation
-    OPEN = enum.auto()  # a tag, quotation mark or bracket; the model reads past it
-    CLOSE = enum.auto()
-    OPEN_OR_CLOSE = enum.auto()  # as `"` is, until `paired` decides
-    BREAK = enum.auto()  # the text on either side is translated alone
+    """How translation treats a span."""
+
+    TEXT = enum.auto()  # prose to translate
+    SPAN = enum.auto()  # protected text, such as a URL, which acts as a word and never changes
+    TERM = enum.auto()  # a glossary term, which acts as a word and has a fixed translation
+    OPEN = enum.auto()  # an opening tag, quotation mark or bracket, which the model does not see
+    CLOSE = enum.auto()  # its closing partner
+    OPEN_OR_CLOSE = enum.auto()  # a mark such as `"`, until `paired` decides which it is
+    BREAK = enum.auto()  # layout, such as a tab; each side of it is translated on its own
 
 
 class Span(NamedTuple):
+    """A part of a passage.
+
+    Attributes:
+        kind: How translation treats it.
+        text: Its characters. For a glossary term, this is the translation.
+        name: What the two halves of a pair have in common, such as "b" for `<b>` and `</b>`.
+            For a glossary term, this is the source text.
+        is_markup: Whether a document writes the text unchanged. All other text is escaped.
+        unpaired: The kind that an opening or closing span gets if it has no partner.
+    """
+
     kind: Kind
     text: str
-    name: str = ""  # shared by the two halves of a pair; for a term, the words that it replaces
-    is_markup: bool = False  # A document writes markup as it is, and escapes all else.
-    unpaired: Kind = Kind.BREAK  # what half a pair becomes if the other half is missing
+    name: str = ""
+    is_markup: bool = False
+    unpaired: Kind = Kind.BREAK
 
 
 Passage = Sequence[Span]
 
 
-def text_of(pieces: Iterable[Span]) -> str:
-    return "".join(piece.text for piece in pieces)
+def text_of(spans: Iterable[Span]) -> str:
+    """Returns the spans' text, joined."""
+    return "".join(span.text for span in spans)
 
 
-def length_of(pieces: Iterable[Span]) -> int:
-    return sum(len(piece.text) for piece in pieces)
+def length_of(spans: Iterable[Span]) -> int:
+    """Returns the number of characters in the spans."""
+    return sum(len(span.text) for span in spans)
 
 
-def has_letters(pieces: Iterable[Span]) -> bool:
-    """Whether there is anything to translate."""
+def has_letters(spans: Iterable[Span]) -> bool:
+    """Returns whether the spans have anything to translate: letters in prose, or a term."""
     return any(
-        piece.kind is Kind.TERM or (piece.kind is Kind.TEXT and any(map(str.isalpha, piece.text)))
-        for piece in pieces
+        span.kind is Kind.TERM or (span.kind is Kind.TEXT and any(map(str.isalpha, span.text)))
+        for span in spans
     )
 
 
-def paired(pieces: Passage) -> list[Span]:
-    """With OPEN and CLOSE only for pairs that nest properly and have no BREAK inside."""
+def paired(spans: Passage) -> list[Span]:
+    """Returns the spans with each opening span matched to its closing partner.
+
+    Only pairs that nest properly and have no BREAK inside come out as OPEN and CLOSE. Any other
+    half of a pair gets its `unpaired` kind.
+    """
     halves = (Kind.OPEN, Kind.CLOSE, Kind.OPEN_OR_CLOSE)
-    kinds = [piece.unpaired if piece.kind in halves else piece.kind for piece in pieces]
-    opened: list[int] = []
-    for index, piece in enumerate(pieces):
-        may_close = piece.kind in (Kind.CLOSE, Kind.OPEN_OR_CLOSE)
-        depth = _depth_of_partner(piece, [pieces[i] for i in opened]) if may_close else None
+    kinds = [span.unpaired if span.kind in halves else span.kind for span in spans]
+    opened: list[int] = []  # the indices of the spans that still wait for a partner
+    for index, span in enumerate(spans):
+        may_close = span.kind in (Kind.CLOSE, Kind.OPEN_OR_CLOSE)
+        depth = _depth_of_partner(span, [spans[i] for i in opened]) if may_close else None
         if depth is not None:
             kinds[opened[depth]], kinds[index] = Kind.OPEN, Kind.CLOSE
             del opened[depth:]
-        elif piece.kind in (Kind.OPEN, Kind.OPEN_OR_CLOSE) and len(opened) < _MAX_DEPTH:
+        elif span.kind in (Kind.OPEN, Kind.OPEN_OR_CLOSE) and len(opened) < _MAX_DEPTH:
             opened.append(index)
         elif kinds[index] is Kind.BREAK:
             opened.clear()
-    return [piece._replace(kind=kind) for piece, kind in zip(pieces, kinds, strict=True)]
+    return [span._replace(kind=kind) for span, kind in zip(spans, kinds, strict=True)]
 
 
 def _depth_of_partner(closing: Span, opened: Passage) -> int | None:
+    """Returns the index in `opened` of the span that `closing` closes, or None."""
     for depth in reversed(range(len(opened))):
         if (opened[depth].name, opened[depth].is_markup) == (closing.name, closing.is_markup):
             return depth
-        if opened[depth].unpaired is Kind.BREAK:
+        if opened[depth].unpaired is Kind.BREAK:  # The pair would have a break inside.
             break
     return None
 
 
-def between_breaks(pieces: Passage) -> Iterator[list[Span]]:
-    """Each BREAK alone, and the pieces between them."""
-    cell: list[Span] = []
-    for piece in pieces:
-        if piece.kind is Kind.BREAK:
-            yield from (cell, [piece])
-            cell = []
+def between_breaks(spans: Passage) -> Iterator[list[Span]]:
+    """Yields each run of spans between two breaks, and each BREAK as a list of its own."""
+    run: list[Span] = []
+    for span in spans:
+        if span.kind is Kind.BREAK:
+            yield from (run, [span])
+            run = []
         else:
-            cell.append(piece)
-    yield cell
+            run.append(span)
+    yield run
 
 
+# HTML elements, by their effect on the sentence around them.
 _INLINE = frozenset(
     "a abbr acronym b bdi bdo big cite data del dfn em font i ins label mark nobr q s small span "
     "strike strong time u".split()
@@ -94,18 +119,23 @@ _BLOCKS = frozenset(
     "nav ol option p pre script section select style summary table tbody td textarea tfoot th "
     "thead title tr ul".split()
 )
-# What these hold is no prose.
+# The content of these elements is not prose.
 INLINE_CODE = frozenset(["code", "kbd", "math", "samp", "sub", "sup", "svg", "tt", "var"])
 BLOCK_CODE = frozenset(["pre", "script", "style", "textarea"])
 VOID = frozenset("area base br col embed hr img input link meta param source track wbr".split())
 
 
 def is_inline(name: str) -> bool:
+    """Returns whether the HTML element with this lower-case name can be inside a sentence."""
     return name in _INLINE or name in INLINE_CODE or name in _LIKE_A_WORD
 
 
 def tag_piece(tag: str, name: str, is_markup: bool) -> Span:
-    """Outside a document, an unknown tag with no partner is a placeholder, as in `cat <file>`."""
+    """Returns the span for an HTML tag, given its full text and its element's lower-case name.
+
+    `is_markup` is True in a document, where an unknown element is a break. In plain text, an
+    unknown tag with no partner is a placeholder to protect, as in `cat <file>`.
+    """
     if name in _BLOCKS or (is_markup and not is_inline(name)):
         kind = Kind.BREAK
     elif name in _LIKE_A_WORD or tag.endswith("/>"):

@@ -1,6 +1,6 @@
-"""Which token of a translation comes from which of its source, by the lexicons and by position.
+"""Aligns the tokens of a translation with those of its source, by the lexicons and by position.
 
-It asks nothing of the model, so it works with every back end.
+It does not use the model's attention, so it works with every back end.
 """
 
 import bisect
@@ -12,24 +12,44 @@ from data_prep.common.direction import Direction
 from data_prep.tokenization.tokens import GLUE, PROTECTED
 from data_prep.vocabulary.pipeline import TextPipeline
 
+# Words that share this many first letters match. Fewer would link more forms, and more wrong ones.
 _STEM_LETTERS = 4
+_Candidate = tuple[float, int, int]  # a cost, a source position and an output position
 
 
 class TokenLink(NamedTuple):
+    """The positions of a source token and of the output token that translates it."""
+
     source: int
     output: int
     is_certain: bool  # False for a guess from the positions alone
 
 
 def is_word(token: str) -> bool:
-    """Or a number or a protected span: anything but punctuation."""
+    """Returns whether the token is a word, a number or a protected span, and not punctuation."""
     return PROTECTED in token or any(map(str.isalnum, token))
 
 
 def link_words(
     source: Sequence[str], output: Sequence[str], pipeline: TextPipeline, direction: Direction
 ) -> list[TokenLink]:
-    """Competitive linking: each token has at most one link, and the likeliest come first."""
+    """Returns the links between a segment's tokens and its translation's, in the source's order.
+
+    This is competitive linking: the likeliest links are made first, and each token gets at most
+    one. Tokens that the lexicons do not link are then linked by position.
+    """
+    certain = _compete(_lexicon_candidates(source, output, pipeline, direction))
+    guessed = _compete(_position_candidates(source, output, certain))
+    return sorted(TokenLink(i, j, i in certain) for i, j in (certain | guessed).items())
+
+
+def _lexicon_candidates(
+    source: Sequence[str], output: Sequence[str], pipeline: TextPipeline, direction: Direction
+) -> list[_Candidate]:
+    """Returns the pairs of tokens that are equal, or that either lexicon gives as translations.
+
+    The cost is the distance between their relative positions, plus 1 if only the stems match.
+    """
     forwards, backwards = (pipeline.lexicons[language] for language in direction)
     by_form: dict[str, list[int]] = defaultdict(list)
     by_translation: dict[str, list[int]] = defaultdict(list)
@@ -50,16 +70,15 @@ def link_words(
                 (penalty + abs((i + 0.5) / len(source) - (j + 0.5) / len(output)), i, j)
                 for j in positions
             ]
-    certain = _compete(candidates)
-    guessed = _compete(_guesses(source, output, certain))
-    return sorted(TokenLink(i, j, i in certain) for i, j in (certain | guessed).items())
+    return candidates
 
 
 def _bare(token: str) -> str:
     return token.strip(GLUE).lower()
 
 
-def _compete(candidates: list[tuple[float, int, int]]) -> dict[int, int]:
+def _compete(candidates: list[_Candidate]) -> dict[int, int]:
+    """Returns an output position by source position, taking the cheapest free candidates first."""
     links: dict[int, int] = {}
     taken = set()
     for _, i, j in sorted(candidates):
@@ -69,12 +88,16 @@ def _compete(candidates: list[tuple[float, int, int]]) -> dict[int, int]:
     return links
 
 
-def _guesses(
+def _position_candidates(
     source: Sequence[str], output: Sequence[str], certain: dict[int, int]
-) -> list[tuple[float, int, int]]:
-    """Pairs of tokens that are left over, by how far they are from where their neighbours point."""
+) -> list[_Candidate]:
+    """Returns the pairs of tokens that have no `certain` link, words and punctuation separately.
+
+    The cost is the distance from the position that the nearest linked neighbours suggest.
+    """
     anchors = [(-1, -1), *sorted(certain.items()), (len(source), len(output))]
-    free = [(j, is_word(output[j])) for j in sorted(set(range(len(output))) - {*certain.values()})]
+    taken = set(certain.values())
+    free = [(j, is_word(token)) for j, token in enumerate(output) if j not in taken]
     candidates = []
     for i, token in enumerate(source):
         if i not in certain:

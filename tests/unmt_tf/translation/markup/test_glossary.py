@@ -1,3 +1,5 @@
+"""A glossary's terms in translations."""
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -41,7 +41,7 @@ def phrases(leaves):
 
 
 def tree(text):
-    """The PAIRS and each `%s` as nested, sorted lists. Fails unless they nest."""
+    """Returns the text's PAIRS and each `%s` as nested, sorted lists. Fails unless they nest."""
     stack = [[]]
     for mark in re.findall(r"%s|<[^>]*>|\]\(/in\)|[\"„“()\[\]]", text):
         if mark == "%s":
@@ -52,8 +52,8 @@ def tree(text):
             opening, *inner = stack.pop()
             assert (opening, mark) in PAIRS, text
             stack[-1].append([opening, *sorted(inner)])
-    [whole] = stack
-    return sorted(whole)
+    [top_level] = stack
+    return sorted(top_level)
 
 
 def reverse(tokens):
@@ -66,7 +66,7 @@ class ExamplesTest(TestCase):
         self.assertEqual(dict(zip(examples, found, strict=True)), examples)
 
     @EACH_KIND
-    def test_layout_capitals_and_markup(self, kind):
+    def test_layout_capitals_and_markup_are_kept(self, kind):
         examples = {
             "DER KÖNIG GING IN DER HAUS.": "THE KING WENT INTO THE HOUSE.",
             "Der KÖNIG ging.": "The KING went.",
@@ -98,7 +98,7 @@ class ExamplesTest(TestCase):
         }
         self.check(scripted.faithful(kind, reverse), examples)
 
-    def test_a_sentence_with_tags_goes_to_the_model_whole_and_each_cell_alone(self):
+    def test_a_sentence_with_tags_is_one_segment_and_a_tab_separates_text_runs(self):
         translator = scripted.faithful()
         translator.translate(['Der <b>König</b> "ging".\tEr ist gut.'], "en")
         stop = f"{GLUE}."
@@ -106,7 +106,7 @@ class ExamplesTest(TestCase):
         self.assertEqual(translator._backend.batches, [expected])
 
     @EACH_KIND
-    def test_a_heading_gets_no_punctuation_and_a_sentence_more_than_that(self, kind):
+    def test_a_heading_gains_no_punctuation_and_an_output_is_never_only_punctuation(self, kind):
         comma, colon, stop = (mark if kind == "moses" else GLUE + mark for mark in ",:.")
         examples = {"Haus": "House", "Der Haus": "The house", "Datei öffnen": "File open"}
         adds = scripted.faithful(kind, lambda words: [comma, words[0], comma, *words[1:], colon])
@@ -144,7 +144,7 @@ class ExamplesTest(TestCase):
         lines = ["Haus", "````python", "  der  Haus ", "```", "````", "Brot"]
         found = scripted.faithful().translate(lines, "en")
         self.assertEqual(found, ["House", *lines[1:-1], "Bread"])
-        with self.assertLogs("data_prep", "WARNING") as logs:
+        with self.assertLogs("unmt_tf", "WARNING") as logs:
             scripted.faithful().translate(lines[:3], "en")
         self.assertIn("line 2", logs.output[0])
 
@@ -152,10 +152,10 @@ class ExamplesTest(TestCase):
         with self.assertRefused("line 2", "U+D800"):
             scripted.faithful().translate(["Haus", "der \ud800"], "en")
 
-    def test_each_kind_of_span_is_found_whole_and_prose_has_none(self):
+    def test_each_kind_of_span_is_found_complete_and_prose_has_none(self):
         def spans(text):
-            pieces = find_spans([Span(Kind.TEXT, text)], NO_GLOSSARY, hides_quotes=False)
-            return [piece.text for piece in pieces if piece.kind is not Kind.TEXT]
+            found = find_spans([Span(Kind.TEXT, text)], NO_GLOSSARY, hides_quotes=False)
+            return [span.text for span in found if span.kind is not Kind.TEXT]
 
         for span in SPANS:
             self.assertEqual(spans(f"Er sah {span}, und ({span})."), [span, span])
@@ -190,20 +190,18 @@ class PropertiesTest(TestCase):
         check()
 
     @EACH_KIND
-    def test_layout_and_capitals_stay_and_no_cell_loses_its_words_or_gains_a_stop(self, kind):
+    def test_layout_and_capitals_stay_and_no_text_run_loses_its_words_or_gains_a_stop(self, kind):
         starts = st.sampled_from(["", "    ", "- ", "  3) ", "# ", "> 1. ", "• "])
-        cells = st.lists(st.sampled_from(list(scripted.WORDS)), min_size=1, max_size=5).map(
-            " ".join
-        )
+        runs = st.lists(st.sampled_from(list(scripted.WORDS)), min_size=1, max_size=5).map(" ".join)
 
         @settings(max_examples=40)
-        @given(st.lists(st.tuples(starts, cells), min_size=1, max_size=3))
+        @given(st.lists(st.tuples(starts, runs), min_size=1, max_size=3))
         def check(row):
-            line = "\t".join(start + cell.upper() for start, cell in row)
+            line = "\t".join(start + run.upper() for start, run in row)
             found = scripted.unruly(kind).translate([line], "en")[0].split("\t")
-            for (start, _), cell in zip(row, found, strict=True):
-                self.assertRegex(cell, rf"^{re.escape(start)}'?\w(.*[\w'])?$")
-                self.assertEqual(cell, cell.upper())
+            for (start, _), run in zip(row, found, strict=True):
+                self.assertRegex(run, rf"^{re.escape(start)}'?\w(.*[\w'])?$")
+                self.assertEqual(run, run.upper())
 
         check()
 
@@ -217,8 +215,8 @@ class PropertiesTest(TestCase):
             [found] = scripted.unruly(kind).translate([line], "en")
             self.assertLen(found.splitlines(), bool(normalise(line)))
             self.assertNotRegex(found, "[\ufdd0-\ufdef]")
-            pieces = find_spans([Span(Kind.TEXT, line)], NO_GLOSSARY, hides_quotes=True)
-            self.assertEqual(text_of(pieces), visible(line))
+            found = find_spans([Span(Kind.TEXT, line)], NO_GLOSSARY, hides_quotes=True)
+            self.assertEqual(text_of(found), visible(line))
 
         check()
 
