@@ -265,11 +265,13 @@ def _may_be_part_of_name(word: str) -> bool:
 def _pairs(path: Path, rows: Sequence[Row], columns: _Columns) -> Iterator[WordPair]:
     for row in rows:
         source, target = row.cell(columns.source), row.cell(columns.target)
-        # A row that has a third language but lacks one of ours is not a term to keep as it is.
-        is_for_other_pair = any(row.cell(column) for column in columns.other_languages)
-        if source and (target or not is_for_other_pair):
+        if source and target:
             yield WordPair(source, target, row.line)
-        elif target and not is_for_other_pair:
+        elif any(row.cell(column) for column in columns.other_languages):
+            continue  # The term is translated into a third language, so it is not one to keep.
+        elif source or (target and columns.languages):
+            yield WordPair(source or target, "", row.line)
+        elif target:
             raise UserError(
                 f"{path}, line {row.line} has nothing in column {columns.source + 1} beside "
                 f"{target!r}: fill it in, or repeat the term to keep it as it is"

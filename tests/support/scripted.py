@@ -61,7 +61,7 @@ def pipeline(kind="plain"):
 
 
 class Rewrites:
-    """A back end that translates word by word, and then lets `rewrite` change each list of tokens."""
+    """A back end that translates word by word, and lets `rewrite` change each output."""
 
     def __init__(self, pipeline, rewrite=list):
         self.pipeline, self.rewrite = pipeline, rewrite

@@ -86,6 +86,10 @@ class HeaderTest(ReaderCase):
         found = self.read("g.csv", "id,de,en,comment\nA1,Peter Stein,,a name\nA2,,,to do")
         self.assertEqual(found, ([("Peter Stein", "")], ("de", "en")))
 
+    def test_a_term_may_stand_alone_in_either_language(self):
+        pairs, _ = self.read("g.csv", "en,de\nTom,\n,Peter Stein")
+        self.assertEqual(pairs, [("Tom", ""), ("Peter Stein", "")])
+
     def test_a_row_for_another_pair_of_languages_is_skipped(self):
         pairs, _ = self.read("g.csv", "de,fr,en\nKönig,roi,\n,pain,bread\nHaus,,house\nTom,,")
         self.assertEqual(pairs, [("Haus", "house"), ("Tom", "")])

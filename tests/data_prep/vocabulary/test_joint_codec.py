@@ -90,7 +90,7 @@ class CategoriesTest(TestCase):
         self.assertEqual(filled, ["www.a.de/1", "12", "Kramer", "ж", "21"])
 
     @given(strategies.lines(["Haus", "Kramer"]), st.lists(st.integers(0, 20), max_size=30))
-    def test_each_copied_token_comes_out_once_however_many_placeholders_the_model_writes(
+    def test_each_copied_token_comes_out_once_whatever_the_model_writes(
         self, line, output
     ):
         ids, copied = self.codec.encode(tokenize(normalise(line)))
