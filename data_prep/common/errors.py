@@ -13,7 +13,6 @@ class UserError(Exception):
 
 # The modules that each optional dependency group of pyproject.toml installs.
 EXTRAS = {
-    "ctranslate2": ["ctranslate2"],
     "pytorch": ["torch"],
     "report": ["jinja2", "matplotlib"],
     "serve": ["fastapi", "httptools", "python_multipart", "uvicorn"],

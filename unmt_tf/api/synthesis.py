@@ -65,13 +65,13 @@ class PairScorer:
     def translate_and_score(self, lines: list[str]) -> list[ScoredPair]:
         """Returns the translation and the scores of each line.
 
-        The round trip leaves out segments for which the model wrote nothing. Those fall back on
-        their source, and would otherwise come back perfectly.
+        The round trip leaves out what the model left untranslated, because copied text would
+        otherwise come back perfectly.
         """
         translate, direction = self._translator.translate_in_detail, self._direction
         translations = translate(lines, direction, self._beam)
         forward = ModelContribution(self._translator.pipeline, direction)
-        returned = translate(map(forward.answered, translations), direction.reverse, self._beam)
+        returned = translate(map(forward.translated, translations), direction.reverse, self._beam)
         segments = [segment for found in translations for segment in found.segments]
         sources = [segment.source_ids for segment in segments]
         outputs = [segment.output_ids for segment in segments]

@@ -16,9 +16,9 @@ from unmt_tf.cli.shared_flags import define_model_flag, path_of
 def define_flags(values: flags.FlagValues) -> None:
     """Defines the flags of `export`."""
     define_model_flag(values)
-    text = "ctranslate2, or savedmodel, which keeps no layout or markup. Default: ctranslate2."
+    text = "A SavedModel keeps no layout or markup. Default: ctranslate2."
     flags.DEFINE_enum("format", "ctranslate2", ["ctranslate2", "savedmodel"], text, values)
-    text = "The type of the weights: float32, or int8 for CTranslate2. Default: float32."
+    text = "The type of the weights. Only CTranslate2 has int8. Default: float32."
     flags.DEFINE_enum("quantization", "float32", ["float32", "int8"], text, values)
     text = "A new or empty folder, or an earlier export. Default: exports/RUN-FORMAT."
     define_output_flags(values, text)

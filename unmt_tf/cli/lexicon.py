@@ -10,6 +10,7 @@ import json
 from absl import flags
 
 from data_prep.common.errors import UserError
+from data_prep.common.lines import require_file
 from data_prep.lexicon.precision import COMMON, Precision, read_dictionary
 from unmt_tf.api.lexicons import read_lexicon
 from unmt_tf.api.translation import folder_of_model
@@ -42,12 +43,15 @@ def run(values: flags.FlagValues) -> None:
         raise UserError("--json prints a score, which needs --dictionary")
     inputs = {"the dictionary": dictionary_file, "the model": folder_of_model(model)}
     output = OutputFile(path_of(values.output), inputs, overwrite=values.overwrite)
-    dictionary = read_dictionary(dictionary_file, encoding_from(values)) if dictionary_file else []
+    if dictionary_file:
+        require_file(dictionary_file)
     lexicon = read_lexicon(model, values.to, values.initial)
     if values.output or not dictionary_file:
         lines = [f"{word}\t{translation}" for word, translation in lexicon.words.items()]
         output.write_batches([lines])
     if dictionary_file:
+        languages = [lexicon.pipeline.languages[index] for index in lexicon.direction]
+        dictionary = read_dictionary(dictionary_file, languages, encoding_from(values))
         score = lexicon.precision(dictionary)
         print(json.dumps(dataclasses.asdict(score)) if values.json else _describe(score))
 

@@ -25,7 +25,7 @@ def define_flags(values: flags.FlagValues) -> None:
     define_translation_flags(values)
     flags.DEFINE_string("input", None, "The file to translate. Default: standard input.", values)
     define_output_flags(values, "The file to write, as UTF-8. Default: standard output.")
-    text = f"The input's format: {', '.join(FORMATS)}. Default: by its file name, or else text."
+    text = "The input's format. Default: by its file name, or else text."
     flags.DEFINE_enum("format", None, FORMATS, text, values)
     define_translator_flags(values)
 

@@ -18,7 +18,7 @@ def define_translator_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("glossary", None, text, values)
     text = "The encoding of the glossary. Default: utf-8."
     flags.DEFINE_string("glossary_encoding", "utf-8", text, values)
-    text = "Where a CTranslate2 export runs: cpu or cuda. Default: cpu."
+    text = "Where a CTranslate2 export runs. Default: cpu."
     flags.DEFINE_enum("device", None, DEVICES, text, values)
 
 

@@ -17,6 +17,7 @@ from unmt_tf.evaluation.caveats import log_caveats
 from unmt_tf.exports.card import make_export_card
 from unmt_tf.exports.readme import write_ctranslate_readme
 from unmt_tf.exports.standalone import write_code
+from unmt_tf.exports.subword_models import save_without_paths
 from unmt_tf.model.basic import Linear, sinusoids
 from unmt_tf.model.input_embedding import LEARNED_POSITIONS, InputEmbedding
 from unmt_tf.model.language_specific import copy_for
@@ -39,7 +40,7 @@ def write_ctranslate(model_folder: Path, output: Path, quantization: str) -> Non
     for direction in BOTH_DIRECTIONS:
         folder = weights_folder(output, pipeline.languages[direction.target])
         write_direction(model, card.model, direction, quantization, folder)
-    pipeline.save(output / TEXT)
+    save_without_paths(pipeline, output / TEXT)
     search = {"beam_size": card.search.beam, "length_penalty": card.search.length_penalty}
     write_json(output / SEARCH, search)
     export_card = make_export_card(model_folder, card, pipeline, quantization)

@@ -7,6 +7,7 @@ from data_prep.common.normalization import NORMALISE_RULES, Rules
 from data_prep.tokenization.tokens import TOKENIZE_RULES
 from data_prep.vocabulary.codec import MonolingualCodec
 from data_prep.vocabulary.symbols import FIRST_PLACEHOLDER, PLACEHOLDERS
+from unmt_tf.exports.subword_models import without_paths
 
 
 def _rewrite(lines: tf.Tensor, rules: Rules) -> tf.Tensor:
@@ -30,7 +31,8 @@ class GraphCodec(tf.Module):
         self._id_offset = codec.first_id - 1
         # A loaded SavedModel keeps one tokenizer for each name, so each language needs its own.
         name = f"pieces_{codec.first_id}"
-        self._subwords = tensorflow_text.SentencepieceTokenizer(codec.model, name=name)
+        model = without_paths(codec.model)
+        self._subwords = tensorflow_text.SentencepieceTokenizer(model, name=name)
         self._known_words = tf.lookup.StaticHashTable(
             tf.lookup.KeyValueTensorInitializer(codec.words, [1] * len(codec.words)), 0
         )
