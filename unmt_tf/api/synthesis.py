@@ -119,7 +119,7 @@ def synthesize(
     names = [*(f"corpus.{languages[language]}" for language in direction), "scores.tsv"]
 
     with exclusively(output, "name another folder with --output"):
-        files = AlignedFiles(output, names, job)
+        files = AlignedFiles(output, names, job, total)
         start_tensorflow()
         scorer = PairScorer(model, direction, options.beam)
         unread = itertools.islice(read_lines(source, encoding), files.read, None)

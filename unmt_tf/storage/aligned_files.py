@@ -1,5 +1,6 @@
 """Files that grow together, line for line, so that an interrupted job can resume."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -29,11 +30,14 @@ class AlignedFiles:
     two was left by an interrupted job and is cut off. Anything beyond is the user's, and is kept.
     """
 
-    def __init__(self, folder: Path, names: Sequence[str], job: Mapping[str, Any]) -> None:
+    def __init__(
+        self, folder: Path, names: Sequence[str], job: Mapping[str, Any], input_lines: int
+    ) -> None:
         """Starts the files `names` in `folder`, or resumes them.
 
-        `job` holds everything that decides their content, by the name of its flag. A folder that
-        another job started is refused, and so are files that have been edited.
+        `job` holds everything that decides their content, by the name of its flag, and
+        `input_lines` is the length of its input. A folder that another job started is refused, and
+        so are files that have been edited.
         """
         self._folder, self._paths = folder, [folder / name for name in names]
         require_new_or_started(folder)
@@ -44,7 +48,7 @@ class AlignedFiles:
             self._record(bytes=[0] * len(names), limit=[0] * len(names))
         if changed := [key for key in job if self._progress["job"].get(key) != job[key]]:
             raise UserError(f"{folder} was started with another --{changed[0]}: {_ELSEWHERE}")
-        self._refuse_edited_files()
+        self._refuse_edited_files(is_finished=self.read >= input_lines)
         for path, size in zip(self._paths, self._progress["bytes"], strict=True):
             path.touch()
             os.truncate(path, size)
@@ -81,9 +85,11 @@ class AlignedFiles:
         self._progress |= changes
         write_json(self._folder / _PROGRESS, self._progress)
 
-    def _refuse_edited_files(self) -> None:
+    def _refuse_edited_files(self, is_finished: bool) -> None:
         complete_sizes = self._progress["bytes"]
-        limits = self._progress.get("limit", complete_sizes)
+        # Without a recorded limit, any surplus in an unfinished job's files counts as its own.
+        default_limits = complete_sizes if is_finished else [math.inf] * len(self._paths)
+        limits = self._progress.get("limit", default_limits)
         for path, complete, limit in zip(self._paths, complete_sizes, limits, strict=True):
             size = path.stat().st_size if path.exists() else 0
             if size < complete:

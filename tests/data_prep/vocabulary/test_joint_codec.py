@@ -90,9 +90,7 @@ class CategoriesTest(TestCase):
         self.assertEqual(filled, ["www.a.de/1", "12", "Kramer", "ж", "21"])
 
     @given(strategies.lines(["Haus", "Kramer"]), st.lists(st.integers(0, 20), max_size=30))
-    def test_each_copied_token_comes_out_once_whatever_the_model_writes(
-        self, line, output
-    ):
+    def test_each_copied_token_comes_out_once_whatever_the_model_writes(self, line, output):
         ids, copied = self.codec.encode(tokenize(normalise(line)))
         decoded = self.codec.decode(output)
         words = [token for token in decoded if isinstance(token, str)]

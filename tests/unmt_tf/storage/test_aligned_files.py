@@ -1,12 +1,13 @@
 from unittest import mock
 
+from data_prep.common.files import write_json
 from tests.support.base import TestCase
 from unmt_tf.storage.aligned_files import AlignedFiles
 
 
 class AlignedFilesTest(TestCase):
     def open(self, beam=1):
-        return AlignedFiles(self.folder, ["a", "b"], {"beam": beam})
+        return AlignedFiles(self.folder, ["a", "b"], {"beam": beam}, input_lines=4)
 
     def texts(self):
         return [(self.folder / name).read_text("utf-8") for name in "ab"]
@@ -27,6 +28,17 @@ class AlignedFilesTest(TestCase):
         with self.assertRefused("after line 1", "would be lost"):
             self.open()
         self.assertEqual(self.texts(), ["1\n", "2\nmine\n"])
+
+    def test_without_a_recorded_limit_only_an_unfinished_job_is_cut_off(self):
+        progress = {"format": 1, "job": {"beam": 1}, "written": 1, "bytes": [2, 2]}
+        self.file("a", "1\n")
+        self.file("b", "2\nmore\n")
+        write_json(self.folder / "progress.json", progress | {"read": 4})
+        with self.assertRefused("would be lost"):
+            self.open()
+        write_json(self.folder / "progress.json", progress | {"read": 1})
+        self.open()
+        self.assertEqual(self.texts(), ["1\n", "2\n"])
 
     def test_another_job_lost_lines_and_a_foreign_folder_are_refused(self):
         self.open().append([("1", "2")], read=1)
