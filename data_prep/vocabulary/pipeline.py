@@ -158,8 +158,9 @@ class TextPipeline:
     def for_export(self) -> "TextPipeline":
         """Returns a pipeline without the rare names and words that are only ever copied through.
 
-        It translates in the same way, except that a dropped name which appears in lower case is
-        left in lower case, like any name that training never saw.
+        The model reads the same ids, and the output has the same words. Only a capital can differ:
+        a dropped word that is copied from a source in lower case stays in lower case, like any
+        word that training never saw.
         """
         codecs, lexicons = without_unneeded_words(self.codecs, self.lexicons)
         return dataclasses.replace(self, codecs=codecs, lexicons=lexicons)

@@ -103,6 +103,11 @@ class ForExportTest(TestCase):
 
         check()
 
+    def test_a_dropped_name_in_lower_case_is_copied_as_it_is_written(self):
+        exported = self.exported(subword_pipeline())
+        found = exported.word_by_word("the quillfeldt saw Quillfeldt", BOTH_DIRECTIONS[1])
+        self.assertEqual(found, "der quillfeldt sah Quillfeldt")
+
     def test_a_name_stays_if_it_would_be_translated_without_its_entry(self):
         german, english = self.exported(word_pipeline()).codecs
         self.assertEqual(german.encode(["der", "Steinfleck"]).copied, ["Steinfleck"])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import regex
 
-from data_prep.common.direction import BOTH_DIRECTIONS, Direction
+from data_prep.common.direction import Direction
 from data_prep.common.errors import UserError
 from data_prep.common.lines import ONLY_UTF8, Encoding
 from data_prep.common.normalization import normalise
@@ -120,13 +120,6 @@ def load_two_way_glossary(
             "the server translates both ways: begin the file with a line that names the languages"
         )
     return [_glossary_from(entries, language) for language in languages]
-
-
-def load_glossaries(
-    terms: Terms | None, languages: Sequence[str], encoding: Encoding = ONLY_UTF8
-) -> list[Glossary]:
-    """Returns the result of `load_glossary` for each source language."""
-    return [load_glossary(terms, languages, direction, encoding) for direction in BOTH_DIRECTIONS]
 
 
 def _glossary_from(entries: WordPairs, source_language: str) -> Glossary:
