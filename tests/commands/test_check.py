@@ -1,44 +1,30 @@
-"""`check`, and the measure behind its outlook."""
+"""The `check` command: its comparison with untranslated text, its advice and its output."""
 
-import dataclasses
 import json
 
-import numpy as np
 import pytest
 
-from data_prep.common.messages import UNRELIABLE
-from data_prep.vocabulary.lexicon import Lexicon
-from tests.support import shell, toy
+from data_prep.common.direction import BOTH_DIRECTIONS
+from tests.support import close_pair, shell, toy
 from tests.support.base import TestCase
-from unmt_tf.api.checking import next_steps
-from unmt_tf.evaluation.outlook import bigram_match, outlook_for
+from unmt_tf.api.checking import check_lexicon, next_steps
 
 SWAPPED = (("aa", "bb"), ("bb", "aa"))
 
 
-class OutlookTest(TestCase):
-    def test_a_right_lexicon_is_far_above_a_shuffled_one_and_a_lazy_one_is_failing(self):
-        """The toy languages differ in word order, so that even the right one is only fair."""
-        pipeline = toy.prepared().pipeline
-        samples = [toy.lines("mono", language) for language in toy.LANGUAGES]
-        words = [list(toy.dictionary(language).values()) for language in toy.LANGUAGES]
+class LexiconTest(TestCase):
+    @TestCase.cases(with_a_dev_set=True, without=False)
+    def test_a_lexicon_that_spoils_shared_words_does_not_beat_the_untranslated_text(self, has_dev):
+        for is_correct in (True, False):
+            data = close_pair.prepared(has_dev, is_lexicon_correct=is_correct)
+            for direction in BOTH_DIRECTIONS:
+                found = check_lexicon(data, direction)
+                self.assertEqual(found.beats_untranslated, is_correct)
+                if has_dev:
+                    self.assertEqual(found.dev_bleu > found.untranslated_dev_bleu, is_correct)
 
-        def match(change):
-            lexicons = [
-                Lexicon(dict(zip(words[i], change(words[1 - i]), strict=True))) for i in (0, 1)
-            ]
-            return bigram_match(dataclasses.replace(pipeline, lexicons=lexicons), samples)
 
-        rng = np.random.default_rng(0)
-        shuffled = np.mean([match(lambda w: rng.permutation(w).tolist()) for _ in range(5)])
-        self.assertEqual(outlook_for(match(list)).name, "fair")
-        self.assertLess(shuffled, match(list) / 5)
-        self.assertEqual(outlook_for(match(lambda w: [w[0]] * len(w))).name, "failing")
-
-    def test_an_unreliable_lexicon_is_failing_whatever_it_matches(self):
-        self.assertEqual(outlook_for(0.6, ["something else"]).name, "good")
-        self.assertEqual(outlook_for(0.6, [f"{UNRELIABLE} (only 13%)"]).name, "failing")
-
+class AdviceTest(TestCase):
     def test_advice_is_in_amounts_and_leaves_out_what_was_given(self):
         words = {"aa": 100_000, "bb": 9_000_000}
         advice = " ".join(next_steps(toy.config(), toy.prepared(), words, "failing"))
@@ -58,8 +44,8 @@ class CommandTest(TestCase):
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertRegex(
             result.stdout,
-            r"(?s)aa: [\d,]+ words.*Lexicon, aa-bb.* -> .*BLEU of \d.*200 steps of basic take about"
-            r".*Outlook: fair.*--parallel",
+            r"(?s)aa: [\d,]+ words.*Lexicon, aa-bb.* -> .*BLEU of \d.*Untranslated, .*BLEU of 0"
+            r".*200 steps of basic take about.*Outlook: fair.* 0% untranslated.*--parallel",
         )
         self.assertFalse((self.folder / "runs").exists())
         self.assertNotIn("Preparing", shell.run("prepare", *flags, cwd=self.folder).stderr)

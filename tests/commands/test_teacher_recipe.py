@@ -1,4 +1,4 @@
-"""The `teacher` recipe from two files to a translator, and to its export."""
+"""The `teacher` recipe end to end: from two files to a translator and its export."""
 
 import json
 
@@ -16,7 +16,7 @@ class TeacherRecipeTest(TestCase):
         self.assertEqual(result.returncode, 0, result.stderr)
         return result.stdout
 
-    def test_it_learns_the_word_order_and_keeps_what_is_no_word(self):
+    def test_it_learns_the_word_order_and_keeps_names_numbers_and_punctuation(self):
         flags = shell.toy_flags("train.steps=500", "teacher.rounds=3")
         self.succeed("train", "--recipe=teacher", "--reg=none", "--run=run", *flags)
         for scores in json.loads(self.succeed("evaluate", "--model=run", "--json")).values():

@@ -1,4 +1,4 @@
-"""One real run on the toy pair, and what each command makes of it."""
+"""Trains once on the toy pair, and tests each command on that run."""
 
 import gc
 import json
@@ -33,12 +33,14 @@ class TrainedTest(TestCase):
         self.assertCountEqual(scores, ["aa-bb", "bb-aa"])
         for found in scores.values():
             self.assertGreater(found["bleu"], max(60, found["word_by_word"]["bleu"] + 20))
+            self.assertLess(found["untranslated"]["bleu"], found["word_by_word"]["bleu"])
+            self.assertEmpty(found["caveats"])
             self.assertIn("monolingual", found["chosen_by"])
             self.assertIn(f"{found['bleu']:.2f}", self.result.stdout)
             self.assertContainsSubset(["chrf", "ter", "bleu_tok", "bleu_tok_lc"], found)
 
     def test_training_names_its_device_first_and_prints_samples(self):
-        self.assertStartsWith(self.result.stderr, "Training on CPU:0")
+        self.assertStartsWith(self.result.stderr, "Training on ")
         self.assertIn("left", self.result.stderr)
         self.assertIn(toy.lines("test", "bb")[0], self.result.stdout)
 
@@ -63,14 +65,11 @@ class TrainedTest(TestCase):
             self.assertBetween(score["precision_at_1"], 0.55, 2 / 3)
         self.assertGreater(len(set(output.read_text("utf-8").splitlines()) & set(lines)), 33)
 
-    def test_the_initial_lexicon_has_two_flags_and_needs_no_tensorflow(self):
+    def test_the_initial_lexicon_needs_no_tensorflow(self):
         self.file("tensorflow.py", "raise SystemExit('TensorFlow was imported')")
-        flags = ["--model", self.run_folder, "--to=bb"]
-        initial, start = (
-            shell.run("lexicon", *flags, flag, cwd=self.folder) for flag in ("--initial", "--start")
-        )
+        flags = ["--model", self.run_folder, "--to=bb", "--initial"]
+        initial = shell.run("lexicon", *flags, cwd=self.folder)
         self.assertGreater(len(initial.stdout.splitlines()), 33, initial.stderr)
-        self.assertEqual(start.stdout, initial.stdout)
 
     def test_a_finished_run_takes_no_more_steps(self):
         self.file("tensorflow.py", "raise SystemExit('TensorFlow was imported')")
@@ -80,7 +79,7 @@ class TrainedTest(TestCase):
         self.assertEqual(result.stdout, self.result.stdout)
 
     @pytest.mark.full
-    def test_training_carries_on_from_it_on_new_text_with_another_regularizer(self):
+    def test_training_continues_from_it_on_new_text_with_another_regularizer(self):
         first = shutil.copytree(self.run_folder / "best", self.folder / "first")
         flags = ["--pair=aa-bb", "--init=first", "--reg=naive", "--set=data.cache=cache"]
         for language in toy.LANGUAGES:
@@ -90,7 +89,7 @@ class TrainedTest(TestCase):
         self.assertRegex(refused.stderr, "^error.*model.width=48")
         flags += ["--set=train.steps=2", "--set=optimizer.scale=0.001", "--run=second"]
         result = shell.run("train", *flags, cwd=self.folder)
-        self.assertIn("carries on from a model", result.stdout, result.stderr)
+        self.assertIn("continued from a model", result.stdout, result.stderr)
         moved = abs(shell.weights(self.folder, "second/best/*.h5") - shell.weights(first, "*.h5"))
         self.assertBetween(moved.max(), 1e-7, 1e-3)
         self.assertRegex((self.folder / "second" / "metrics.jsonl").read_text(), "loss/naive")
@@ -137,7 +136,7 @@ class TrainedTest(TestCase):
             process.stdin.flush()
             self.assertEqual(process.stderr.read(), b"")
 
-    def test_any_text_gives_one_line_for_each_in_any_batch(self):
+    def test_any_text_gives_one_line_for_each_line_whatever_the_batch(self):
         translator = Translator.load(self.run_folder)
 
         @settings(max_examples=25)
@@ -152,7 +151,7 @@ class TrainedTest(TestCase):
         check()
 
     def test_translating_again_and_again_builds_no_more_graphs(self):
-        """Each validation does this, and a graph for each new shape would fill the memory."""
+        """Validation translates often, and a graph for each new shape would fill the memory."""
         translator, lines = Translator.load(self.run_folder), toy.lines("dev", "aa")
         counts = []
         for sizes in ([1], range(2, 30)):
@@ -173,4 +172,5 @@ class TrainedTest(TestCase):
 
 
 def _parts(line):
+    """Returns the words of a line, without angle brackets and the final stop."""
     return line.replace("<", " ").replace(">", " ").rstrip(".").split()

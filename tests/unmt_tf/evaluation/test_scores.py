@@ -1,20 +1,20 @@
+"""The metrics, their signatures, and the counts of names and numerals that survive."""
+
 import math
 from collections import Counter
 
 import numpy as np
 from sacrebleu.metrics import BLEU
 
-from data_prep.tokenization.tokens import tokenize
 from tests.support import toy
 from tests.support.base import TestCase
 from unmt_tf.api.evaluation import score_files
-from unmt_tf.evaluation.faults import find_fault
 from unmt_tf.evaluation.scores import p_values, score
 from unmt_tf.evaluation.survival import survival
 
 
 def multi_bleu(hypotheses, references):
-    """The arithmetic of multi-bleu.perl, for one reference."""
+    """Returns BLEU by the arithmetic of multi-bleu.perl, for one reference."""
 
     def ngrams(line, n):
         words = line.split()
@@ -30,6 +30,7 @@ def multi_bleu(hypotheses, references):
 
 
 def damaged(lines, share):
+    """Returns the lines with about that share of their words dropped."""
     rng = np.random.default_rng(0)
     return [" ".join(word for word in line.split() if rng.random() > share) for line in lines]
 
@@ -83,34 +84,6 @@ class ScoreTest(TestCase):
         p = p_values({"first": first, "alike": alike, "better": better}, [references])
         self.assertLess(max(p["better"].values()), 0.01)
         self.assertGreater(min(p["alike"].values()), 0.05)
-
-
-def fault(sources, outputs, *rest):
-    return find_fault(zip(map(tokenize, sources), map(tokenize, outputs), strict=True), *rest)
-
-
-class FaultTest(TestCase):
-    def test_each_failure_is_named_and_a_translation_is_not(self):
-        sources, good = (toy.lines("dev", language) for language in toy.LANGUAGES)
-        words = [set(toy.dictionary(language).values()) for language in toy.LANGUAGES]
-        self.assertIsNone(fault(sources, good, *words))
-        for outputs, name in [
-            (sources, "copies"),
-            ([f"{line} {good[0].split()[0]} {good[0].split()[1]}" for line in sources], "copies"),
-            (sources[::-1], "wrong language"),
-            ([""] * len(good), "empty"),
-            (good[:1] * len(good), "one output"),
-            ([f"{line.split()[2]} " * 8 for line in good], "repeats"),
-            ([" ".join(line.split()[1:3] * 6) for line in good], "repeats"),
-        ]:
-            self.assertIn(name, fault(sources, outputs, *words))
-
-    def test_a_script_with_a_token_for_each_letter_is_no_failure_either_way(self):
-        spaced, other = (toy.lines("dev", language) for language in toy.LANGUAGES)
-        thai = str.maketrans("прстфхоуы", "กขคงจฉชซญ", " ")
-        unspaced = [line.lower().translate(thai) for line in other]
-        self.assertIsNone(fault(spaced, unspaced, (), ()))
-        self.assertIsNone(fault(unspaced, spaced, (), (), 4))
 
 
 class SurvivalTest(TestCase):

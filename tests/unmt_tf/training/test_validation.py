@@ -1,10 +1,10 @@
-"""No way of shirking may raise the score that picks a model. The models here are stand-ins."""
+"""Validation of scripted models: what earns BLEU, and when a baseline is said to win."""
 
 import zlib
 from unittest import mock
 
 from data_prep.vocabulary.symbols import EOS
-from tests.support import toy
+from tests.support import close_pair, scripted, toy
 from tests.support.base import TestCase
 from unmt_tf.training.validation import validate
 from unmt_tf.translation.translator import Translator
@@ -14,9 +14,9 @@ def is_among_a_third(words):
     return zlib.crc32(repr(words).encode()) % 3 == 0
 
 
-class ShirkingTest(TestCase):
+class OwnWorkTest(TestCase):
     def validate(self, change=lambda source, output: output):
-        """Of a weak model, which confuses some words. `change` has the last word on its output."""
+        """Validates a weak model that confuses some words. `change` then rewrites its output."""
         data = toy.prepared(toy.config(recipe="random", text__vocabulary_size=200))
         pipeline = data.pipeline
         words = [list(toy.dictionary(language).values()) for language in toy.LANGUAGES]
@@ -65,6 +65,41 @@ class ShirkingTest(TestCase):
         sentences=lambda source, output: source if is_among_a_third(source) else output,
         words=lambda source, output: source[:3] + output[3:],
     )
-    def test_what_is_left_untranslated_does_not_come_back(self, change):
+    def test_what_is_left_untranslated_earns_no_round_trip_bleu(self, change):
         honest, copier = self.validate(), self.validate(change)
         self.assertLess(copier.score("round_trip"), 0.8 * honest.score("round_trip"))
+
+
+class BaselineTest(TestCase):
+    """Between close languages, a correct model copies most of its words."""
+
+    def validate(self, has_dev, rewrite=list, lines=None):
+        """Validates a model that translates correctly, and then lets `rewrite` change its words."""
+        data = close_pair.prepared(has_dev)
+        translator = Translator(data.pipeline, scripted.Rewrites(data.pipeline, rewrite))
+        return validate(translator, data, self.folder / "v", lines)
+
+    @TestCase.cases(with_a_dev_set=True, without=False)
+    def test_a_correct_model_is_never_said_to_lose_to_its_source(self, has_dev):
+        result = self.validate(has_dev)
+        self.assertEmpty(result.faults)
+        self.assertNotIn("untranslated", "".join(result.comparisons))
+        # It equals word-by-word translation, which only references can show.
+        self.assertLen(result.comparisons, 2 if has_dev else 0)
+
+    @TestCase.cases(
+        drops_words=lambda words: words[::2],
+        swaps_words=lambda words: [close_pair.SWAPPED.get(word, word) for word in words],
+    )
+    def test_a_model_that_loses_content_is_worse_than_both_baselines(self, rewrite):
+        for has_dev, verdict in (
+            (True, "is no better.*on the dev set"),
+            (False, "seems no better"),
+        ):
+            result = self.validate(has_dev, rewrite)
+            self.assertEmpty(result.faults)
+            self.assertLen(result.comparisons, 2)
+            for caveat in result.comparisons:
+                self.assertRegex(caveat, verdict)
+                self.assertRegex(caveat, "untranslated source.* or word-by-word")
+        self.assertEmpty(self.validate(False, rewrite, lines=20).comparisons)  # a spot check

@@ -1,3 +1,5 @@
+"""The `Translator` around a back end that needs no model."""
+
 from tests.support import shell, toy
 from tests.support.base import TestCase
 
