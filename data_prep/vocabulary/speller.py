@@ -51,7 +51,7 @@ class Speller:
             if count >= MIN_COUNT and _is_complete_word(word):
                 self._add(number, plain(word), count)
 
-    def stand_ins(self, token: str) -> list[int]:
+    def substitutes(self, token: str) -> list[int]:
         """Returns the indices of the known words to read in place of the token.
 
         The result is another spelling of the token, the two parts of a compound, or a word with

@@ -220,7 +220,7 @@ class WordCodec(Codec):
         """Returns the listed words that an unseen token's spelling suggests, if any."""
         if category(token) != UNKNOWN or (token[0].isupper() and not self._capitalises_nouns):
             return []
-        words = [self._all_words[number] for number in self._speller.stand_ins(token)]
+        words = [self._all_words[number] for number in self._speller.substitutes(token)]
         if not words or not token[0].isupper():
             return words
         # A capitalised token is a noun or a name, so only a noun may substitute for it.

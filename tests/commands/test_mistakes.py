@@ -48,7 +48,7 @@ class WithoutTensorFlowTest(TestCase):
         table_without_test=("reproduce --table 1 --mono de=three --mono en=four", "--test"),
         table_key=("reproduce --table 1 --set train.step=5", "train.steps"),
         no_year=("train --corpus wmt --pair ro-en --set data.years=[2017]", "no year of the ro"),
-        no_dictionary=("lexicon --to en --dictionary three", "three, line 1 has 5 words"),
+        no_dictionary=("lexicon --to en --dictionary absent", "absent does not exist"),
         overwrite_dictionary=("lexicon --dictionary three --output ./three", "is the dictionary"),
     )
     def test_a_mistake_gets_one_line_and_changes_nothing(self, case):

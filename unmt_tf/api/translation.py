@@ -94,7 +94,7 @@ def translate_file(
     if document is None:
         batches = micro_batches(text_passages(lines), length=length_of)
         return ([found.text for found in translate(batch)] for batch in batches)
-    written = document.written_with([found.pieces for found in translate(document.passages)])
+    written = document.written_with([found.spans for found in translate(document.passages)])
     return iter([written.removesuffix("\n").split("\n") if written else []])
 
 

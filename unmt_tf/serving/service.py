@@ -136,7 +136,7 @@ def _write_documents(
     texts, alignments, remaining = [], [], iter(translations)
     for document in documents:
         own = list(itertools.islice(remaining, len(document.passages)))
-        texts.append(document.written_with([translation.pieces for translation in own]))
+        texts.append(document.written_with([translation.spans for translation in own]))
         alignments.append([segment for translation in own for segment in translation.alignments])
     return texts, alignments
 

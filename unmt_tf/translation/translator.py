@@ -135,7 +135,7 @@ class Translator:
         """
         document = Document(text, format, to)
         translations = self._translate(document.passages, to, beam, glossary)
-        return document.written_with([found.pieces for found in translations])
+        return document.written_with([found.spans for found in translations])
 
     def _translate(
         self, passages: Sequence[Passage], to: str, beam: int | None, terms: Terms | None

@@ -24,7 +24,7 @@ def find_substitutes(language: ClosedVocabularyText) -> Ids:
     first = len(SPECIAL_FORMS)
     speller = Speller(forms[first : language.size], language.counts[first:].tolist())
     for word in progress(range(language.size, len(forms)), "Spelling rare words", "words"):
-        if found := speller.stand_ins(forms[word]):
+        if found := speller.substitutes(forms[word]):
             substitutes[word, -len(found) :] = [first + number for number in found]
     return substitutes
 

@@ -19,7 +19,7 @@ from unmt_tf.translation.markup.spans import (
     Span,
     has_letters,
     is_inline,
-    tag_piece,
+    tag_span,
 )
 
 _CHARACTER_REFERENCE = regex.compile(r"&#?\w{1,32};")
@@ -94,8 +94,8 @@ def markup_spans(token: HtmlToken, markup: str) -> list[Span]:
     if token.kind == "comment":
         return [Span(Kind.OPEN, markup, "!--", True), Span(Kind.CLOSE, "", "!--", True)]
     if token.is_code:
-        return [Span(Kind.SPAN if is_inline(token.name) else Kind.BREAK, markup, "", True)]
-    return [tag_piece(markup, token.name, is_markup=True)]
+        return [Span(Kind.PROTECTED if is_inline(token.name) else Kind.BREAK, markup, "", True)]
+    return [tag_span(markup, token.name, is_markup=True)]
 
 
 def first_token(source: str) -> HtmlToken:

@@ -96,9 +96,9 @@ def _token_spans(tokens: Sequence[Token]) -> Iterator[Span]:
             yield Span(Kind.BREAK, _source_of(token), is_markup=True)
         elif token.markup == "autolink":
             index = first + 3  # It has three tokens: the opening, the address and the closing.
-            yield Span(Kind.SPAN, _source_of(tokens[index - 1]), is_markup=True)
+            yield Span(Kind.PROTECTED, _source_of(tokens[index - 1]), is_markup=True)
         else:
-            kind = {1: Kind.OPEN, 0: Kind.SPAN, -1: Kind.CLOSE}[token.nesting]
+            kind = {1: Kind.OPEN, 0: Kind.PROTECTED, -1: Kind.CLOSE}[token.nesting]
             yield Span(kind, _source_of(token), f"markdown {token.tag}", is_markup=True)
 
 

@@ -57,7 +57,7 @@ class Translation(NamedTuple):
 
     text: str
     segments: list[Segment]
-    pieces: Passage = ()
+    spans: Passage = ()
     alignments: Sequence[SegmentAlignment] = ()
 
 

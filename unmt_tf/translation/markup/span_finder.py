@@ -11,7 +11,7 @@ import regex
 from data_prep.common.normalization import visible
 from data_prep.tokenization.tokens import ALPHANUMERIC
 from unmt_tf.translation.markup.glossary import Glossary
-from unmt_tf.translation.markup.spans import Kind, Passage, Span, tag_piece
+from unmt_tf.translation.markup.spans import Kind, Passage, Span, tag_span
 
 SYMBOL = r"[\p{S}\p{Pc}#%&*/@\\§¶†‡•‰′″]"
 _WORD = rf"(?:{ALPHANUMERIC}|_)"
@@ -140,13 +140,13 @@ def _span_for(match: regex.Match[str], hides_quotes: bool) -> Span:
     if group == "layout":
         return Span(Kind.BREAK, text)
     if group in ("protected", "symbol"):
-        return Span(Kind.SPAN, text)
+        return Span(Kind.PROTECTED, text)
     if group == "tag":
-        return tag_piece(text, match["tag_name"].lower(), is_markup=False)
+        return tag_span(text, match["tag_name"].lower(), is_markup=False)
     if group == "link":
         return Span(Kind.CLOSE if text[0] == "]" else Kind.OPEN, text, "link")
     if group == "emphasis":
-        return Span(_opens_or_closes(match) or Kind.SPAN, text, text)
+        return Span(_opens_or_closes(match) or Kind.PROTECTED, text, text)
     if group == "apostrophe" or not hides_quotes:
         return Span(Kind.TEXT, text)
     if group == "bracket":

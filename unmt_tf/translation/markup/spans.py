@@ -15,7 +15,7 @@ class Kind(enum.Enum):
     """How translation treats a span."""
 
     TEXT = enum.auto()  # prose to translate
-    SPAN = enum.auto()  # protected text, such as a URL, which acts as a word and never changes
+    PROTECTED = enum.auto()  # protected text, such as a URL, which acts as a word and never changes
     TERM = enum.auto()  # a glossary term, which acts as a word and has a fixed translation
     OPEN = enum.auto()  # an opening tag, quotation mark or bracket, which the model does not see
     CLOSE = enum.auto()  # its closing partner
@@ -130,7 +130,7 @@ def is_inline(name: str) -> bool:
     return name in _INLINE or name in INLINE_CODE or name in _LIKE_A_WORD
 
 
-def tag_piece(tag: str, name: str, is_markup: bool) -> Span:
+def tag_span(tag: str, name: str, is_markup: bool) -> Span:
     """Returns the span for an HTML tag, given its full text and its element's lower-case name.
 
     `is_markup` is True in a document, where an unknown element is a break. In plain text, an
@@ -139,7 +139,7 @@ def tag_piece(tag: str, name: str, is_markup: bool) -> Span:
     if name in _BLOCKS or (is_markup and not is_inline(name)):
         kind = Kind.BREAK
     elif name in _LIKE_A_WORD or tag.endswith("/>"):
-        kind = Kind.SPAN
+        kind = Kind.PROTECTED
     else:
         kind = Kind.CLOSE if tag.startswith("</") else Kind.OPEN
-    return Span(kind, tag, name, is_markup, Kind.BREAK if is_inline(name) else Kind.SPAN)
+    return Span(kind, tag, name, is_markup, Kind.BREAK if is_inline(name) else Kind.PROTECTED)

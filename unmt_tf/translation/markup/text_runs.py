@@ -50,7 +50,7 @@ class TextRun:
         self._leading_space = text[: len(text) - len(text.lstrip())]
         self._trailing_space = text[len(text.rstrip()) :]
         self._capital_first = not starts_in_lower_case(
-            span.name or span.text for span in content if span.kind is not Kind.SPAN
+            span.name or span.text for span in content if span.kind is not Kind.PROTECTED
         )
         self._protected: list[Span] = []
         self._pairs: list[MarkPair] = []
@@ -227,7 +227,7 @@ class TextRun:
         around = self._text.split(PROTECTED)
         number = 0
         for position, token in enumerate(tokens):
-            if token.strip(GLUE) == PROTECTED and self._protected[number].kind is Kind.SPAN:
+            if token.strip(GLUE) == PROTECTED and self._protected[number].kind is Kind.PROTECTED:
                 if position and around[number].endswith(" "):
                     tokens[position - 1] = tokens[position - 1].removesuffix(GLUE)
                 following = "".join(tokens[position + 1 : position + 2])
