@@ -1,1 +1,1 @@
-"""The Transformer, from its layers up to `transformer.py`, and its weights on disk."""
+"""The Transformer and its files on disk. Start at `transformer.py`, which joins the layers."""

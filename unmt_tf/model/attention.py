@@ -13,13 +13,13 @@ from unmt_tf.model.randomness import Randomness, dropout
 
 
 class KeysValues(NamedTuple):
-    """Each is [batch, heads, length, width / heads]."""
+    """The keys and values that attention reads, each [batch, heads, length, width / heads]."""
 
     keys: tf.Tensor
     values: tf.Tensor
 
     def write(self, position: tf.Tensor, new: "KeysValues") -> "KeysValues":
-        """A copy with the single position of `new` at `position`."""
+        """Returns a copy in which `position` holds `new`, whose length is 1."""
         here = (tf.range(shape_of(self.keys)[2]) == position)[:, None]
         return KeysValues(
             tf.where(here, new.keys, self.keys), tf.where(here, new.values, self.values)
@@ -27,7 +27,7 @@ class KeysValues(NamedTuple):
 
 
 class GrowingKeysValues(KeysValues):
-    """Holds only the positions so far, which is faster wherever shapes may change."""
+    """A cache that grows by one position at a time. It is faster, but XLA cannot compile it."""
 
     def write(self, position: tf.Tensor, new: KeysValues) -> KeysValues:
         return GrowingKeysValues(
@@ -36,6 +36,11 @@ class GrowingKeysValues(KeysValues):
 
 
 class Attention(keras.layers.Layer):
+    """Multi-head scaled dot-product attention (Vaswani et al. 2017).
+
+    With `language_specific_output`, each language has its own output matrix, as in MASS.
+    """
+
     def __init__(self, config: ModelConfig, language_specific_output: bool = False) -> None:
         super().__init__()
         width = config.width
@@ -50,6 +55,7 @@ class Attention(keras.layers.Layer):
         self.built = True
 
     def keys_values(self, x: tf.Tensor) -> KeysValues:
+        """Projects [batch, length, width] states to the keys and values that `call` attends to."""
         return KeysValues(self._split_heads(self.key(x)), self._split_heads(self.value(x)))
 
     def call(
@@ -60,9 +66,16 @@ class Attention(keras.layers.Layer):
         random: Randomness | None,
         languages: Sequence[int] = (),
     ) -> tf.Tensor:
-        """x: [batch, length, width]. `attention_mask` broadcasts to [batch, heads, length, keys].
+        """Returns the [batch, length, width] result of attending from `x` to `memory`.
 
-        Neighbouring rows of `x` may share a row of `memory`, as the beams of one source do.
+        Args:
+            x: [batch, length, width]. Adjacent rows may share one row of `memory`, as the
+                hypotheses of one source do in beam search.
+            memory: The result of `keys_values`.
+            attention_mask: True where attention is allowed. It broadcasts to [batch, heads, length,
+                keys].
+            random: The source of dropout, or None for no dropout.
+            languages: The language of each equal part of the batch, if the output matrix needs it.
         """
         by_memory_row = tf.reshape(x, [shape_of(memory.keys)[0], -1, x.shape[-1]])
         queries = self._split_heads(self.query(by_memory_row)) * self.head_width**-0.5
@@ -74,5 +87,6 @@ class Attention(keras.layers.Layer):
         return apply_by_language(self.merge, languages, Linear.__call__, context)
 
     def _split_heads(self, x: tf.Tensor) -> tf.Tensor:
+        """Reshapes [batch, length, width] to [batch, heads, length, width / heads]."""
         heads = tf.reshape(x, [*shape_of(x)[:2], self.heads, self.head_width])
         return tf.transpose(heads, [0, 2, 1, 3])

@@ -1,4 +1,4 @@
-"""Sentences of ids as one padded array."""
+"""How sentences are arranged in an array: padded with one in each row, or packed with several."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,7 +13,10 @@ Sentence = Ints | Sequence[int]
 
 
 def pad(sentences: Sequence[Sentence], length: int | None = None) -> Ints:
-    """[sentences, length] ids, each closed by EOS even if that cuts it. By default none is cut."""
+    """Returns the sentences as [sentences, length] ids, each followed by EOS and then PAD.
+
+    A longer sentence is cut so that its EOS fits. By default, `length` fits the longest one.
+    """
     if length is None:
         length = max(map(len, sentences)) + 1
     ids = np.full((len(sentences), length), PAD, np.int32)
@@ -25,11 +28,14 @@ def pad(sentences: Sequence[Sentence], length: int | None = None) -> Ints:
 
 
 class PackedLayout(NamedTuple):
-    """Each is [rows, length]."""
+    """Describes rows that each hold several sentences. Both arrays are [rows, length]."""
 
     sentences: tf.Tensor  # the number of each token's sentence; 0 for padding
-    positions: tf.Tensor  # within that sentence
+    positions: tf.Tensor  # each token's position within its sentence
 
     def attention_mask(self, keys: "PackedLayout") -> tf.Tensor:
-        """[rows, 1, length, length of `keys`]: true within a sentence, or a pair."""
+        """Returns a [rows, 1, length, length of `keys`] mask that is true within a sentence.
+
+        A source and its target have the same number, so this also serves cross-attention.
+        """
         return self.sentences[:, None, :, None] == keys.sentences[:, None, None, :]

@@ -1,4 +1,4 @@
-"""The embedding matrices of the encoder, the decoder and the output layer: one, or three."""
+"""The embeddings of the encoder, the decoder and the output layer, which may share one matrix."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,11 +14,16 @@ from unmt_tf.model.precision import product
 
 
 def look_up(matrix: keras.Variable, ids: tf.Tensor | None) -> tf.Tensor:
-    """The rows of those ids, or all."""
+    """Returns the rows of `matrix` for `ids`, or the whole matrix if `ids` is None."""
     return tf.convert_to_tensor(matrix) if ids is None else tf.gather(matrix, ids)
 
 
 class GatedEmbedding(keras.layers.Layer):
+    """Mixes pretrained embeddings with learned ones, and normalises their length, as RWTH does.
+
+    `model.gate` and `model.weight_norm` turn on each of the two.
+    """
+
     def __init__(self, config: ModelConfig, vocabulary_size: int) -> None:
         super().__init__()
         self.learned = add_embedding_matrix(self, config, vocabulary_size) if config.gate else None
@@ -27,7 +32,11 @@ class GatedEmbedding(keras.layers.Layer):
         self.built = True
 
     def call(self, vectors: tf.Tensor, ids: tf.Tensor | None) -> tf.Tensor:
-        """g ⊙ E_pre + (1 − g) ⊙ E_random with g = σ(b + W·[E_pre, E_random]); then s · v / ‖v‖."""
+        """Transforms the [..., width] pretrained `vectors` E_pre of `ids`, or of all ids if None.
+
+        The gate gives v = g ⊙ E_pre + (1 − g) ⊙ E_random, where g = σ(b + W·[E_pre, E_random]).
+        Weight normalisation then gives s · v / ‖v‖.
+        """
         if self.gate is not None:
             learned = look_up(self.learned, ids)
             g = tf.sigmoid(self.gate(tf.concat([vectors, learned], axis=-1)))
@@ -38,7 +47,7 @@ class GatedEmbedding(keras.layers.Layer):
 
 
 class OutputLayer(NamedTuple):
-    """The paper's `Voc`, cut down to one language's tokens.
+    """The paper's `Voc`, the decoder's output layer, restricted to the tokens of one language.
 
     Its columns are the shared symbols, each at its own id, and then that language's subwords.
     """
@@ -48,14 +57,20 @@ class OutputLayer(NamedTuple):
     allowed: tf.Tensor  # [columns]: 1 for what a decoder may write, else 0
 
     def logits(self, states: tf.Tensor) -> tf.Tensor:
-        """[n, width] to [n, columns]."""
+        """Returns [n, columns] logits for [n, width] states. Forbidden columns get about −1e9."""
         bias = self.bias - 1e9 * (1 - self.allowed)
         return product(states, tf.transpose(self.kernel)) + bias
 
 
 class Embeddings(keras.layers.Layer):
+    """Maps ids to vectors, and provides each language's output layer.
+
+    An id is an index into the vocabulary of both languages. A column is an index into one
+    language's `OutputLayer`.
+    """
+
     def __init__(self, config: ModelConfig, subword_ids: Sequence[range]) -> None:
-        """`subword_ids` holds the ids of each language. They overlap in a joint vocabulary."""
+        """Takes the range of each language's subword ids. They overlap in a joint vocabulary."""
         super().__init__()
         self.subword_ids = subword_ids
         size = max(ids.stop for ids in subword_ids)
@@ -74,9 +89,9 @@ class Embeddings(keras.layers.Layer):
         if config.gate or config.weight_norm:
             self.gates = [GatedEmbedding(config, size) for _ in range(2 if is_untied else 1)]
 
-        # Both languages get as many output columns, so that they can share a batch in search.
-        columns = FIRST_SUBWORD + max(map(len, subword_ids))
-        self._id_of_column = np.zeros((len(subword_ids), columns), np.int32)
+        # Both languages get the same number of columns, so that they can share a batch in search.
+        self.output_columns = FIRST_SUBWORD + max(map(len, subword_ids))
+        self._id_of_column = np.zeros((len(subword_ids), self.output_columns), np.int32)
         self._column_of_id = np.zeros((len(subword_ids), size), np.int32)
         for language in range(len(subword_ids)):
             ids = self.ids_of(language)
@@ -85,30 +100,32 @@ class Embeddings(keras.layers.Layer):
         self.built = True
 
     def ids_of(self, language: int) -> np.ndarray:
-        """The shared symbols, and then that language's subwords."""
+        """Returns the ids of the shared symbols, followed by those of that language's subwords."""
         return np.concatenate([np.arange(FIRST_SUBWORD), self.subword_ids[language]])
 
     def initialize(self, vectors: np.ndarray) -> None:
-        """From [ids, width] vectors. A row of zeros leaves that id as it is."""
+        """Copies [ids, width] `vectors` into all three matrices, except for rows of zeros."""
         has_vector = vectors.any(axis=1, keepdims=True)
         for matrix in (self.encoder_matrix, self.decoder_matrix, self.output_matrix):
             matrix.assign(np.where(has_vector, vectors, matrix.numpy()))
 
     def encoder_vectors(self, ids: tf.Tensor | None = None) -> tf.Tensor:
-        """[..., width] of those ids, or of all."""
+        """Returns the encoder's [..., width] embeddings of `ids`, or of the whole vocabulary."""
         vectors = look_up(self.encoder_matrix, ids)
         return self.gates[0](vectors, ids=ids) if self.gates else vectors
 
     def decoder_vectors(self, ids: tf.Tensor | None = None) -> tf.Tensor:
+        """Returns the decoder's [..., width] embeddings of `ids`, or of the whole vocabulary."""
         vectors = look_up(self.decoder_matrix, ids)
         return self.gates[-1](vectors, ids=ids) if self.gates else vectors
 
     def output_layer(self, language: int) -> OutputLayer:
+        """Returns the output layer for the language 0 or 1."""
         ids = self._id_of_column[language]
         subwords = self.subword_ids[language]
 
         def as_columns(by_id: tf.Tensor) -> tf.Tensor:
-            """By slices, since the gradient of a gather is a slow scatter."""
+            """Selects the columns by slicing, since the gradient of a gather is a slow scatter."""
             spare = tf.zeros([len(ids) - FIRST_SUBWORD - len(subwords), *by_id.shape[1:]])
             parts = [by_id[:FIRST_SUBWORD], by_id[subwords.start : subwords.stop], spare]
             return tf.concat(parts, axis=0)
@@ -119,14 +136,16 @@ class Embeddings(keras.layers.Layer):
         return OutputLayer(as_columns(kernel), as_columns(self.bias.value), allowed)
 
     def to_columns(self, ids: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
-        """Where the output layer has each id. The batch has an equal part for each language."""
+        """Maps ids to output columns. The batch has an equal part for each of `languages`."""
         return _map_by_language(self._column_of_id, ids, languages)
 
     def to_ids(self, columns: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
+        """Maps output columns to ids. The batch has an equal part for each of `languages`."""
         return _map_by_language(self._id_of_column, columns, languages)
 
 
 def _map_by_language(maps: np.ndarray, indices: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
+    """Looks up each equal part of `indices` in the row of `maps` for its language."""
     by_language = tf.reshape(indices, [len(languages), -1])
     mapped = tf.gather(maps[list(languages)], by_language, batch_dims=1)
     return tf.reshape(mapped, tf.shape(indices))

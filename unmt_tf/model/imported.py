@@ -1,4 +1,4 @@
-"""Puts public weights into a model. Whatever they lack, such as cross-attention, stays as it is."""
+"""Copies the weights of a public model, such as XLM or MASS, into a Transformer."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from unmt_tf.model.transformer import Transformer
 
 
 def _embedding_rows(checkpoint: Checkpoint, subwords: Sequence[str]) -> list[int]:
-    """The checkpoint's row for each of our ids."""
+    """Returns the row of the checkpoint's embedding matrix for each of our ids."""
     symbols = checkpoint.symbols
     rows = [symbols.pad, symbols.eos, symbols.mask, symbols.bos, symbols.bos]
     rows += [symbols.unknown] * PLACEHOLDERS
@@ -22,8 +22,13 @@ def _embedding_rows(checkpoint: Checkpoint, subwords: Sequence[str]) -> list[int
 
 
 def import_weights(model: Transformer, checkpoint: Checkpoint, subwords: Sequence[str]) -> None:
+    """Overwrites the weights of `model`, whose vocabulary is `subwords`, with the checkpoint's.
+
+    Weights that the checkpoint lacks, such as an encoder-only model's cross-attention, stay as they
+    are.
+    """
     embeddings, rows = model.embeddings, _embedding_rows(checkpoint, subwords)
-    # The placeholders would all be `<unk>`, so each keeps its random vector on top of that.
+    # All placeholders map to `<unk>`. Each adds its random initial vector, so that they differ.
     placeholders = slice(FIRST_PLACEHOLDER, FIRST_SUBWORD)
     offsets = np.zeros(embeddings.encoder_matrix.shape, np.float32)
     offsets[placeholders] = embeddings.encoder_matrix.numpy()[placeholders]
@@ -42,6 +47,8 @@ def import_weights(model: Transformer, checkpoint: Checkpoint, subwords: Sequenc
 
 
 def _fill_stack(stack: Encoder | Decoder, checkpoint: Checkpoint, prefix: str) -> None:
+    """Copies the checkpoint's "encoder" or "decoder", as `prefix` says, into `stack`."""
+
     def fill(layer: keras.Layer, name: str) -> None:
         weight, bias = checkpoint[f"{prefix}.{name}.weight"], checkpoint[f"{prefix}.{name}.bias"]
         layer.set_weights([weight.T, bias])

@@ -1,4 +1,4 @@
-"""What a stack adds to its token embeddings before the first block: positions and the language."""
+"""Adds position and language information to token embeddings, before the first block."""
 
 from collections.abc import Sequence
 
@@ -10,10 +10,12 @@ from unmt_tf.model.basic import add_embedding_matrix, layer_norm, shape_of, sinu
 from unmt_tf.model.language_specific import repeat_for_batch
 from unmt_tf.model.randomness import Randomness, dropout
 
-LEARNED_POSITIONS = 512  # Any later position shares the last.
+LEARNED_POSITIONS = 512  # All later positions use the last vector.
 
 
 class InputEmbedding(keras.layers.Layer):
+    """Scales token embeddings, adds positions and any language embedding, and applies dropout."""
+
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.width = config.width
@@ -35,7 +37,11 @@ class InputEmbedding(keras.layers.Layer):
         languages: Sequence[int],
         random: Randomness | None,
     ) -> tf.Tensor:
-        """`tokens` is [batch, length, width], and `positions` [length] or [batch, length]."""
+        """Returns the first block's input, in the shape of the [batch, length, width] `tokens`.
+
+        `positions` is [length] or [batch, length]. The batch has an equal part for each of
+        `languages`.
+        """
         x = tokens * self.scale
         if self.positions is None:
             x += sinusoids(positions, self.width)

@@ -1,7 +1,7 @@
-"""Layers of which each language has a copy of its own.
+"""Layers that have a separate copy for each language.
 
-Wherever the model takes `languages`, the batch is that many equal parts, one for each entry.
-With (0, 1), its first half is in the first language.
+Wherever the model takes `languages`, the batch consists of that many equal parts, and each entry is
+the language of one part. With (0, 1), the first half of the batch is in the first language.
 """
 
 import functools
@@ -17,6 +17,8 @@ from unmt_tf.model.randomness import Randomness
 
 
 class LanguageSpecific(keras.layers.Layer):
+    """Holds two copies of the layer that `make` builds, one for each language."""
+
     def __init__(self, make: Callable[[], keras.Layer]) -> None:
         super().__init__()
         self.copies = [make() for _ in range(2)]
@@ -24,17 +26,23 @@ class LanguageSpecific(keras.layers.Layer):
 
 
 def shared_or_specific(make: Callable[[], keras.Layer], is_specific: bool) -> keras.Layer:
+    """Builds one layer for both languages, or a copy for each if `is_specific`."""
     return LanguageSpecific(make) if is_specific else make()
 
 
 def copy_for(language: int, layer: keras.Layer) -> Any:
+    """Returns that language's copy of `layer`, or `layer` itself if it is shared."""
     return layer.copies[language] if isinstance(layer, LanguageSpecific) else layer
 
 
 def apply_by_language(
     layer: keras.Layer, languages: Sequence[int], function: Callable[..., Any], *inputs: Any
 ) -> Any:
-    """`function(layer, *inputs)`, with each part of the batch going through its language's copy."""
+    """Returns `function(layer, *inputs)`, using the right language's copy for each part.
+
+    The first axis of every input and output is the batch, which has an equal part for each of
+    `languages`.
+    """
     if not isinstance(layer, LanguageSpecific):
         return function(layer, *inputs)
     if len(languages) == 1:
@@ -49,6 +57,7 @@ def apply_by_language(
 
 
 def _select_parts(start: int, stop: int, parts: int, batch: tf.Tensor | Randomness | None) -> Any:
+    """Returns the parts from `start` up to `stop` of a batch that has `parts` equal ones."""
     if batch is None:
         return None
     if isinstance(batch, Randomness):
@@ -58,5 +67,5 @@ def _select_parts(start: int, stop: int, parts: int, batch: tf.Tensor | Randomne
 
 
 def repeat_for_batch(values: Sequence[int], batch_size: int | tf.Tensor) -> tf.Tensor:
-    """[batch], from a value for each of the batch's equal parts."""
+    """Expands one value for each equal part of a batch to a [batch] tensor."""
     return tf.reshape(tf.repeat(list(values), batch_size // len(values)), [batch_size])

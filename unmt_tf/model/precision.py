@@ -1,4 +1,8 @@
-"""The step's matrix products, in bfloat16 or float32. Weights, norms and losses stay in float32."""
+"""The training step's matrix products, in bfloat16 or float32.
+
+Weights, norms and losses always stay in float32. The gradient of a product is written out by hand,
+in the form that XLA computes fastest on a CPU.
+"""
 
 import contextlib
 import contextvars
@@ -9,13 +13,14 @@ import tensorflow as tf
 from tensorflow.compiler.tf2xla.python import xla
 
 _PRECISION: contextvars.ContextVar[str | None] = contextvars.ContextVar("precision", default=None)
-_WIDE = 256  # From this width on, a transposed copy pays in float32 too.
-_STRIP = 16  # columns: a cache line
+# From this width on, the faster product repays the cost of a transposed copy in float32 too.
+_WIDE = 256
+_STRIP = 16  # the number of float32 columns that fill a cache line
 
 
 @contextlib.contextmanager
 def precision(name: str) -> Iterator[None]:
-    """Sets the type of each `product` traced inside, which XLA must then compile."""
+    """Sets the type of every `product` that is traced in the block. XLA must compile those."""
     token = _PRECISION.set(name)
     try:
         yield
@@ -24,7 +29,7 @@ def precision(name: str) -> Iterator[None]:
 
 
 def product(x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
-    """[rows, inputs] times [inputs, outputs], as float32."""
+    """Returns the float32 product of [rows, inputs] `x` and an [inputs, outputs] `kernel`."""
     name = _PRECISION.get()
     if name is None or (name == "float32" and min(kernel.shape) < _WIDE):
         return tf.matmul(x, kernel)
@@ -41,7 +46,11 @@ def _product(x: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, Callable]:
 
 
 def _kernel_gradient(x: tf.Tensor, upstream: tf.Tensor) -> tf.Tensor:
-    """On a CPU, XLA's fast kernels take no transposed left side, so the narrower one is copied."""
+    """Returns xᵀ · upstream.
+
+    On a CPU, XLA's fast kernels accept no transposed left operand. So the narrower of the two
+    matrices is transposed into a copy first.
+    """
     if tf.config.get_visible_devices("GPU"):
         return tf.matmul(x, upstream, transpose_a=True)
     if x.shape[1] > upstream.shape[1]:
@@ -50,7 +59,7 @@ def _kernel_gradient(x: tf.Tensor, upstream: tf.Tensor) -> tf.Tensor:
 
 
 def _transposed_copy(x: tf.Tensor) -> tf.Tensor:
-    """By strips that fit the cache, which is three times as fast as in one pass."""
+    """Transposes `x` in strips that fit the CPU's cache, which is three times as fast."""
     rows, columns = x.shape
     strips = tf.reshape(x, [rows, -1, math.gcd(columns, _STRIP)])
     strips = _copy(tf.transpose(strips, [1, 0, 2]))
@@ -58,5 +67,5 @@ def _transposed_copy(x: tf.Tensor) -> tf.Tensor:
 
 
 def _copy(x: tf.Tensor) -> tf.Tensor:
-    """In row-major order. XLA would otherwise keep a transposition as a view."""
+    """Returns `x` stored in row-major order. XLA would otherwise keep a transpose as a view."""
     return tf.reshape(xla.optimization_barrier(tf.reshape(x, [-1]))[0], x.shape)

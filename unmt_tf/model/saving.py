@@ -1,4 +1,7 @@
-"""A model folder: all that translation needs, with no pickle and no path."""
+"""Saves and loads a model folder, which holds all that translation needs.
+
+The folder contains no pickle and no absolute path, so it is safe to load and can be moved.
+"""
 
 import dataclasses
 from pathlib import Path
@@ -22,16 +25,20 @@ from unmt_tf.storage.models import (
 
 
 class LoadedModel(NamedTuple):
+    """The contents of a model folder: the network, its text processing and its description."""
+
     model: Transformer
     pipeline: TextPipeline
     card: Card
 
 
 def new_model(config: ModelConfig, pipeline: TextPipeline) -> Transformer:
+    """Returns a Transformer with random weights, for the vocabulary of `pipeline`."""
     return Transformer(config, [codec.ids for codec in pipeline.codecs], pipeline.expansion)
 
 
 def save_model(folder: Path, model: Transformer, pipeline: TextPipeline, card: Card) -> None:
+    """Writes a model folder atomically. The card gets the checksums of the binary files."""
     with written_atomically(folder) as aside:
         aside.mkdir()
         pipeline.save(aside)
@@ -40,6 +47,7 @@ def save_model(folder: Path, model: Transformer, pipeline: TextPipeline, card: C
 
 
 def load_model(folder: Path) -> LoadedModel:
+    """Loads a model folder. Raises `UserError` if any of its files is damaged."""
     try:
         card = read_card(folder)
         require_undamaged(folder, card)

@@ -1,4 +1,4 @@
-"""The encoder and the decoder. Each serves both languages, but for any language-specific layers."""
+"""The encoder and the decoder. Both languages share them, except for language-specific layers."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -21,18 +21,22 @@ Cache = list[KeysValues]  # one entry for each decoder block
 
 
 class EncoderOutput(NamedTuple):
+    """The encoder's states for a batch of sources."""
+
     states: tf.Tensor  # [batch, length, width]
     mask: tf.Tensor  # [batch, length]: the states that a decoder may attend to
 
 
 class Memory(NamedTuple):
-    """An encoded source, as the decoder's cross-attention reads it."""
+    """An encoded source, projected to the keys and values that the decoder attends to."""
 
     blocks: Cache
     mask: tf.Tensor  # [batch, 1, 1 or target length, source length]
 
 
 class _Stack(keras.Model):
+    """The layers that the encoder and the decoder have in common."""
+
     def __init__(
         self, config: ModelConfig, embeddings: Embeddings, blocks: list[keras.Layer]
     ) -> None:
@@ -48,6 +52,8 @@ class _Stack(keras.Model):
 
 
 class Encoder(_Stack):
+    """The encoder. Its lowest `model.language_specific_layers` have a copy for each language."""
+
     def __init__(self, config: ModelConfig, embeddings: Embeddings) -> None:
         blocks = [
             shared_or_specific(
@@ -64,7 +70,10 @@ class Encoder(_Stack):
         random: Randomness | None = None,
         packed: PackedLayout | None = None,
     ) -> EncoderOutput:
-        """ids: [batch, length]. Dropout is off without `random`."""
+        """Encodes [batch, length] `ids`, which have an equal part for each of `languages`.
+
+        Dropout is off without `random`. `packed` describes rows that hold several sentences.
+        """
 
         def run_block(
             block: EncoderBlock, x: tf.Tensor, mask: tf.Tensor, random: Randomness | None
@@ -84,6 +93,8 @@ class Encoder(_Stack):
 
 
 class Decoder(_Stack):
+    """The decoder. Its highest `model.language_specific_layers` have a copy for each language."""
+
     def __init__(self, config: ModelConfig, embeddings: Embeddings) -> None:
         def make_block(is_specific: bool) -> keras.Layer:
             specific_output = config.language_specific_attention_output and not is_specific
@@ -98,7 +109,7 @@ class Decoder(_Stack):
         self._head_width = config.width // config.heads
 
     def project_memory(self, encoded: EncoderOutput, languages: Sequence[int]) -> Memory:
-        """The keys and values of every block's cross-attention. `languages` are the target's."""
+        """Computes every block's cross-attention keys and values, for the target `languages`."""
 
         def project(block: DecoderBlock, states: tf.Tensor) -> KeysValues:
             return block.cross_attention.keys_values(states)
@@ -109,7 +120,11 @@ class Decoder(_Stack):
         return Memory(keys_values, encoded.mask[:, None, None])
 
     def empty_cache(self, batch_size: tf.Tensor, length: int | tf.Tensor) -> Cache:
-        """Of a fixed size, as XLA needs, if `length` is a plain number. Otherwise it grows."""
+        """Returns a self-attention cache for decoding up to `length` positions.
+
+        If `length` is a Python integer, the cache has that fixed size, as XLA needs. If it is a
+        tensor, the cache starts empty and grows.
+        """
         if isinstance(length, int):
             zeros = tf.zeros([batch_size, self._heads, length, self._head_width])
             return [KeysValues(zeros, zeros) for _ in self.blocks]
@@ -127,10 +142,17 @@ class Decoder(_Stack):
         random: Randomness | None = None,
         packed: PackedLayout | None = None,
     ) -> tuple[tf.Tensor, Cache]:
-        """States for all positions without `cache`, or for one with it; and the new cache.
+        """Returns the [batch, length, width] states for `ids`, and the updated cache.
 
-        ids: [batch, length].
-        positions: [length], or [batch, length] for spans from within their sentences.
+        Args:
+            ids: [batch, length]: the whole input, or only the newest token if there is a `cache`.
+            positions: [length], or [batch, length] if the rows differ: each id's position in its
+                sentence.
+            memory: The result of `project_memory`.
+            languages: The target language of each equal part of the batch.
+            cache: The keys and values of the earlier positions, when decoding step by step.
+            random: The source of dropout, or None for no dropout.
+            packed: The layout of the rows, if each holds several sentences.
         """
         order = positions if cache else tf.range(tf.shape(ids)[1])  # for the causal mask
 

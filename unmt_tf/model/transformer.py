@@ -1,6 +1,7 @@
-"""One model for both directions.
+"""The Transformer that translates in both directions.
 
-Wherever a method takes `languages`, the batch is that many equal parts, one for each entry.
+Wherever a method takes `languages`, the batch consists of that many equal parts, and each entry is
+the language, 0 or 1, of one part.
 """
 
 import itertools
@@ -20,10 +21,18 @@ from unmt_tf.model.stacks import Decoder, Encoder, EncoderOutput
 
 
 class Transformer(keras.Model):
+    """An encoder and a decoder with their embeddings, shared between two languages."""
+
     def __init__(
         self, config: ModelConfig, subword_ids: Sequence[range], expansion: Sequence[int] = (1, 1)
     ) -> None:
-        """For each language: its ids, and about how many of them a source id becomes."""
+        """Builds the model with random weights.
+
+        Args:
+            subword_ids: The range of each language's subword ids.
+            expansion: For each target language, about how many of its ids one source id becomes. It
+                scales the limit on a translation's length.
+        """
         super().__init__()
         self._expansion = tuple(expansion)
         self._language_marker = config.language
@@ -36,30 +45,34 @@ class Transformer(keras.Model):
         self.built = True
 
     def block_matrices(self) -> list[keras.Variable]:
-        """Those of attention and of the feed-forward layers."""
+        """Returns the weight matrices of all attention and feed-forward layers."""
         blocks = [*self.encoder.blocks, *self.decoder.blocks]
         return [weight for block in blocks for weight in block.weights if weight.ndim == 2]
 
     def bos(self, batch_size: int | tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
-        """[batch]: the token that opens each sentence."""
+        """Returns the [batch] ids of the token that starts each sentence."""
         if self._language_marker == "embedding":
             return repeat_for_batch([EOS for _ in languages], batch_size)
         return repeat_for_batch([FIRST_BOS + language for language in languages], batch_size)
 
     def with_bos(self, ids: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
-        """[batch, 1 + length]. A row of padding stays one."""
+        """Prepends the start token to [batch, length] `ids`. A row of padding gets PAD instead."""
         bos = self.bos(shape_of(ids)[0], languages)[:, None]
         return tf.concat([tf.where(ids[:, :1] == PAD, PAD, bos), ids], axis=1)
 
     def marked(self, source: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
-        """As the encoder reads it."""
+        """Returns `source` as the encoder reads it: with a start token, if the model uses one."""
         is_plain = self._language_marker == "target_token"
         return source if is_plain else self.with_bos(source, languages)
 
     def encode(
         self, source: tf.Tensor, languages: Sequence[int], random: Randomness | None = None
     ) -> EncoderOutput:
-        """source: [batch, length] ids. Its states come last: that of a BOS may precede them."""
+        """Encodes [batch, length] source ids.
+
+        If the model adds a start token, its state comes first, and the output is one position
+        longer.
+        """
         return self.encoder(self.marked(source, languages), languages=languages, random=random)
 
     def call(
@@ -70,9 +83,10 @@ class Transformer(keras.Model):
         random: Randomness | None = None,
         positions: tf.Tensor | None = None,
     ) -> tf.Tensor:
-        """[batch, length, width]: by teacher forcing, the state that predicts each of `target`.
+        """Returns the [batch, length, width] decoder states that predict the ids of `target`.
 
-        With [batch, n] `positions`, the decoder reads and predicts only that span of each row.
+        The decoder reads the true previous tokens (teacher forcing). With [batch, n] `positions`,
+        it reads and predicts only those positions of each row, as in MASS.
         """
         previous = self.with_bos(target, languages)[:, :-1]
         if positions is None:
@@ -92,10 +106,17 @@ class Transformer(keras.Model):
         source_languages: Sequence[int],
         random: Randomness | None = None,
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """The encoder's and the decoder's states, for rows that each hold several pairs.
+        """Returns the encoder's and the decoder's states for rows that each hold several pairs.
 
-        `source` is `marked`, and `previous` is the decoder's input. The first half of the rows is
-        into the first language. `source_languages` may be empty unless `encoder_needs_language`.
+        Args:
+            source: [rows, source length]: the packed result of `marked`.
+            previous: [rows, length]: the decoder's packed input. The first half of the rows has its
+                targets in the first language.
+            packed_source: The layout of `source`.
+            packed_target: The layout of `previous`.
+            source_languages: The language of each equal part of `source`. It may be empty unless
+                `encoder_needs_language`.
+            random: The source of dropout, or None for no dropout.
         """
         languages = (0, 1)
         encoded = self.encoder(
@@ -110,26 +131,32 @@ class Transformer(keras.Model):
         return encoded.states, states
 
     def max_output_lengths(self, source: tf.Tensor, languages: Sequence[int]) -> tf.Tensor:
-        """[batch]: the most tokens of each translation into `languages`; 0 for a padding row."""
+        """Returns the [batch] limits on the tokens of each translation, or 0 for a padding row."""
         lengths = tf.reduce_sum(tf.cast(source != PAD, tf.int32), axis=1)
         expansion = [self._expansion[language] for language in languages]
         limits = max_output_length(lengths, repeat_for_batch(expansion, shape_of(source)[0]))
         return tf.where(lengths > 0, limits, 0)
 
     def copy_encoder_to_decoder(self) -> None:
-        """How XLM makes a translator of a masked language model. Cross-attention stays as it is."""
+        """Initialises the decoder from the encoder, as XLM does after masked language modelling.
+
+        Cross-attention has no counterpart in the encoder, and keeps its weights.
+        """
         encoder, decoder = self.encoder, self.decoder
         self.embeddings.decoder_matrix.assign(self.embeddings.encoder_matrix)
-        twins: list[tuple[keras.Layer, keras.Layer]] = [
+        copies: list[tuple[keras.Layer, keras.Layer]] = [
             (encoder.input_embedding, decoder.input_embedding),
             (encoder.norm, decoder.norm),
             *itertools.pairwise(self.embeddings.gates),
         ]
         for language in (0, 1):
             for blocks in zip(encoder.blocks, decoder.blocks, strict=True):
-                old, new = (copy_for(language, block) for block in blocks)
-                twins += [(old.attention, new.attention), (old.feed_forward, new.feed_forward)]
-                twins += [(old.norms[0], new.norms[0]), (old.norms[-1], new.norms[-1])]
-        for old, new in twins:
-            if old is not None:
-                new.set_weights(old.get_weights())
+                original, copy = (copy_for(language, block) for block in blocks)
+                copies += [
+                    (original.attention, copy.attention),
+                    (original.feed_forward, copy.feed_forward),
+                ]
+                copies += [(original.norms[0], copy.norms[0]), (original.norms[-1], copy.norms[-1])]
+        for original, copy in copies:
+            if original is not None:
+                copy.set_weights(original.get_weights())

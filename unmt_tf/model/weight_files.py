@@ -1,7 +1,7 @@
-"""Keras weights in a file.
+"""Reads and writes Keras weights as HDF5 files.
 
-Keras names each array after the attributes and classes that lead to it, so renaming one would
-break every stored model. A new name goes into `_STORED_NAMES` instead.
+Keras names each array after the attributes and classes that lead to it. Those names are part of the
+stored format, so a layer or an attribute can be renamed only by adding it to `_STORED_NAMES`.
 """
 
 import io
@@ -12,6 +12,7 @@ import h5py
 import keras
 import regex
 
+# The stored format's name for each attribute or class that has another name in the code.
 _STORED_NAMES = {
     "input_embedding": "entry",
     "gates": "readers",
@@ -23,12 +24,17 @@ _MODEL_IN_CHECKPOINT = "layers/transformer"
 
 
 class _InMemory(io.BytesIO):
+    """A buffer that Keras accepts in place of a weights file."""
+
     def __str__(self) -> str:
         return "memory.weights.h5"  # Keras checks the name.
 
 
 def write_weights(model: keras.Model, path: Path) -> None:
-    """Through memory: on a full disk, HDF5 prints a traceback for each array that it drops."""
+    """Writes all the weights of `model` to `path`.
+
+    The file is built in memory first, since on a full disk HDF5 prints a traceback for each array.
+    """
     buffer = _InMemory()
     model.save_weights(buffer)
     _rename_groups(buffer, _STORED_NAMES)
@@ -36,13 +42,17 @@ def write_weights(model: keras.Model, path: Path) -> None:
 
 
 def read_weights(model: keras.Model, path: Path) -> None:
+    """Loads the weights at `path` into `model`, which must have the same structure."""
     buffer = _InMemory(path.read_bytes())
     _rename_groups(buffer, _NAMES_IN_CODE)
     model.load_weights(buffer)
 
 
 def _rename_groups(buffer: io.BytesIO, names: Mapping[str, str]) -> None:
-    """Only those of the Transformer, since a user's regularizer may have any name."""
+    """Renames the HDF5 groups in `buffer` by `names`.
+
+    Only the Transformer's groups are renamed, since a user's regularizer may use any name.
+    """
 
     def rename_within(group: h5py.Group) -> None:
         for name, child in list(group.items()):

@@ -1,4 +1,4 @@
-"""Auto-encoder regularization."""
+"""The auto-encoder regularizer of Ai & Fang (Eq. 7 and 8)."""
 
 import tensorflow as tf
 
@@ -7,11 +7,14 @@ from unmt_tf.model.basic import FeedForward, Linear, sinusoids
 from unmt_tf.model.randomness import dropout
 from unmt_tf.regularizers.base import Loss, Pair, Regularizer, Side, cosine
 
-DROPOUT = 0.1
+DROPOUT = 0.1  # the noise on the auto-encoder's input
 
 
 class AutoEncoder(Regularizer):
-    """One denoising auto-encoder of three layers, for both languages."""
+    """Pulls the two sentences of a pair together in the bottleneck of an auto-encoder.
+
+    Both languages share one denoising auto-encoder of three layers.
+    """
 
     def __init__(self, config: RegularizerConfig, vocabulary_size: int, width: int) -> None:
         super().__init__()
@@ -22,14 +25,20 @@ class AutoEncoder(Regularizer):
         self.built = True
 
     def sentence(self, side: Side) -> tf.Tensor:
-        """Eq. 7: the mean of FFN(x_i + P_i), with x scaled as the encoder scales it."""
+        """Returns Eq. 7's [batch, width] sentence vectors: the mean of FFN(x_i + P_i).
+
+        The embeddings x are scaled by √width, as in the encoder, and P are the position encodings.
+        """
         positions = sinusoids(tf.range(side.ids.shape[1]), self.width)
         words = self.feed_forward(side.embeddings * self.width**0.5 + positions)
         mask = side.mask[..., None]
         return tf.reduce_sum(words * mask, axis=1) / tf.maximum(tf.reduce_sum(mask, axis=1), 1)
 
     def call(self, pair: Pair) -> dict[str, Loss]:
-        """Eq. 8, and the reconstruction without which a constant bottleneck would be best."""
+        """Returns Eq. 8, 1 − the cosine of the two bottlenecks, and a reconstruction loss.
+
+        Without the second loss, a constant bottleneck would minimise Eq. 8.
+        """
         clean = [self.sentence(pair.synthetic), self.sentence(pair.real)]
         bottlenecks = [self.encode(dropout(vector, DROPOUT, pair.random)) for vector in clean]
         errors = tf.square(self.decode(tf.stack(bottlenecks)) - tf.stop_gradient(tf.stack(clean)))

@@ -1,1 +1,1 @@
-"""Greedy and beam search over a Transformer's outputs."""
+"""Greedy search and beam search. `generation.py` runs them with a Transformer."""

@@ -1,37 +1,45 @@
 """Beam search with a length penalty."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from data_prep.vocabulary.symbols import EOS, PAD
 from unmt_tf.search.decoding_loop import decode
-from unmt_tf.search.greedy import NextToken
+from unmt_tf.search.greedy import NextToken, Tensors
 
-_IMPOSSIBLE = -1e30
-_GROUP = 32  # columns
-_LOOK_AHEAD = 2  # tokens
+_IMPOSSIBLE = -1e30  # the log-probability of a hypothesis that must not be chosen
+_GROUP = 32  # columns in a group of `_top_k`; larger groups are fewer, but give more candidates
+# A search stops once no hypothesis would win with this many more tokens at no cost. A higher value
+# finds more of the long winners, and decodes for longer.
+_LOOK_AHEAD = 2
 
 
 class _Beams(NamedTuple):
+    """The state of the search between two decoding steps."""
+
     position: tf.Tensor
-    last: tf.Tensor  # [batch, beam]
+    last: tf.Tensor  # [batch, beam]: the newest token of each hypothesis
     tokens: tf.Tensor  # [batch, beam, length]
     log_probability: tf.Tensor  # [batch, beam]
-    state: Any  # batch · beam on the first axis
+    state: Tensors  # the state of `next_token`, with batch · beam rows
     output: tf.Tensor  # [batch, length]: the best finished hypothesis
-    best_score: tf.Tensor  # [batch]
-    is_live: tf.Tensor  # [batch]
-    limits: tf.Tensor  # [batch]
-    context: tuple[Any, ...]
+    best_score: tf.Tensor  # [batch]: the score of `output`
+    is_live: tf.Tensor  # [batch]: whether the sentence is still being searched
+    limits: tf.Tensor  # [batch]: the most tokens that each output may have
+    context: tuple[Tensors, ...]
 
 
 def _top_k(scores: tf.Tensor, k: int) -> tuple[tf.Tensor, tf.Tensor]:
-    """As `tf.math.top_k`, which is slow on a CPU. The k best lie in the k best groups."""
+    """Returns each row's `k` highest scores and their columns, faster than `tf.math.top_k`.
+
+    The columns are divided into groups. The k best columns must be in the k groups with the highest
+    maxima, so only those groups are sorted.
+    """
     groups = scores.shape[1] // _GROUP
     if groups <= k:
         return tuple(tf.math.top_k(scores, k))
-    grouped = groups * _GROUP  # The columns beyond are always candidates.
+    grouped = groups * _GROUP  # The columns after the last full group are always candidates.
     highest = tf.reduce_max(tf.reshape(scores[:, :grouped], [-1, groups, _GROUP]), axis=2)
     best_groups = tf.math.top_k(highest, k).indices
     members = tf.reshape(_GROUP * best_groups[:, :, None] + tf.range(_GROUP), [-1, k * _GROUP])
@@ -44,9 +52,11 @@ def _top_k(scores: tf.Tensor, k: int) -> tuple[tf.Tensor, tf.Tensor]:
 def _best_extensions(
     so_far: tf.Tensor, step: tf.Tensor, must_end: tf.Tensor, beam: int
 ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """[batch, beam] each: the log-probability, the parent and the token of the best extensions.
+    """Returns the log-probability, the parent and the token of the best extended hypotheses.
 
-    `so_far` is [batch, beam], and `step` [batch · beam, vocabulary].
+    Each result is [batch, beam]. `so_far` holds the hypotheses' [batch, beam] log-probabilities,
+    and `step` those of the next token, as [batch · beam, vocabulary]. Where the [batch] `must_end`
+    is true, the only extension is EOS.
     """
     k = min(beam, step.shape[1])
     best, tokens = _top_k(step, k)
@@ -60,19 +70,20 @@ def _best_extensions(
 
 def beam_search(
     next_token: NextToken,
-    state: Any,
+    state: Tensors,
     bos: tf.Tensor,
     limits: tf.Tensor,
     length: int | tf.Tensor,
     beam: int,
     length_penalty: float,
-    context: tuple[Any, ...] = (),
+    context: tuple[Tensors, ...] = (),
     shrinks: bool = False,
 ) -> tf.Tensor:
-    """As `greedy_search`, for the best log-probability / length ** `length_penalty`.
+    """Returns the [batch, length] tokens with the best log-probability / length ** penalty.
 
-    `state` and `next_token` have `beam` neighbouring rows for each row of `bos`. By a heuristic,
-    a row stops when no unfinished hypothesis would win even with two more tokens at no cost.
+    The arguments are those of `greedy_search`, except that `state` and the input of `next_token`
+    have `beam` adjacent rows for each row of `bos`. The search of a sentence stops early when no
+    unfinished hypothesis would win, even with two more tokens at no cost.
     """
 
     def extend(old: _Beams) -> _Beams:
@@ -88,6 +99,7 @@ def beam_search(
         parent_row = tf.reshape(parent + beam * tf.range(batch_size)[:, None], [-1])
         state = tf.nest.map_structure(lambda array: tf.gather(array, parent_row), state)
 
+        # Keep the best hypothesis that has just ended, if it beats the best so far.
         count = tf.cast(old.position + 1, tf.float32)
         finished = tf.where(token == EOS, total / count**length_penalty, _IMPOSSIBLE)
         score = tf.reduce_max(finished, axis=1)
@@ -96,6 +108,7 @@ def beam_search(
         best = tf.where(better[:, None], winner, old.output)
         best_score = tf.where(better, score, old.best_score)
 
+        # Take the ended hypotheses out of the beam, and see whether another could still win.
         total = tf.where(token == EOS, _IMPOSSIBLE, total)
         optimistic_score = tf.reduce_max(total, axis=1) / (count + _LOOK_AHEAD) ** length_penalty
         is_live = old.is_live & (optimistic_score > best_score) & ~must_end

@@ -1,4 +1,4 @@
-"""Decoding with a Transformer: the one path of back-translation, `translate` and the SavedModel."""
+"""Decodes with a Transformer. Back-translation, `translate` and the SavedModel all use this."""
 
 from collections.abc import Sequence
 
@@ -23,11 +23,14 @@ def generate(
     length: int | None = None,
     is_wanted: tf.Tensor | None = None,
 ) -> tf.Tensor:
-    """[batch, length] ids of translations, closed by EOS, with dropout off.
+    """Translates `source`, with dropout off. Returns [batch, length] ids that end with EOS.
 
-    source: [batch, source length] ids, in an equal part for each of `directions`.
-    length: a fixed one, as XLA needs. By default, that which the longest source allows.
-    is_wanted: [batch]. The other rows come out as padding, and cost no decoding step.
+    Args:
+        source: [batch, source length] ids, with an equal part for each of `directions`.
+        search: The beam size and the length penalty.
+        length: A fixed output length, which XLA needs. By default it is the limit for the longest
+            source.
+        is_wanted: [batch] booleans. The other rows come out as padding, and add no decoding steps.
     """
     source_languages = [direction.source for direction in directions]
     languages = [direction.target for direction in directions]
@@ -44,7 +47,7 @@ def generate(
     step = cached_step(model, languages)
     cache = model.decoder.empty_cache(batch_size * search.beam, length)
     bos = model.bos(batch_size, languages)
-    # Several directions must keep their equal parts of the batch.
+    # Finished rows can be dropped only if the batch size is dynamic and it has no equal parts.
     shrinks = source.shape[0] is None and len(directions) == 1
     if search.beam == 1:
         columns = greedy_search(step, cache, bos, limits, length, (memory,), shrinks)
@@ -55,7 +58,10 @@ def generate(
 
 
 def cached_step(model: Transformer, languages: Sequence[int]) -> NextToken:
-    """One decoding step into `languages`. Its tokens are columns of the output layer."""
+    """Returns a function that decodes one more token into `languages`, using the cache.
+
+    The tokens that it takes and scores are columns of the output layer, not ids.
+    """
     output_layers = [model.embeddings.output_layer(language) for language in languages]
 
     def step(

@@ -1,29 +1,35 @@
-"""Greedy search."""
+"""Greedy search, which takes the most probable token at each step."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import tensorflow as tf
 
 from data_prep.vocabulary.symbols import EOS, PAD
 from unmt_tf.search.decoding_loop import decode
 
+Tensors: TypeAlias = Any  # any nested structure of tensors that `tf.nest` accepts
 # (last tokens [batch], position, state, *context) -> (logits [batch, vocabulary], state)
-NextToken = Callable[..., tuple[tf.Tensor, Any]]
+NextToken = Callable[..., tuple[tf.Tensor, Tensors]]
 
 
 class _Search(NamedTuple):
+    """The state of the search between two decoding steps."""
+
     position: tf.Tensor
-    last: tf.Tensor  # [batch]
-    is_live: tf.Tensor  # [batch]
+    last: tf.Tensor  # [batch]: the newest token
+    is_live: tf.Tensor  # [batch]: whether the sentence has not ended yet
     output: tf.Tensor  # [batch, length]
-    limits: tf.Tensor  # [batch]
-    state: Any
-    context: tuple[Any, ...]
+    limits: tf.Tensor  # [batch]: the most tokens that each output may have
+    state: Tensors
+    context: tuple[Tensors, ...]
 
 
 def _argmax(logits: tf.Tensor) -> tf.Tensor:
-    """Two plain reductions, which XLA vectorises on a CPU; it does not vectorise `tf.argmax`."""
+    """Returns the first best column of each row of `logits`.
+
+    It uses two plain reductions, which XLA vectorises on a CPU. It does not vectorise `tf.argmax`.
+    """
     size = logits.shape[1]
     is_best = logits == tf.reduce_max(logits, axis=1, keepdims=True)
     negated_columns = tf.where(is_best, -tf.range(size, dtype=tf.float32), 1.0 - size)
@@ -32,17 +38,23 @@ def _argmax(logits: tf.Tensor) -> tf.Tensor:
 
 def greedy_search(
     next_token: NextToken,
-    state: Any,
+    state: Tensors,
     bos: tf.Tensor,
     limits: tf.Tensor,
     length: int | tf.Tensor,
-    context: tuple[Any, ...] = (),
+    context: tuple[Tensors, ...] = (),
     shrinks: bool = False,
 ) -> tf.Tensor:
-    """[batch, length] tokens. A row has at most its limit of them, EOS included, and then PAD.
+    """Returns [batch, length] tokens. Each row ends with EOS and is then padded.
 
-    `context` has any further arguments of `next_token`, with a row for each sentence. If the
-    search `shrinks`, it drops finished rows from them and from `state`.
+    Args:
+        next_token: Scores the next token, given the last one.
+        state: The first state of `next_token`, such as an empty cache.
+        bos: [batch]: the token that starts each sentence.
+        limits: [batch]: the most tokens of each row, with its EOS. A limit of 0 gives only padding.
+        length: The width of the result, which no limit may exceed.
+        context: Further arguments of `next_token`, with a row for each sentence.
+        shrinks: Whether finished rows are dropped from `state` and `context` during the search.
     """
 
     def extend(old: _Search) -> _Search:
