@@ -32,7 +32,7 @@ class WorkersTest(TestCase):
         return [self.start("two", TF_CONFIG=json.dumps(task)) for task in tasks]
 
     @pytest.mark.slow
-    def test_after_one_is_killed_both_carry_on_to_the_weights_of_one_process(self):
+    def test_after_one_is_killed_both_resume_and_reach_the_weights_of_one_process(self):
         chief, second = self.start_workers()
         shell.wait_for(self.folder, "two/checkpoints/step-*020", chief)
         second.kill()
@@ -44,7 +44,7 @@ class WorkersTest(TestCase):
         )
         alone.communicate(timeout=600)
         self.assertEqual([process.returncode for process in (*workers, alone)], [0, 0, 0], messages)
-        self.assertRegex(messages, "(?s)MultiWorkerMirroredStrategy.*Resuming after step [2-5]0")
+        self.assertRegex(messages, "(?s)as worker 0.*Resuming after step [2-5]0")
         self.assertAllClose(
             *(shell.weights(self.folder / run) for run in ("one", "two")), atol=1e-3
         )
@@ -57,6 +57,6 @@ class WorkersTest(TestCase):
         for processes in (self.start_workers(), [self.start("one")]):
             messages = [process.communicate(timeout=600)[1] for process in processes]
             self.assertEqual({process.returncode for process in processes}, {0}, messages)
-            self.assertEqual(messages[0].count("Retranslating"), 3)
+            self.assertEqual(messages[0].count("Back-translating for the epoch"), 3)
         runs = self.folder / "one", self.folder / "two"
         self.assertAllClose(*map(shell.weights, runs), atol=1e-3)

@@ -1,4 +1,4 @@
-"""Starting TensorFlow. It takes seconds, so commands check all that they were given first."""
+"""Starts TensorFlow. That takes seconds, so commands check their arguments first."""
 
 import contextlib
 import logging
@@ -7,14 +7,16 @@ import re
 import sys
 from collections.abc import Iterator
 
+from data_prep.common.cores import usable_cores
 from unmt_tf.model.compile_cache import enable_compile_cache
 
-_NEWEST_GPUS = 9  # The compute capability up to which TensorFlow 2.22's wheel has kernels.
+_NEWEST_GPUS = 9  # the compute capability up to which TensorFlow 2.22's wheel has kernels
 log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
 def _without_stderr() -> Iterator[None]:
+    """Discards all that is written to the stderr descriptor, by native code too."""
     kept = os.dup(2)
     with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), 2)
@@ -26,12 +28,13 @@ def _without_stderr() -> Iterator[None]:
 
 
 def start_tensorflow() -> None:
-    """Imports TensorFlow without its start-up log. TF_CPP_MIN_LOG_LEVEL=0 brings that back."""
-    # A pool keeps a step's buffers. With plain malloc, every step faults all their pages in again.
+    """Configures and imports TensorFlow. Its own log is hidden unless TF_CPP_MIN_LOG_LEVEL=0."""
+    # A memory pool reuses a step's buffers. With plain malloc, each step would fault them in again.
     os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
-    os.environ.setdefault("TF_CPU_BFC_MEM_LIMIT_IN_MB", str(2**24))  # or it would stop at 64 GB
+    os.environ.setdefault("TF_CPU_BFC_MEM_LIMIT_IN_MB", str(2**24))  # The default is 64 GB.
     # Otherwise the first process takes a GPU's whole memory, and no command can run beside it.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    _limit_threads_to_quota()
     enable_compile_cache()
     if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3":
         with _without_stderr():  # Some lines come before TensorFlow reads that variable.
@@ -45,11 +48,21 @@ def start_tensorflow() -> None:
     _warn_of_new_gpus()
 
 
+def _limit_threads_to_quota() -> None:
+    """Keeps TensorFlow from starting a thread for each of the host's cores in a small container.
+
+    TensorFlow respects the CPU affinity, but not a cgroup's CPU quota.
+    """
+    cores = usable_cores()
+    if hasattr(os, "sched_getaffinity") and cores < len(os.sched_getaffinity(0)):
+        os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(cores))
+
+
 def _warn_of_new_gpus() -> None:
-    """In place of TensorFlow's own warning, which is lost with the rest of its log."""
+    """Warns of a GPU that is too new for this TensorFlow, whose own warning is hidden."""
     import tensorflow as tf
 
-    built = tf.sysconfig.get_build_info().get("cuda_compute_capabilities", [])  # if it says
+    built = tf.sysconfig.get_build_info().get("cuda_compute_capabilities", [])
     newest = max((int(re.sub(r"\D", "", name)) // 10 for name in built), default=_NEWEST_GPUS)
     for gpu in tf.config.get_visible_devices("GPU"):
         details = tf.config.experimental.get_device_details(gpu)
@@ -63,7 +76,10 @@ def _warn_of_new_gpus() -> None:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """A GPU that is full from the start gives other errors than one that fills up."""
+    """Returns whether `error` means that main memory or a GPU's memory ran out.
+
+    A GPU that is full from the start raises other errors than one that fills up later.
+    """
     if isinstance(error, MemoryError):
         return True
     if (tf := sys.modules.get("tensorflow")) is None:

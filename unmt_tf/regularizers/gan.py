@@ -1,4 +1,4 @@
-"""GAN regularization."""
+"""The GAN regularizer of Ai & Fang (Eq. 12)."""
 
 import keras
 import tensorflow as tf
@@ -10,7 +10,10 @@ from unmt_tf.regularizers.base import Loss, Pair
 
 
 class Gan(WordWise):
-    """One generator W and one discriminator D for each direction."""
+    """Trains a linear map W to make synthetic words look like the real words aligned with them.
+
+    Each direction has its own W, and its own discriminator D that tells Wx̃ from y.
+    """
 
     def __init__(self, config: RegularizerConfig, vocabulary_size: int, width: int) -> None:
         super().__init__(config, vocabulary_size)
@@ -23,10 +26,13 @@ class Gan(WordWise):
         return [variable for d in self.discriminators for variable in d.trainable_variables]
 
     def call(self, pair: Pair) -> dict[str, Loss]:
-        """Eq. 12, on logits l: −log D = softplus(−l) and −log(1 − D) = softplus(l)."""
+        """Returns L_D and L_G of Eq. 12.
+
+        D outputs a logit l, so −log D = softplus(−l) and −log(1 − D) = softplus(l).
+        """
         x, y, mask = self.aligned_embeddings(pair)
-        generator = self.generators[pair.real_language]
-        discriminator = self.discriminators[pair.real_language]
+        generator = self.generators[pair.direction]
+        discriminator = self.discriminators[pair.direction]
         fake, real = discriminator(generator(x))[..., 0], discriminator(y)[..., 0]
         loss_d = tf.nn.softplus(fake) + tf.nn.softplus(-real)
         loss_g = tf.nn.softplus(-fake) + tf.nn.softplus(real)

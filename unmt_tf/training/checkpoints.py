@@ -1,4 +1,8 @@
-"""Checkpoints. Batches, noise and schedules follow from the step, so little else is kept."""
+"""Saves and restores checkpoints.
+
+Batches, noise and schedules are functions of the step number. So a checkpoint holds only the
+variables and a few counters, and a resumed run still continues exactly.
+"""
 
 import dataclasses
 import logging
@@ -19,13 +23,16 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Progress:
+    """The counters of a run, which are stored as JSON beside the variables."""
+
     step: int = 0
     best_score: float | None = None
-    skipped: int = 0  # updates with a gradient that was not finite
-    unlogged: list[dict[str, float]] = field(default_factory=list)  # figures of each step
-    recent_loss: float | None = None  # a moving average
-    lowest_loss: float | None = None  # of those averages
-    faults: list[str] = field(default_factory=list)  # of the last validation
+    skipped: int = 0  # the number of updates whose gradient was not finite
+    unlogged: list[dict[str, float]] = field(default_factory=list)  # each step since the last log
+    recent_loss: float | None = None  # a moving average of the training loss
+    lowest_loss: float | None = None  # the lowest that this average has been
+    faults: list[str] = field(default_factory=list)  # what the last validation found wrong
+    shards: int | None = None  # devices times `train.accumulation`; None if it was not recorded
 
 
 def _newest_first(folder: Path) -> list[Path]:
@@ -33,32 +40,37 @@ def _newest_first(folder: Path) -> list[Path]:
 
 
 def oldest_step(folder: Path) -> int:
-    """The furthest that a run can fall back."""
+    """Returns the step of the oldest checkpoint, the earliest that the run could resume from."""
     return min((int(path.name.removeprefix("step-")) for path in _newest_first(folder)), default=0)
 
 
 def save_checkpoint(folder: Path, state: State, progress: Progress, kept: int) -> None:
+    """Writes a checkpoint into `folder` atomically, and deletes all but the newest `kept`."""
     checkpoint = folder / f"step-{progress.step:010d}"
     with written_atomically(checkpoint) as aside:
         aside.mkdir()
         write_weights(state, aside / _WEIGHTS)
         content = dataclasses.asdict(progress) | {"sha256": sha256(aside / _WEIGHTS)}
         write_json(aside / _PROGRESS, content)
-    # A later step can only be a damaged checkpoint, and must not push out a whole one.
+    # A checkpoint of a later step must be damaged, so it does not count among those kept.
     earlier = [path for path in _newest_first(folder) if path <= checkpoint]
-    for old in [*earlier[kept:], *folder.glob(".*.step-*")]:  # A kill leaves the hidden ones.
+    half_written = folder.glob(".*.step-*")  # left by a process that was killed
+    for old in [*earlier[kept:], *half_written]:
         shutil.rmtree(old)
 
 
 def restore_checkpoint(folder: Path, state: State) -> Progress:
-    """Loads the newest whole checkpoint into `state`. With none, the run is at step 0."""
+    """Loads the newest intact checkpoint into `state`, and returns its counters.
+
+    If `folder` has no checkpoint, `state` is left as it is and the run is at step 0.
+    """
     for checkpoint in _newest_first(folder):
         try:
             content = read_json(checkpoint / _PROGRESS)
-            is_whole = content["sha256"] == sha256(checkpoint / _WEIGHTS)
+            is_intact = content["sha256"] == sha256(checkpoint / _WEIGHTS)
         except (OSError, UserError, KeyError, TypeError):
-            is_whole = False
-        if is_whole:
+            is_intact = False
+        if is_intact:
             read_weights(state, checkpoint / _WEIGHTS)
             return msgspec.convert(content, Progress)
         log.warning("%s is damaged: going back to the checkpoint before it", checkpoint)

@@ -1,9 +1,11 @@
-"""The processes of a run: one, or the several that TF_CONFIG lists. Only the chief writes."""
+"""The devices and processes that a run trains on.
+
+A run has one process, or the several workers that TF_CONFIG lists. One of them, the chief,
+validates and writes the run folder.
+"""
 
 import contextlib
-import json
 import logging
-import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -14,12 +16,22 @@ import tensorflow as tf
 from data_prep.common.errors import UserError
 from unmt_tf.model.processor import has_bfloat16
 from unmt_tf.model.startup import is_out_of_memory
+from unmt_tf.training.tf_config import Workers, read_workers
 
+_FIRST_GPUS_WITH_BFLOAT16 = 8  # compute capability
+# TensorFlow raises one of these when another worker has stopped.
+_LOST_WORKER_ERRORS = (
+    tf.errors.UnavailableError,
+    tf.errors.AbortedError,
+    tf.errors.CancelledError,
+    tf.errors.FailedPreconditionError,
+    tf.errors.DeadlineExceededError,
+)
 log = logging.getLogger(__name__)
 
 
 def local_devices() -> list[str]:
-    """All visible GPUs, or else the CPU. A GPU that TensorFlow cannot use gets a warning."""
+    """Returns the names of all visible GPUs, or else the CPU's. Warns of a GPU that is unusable."""
     gpus = tf.config.get_visible_devices("GPU")
     if not gpus and (shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()):
         log.warning(
@@ -32,45 +44,42 @@ def local_devices() -> list[str]:
 
 
 def choose_precision(asked: str) -> str:
-    """`auto` is bfloat16 on devices that have instructions for it."""
+    """Resolves `train.precision`: "auto" is bfloat16 if the devices have instructions for it."""
     if asked != "auto":
         return asked
     if gpus := tf.config.get_visible_devices("GPU"):
         details = map(tf.config.experimental.get_device_details, gpus)
-        is_fast = all(gpu.get("compute_capability", (0,))[0] >= 8 for gpu in details)
+        oldest = min(gpu.get("compute_capability", (0,))[0] for gpu in details)
+        is_fast = oldest >= _FIRST_GPUS_WITH_BFLOAT16
     else:
         is_fast = has_bfloat16()
     return "bfloat16" if is_fast else "float32"
 
 
-_LOST = (
-    tf.errors.UnavailableError,
-    tf.errors.AbortedError,
-    tf.errors.CancelledError,
-    tf.errors.FailedPreconditionError,
-    tf.errors.DeadlineExceededError,
-)
-
-
 class Cluster:
+    """This process's view of all the processes of a run.
+
+    Attributes:
+        strategy: The distribution strategy that spans all their devices.
+        workers: The number of processes.
+        rank: This process's number, from 0.
+        is_chief: Whether this is the process that writes the run folder.
+    """
+
     def __init__(self) -> None:
-        """Must precede every other use of TensorFlow. Says where training will run."""
-        resolver, self.workers, self.rank = _read_tf_config()
+        """Connects the workers and logs where training runs. Call it before any TensorFlow op."""
+        workers = read_workers()
+        self.workers, self.rank = max(1, len(workers.addresses)), workers.rank
         devices = local_devices()
-        place = f"Training on {', '.join(devices)}"
         if self.workers == 1:
-            log.info("%s under MirroredStrategy", place)
+            log.info("Training on %s", _describe_devices(devices))
             self.strategy, self.is_chief = tf.distribute.MirroredStrategy(devices), True
         else:
-            role = "{} {}".format(*_task(resolver))
-            waiting = f"waiting until all {self.workers} workers are up"
-            log.info("%s under MultiWorkerMirroredStrategy as %s; %s", place, role, waiting)
-            options = _communication(devices)
-            self.strategy = tf.distribute.MultiWorkerMirroredStrategy(resolver, options)
+            self.strategy = _connect_workers(workers, devices)
             self.is_chief = self.strategy.extended.should_checkpoint
 
     def gather(self, value: int) -> list[int]:
-        """The value of every process, once for each of its devices. It waits for them all."""
+        """Waits for all processes, and returns the `value` of each, once for each device."""
         if self.workers == 1:
             return [value]
         values = self.strategy.experimental_distribute_values_from_function(
@@ -79,17 +88,20 @@ class Cluster:
         return self.strategy.gather(values, axis=0).numpy().tolist()
 
     def wait(self) -> None:
+        """Returns once every process has reached this call."""
         self.gather(0)
 
     def require_same(self, value: int, what: str) -> None:
+        """Refuses to go on unless all processes pass the same `value`, which `what` describes."""
         if len(set(self.gather(value))) > 1:
             raise UserError(
-                f"the workers differ in their {what}: give all the same command, "
-                "with --run and data.cache on a file system that they share"
+                f"the workers differ in their {what}: start them all with the same command, "
+                "and put --run and data.cache on a file system that they share"
             )
 
     @contextlib.contextmanager
     def named_failures(self) -> Iterator[None]:
+        """Turns TensorFlow's errors for a full memory and for a lost worker into `UserError`s."""
         try:
             yield
         except (tf.errors.OpError, MemoryError) as error:
@@ -98,42 +110,38 @@ class Cluster:
                     "out of memory: raise train.accumulation, or lower "
                     "back_translation.batch_tokens, denoising.batch_tokens or model.width"
                 ) from error
-            if self.workers == 1 or not isinstance(error, _LOST):
+            if self.workers == 1 or not isinstance(error, _LOST_WORKER_ERRORS):
                 raise
             raise UserError(
                 "another worker has stopped: start them all again with the same command"
             ) from error
 
 
-def _communication(devices: list[str]) -> tf.distribute.experimental.CommunicationOptions:
-    """Unless asked for NCCL, TensorFlow sends gradients between machines through gRPC."""
+def _describe_devices(devices: list[str]) -> str:
+    if not devices[0].startswith("GPU"):
+        return "the CPU"
+    return "1 GPU" if len(devices) == 1 else f"{len(devices)} GPUs"
+
+
+def _connect_workers(workers: Workers, devices: list[str]) -> tf.distribute.Strategy:
+    """Starts this worker's server, and returns the strategy once all the others have started."""
+    # TensorFlow's server listens on 0.0.0.0, whichever host TF_CONFIG names, and has no setting
+    # for that.
+    log.warning(
+        "TensorFlow opens port %s on every network interface of this machine, and runs the code of "
+        "anyone who connects: use a firewall that admits only the other workers",
+        workers.addresses[workers.rank].rpartition(":")[2],
+    )
+    log.info(
+        "Training on %s as worker %d; waiting until all %d workers have started",
+        _describe_devices(devices),
+        workers.rank,
+        len(workers.addresses),
+    )
+    # Unless it is asked for NCCL, TensorFlow sends gradients between GPUs through the slower gRPC.
     kinds = tf.distribute.experimental.CommunicationImplementation
     kind = kinds.NCCL if devices[0].startswith("GPU") else kinds.AUTO
-    return tf.distribute.experimental.CommunicationOptions(implementation=kind)
-
-
-def _task(resolver: tf.distribute.cluster_resolver.ClusterResolver) -> tuple[str, int]:
-    return resolver.task_type, resolver.task_id
-
-
-def _read_tf_config() -> tuple[tf.distribute.cluster_resolver.ClusterResolver, int, int]:
-    """Also the number of processes, and this one's place among them."""
-    resolver = tf.distribute.cluster_resolver.TFConfigClusterResolver()
-    if not os.environ.get("TF_CONFIG"):
-        return resolver, 1, 0
-    try:
-        if not isinstance(json.loads(os.environ["TF_CONFIG"]), dict):
-            raise TypeError
-        jobs = resolver.cluster_spec().as_dict()
-        tasks = [(job, index) for job, addresses in jobs.items() for index in range(len(addresses))]
-        is_valid = not jobs or (jobs.keys() <= {"chief", "worker"} and _task(resolver) in tasks)
-    except (ValueError, TypeError, AttributeError):
-        is_valid = False
-    if not is_valid:
-        raise UserError(
-            'TF_CONFIG must read {"cluster": {"worker": ["HOST:PORT", ...]}, '
-            '"task": {"type": "worker", "index": N}}, with N counted from 0'
-        )
-    if not tasks:
-        return resolver, 1, 0
-    return resolver, len(tasks), sorted(tasks).index(_task(resolver))
+    return tf.distribute.MultiWorkerMirroredStrategy(
+        tf.distribute.cluster_resolver.TFConfigClusterResolver(),
+        tf.distribute.experimental.CommunicationOptions(implementation=kind),
+    )

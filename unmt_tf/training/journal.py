@@ -1,4 +1,4 @@
-"""A run's figures over time, in lines of JSON and for TensorBoard."""
+"""Writes a run's losses and scores over time, as lines of JSON and for TensorBoard."""
 
 import contextlib
 import itertools
@@ -15,9 +15,16 @@ from unmt_tf.storage.runs import METRICS, SPEED
 _SAMPLE_ROWS = ("source", "output", "reference")
 
 
+def _code_block(lines: list[str]) -> str:
+    labelled = zip(_SAMPLE_ROWS, lines, strict=False)  # There may be no reference.
+    return "\n".join(f"    {label:>9}  {line}" for label, line in labelled)
+
+
 class Journal:
+    """Appends to the metrics files and the TensorBoard log in a run folder."""
+
     def __init__(self, run: Path, step: int) -> None:
-        """Forgets what followed `step`, since a resumed run goes through it again."""
+        """Opens the files, and drops their records after `step`, which the run will repeat."""
         self._run = run
         for path in (run / METRICS, run / SPEED):
             path.touch()
@@ -31,6 +38,7 @@ class Journal:
             self._board = tf.summary.create_file_writer(str(self._folder))
 
     def write(self, step: int, figures: dict[str, float], name: str = METRICS) -> None:
+        """Appends one record of named values to the file `name`, and to TensorBoard."""
         with (self._run / name).open("a", encoding="utf-8") as file:
             file.write(json.dumps({"step": step, **figures}) + "\n")
         with self._named_failure(), self._board.as_default(step):
@@ -39,18 +47,19 @@ class Journal:
             self._board.flush()
 
     def write_samples(self, step: int, samples: dict[str, list[list[str]]]) -> None:
-        """As blocks of code, since TensorBoard reads text as Markdown."""
+        """Shows sample translations in TensorBoard.
+
+        `samples` holds, for each direction, groups of a source, its output and any reference. They
+        are indented as code, since TensorBoard reads text as Markdown.
+        """
         with self._named_failure(), self._board.as_default(step):
             for direction, groups in samples.items():
-                blocks = (
-                    "\n".join(map("    {:>9}  {}".format, _SAMPLE_ROWS, lines)) for lines in groups
-                )
-                tf.summary.text(f"samples/{direction}", "\n\n".join(blocks))
+                tf.summary.text(f"samples/{direction}", "\n\n".join(map(_code_block, groups)))
             self._board.flush()
 
     @contextlib.contextmanager
     def _named_failure(self) -> Iterator[None]:
-        """TensorFlow reports a full disk with the error that also means no memory."""
+        """Names a failed write, which TensorFlow's own error would report as a lack of memory."""
         try:
             yield
         except tf.errors.OpError as error:

@@ -1,4 +1,4 @@
-"""Puts a model, its objectives and the step together."""
+"""Builds the model, its objectives and the training step from a config."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,7 +21,13 @@ from unmt_tf.training.step import ByObjective, Report, Step
 
 
 class Learner:
-    """Steps count from 1."""
+    """A model with all that it needs to take training steps. It writes no checkpoints or logs.
+
+    Attributes:
+        state: The variables of the model, the objectives and the optimizers.
+        objectives: The terms of the loss, by name.
+        step: The compiled training step.
+    """
 
     def __init__(
         self,
@@ -31,6 +37,12 @@ class Learner:
         initial_model: Path | None = None,
         cache: SourceCache | None = None,
     ) -> None:
+        """Creates the variables on the devices of `strategy`, and initialises them.
+
+        Args:
+            initial_model: A model folder whose weights to start from.
+            cache: Where to store back-translations, if the config makes them ahead of the step.
+        """
         self._config = config
         keras.utils.set_random_seed(config.seed)
         with strategy.scope():
@@ -46,16 +58,18 @@ class Learner:
 
     @property
     def batch_shapes(self) -> list[BatchShape]:
-        """By bucket, of the main objective: the last that reads sentences."""
+        """Returns the batch shape of each length bucket, for the last objective that reads text."""
         batches = [objective.batches for objective in self.objectives.values() if objective.batches]
         return batches[-1].shapes
 
     def prepare(self, step: int) -> Iterator[None]:
-        """Must precede `learn`. It yields wherever a run may stop."""
+        """Does the slow work that must precede `learn`, and yields wherever the run may stop."""
         for objective in self.objectives.values():
             yield from objective.prepare(step)
 
     def learn(self, step: int) -> Report:
+        """Takes training step number `step`, counted from 1, and returns its losses."""
+
         def read(shard: Shard) -> ByObjective:
             return {
                 name: objective.read(step, shard) for name, objective in self.objectives.items()
@@ -70,6 +84,10 @@ class Learner:
 
 
 def _initialized_model(config: Config, data: Prepared, initial_model: Path | None) -> Transformer:
+    """Returns a new model, with weights from `initial_model`, a public model or word vectors.
+
+    If the config names none of these, the weights are random.
+    """
     model = new_model(config.model, data.pipeline)
     if initial_model:
         model.set_weights(load_model(initial_model).model.get_weights())

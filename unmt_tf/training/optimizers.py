@@ -1,6 +1,7 @@
-"""Adam for a step that reduces and clips its own gradients.
+"""Adam and Muon, for a step that sums and clips its own gradients.
 
-Keras optimizers clip before they sum over replicas, and would sum ours a second time.
+Keras's optimizers do not fit that step. They clip before they sum over devices, and they would sum
+the gradients a second time.
 """
 
 from collections import defaultdict
@@ -13,6 +14,8 @@ from unmt_tf.config.schema import OptimizerConfig
 
 
 class Adam(keras.layers.Layer):
+    """Adam (Kingma & Ba 2015). It is a layer so that Keras saves its moments in checkpoints."""
+
     def __init__(self, config: OptimizerConfig, variables: Sequence[keras.Variable]) -> None:
         super().__init__()
         self._config = config
@@ -30,7 +33,11 @@ class Adam(keras.layers.Layer):
         rate: tf.Tensor,
         enabled: tf.Tensor,
     ) -> None:
-        """Updates this replica's copy of the variables. Changes nothing unless `enabled`."""
+        """Updates this device's copy of `variables` by their `gradients`, at the learning `rate`.
+
+        If the boolean scalar `enabled` is false, nothing changes. That is done by choosing neutral
+        settings, since the compiled step has no branches.
+        """
         beta1, beta2 = self._config.beta1, self._config.beta2
         count = tf.cast(self.updates, tf.float32) + 1
         settings = {
@@ -53,13 +60,15 @@ class Adam(keras.layers.Layer):
         tf.raw_ops.AssignAddVariableOp(resource=self.updates.value.handle, value=increment)
 
 
-MOMENTUM = 0.9
+MOMENTUM = 0.9  # Muon's
+# The coefficients of each Newton-Schulz iteration. More iterations cost more, and bring small
+# singular values closer to 1.
 _NEWTON_SCHULZ = [(3.4445, -4.7750, 2.0315)] * 5
 
 
 def orthogonalised(matrices: tf.Tensor) -> tf.Tensor:
-    """[n, rows, columns] with the same singular vectors, and singular values near 1."""
-    if matrices.shape[1] > matrices.shape[2]:  # The smaller Gram matrix is the cheaper.
+    """Returns [n, rows, columns] matrices with the same singular vectors, and values near 1."""
+    if matrices.shape[1] > matrices.shape[2]:  # The transpose has a smaller Gram matrix.
         return tf.linalg.matrix_transpose(orthogonalised(tf.linalg.matrix_transpose(matrices)))
     x = tf.math.l2_normalize(matrices, axis=[1, 2], epsilon=1e-30)
     for a, b, c in _NEWTON_SCHULZ:
@@ -69,8 +78,10 @@ def orthogonalised(matrices: tf.Tensor) -> tf.Tensor:
 
 
 class Muon(keras.layers.Layer):
+    """Muon (Jordan et al. 2024): Nesterov momentum, with each matrix's update orthogonalised."""
+
     def __init__(self, size: float, variables: Sequence[keras.Variable]) -> None:
-        """`size` is the root mean square of an update, as a multiple of the rate."""
+        """Creates the momenta. `size` is an update's root mean square, relative to the rate."""
         super().__init__()
         self._size = size
         self.momenta = [self.add_weight(v.shape, "zeros", trainable=False) for v in variables]
@@ -83,8 +94,8 @@ class Muon(keras.layers.Layer):
         rate: tf.Tensor,
         enabled: tf.Tensor,
     ) -> None:
-        """As `Adam.apply`."""
-        by_shape = defaultdict(list)  # Matrices of one shape go through the products together.
+        """Updates this device's copy of the matrices `variables`, unless `enabled` is false."""
+        by_shape = defaultdict(list)  # Matrices of one shape are orthogonalised together.
         for variable, gradient, kept in zip(variables, gradients, self.momenta, strict=True):
             momentum = MOMENTUM * kept + gradient
             new = tf.where(enabled, momentum, kept)

@@ -1,4 +1,4 @@
-"""The learning rate and the loss weights at a step. Steps count from 1."""
+"""The learning rate and the loss weights as functions of the step, which counts from 1."""
 
 import math
 
@@ -6,12 +6,17 @@ import numpy as np
 
 from unmt_tf.config.schema import SCHEDULES, Config, Schedule
 
-_LONGEST_WARMUP = 0.2  # share of the run
-_SET_FOR_A_ROUND = ("back_translation.word_by_word", "back_translation.noisy")
+# The warm-up takes at most this share of a run. A longer one leaves less time at a high rate.
+_LONGEST_WARMUP = 0.2
+# These keep their value throughout a round, since its synthetic sources are made at its start.
+_CONSTANT_IN_A_ROUND = ("back_translation.word_by_word", "back_translation.noisy")
 
 
 def value_at(schedule: Schedule, step: int, steps: int) -> float:
-    """A constant, or a piecewise-linear curve over the share of the run that is done."""
+    """Returns the value of a schedule at `step` of a run of `steps`.
+
+    A schedule is a constant, or the (share of the run, value) points of a piecewise-linear curve.
+    """
     if not isinstance(schedule, tuple):
         return schedule
     shares, values = zip(*schedule, strict=True)
@@ -19,10 +24,11 @@ def value_at(schedule: Schedule, step: int, steps: int) -> float:
 
 
 def learning_rate(config: Config, step: int) -> float:
-    """Vaswani's d^-½ · min(step^-½, step · warmup^-1.5), scaled, with a linear cool-down.
+    """Returns Vaswani's d^-½ · min(step^-½, step · warmup^-1.5), scaled and cooled down.
 
-    A run too short for its warm-up goes through the same curve faster, so the peak stays.
-    `optimizer.rate` puts a constant in the formula's place.
+    A run that is too short for its warm-up goes through the same curve faster, and so reaches the
+    same peak. `optimizer.rate` replaces the formula by a constant. Either is multiplied by
+    `optimizer.scale`, and falls linearly to zero over the last `optimizer.cooldown` of the run.
     """
     optimizer, steps = config.optimizer, config.train.steps
     if optimizer.rate:
@@ -35,12 +41,16 @@ def learning_rate(config: Config, step: int) -> float:
 
 
 def epoch_of(config: Config, step: int) -> int:
-    """Counted from 1."""
+    """Returns the epoch of a step, counted from 1. Epochs are equal parts of the run."""
     return (step - 1) * config.train.epochs // config.train.steps + 1
 
 
 def round_of(config: Config, step: int) -> range:
-    """The steps whose synthetic sources are made at one time, before the first of them."""
+    """Returns the round that `step` is in: the steps whose synthetic sources are made together.
+
+    A round is an epoch in the "batch" mode of back-translation, `back_translation.ahead` steps in
+    the "online" mode, and a single step in the "live" mode.
+    """
     mode, train = config.back_translation.mode, config.train
     if mode == "batch":
         epoch = epoch_of(config, step)
@@ -52,10 +62,13 @@ def round_of(config: Config, step: int) -> range:
 
 
 def scheduled_values(config: Config, step: int) -> dict[str, float]:
-    """Each schedule by its config key; "learning_rate"; and "noise", which is 0 once it stops."""
+    """Returns the value of every schedule at `step`, by its config key.
+
+    Two more entries are "learning_rate", and "noise", which is 1 until denoising stops and then 0.
+    """
     values = {}
     for key in SCHEDULES:
-        time = round_of(config, step).start if key in _SET_FOR_A_ROUND else step
+        time = round_of(config, step).start if key in _CONSTANT_IN_A_ROUND else step
         values[key] = value_at(config.schedule(key), time, config.train.steps)
     values["noise"] = 1.0
     if 0 < config.denoising.last_epoch < epoch_of(config, step):

@@ -1,49 +1,64 @@
-"""The training step, Eq. 6: the only code that takes a gradient or applies an optimizer."""
+"""The training step, Eq. 6. This is the only code that takes a gradient or applies an optimizer.
+
+A batch is split into shards: one for each device, times `train.accumulation`. Each shard's losses
+are divided by the counts of the whole batch, so the shards' gradients add up to the batch's.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from unmt_tf.config.schema import Config
-from unmt_tf.model.compile_cache import refuse_if_damaged
+from unmt_tf.model.compile_cache import record_checksums, remove_damaged_code
 from unmt_tf.model.precision import precision
 from unmt_tf.regularizers.base import Loss
 from unmt_tf.training.cluster import choose_precision
 from unmt_tf.training.data.batches import Shard
-from unmt_tf.training.objectives.base import Objective, Scheduled
+from unmt_tf.training.objectives.base import AnyObjective, Scheduled, TranslationObjective
 from unmt_tf.training.objectives.likelihood import Packing, translate_together
 from unmt_tf.training.state import State
 
-LEFT_OUT = "left_out"  # among the losses: the share of target tokens that found no packed row
-ByLoss = dict[str, tf.Tensor]  # by the loss's name
-ByObjective = dict[str, Any]  # batches or examples
+# This is reported beside the losses: the share of target tokens that did not fit the packed rows.
+LEFT_OUT = "left_out"
+ByLoss = dict[str, tf.Tensor]  # a scalar for each loss, by its name
+ByObjective = dict[str, Any]  # the batch or the example of each objective, by its name
+TensorsT = TypeVar("TensorsT")  # any nested structure of tensors
 
 
 class Term(NamedTuple):
     """One of the summands of Eq. 6."""
 
     name: str
-    weight_key: str | None  # of its weight, such as "reg.weight" for λ; None: it is only logged
+    weight_key: str | None  # the config key of its weight, or None if it is only logged
     loss: Loss
 
 
 class Gradients(NamedTuple):
+    """The gradient of each variable, in two groups that are trained by different losses."""
+
     main: list[tf.Tensor]  # of `State.main_variables`
     adversary: list[tf.Tensor]  # of `State.adversary_variables`
 
 
 class Report(NamedTuple):
-    losses: ByLoss  # each a mean, before its weight
+    """What one step measured."""
+
+    losses: ByLoss  # the mean of each loss, before it is weighted
     gradient_norm: tf.Tensor  # not finite if the update was skipped
 
 
 class Step:
-    """One update on the weighted sum of every objective's losses.
+    """Makes one update on the weighted sum of all objectives' losses.
 
-    XLA compiles `examples`, `gradients` and `update`. What crosses replicas stays outside them.
+    XLA compiles `examples`, `counts`, `gradients` and `update`. The sums across devices happen
+    between them, outside XLA.
+
+    Attributes:
+        precision: The type of the matrix products, "float32" or "bfloat16".
+        shards: The number of parts that each batch is split into.
     """
 
     def __init__(
@@ -51,41 +66,70 @@ class Step:
         config: Config,
         strategy: tf.distribute.Strategy,
         state: State,
-        objectives: Mapping[str, Objective],
+        objectives: Mapping[str, AnyObjective],
     ) -> None:
         self._config, self._strategy, self._state = config, strategy, state
         self.objectives = objectives
+        self._translation_objectives = {
+            name: objective
+            for name, objective in objectives.items()
+            if isinstance(objective, TranslationObjective)
+        }
         self.precision = choose_precision(config.train.precision)
+        self.shards = config.train.accumulation * strategy.num_replicas_in_sync
+        remove_damaged_code()
+
+    @property
+    def shard_dependent_keys(self) -> list[str]:
+        """Returns the config keys in use that make the update depend on the number of shards.
+
+        Each shard packs its own rows, and draws its own sample of the output layer.
+        """
+        if not self._translation_objectives:
+            return []
+        train, columns = self._config.train, self._state.model.embeddings.output_columns
+        in_use = {
+            "train.packing": train.packing > 0,
+            "train.sampled_softmax": 0 < train.sampled_softmax < columns,
+        }
+        return [key for key, is_used in in_use.items() if is_used]
 
     def __call__(self, read: Callable[[Shard], ByObjective], scheduled: dict[str, float]) -> Report:
-        """`read` gives a shard of each objective's batch. `scheduled` has this step's weights."""
-        micro_batches = self._config.train.accumulation
-        shards = micro_batches * self._strategy.num_replicas_in_sync
+        """Updates the variables on one batch, and returns the losses and the gradient's norm.
 
-        def read_for(replica: tf.distribute.experimental.ValueContext) -> Any:
+        Args:
+            read: Returns one shard of every objective's batch.
+            scheduled: This step's loss weights and learning rate, from `scheduled_values`.
+        """
+        micro_batches = self._config.train.accumulation
+
+        def read_for(replica: tf.distribute.experimental.ValueContext) -> list[ByObjective]:
             first = micro_batches * replica.replica_id_in_sync_group
-            batches = [read(Shard(first + index, shards)) for index in range(micro_batches)]
+            batches = [read(Shard(first + index, self.shards)) for index in range(micro_batches)]
             return tf.nest.map_structure(tf.constant, batches)
 
         batches = self._strategy.experimental_distribute_values_from_function(read_for)
         values = {key: tf.constant(np.float32(value)) for key, value in scheduled.items()}
-        try:
-            return self._distributed(batches, values)
-        except tf.errors.OpError as error:
-            refuse_if_damaged(error)
-            raise
+        traces = self._distributed.experimental_get_tracing_count()
+        report = self._distributed(batches, values)
+        if self._distributed.experimental_get_tracing_count() > traces:  # XLA has compiled too.
+            record_checksums()
+        return report
 
     @tf.function(autograph=False)
     def _distributed(self, batches: Sequence[ByObjective], scheduled: Scheduled) -> Report:
+        """Runs the step on every device. They all end with the same report."""
         report = self._strategy.run(self._on_replica, (batches, scheduled))
         return self._strategy.experimental_local_results(report)[0]
 
     def _on_replica(self, micro_batches: Sequence[ByObjective], scheduled: Scheduled) -> Report:
+        """Runs one device's part of the step, on its shards of the batch."""
         examples: list[ByObjective] = []
         for batches in micro_batches:
-            with tf.control_dependencies(tf.nest.flatten(examples[-1:])):  # One at a time.
+            # Each waits for the one before it, so that only one takes memory at a time.
+            with tf.control_dependencies(tf.nest.flatten(examples[-1:])):
                 examples.append(self.examples(batches, scheduled))
-        if len(micro_batches) * self._strategy.num_replicas_in_sync == 1:
+        if self.shards == 1:
             losses, gradients = self.gradients(examples[0], scheduled, None)
         else:
             counts = _sum_over_shards(self.counts, examples)
@@ -96,7 +140,7 @@ class Step:
 
     @tf.function(jit_compile=True, autograph=False)
     def examples(self, batches: ByObjective, scheduled: Scheduled) -> ByObjective:
-        """Adds noise and back-translates. No gradient passes through this."""
+        """Turns batches into examples, by adding noise and back-translating. It has no gradient."""
         with precision(self.precision):
             return {
                 name: objective.example(batches[name], scheduled)
@@ -104,15 +148,12 @@ class Step:
             }
 
     def terms(self, examples: ByObjective) -> list[Term]:
-        """The forward pass."""
-        directions = {
-            name: objective.directions
-            for name, objective in self.objectives.items()
-            if objective.directions
-        }
+        """Runs the forward pass, and returns every objective's losses, not yet weighted."""
+        translating = self._translation_objectives
+        directions = {name: objective.directions for name, objective in translating.items()}
         train, packing = self._config.train, None
         if train.packing:
-            lengths = [self.objectives[name].mean_lengths() for name in directions]
+            lengths = [objective.mean_lengths() for objective in translating.values()]
             packing = Packing(train.packing, lengths)
         translated = translate_together(
             self._state.model,
@@ -135,23 +176,25 @@ class Step:
 
     @tf.function(jit_compile=True, autograph=False)
     def counts(self, examples: ByObjective) -> ByLoss:
-        """Cheap: XLA drops all of the forward pass that the counts do not need."""
+        """Returns the number of items that each loss averages over.
+
+        This is cheap, since XLA drops the parts of the forward pass that the counts do not need.
+        """
         return {term.name: term.loss.count for term in self.terms(examples)}
 
     @tf.function(jit_compile=True, autograph=False)
     def gradients(
         self, examples: ByObjective, scheduled: Scheduled, counts: ByLoss | None
     ) -> tuple[ByLoss, Gradients]:
-        """Eq. 6, in which each term is a mean over its own count:
+        """Returns one shard's part of each mean loss, and of the gradient of Eq. 6:
 
             denoising.weight · (L_lm(X) + L_lm(Y))
             + back_translation.weight · (L_bt(X) + L_bt(Y))
             + reg.weight · L_reg
 
-        A discriminator's losses are summed apart, and train only discriminators.
-
-        Gives this shard's share of each mean, and of the gradient. `counts` are the whole batch's,
-        or None if the shard is the whole batch.
+        Each term is a mean over its own count. `counts` are those of the whole batch, or None if
+        this shard is the whole batch. The discriminators' losses are summed separately, and train
+        only the discriminators.
         """
         means = {}
         main_loss = adversary_loss = tf.constant(0.0)
@@ -171,9 +214,10 @@ class Step:
 
     @tf.function(jit_compile=True, autograph=False)
     def update(self, gradients: Gradients, rate: tf.Tensor) -> tf.Tensor:
-        """Clips the adversary's gradient apart from the rest, and gives the norm of both.
+        """Clips the gradients and applies the optimizers. Returns the norm before clipping.
 
-        If that is not finite, nothing changes.
+        The discriminators' gradient is clipped separately from the rest. If the norm is not finite,
+        no variable changes.
         """
         state = self._state
         clipped: dict[int, tf.Tensor] = {}  # by the variable's id
@@ -200,15 +244,23 @@ class Step:
 def _dense_gradients(
     tape: tf.GradientTape, loss: tf.Tensor, variables: Sequence[keras.Variable]
 ) -> list[tf.Tensor]:
-    """Zeros where the loss does not reach: the tape cannot make those for Keras variables."""
+    """Returns each variable's gradient as a dense tensor, or zeros if the loss does not use it.
+
+    The tape's own option for zeros does not work with Keras variables.
+    """
     return [
         tf.zeros(variable.shape) if gradient is None else tf.convert_to_tensor(gradient)
         for variable, gradient in zip(variables, tape.gradient(loss, variables), strict=True)
     ]
 
 
-def _sum_over_shards(function: Callable[[Any], Any], micro_batches: Sequence[Any]) -> Any:
-    """Sums over this replica's shards, one at a time to bound memory, and then over replicas."""
+def _sum_over_shards(
+    function: Callable[[ByObjective], TensorsT], micro_batches: Sequence[ByObjective]
+) -> TensorsT:
+    """Sums `function` over this device's shards, and then over all devices.
+
+    The shards run one at a time, to save memory.
+    """
     total = function(micro_batches[0])
     for micro_batch in micro_batches[1:]:
         with tf.control_dependencies(tf.nest.flatten(total)):

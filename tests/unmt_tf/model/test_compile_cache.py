@@ -5,7 +5,13 @@ import pytest
 
 from tests.support import shell
 from tests.support.base import TestCase
-from unmt_tf.model.compile_cache import FOLDER_VARIABLE, KEPT_FILES, enable_compile_cache
+from unmt_tf.model.compile_cache import (
+    FOLDER_VARIABLE,
+    KEPT_FILES,
+    enable_compile_cache,
+    record_checksums,
+    remove_damaged_code,
+)
 
 COMPILES = """
 import os
@@ -25,7 +31,7 @@ class CompileCacheTest(TestCase):
             enable_compile_cache()
             return os.environ["TF_XLA_FLAGS"]
 
-    def test_a_later_process_reuses_the_code_of_the_same_computation_alone(self):
+    def test_a_later_process_reuses_only_the_code_of_the_same_computation(self):
         folder = self.folder / 'my "cache"'
 
         def results(*terms):
@@ -39,24 +45,37 @@ class CompileCacheTest(TestCase):
         self.assertEqual((len(files), len(later_files)), (1, 2))
         self.assertContainsSubset(files.items(), later_files.items())
 
+    def test_files_that_changed_or_have_no_checksum_are_deleted(self):
+        files = {name: self.file(f"xla-{name}.pb", "code") for name in ("intact", "cut", "zeroed")}
+        with mock.patch.dict(os.environ, {FOLDER_VARIABLE: str(self.folder), "TF_XLA_FLAGS": ""}):
+            enable_compile_cache()
+            record_checksums()
+            files["cut"].write_bytes(b"co")
+            files["zeroed"].write_bytes(bytes(4))
+            self.file("xla-unchecked.pb", "code")
+            remove_damaged_code()
+        self.assertEqual({path.stem for path in self.folder.iterdir()}, {"xla-intact"})
+
     @pytest.mark.slow
-    def test_a_damaged_file_is_named(self):
+    def test_training_compiles_again_what_was_damaged_and_reuses_the_rest(self):
         folder = self.folder / "compiled"
 
         def train(run):
             flags = [*shell.toy_flags("train.steps=1", sets=["mono"]), "--run", run]
             with shell.start("train", *flags, cwd=self.folder, **{FOLDER_VARIABLE: folder}) as job:
-                return job.communicate()[1]
+                messages = job.communicate()[1]
+            self.assertEqual(job.returncode, 0, messages)
 
         train("first")
-        for size in (500, 0):
-            for path in folder.iterdir():
-                os.truncate(path, size)
-            self.assertEndsWith(
-                train(f"cut to {size}"), f"{folder} is damaged: delete that folder\n"
-            )
+        cut, empty, intact = folder.glob("*.pb")
+        written = intact.stat().st_mtime_ns
+        os.truncate(cut, 500)
+        os.truncate(empty, 0)
+        train("second")
+        self.assertGreater(min(cut.stat().st_size, empty.stat().st_size), 500)
+        self.assertEqual(intact.stat().st_mtime_ns, written)
 
-    def test_only_the_newest_files_stay_and_the_users_flags_too(self):
+    def test_old_files_are_deleted_and_the_users_flags_are_kept(self):
         for number in range(KEPT_FILES + 2):
             os.utime(self.file(f"xla-{number}.pb", ""), (number, number))
         other = self.file("notes.pb", "")

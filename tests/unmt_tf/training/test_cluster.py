@@ -1,4 +1,6 @@
+import json
 import os
+import socket
 import sys
 from unittest import mock
 
@@ -8,6 +10,7 @@ from tests.support.base import TestCase
 from unmt_tf.cli.shell import run_command
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.training.cluster import Cluster
+from unmt_tf.training.tf_config import read_workers
 
 
 class ClusterTest(TestCase):
@@ -15,6 +18,7 @@ class ClusterTest(TestCase):
         not_json="{worker",
         not_an_object="[1]",
         no_task='{"cluster": {"worker": ["127.0.0.1:1", "127.0.0.1:2"]}}',
+        no_port='{"cluster": {"worker": ["a", "b"]}, "task": {"type": "worker", "index": 0}}',
         index='{"cluster": {"worker": ["127.0.0.1:1"]}, "task": {"type": "worker", "index": 1}}',
     )
     def test_a_wrong_tf_config_shows_the_right_form(self, text):
@@ -28,7 +32,7 @@ class ClusterTest(TestCase):
     def test_a_gpu_that_cannot_be_used_is_announced(self):
         with mock.patch("shutil.which", return_value="found"), self.assertLogs("unmt_tf") as logs:
             Cluster()
-        self.assertRegex("".join(logs.output), "can use no GPU.*Training on CPU:0")
+        self.assertRegex("".join(logs.output), "can use no GPU.*Training on the CPU")
 
     @TestCase.cases(gpus=(["GPU:0", "GPU:1"], "NCCL"), cpu=(["CPU:0"], "AUTO"))
     def test_gpus_of_several_machines_talk_through_nccl(self, case):
@@ -38,12 +42,51 @@ class ClusterTest(TestCase):
             mock.patch.dict(os.environ, TF_CONFIG=text),
             mock.patch("unmt_tf.training.cluster.local_devices", return_value=case[0]),
             mock.patch.object(tf.distribute, "MultiWorkerMirroredStrategy") as strategy,
+            self.assertLogs("unmt_tf", "WARNING") as logs,
         ):
             Cluster()
+        self.assertIn("port 1 on every network interface", logs.output[0])
         self.assertEqual(strategy.call_args.args[1].implementation.name, case[1])
 
 
-class EveryCommandTest(TestCase):
+class WorkerAddressTest(TestCase):
+    """Name resolution is mocked, and no socket is opened."""
+
+    def read(self, ips_of_second_host):
+        def resolve(host, *_, **__):
+            ips = {"first": ["10.0.0.1"], "second": ips_of_second_host}[host]
+            if not ips:
+                raise socket.gaierror
+            return [(None, None, 0, "", (ip, 0)) for ip in ips]
+
+        cluster = {"worker": ["second:2222"], "chief": ["first:2222"]}
+        text = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": 0}})
+        with (
+            mock.patch.dict(os.environ, TF_CONFIG=text),
+            mock.patch.object(socket, "getaddrinfo", resolve),
+        ):
+            return read_workers()
+
+    @TestCase.cases(
+        ipv4=["8.8.8.8"],
+        ipv6=["2600::1"],
+        ipv4_in_ipv6=["::ffff:8.8.8.8"],
+        one_of_two=["10.0.0.2", "8.8.8.8"],
+    )
+    def test_a_public_address_is_refused(self, ips):
+        with self.assertRefused("second:2222", "public address", "private network"):
+            self.read(ips)
+
+    def test_private_addresses_are_accepted(self):
+        workers = self.read(["192.168.1.2", "100.64.0.1", "127.0.0.1", "fd00::1", "::1"])
+        self.assertEqual(workers, (["first:2222", "second:2222"], 1))
+
+    def test_an_unknown_host_is_refused(self):
+        with self.assertRefused("second:2222", "cannot be found"):
+            self.read([])
+
+
+class StartupTest(TestCase):
     def setUp(self):
         super().setUp()
         self.enterContext(mock.patch.dict(os.environ))
@@ -54,6 +97,18 @@ class EveryCommandTest(TestCase):
             start_tensorflow()
             self.assertEqual(os.environ["TF_FORCE_GPU_ALLOW_GROWTH"], expected)
             os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "false"
+
+    @TestCase.cases(with_a_quota=(1, "1"), without=(64, None))
+    def test_threads_follow_the_cpu_quota_of_a_container(self, case):
+        os.environ.pop("TF_NUM_INTRAOP_THREADS", None)
+        tf.constant(0)  # Fixes this process's own threads first.
+        with (
+            mock.patch("os.sched_getaffinity", return_value=set(range(64))),
+            mock.patch("unmt_tf.model.startup.usable_cores", return_value=case[0]),
+            mock.patch("unmt_tf.model.startup.enable_compile_cache"),
+        ):
+            start_tensorflow()
+        self.assertEqual(os.environ.get("TF_NUM_INTRAOP_THREADS"), case[1])
 
     def test_a_gpu_that_is_newer_than_the_wheel_is_announced(self):
         self.enterContext(mock.patch.object(tf.config, "get_visible_devices", return_value=["GPU"]))
@@ -74,7 +129,7 @@ class EveryCommandTest(TestCase):
         ):
             run_command("", lambda values: None, mock.Mock(side_effect=error))
 
-    def test_running_out_of_memory_is_one_line_and_no_other_failure_is_taken_for_it(self):
+    def test_running_out_of_memory_is_one_line_and_other_errors_keep_their_traceback(self):
         for error in (
             MemoryError(),
             tf.errors.ResourceExhaustedError(None, None, "OOM when allocating"),

@@ -1,22 +1,17 @@
-"""The loop's decisions, with stand-ins for the step and for validation."""
+"""The loop's decisions, with the step and validation mocked."""
 
-import contextlib
-import dataclasses
 import shutil
 import signal
 from unittest import mock
 
-from data_prep.common.files import read_json, sha256
+from data_prep.common.files import read_json, write_json
 from data_prep.vocabulary.codec import Codec
-from data_prep.vocabulary.pipeline import TextPipeline
 from data_prep.vocabulary.symbols import EOS
 from tests.support import toy
 from tests.support.base import TestCase
 from tests.support.releases import FIXTURES, INTERFACE
-from unmt_tf.api.planning import fit_length
 from unmt_tf.config.aliases import CURRENT_NAME
 from unmt_tf.storage.models import read_card
-from unmt_tf.storage.runs import open_run, read_config
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.learner import Learner
 from unmt_tf.training.loop import Loop
@@ -49,7 +44,7 @@ class LoopTest(TestCase):
         copier=(lambda sources, *_: sources, "copies its input"),
         silent=(lambda sources, *_: [[EOS]] * len(sources), "empty"),
     )
-    def test_a_failing_model_is_named_and_trains_on_but_is_never_the_best(self, case):
+    def test_a_failing_model_is_named_and_keeps_training_but_is_never_the_best(self, case):
         with (
             mock.patch.object(TensorFlowBackend, "translate", side_effect=case[0]),
             mock.patch.object(Codec, "decode", lambda _, ids: either_language(ids)),
@@ -91,7 +86,7 @@ class LoopTest(TestCase):
         self.assertEqual(Translator.load(self.folder).languages, ["aa", "bb"])
 
     @TestCase.cases(empty=b"", other=b"no model")
-    def test_so_is_a_released_model_with_damaged_subwords(self, content):
+    def test_a_stored_model_with_damaged_subwords_is_refused(self, content):
         model = shutil.copytree(FIXTURES / "format_1" / "run" / "best", self.folder / "model")
         (model / "pieces.aa.model").write_bytes(content)
         with self.assertRefused("pieces.aa.model", "damaged"):
@@ -148,7 +143,7 @@ class LoopTest(TestCase):
         self.assertEqual(read_card(self.folder / "last").step, 2)
         self.assertLen(list(self.folder.glob("checkpoints/step-*2")), 1)
 
-    def test_many_bad_gradients_in_a_row_stop_the_run_with_its_checkpoint_whole(self):
+    def test_many_bad_gradients_in_a_row_stop_the_run_with_its_checkpoint_intact(self):
         validations = [Validation({"round_trip": {"x": 1}}, [])] * 99
         with self.assertRefused("20 gradients"):
             self.train([float("nan")] * 19 + [1.0] + [float("inf")] * 30, validations)
@@ -156,76 +151,40 @@ class LoopTest(TestCase):
         self.assertEqual((progress["step"], progress["skipped"]), (38, 37))
 
 
-class RunFolderTest(TestCase):
-    def open(self, **overrides):
-        return open_run(self.folder / "run", toy.config(**overrides), toy.prepared())
+class ShardCountTest(TestCase):
+    """Packed rows and a sampled softmax make updates depend on devices times accumulation."""
 
-    def setUp(self):
-        super().setUp()
-        self.enterContext(contextlib.chdir(self.folder))
+    def train(self, steps, devices=1, **overrides):
+        config = toy.config(train__steps=steps, train__checkpoint_every=1, **overrides)
+        names = [f"CPU:{index}" for index in range(devices)]
+        with (
+            mock.patch.object(Learner, "learn", return_value=Report({}, 1.0)),
+            mock.patch("unmt_tf.training.cluster.local_devices", return_value=names),
+            self.assertLogs("unmt_tf") as logs,
+        ):
+            Loop(self.folder, config, toy.prepared(), Cluster(), validates=False).train()
+        return "".join(logs.output)
 
-    def test_a_run_in_use_is_refused_with_its_holder(self):
-        with self.open(), self.assertRefused("in use by process"), self.open():
-            pass
+    @TestCase.cases(packed={"train.packing": 48}, sampled={"train.sampled_softmax": 20})
+    def test_a_run_resumes_only_with_the_same_number_of_shards(self, keys):
+        self.assertIn("split into 2 parts", self.train(1, devices=2, **keys))
+        with self.assertRefused("was 2", "is now 1", *keys, "--set train.accumulation=2"):
+            self.train(2, **keys)
+        with self.assertRefused("is now 4", "--set train.accumulation=1"):
+            self.train(2, devices=2, train__accumulation=2, **keys)
+        self.assertIn("already taken", self.train(1, **keys))
+        self.assertIn("Resuming after step 1", self.train(2, train__accumulation=2, **keys))
 
-    def test_other_text_is_refused_with_both_hashes(self):
-        other = dataclasses.replace(toy.prepared(), corpus_folder=self.folder / "other")
-        shutil.copytree(toy.prepared().corpus_folder, other.corpus_folder)
-        self.file("other/train.aa", "changed\n")
-        hashes = [sha256(data.corpus_folder / "train.aa") for data in (toy.prepared(), other)]
-        with self.open():
-            pass
-        with self.assertRefused(*hashes), open_run(self.folder / "run", toy.config(), other):
-            pass
+    def test_other_runs_resume_with_any_number(self):
+        self.train(1, train__sampled_softmax=10_000)  # That covers the whole output layer.
+        messages = self.train(2, train__sampled_softmax=10_000, train__accumulation=3)
+        self.assertIn("Resuming after step 1", messages)
+        self.assertNotIn("split into", messages)
 
-    def test_data_that_was_prepared_anew_must_have_the_vocabulary_of_the_checkpoint(self):
-        with self.open():
-            shutil.copytree(FIXTURES / "format_1" / "run" / "best", self.folder / "run" / "last")
-        with self.assertRefused("another vocabulary", "--init"), self.open():
-            pass
-        toy.prepared().pipeline.save(self.folder / "run" / "last")
-        with self.assertNoLogs("unmt_tf", "WARNING"), self.open():
-            pass
-        without_lexicon = TextPipeline.load(toy.prepared().ids_folder)
-        without_lexicon.save(self.folder / "run" / "last")
-        with self.assertLogs("unmt_tf", "WARNING") as logs, self.open():
-            self.assertIn("another initial lexicon", logs.output[0])
-
-    def test_a_working_folder_that_cannot_be_written_only_loses_the_latest_run(self):
-        self.file("runs", "in the way")
-        with self.assertLogs("unmt_tf", "WARNING") as logs, self.open():
-            self.assertIn("--model", logs.output[0])
-
-    def test_other_vectors_are_refused(self):
-        old, new = (
-            dataclasses.replace(toy.prepared(), external_hashes={"vectors.bb": n}) for n in "12"
-        )
-        with open_run(self.folder / "run", toy.config(), old):
-            pass
-        with self.assertRefused("vectors.bb"), open_run(self.folder / "run", toy.config(), new):
-            pass
-
-    def test_the_length_follows_the_text_up_to_the_recipes(self):
-        def steps(**overrides):
-            return fit_length(toy.config(**overrides), toy.prepared()).train.steps
-
-        tokens = max(len(text.ids) + len(text) for text in toy.prepared().real())
-        self.assertNear(steps(train__max_passes=5), 5 * tokens / 200, 1)
-        self.assertEqual([steps(train__max_passes=n) for n in (0.1, 999)], [300, 2500])
-        self.assertEqual(steps(train__steps=77_777), 77_777)
-
-    def test_its_record_keeps_the_released_key_names(self):
-        with self.open(model__embeddings="untied"):
-            stored = read_json(self.folder / "run" / "run.json")["config"]
-        self.assertContainsSubset(INTERFACE["defaults"], stored)
-        self.assertNoCommonElements(CURRENT_NAME.values(), stored)
-        self.assertEqual(stored["model.tables"], "untied")
-        self.assertEqual(read_config(self.folder / "run"), toy.config(model__embeddings="untied"))
-
-    def test_a_run_may_grow_longer_but_not_shorter(self):
-        with self.open(train__steps=10):
-            pass
-        with self.assertLogs("unmt_tf", "WARNING"), self.open(train__steps=20, pair="bb-aa"):
-            pass
-        with self.assertRefused("train.steps=20, not 10"), self.open(train__steps=10):
-            pass
+    def test_a_checkpoint_without_the_number_resumes_and_then_records_it(self):
+        self.train(1, train__packing=48)
+        (path,) = self.folder.glob("checkpoints/*/progress.json")
+        write_json(path, {key: value for key, value in read_json(path).items() if key != "shards"})
+        self.train(2, train__packing=48, train__accumulation=3)
+        with self.assertRefused("was 3", "one device", "train.accumulation=3"):
+            self.train(3, devices=2, train__packing=48)

@@ -1,1 +1,1 @@
-"""Batches, synthetic pairs, noise and masking: each a function of the seed and the step."""
+"""Batches, synthetic pairs, noise and masking. Each is a function of the seed and the step."""

@@ -1,7 +1,8 @@
-"""RWTH's online and batch back-translation: sources are made for a round of steps, and stored.
+"""RWTH's online and batch back-translation, which make the sources ahead of time and store them.
 
-A round's sentences follow from the seed. They are cut into chunks, which workers take in turn and
-a resumed run keeps, and the chief joins them once all are there.
+The sources are made for a round of steps at once: `back_translation.ahead` steps, or an epoch. The
+round's sentences follow from the seed. They are translated in chunks, which the workers share out
+and which a resumed run keeps. The chief joins the chunks once they are all there.
 """
 
 import itertools
@@ -9,7 +10,7 @@ import logging
 import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -28,46 +29,41 @@ from unmt_tf.storage.runs import CHECKPOINTS, SYNTHETIC
 from unmt_tf.training.checkpoints import oldest_step
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.data.batches import WHOLE_BATCH, Purpose, Shard
-from unmt_tf.training.data.pairs import LexiconPairs
+from unmt_tf.training.data.pairs import LexiconPairs, PairBatch
 from unmt_tf.training.schedules import round_of, scheduled_values
 from unmt_tf.translation.tensorflow_backend import TensorFlowBackend
 
-CHUNK = 4096  # sentences
+CHUNK = 4096  # sentences; larger chunks batch better, and take longer to stop between
 _JOINED = "sources"
 log = logging.getLogger(__name__)
 
 
 class SourceCache(NamedTuple):
-    """Where back-translations are stored, and who shares the work."""
+    """The run folder in which back-translations are stored, and the workers that make them."""
 
     run: Path
     cluster: Cluster
 
 
 class _Chunk(NamedTuple):
+    """Sentences that one worker translates at a time, and the file for their translations."""
+
     path: Path
     language: int  # of the real sentences
     numbers: Ints
 
 
 class _RoundSources(NamedTuple):
-    """Of one language's real sentences."""
+    """The sources of one round, for the real sentences of one language."""
 
-    numbers: Ints  # sorted
-    sources: Sentences  # in the same order, each closed by EOS
+    numbers: Ints  # the indices of the real sentences, sorted
+    sources: Sentences  # in the same order, each ending with EOS
     from_lexicon: NDArray[np.bool_]  # in the same order
 
 
-class _CachedBatch(NamedTuple):
-    """A `PairBatch`, with the choice that was made for its round."""
-
-    target: Any
-    keys: Any
-    source: Any
-    from_lexicon: Any  # [2, batch]
-
-
 class CachedPairs(LexiconPairs):
+    """Pairs whose sources the model generated at the start of the current round."""
+
     def __init__(
         self, config: Config, data: Prepared, model: Transformer, cache: SourceCache
     ) -> None:
@@ -75,8 +71,8 @@ class CachedPairs(LexiconPairs):
         self._config = config
         self._run, self._cluster = cache
         self._backend = TensorFlowBackend(model)
-        self._round = range(0)  # its steps
-        self._round_sources: list[_RoundSources] = []  # empty while the lexicon gives all
+        self._round = range(0)  # the steps of the current round
+        self._round_sources: list[_RoundSources] = []  # empty if all sources are the lexicon's
 
     def _source(self, language: int, number: int) -> Sentence:
         if not self._round_sources:
@@ -84,22 +80,23 @@ class CachedPairs(LexiconPairs):
         numbers, sources, _ = self._round_sources[language]
         return sources[int(np.searchsorted(numbers, number))][:-1]
 
-    def read(self, step: int, shard: Shard = WHOLE_BATCH) -> Any:
+    def read(self, step: int, shard: Shard = WHOLE_BATCH) -> PairBatch:
         batch = super().read(step, shard)
-        from_lexicon = np.ones(batch.keys.shape, bool)
         for language, found in enumerate(self._round_sources):
             numbers = self.batches.sentence_numbers(step, language, shard)
             positions = np.searchsorted(found.numbers, numbers)
-            from_lexicon[language, : len(numbers)] = found.from_lexicon[positions]
-        return _CachedBatch(*batch, from_lexicon)
+            batch.is_generated[language, : len(numbers)] = ~found.from_lexicon[positions]
+        return batch
 
     def lexicon_first(
-        self, batch: _CachedBatch, draw: tf.Tensor, scheduled: Mapping[str, tf.Tensor]
+        self, batch: PairBatch, draw: tf.Tensor, scheduled: Mapping[str, tf.Tensor]
     ) -> tf.Tensor:
+        """Maps `draw` below the lexicon's share for its sources, and above it for the model's."""
         share = tf.minimum(scheduled["back_translation.word_by_word"], 1.0)
-        return tf.where(batch.from_lexicon, share * draw, share + (1 - share) * draw)
+        return tf.where(batch.is_generated, share + (1 - share) * draw, share * draw)
 
     def prepare(self, step: int) -> Iterator[None]:
+        """Loads the sources of this step's round, and first makes them if they are not stored."""
         if step in self._round:
             return
         self._round, self._round_sources = round_of(self._config, step), []
@@ -122,7 +119,10 @@ class CachedPairs(LexiconPairs):
         ]
 
     def _choose_lexicon(self, numbers: Ints, share: float) -> NDArray[np.bool_]:
-        """Whether each sentence's source is the lexicon's. Each chunk has a seed of its own."""
+        """Returns whether each sentence gets the lexicon's source, with probability `share`.
+
+        Each chunk has its own seed, so a chunk alone gets the same choices as within its round.
+        """
         draws = []
         for start in range(0, len(numbers), CHUNK):
             seed = [self._config.seed, Purpose.CACHED_SOURCES, self._round[0], numbers[start]]
@@ -130,12 +130,15 @@ class CachedPairs(LexiconPairs):
         return np.concatenate(draws) < share
 
     def _sentence_numbers(self, language: int) -> Ints:
-        """Sorted, and each once, so a round sees one translation of a sentence."""
+        """Returns the sorted indices of the round's sentences, without repeats."""
         batches = (self.batches.sentence_numbers(step, language) for step in self._round)
         return np.unique(np.fromiter(itertools.chain.from_iterable(batches), np.int64))
 
     def _remove_unneeded_rounds(self, step: int) -> None:
-        """Those that no checkpoint needs, and later ones: the weights that made them were lost."""
+        """Deletes the rounds before the oldest checkpoint, and those that start after `step`.
+
+        The later ones were made by weights that were lost when the run was interrupted.
+        """
         oldest = oldest_step(self._run / CHECKPOINTS)
         for folder in (self._run / SYNTHETIC).glob("*-*"):
             first, last = map(int, folder.name.split("-"))
@@ -145,6 +148,7 @@ class CachedPairs(LexiconPairs):
     def _translate_round(
         self, folder: Path, numbers: list[Ints], lexicon_share: float
     ) -> Iterator[None]:
+        """Translates and joins the chunks that `folder` lacks. Yields after each worker's turn."""
         cluster = self._cluster
         chunks = [
             _Chunk(folder / f"{label}.{start}.npy", language, numbers[language][start:][:CHUNK])
@@ -156,7 +160,12 @@ class CachedPairs(LexiconPairs):
         total, left = _count_sentences(chunks), _count_sentences(missing)
         is_shown = cluster.is_chief and self._config.back_translation.mode == "batch"
         if is_shown:
-            log.info("Retranslating for step %d on: %d of %d to go", self._round[0], left, total)
+            log.info(
+                "Back-translating for the epoch that starts at step %d: %d of %d sentences left",
+                self._round[0],
+                left,
+                total,
+            )
         with tqdm(
             initial=total - left, total=total, unit=" sentences", leave=False, disable=not is_shown
         ) as bar:
@@ -173,7 +182,7 @@ class CachedPairs(LexiconPairs):
         cluster.wait()
 
     def _translate_chunk(self, chunk: _Chunk, lexicon_share: float) -> Ints:
-        """[sentences, length], closed by EOS."""
+        """Returns the chunk's sources as [sentences, length] ids, each ending with EOS."""
         language, numbers = chunk.language, chunk.numbers
         for_model = numbers[~self._choose_lexicon(numbers, lexicon_share)]
         real = [self.batches.texts[language][number] for number in for_model]
@@ -183,6 +192,7 @@ class CachedPairs(LexiconPairs):
         return pad([generated.get(n, from_lexicon(language, n)) for n in numbers.tolist()])
 
     def _join(self, folder: Path, chunks: list[_Chunk]) -> None:
+        """Merges the chunks into one id array for each language, and deletes their files."""
         with written_atomically(folder / _JOINED) as aside:
             aside.mkdir()
             for language, label in enumerate(self._config.languages):

@@ -1,4 +1,4 @@
-"""What each kind of pre-training masks in a row of ids, which closes with EOS."""
+"""The masking of the three pre-training objectives, and the rows of running text that they read."""
 
 import math
 from typing import NamedTuple
@@ -10,40 +10,46 @@ from data_prep.vocabulary.symbols import BLANK, EOS, FIRST_SUBWORD
 from unmt_tf.config.schema import PretrainingConfig
 
 Generator = np.random.Generator
-_SHORTEST_FOR_MASS = 4  # MASS's 5 counts the BOS too
+_SHORTEST_FOR_MASS = 4  # MASS masks rows of at least 5 tokens, but counts a BOS among them.
 
 
 class MaskedRow(NamedTuple):
+    """One row after masking."""
+
     source: Ints  # the encoder's input
-    positions: Ints  # of the clean row, which the model must predict
+    positions: Ints  # the positions in the unmasked row that the model must predict
 
 
 class Masking:
+    """Masks rows of ids as XLM, MASS or mBART do."""
+
     def __init__(self, config: PretrainingConfig, word_boundaries: np.ndarray) -> None:
-        """`word_boundaries` is [ids, 2]: whether each id begins a word, and whether it ends one."""
+        """Takes [ids, 2] `word_boundaries`: whether each id begins a word, and ends one."""
         self._objective, self._rate, self._span = config.objective, config.rate, config.span
         self._word_boundaries = word_boundaries
 
     def mask(self, ids: Ints, rng: Generator) -> MaskedRow:
+        """Masks one unpadded row, in the way that `pretraining.objective` names."""
         return {"mlm": self.mlm, "mass": self.mass, "mbart": self.mbart}[self._objective](ids, rng)
 
     def max_predicted(self, length: int) -> int:
+        """Returns the most positions that the model must predict in a row of that length."""
         return length if self._objective == "mbart" else math.ceil(self._rate * length)
 
     def mlm(self, ids: Ints, rng: Generator) -> MaskedRow:
-        """XLM: a share of the positions, anywhere in a window of the running text."""
+        """Masks a random share of the positions, as XLM does."""
         positions = np.sort(rng.choice(len(ids), self.max_predicted(len(ids)), replace=False))
         return self._masked_at(ids, positions, rng)
 
     def mass(self, ids: Ints, rng: Generator) -> MaskedRow:
-        """MASS: one span, at the start 20% of the time, at the end 20%, and else anywhere."""
+        """Masks one span, as MASS does: 20% at the start, 20% at the end, and 60% anywhere."""
         size = round(self._rate * len(ids)) if len(ids) >= _SHORTEST_FOR_MASS else 0
         last = len(ids) - size
         start = rng.choice([0, last, int(rng.integers(last + 1))], p=[0.2, 0.2, 0.6])
         return self._masked_at(ids, np.arange(start, start + size), rng)
 
     def mbart(self, ids: Ints, rng: Generator) -> MaskedRow:
-        """mBART: sentences change places, and spans of words shrink to one mask each."""
+        """Shuffles the sentences and replaces spans of words by one mask each, as mBART does."""
         sentences = np.split(ids, np.flatnonzero(ids[:-1] == EOS) + 1)
         shuffled = np.concatenate([sentences[i] for i in rng.permutation(len(sentences))])
         begins_word, ends_word = self._word_boundaries[shuffled].T
@@ -61,9 +67,11 @@ class Masking:
         return MaskedRow(np.array([*without_eos, EOS]), np.arange(len(ids)))
 
     def spans(self, words: int, rng: Generator) -> tuple[list[bool], list[bool]]:
-        """For each word and the closing EOS: whether it is hidden, and has a mask before it.
+        """Draws mBART's spans, whose lengths follow a Poisson distribution, over that many words.
 
-        Spans may overlap, and one of length 0 inserts a mask.
+        Returns two lists with an entry for each word and for the final EOS: whether it is hidden,
+        and whether a mask goes before it. Spans may overlap, and one of length 0 only inserts a
+        mask.
         """
         is_hidden, has_mask_before = np.zeros((2, words + 1), bool)
         budget = math.ceil(self._rate * words)
@@ -77,7 +85,7 @@ class Masking:
         return is_hidden.tolist(), has_mask_before.tolist()
 
     def _masked_at(self, ids: Ints, positions: Ints, rng: Generator) -> MaskedRow:
-        """80% become the mask, 10% stay, and 10% become any subword."""
+        """Replaces 80% of those positions by the mask and 10% by a random subword, as BERT does."""
         count = len(positions)
         options = [np.full(count, BLANK), ids[positions], self._random_ids(count, rng)]
         source = ids.copy()
@@ -89,7 +97,11 @@ class Masking:
 
 
 class PackedText:
-    """Rows of up to `window` ids from the running text, cut anywhere or only between sentences."""
+    """A text as one long sequence with an EOS after each sentence, cut into rows.
+
+    A row has up to `window` ids. With `whole_sentences`, rows are cut only between sentences, and a
+    longer sentence gets a row of its own. The class implements `IdSentences`.
+    """
 
     def __init__(self, sentences: Sentences, window: int, whole_sentences: bool) -> None:
         self._sentences = sentences
@@ -105,7 +117,7 @@ class PackedText:
             following, beyond = np.searchsorted(
                 self._starts, [cuts[-1], cuts[-1] + window], "right"
             )
-            cuts.append(self._starts[max(beyond - 1, following)])  # At least one sentence.
+            cuts.append(self._starts[max(beyond - 1, following)])  # at least one sentence
         self._cuts = np.array(cuts)
 
     def lengths(self) -> Ints:

@@ -1,6 +1,6 @@
-"""Each objective gives one or more terms of the loss, and `step.py` adds them as in Eq. 6.
+"""The objectives. Each gives one or more terms of the loss, which `step.py` adds up as in Eq. 6.
 
-`BackTranslation` gives both L_bt and L_reg, since they share their pairs.
+`BackTranslation` gives both L_bt and L_reg, since they use the same sentence pairs.
 """
 
 from data_prep.stages.prepared import Prepared
@@ -12,7 +12,7 @@ from unmt_tf.training.data.pairs import LexiconPairs, LivePairs, Pairs
 from unmt_tf.training.objectives.adversarial import EncoderAdversary
 from unmt_tf.training.objectives.agreement import AGREEMENTS
 from unmt_tf.training.objectives.back_translation import BackTranslation
-from unmt_tf.training.objectives.base import Objective
+from unmt_tf.training.objectives.base import AnyObjective
 from unmt_tf.training.objectives.denoising import Denoising
 from unmt_tf.training.objectives.parallel import Parallel
 from unmt_tf.training.objectives.pretraining import Pretraining
@@ -20,9 +20,12 @@ from unmt_tf.training.objectives.pretraining import Pretraining
 
 def build_objectives(
     config: Config, model: Transformer, data: Prepared, cache: SourceCache | None = None
-) -> dict[str, Objective]:
-    """Those that the config gives a weight, and those whose examples these need."""
-    objectives: dict[str, Objective] = {}
+) -> dict[str, AnyObjective]:
+    """Returns the objectives that have a weight in the config, and those that they need, by name.
+
+    `cache` is where back-translations may be stored. Without it, they are made inside the step.
+    """
+    objectives: dict[str, AnyObjective] = {}
     regularizes = config.reg.name != NO_REGULARIZER and config.uses("reg.weight")
     if config.uses("pretraining.weight"):
         objectives["pretraining"] = Pretraining(config, model, data)
@@ -43,7 +46,7 @@ def build_objectives(
 def _build_pairs(
     config: Config, model: Transformer, data: Prepared, cache: SourceCache | None
 ) -> Pairs:
-    """With nowhere to store back-translations, as outside a run, they are made live."""
+    """Returns the source of synthetic pairs that `back_translation.mode` asks for."""
     if config.back_translation.word_by_word == 1:
         return LexiconPairs(config, data)
     if config.back_translation.mode == "live" or cache is None:

@@ -1,8 +1,8 @@
-"""+AL of Table 1: the local GAN of Yang et al. 2018, after Lample et al. 2018."""
+"""The +AL row of Table 1, the local GAN of Yang et al. 2018, which follows Lample et al. 2018."""
 
 import itertools
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import keras
 import tensorflow as tf
@@ -11,11 +11,11 @@ from unmt_tf.config.schema import Config
 from unmt_tf.model.basic import Linear
 from unmt_tf.model.transformer import Transformer
 from unmt_tf.regularizers.base import Head, Loss
-from unmt_tf.training.objectives.base import Losses, Objective, Translated
+from unmt_tf.training.objectives.base import Losses, NoBatch, ObjectiveWithoutBatch, Translated
 
 
 class Discriminator(Head):
-    """A perceptron with leaky ReLU. It gives one logit for each vector."""
+    """A perceptron with leaky ReLUs, which maps [..., width] vectors to [...] logits."""
 
     def __init__(self, width: int, hidden: int, layers: int) -> None:
         super().__init__()
@@ -34,11 +34,17 @@ class Discriminator(Head):
 
 
 class GanLosses(NamedTuple):
+    """The losses of the two players of a GAN, each in the shape of the logits."""
+
     discriminator: tf.Tensor  # cross-entropy against the smoothed true label
-    generator: tf.Tensor  # against the opposite label
+    generator: tf.Tensor  # cross-entropy against the opposite label
 
 
 def gan_losses(logits: tf.Tensor, true_label: int, smoothing: float) -> GanLosses:
+    """Returns both players' losses for `logits` of inputs whose true label is 0 or 1.
+
+    `smoothing` moves the label that far towards the other one.
+    """
     label = 1 - smoothing if true_label else smoothing
     return GanLosses(
         discriminator=tf.nn.softplus(logits) - label * logits,
@@ -46,8 +52,12 @@ def gan_losses(logits: tf.Tensor, true_label: int, smoothing: float) -> GanLosse
     )
 
 
-class EncoderAdversary(Objective):
-    """D tells the language from each state of denoising's encoder, which learns to mislead it."""
+class EncoderAdversary(ObjectiveWithoutBatch):
+    """Trains the encoder to hide the language of its input.
+
+    A discriminator predicts the language from each encoder state of the denoising pass, and the
+    encoder learns to mislead it.
+    """
 
     head: Discriminator
 
@@ -56,7 +66,7 @@ class EncoderAdversary(Objective):
         section = config.adversarial
         self.head = Discriminator(config.model.width, section.hidden, section.layers)
 
-    def losses(self, example: Any, translated: Mapping[str, Translated]) -> Losses:
+    def losses(self, example: NoBatch, translated: Mapping[str, Translated]) -> Losses:
         encoded = translated["denoising"].encoded
         logits = tf.split(self.head(encoded.states), 2)
         masks = tf.split(tf.cast(encoded.mask, tf.float32), 2)

@@ -1,10 +1,10 @@
-"""+UBWE agreement of Table 1, in both forms of Sun et al. 2019.
+"""The +UBWE agreement row of Table 1, in both forms of Sun et al. 2019.
 
-Each holds one language's encoder embeddings to the other's decoder embeddings, both ways round.
+UBWE stands for unsupervised bilingual word embeddings. Both forms keep the encoder's embeddings of
+one language close to the decoder's embeddings of the other, in both directions.
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import keras
 import numpy as np
@@ -22,15 +22,24 @@ from unmt_tf.model.transformer import Transformer
 from unmt_tf.regularizers.base import Head, Loss, cosine
 from unmt_tf.training.data.batches import Batch, Purpose, Shard
 from unmt_tf.training.objectives.adversarial import Discriminator, gan_losses
-from unmt_tf.training.objectives.base import Losses, Objective, Stream, Translated
+from unmt_tf.training.objectives.base import (
+    AnyObjective,
+    Losses,
+    NoBatch,
+    Objective,
+    ObjectiveWithoutBatch,
+    Scheduled,
+    Stream,
+    Translated,
+)
 
-_COUNTED_IDS = 10_000_000  # of each text
-_BATCH_WORDS = 128  # of each language in a step
+_COUNTED_IDS = 10_000_000  # from the start of each text; more would take longer to count
+_BATCH_WORDS = 128  # of each language in a step; more give a steadier gradient at more cost
 _DROPOUT, _SMOOTHING, _BETA = 0.1, 0.1, 0.001  # as in MUSE
 
 
 def _ids_by_language(data: Prepared) -> list[Ints]:
-    """An id that both languages write goes to the text that uses it more."""
+    """Returns the ids of each language. A shared id goes to the language that uses it more."""
     size = data.pipeline.vocabulary_size
     texts = [sentences.ids[:_COUNTED_IDS] for sentences in data.real()]
     first, second = (np.bincount(ids, minlength=size)[FIRST_SUBWORD:] / len(ids) for ids in texts)
@@ -38,7 +47,7 @@ def _ids_by_language(data: Prepared) -> list[Ints]:
 
 
 class _Pairs(Head):
-    """For each direction, [2, pairs]: source ids, and the target id of each."""
+    """The current word pairs of each direction, as [2, pairs]: source ids and their target ids."""
 
     def __init__(self, sizes: list[int]) -> None:
         super().__init__()
@@ -48,8 +57,8 @@ class _Pairs(Head):
         self.built = True
 
 
-class AgreementRegularization(Objective):
-    """1 − cos over the word pairs that are closest by CSLS."""
+class AgreementRegularization(ObjectiveWithoutBatch):
+    """Minimises 1 − cos(x, y) over the word pairs that are closest by CSLS."""
 
     head: _Pairs
 
@@ -59,6 +68,7 @@ class AgreementRegularization(Objective):
         self.head = _Pairs([min(config.agreement.pairs, len(ids)) for ids in self._ids])
 
     def before_step(self, step: int) -> None:
+        """Searches for the closest word pairs again, every `agreement.refresh` steps."""
         if (step - 1) % self._config.agreement.refresh:
             return
         embeddings = self._model.embeddings
@@ -69,7 +79,7 @@ class AgreementRegularization(Objective):
             kept = np.argsort(-scores, kind="stable")[: pairs.shape[1]]
             pairs.assign(np.stack([sources[kept], targets[best[kept]]]))
 
-    def losses(self, example: Any, translated: Mapping[str, Translated]) -> Losses:
+    def losses(self, example: NoBatch, translated: Mapping[str, Translated]) -> Losses:
         embeddings, losses = self._model.embeddings, {}
         for direction, pairs in zip(BOTH_DIRECTIONS, self.head.pairs, strict=True):
             x, y = embeddings.encoder_vectors(pairs[0]), embeddings.decoder_vectors(pairs[1])
@@ -92,8 +102,11 @@ class _Players(Head):
         return [variable for d in self.discriminators for variable in d.trainable_variables]
 
 
-class AdversarialAgreement(Objective):
-    """L_D = −log(1 − D(Wx)) − log D(y) and L_G = −log D(Wx) − log(1 − D(y)), on drawn words."""
+class AdversarialAgreement(Objective[Batch, Batch]):
+    """A GAN on randomly drawn words: W maps encoder embeddings x to pass for decoder embeddings y.
+
+    The losses are L_D = −log(1 − D(Wx)) − log D(y) and L_G = −log D(Wx) − log(1 − D(y)).
+    """
 
     head: _Players
 
@@ -103,12 +116,15 @@ class AdversarialAgreement(Objective):
         self.head = _Players(config.model.width, config.agreement.hidden)
 
     def read(self, step: int, shard: Shard) -> Batch:
-        """Its ids are [2, words]: single words in place of sentences."""
+        """Returns a batch of single words, whose ids have the shape [2, words]."""
         rng = np.random.default_rng([self._config.seed, Purpose.AGREEMENT, step - 1])
         ids = np.array([rng.choice(choices, _BATCH_WORDS) for choices in self._ids], np.int32)
         keys = rng.integers(2**32, size=ids.shape, dtype=np.uint32)
         rows = shard.rows(_BATCH_WORDS)
         return Batch(*(shard.filled(array[:, rows], _BATCH_WORDS) for array in (ids, keys)))
+
+    def example(self, batch: Batch, scheduled: Scheduled) -> Batch:
+        return batch
 
     def losses(self, example: Batch, translated: Mapping[str, Translated]) -> Losses:
         embeddings, losses = self._model.embeddings, {}
@@ -129,13 +145,13 @@ class AdversarialAgreement(Objective):
         return {"agreement.weight": losses}
 
     def after_step(self, step: int) -> None:
-        """W ← (1 + β)·W − β·W·Wᵀ·W keeps W near a rotation."""
+        """Keeps each W close to a rotation, by W ← (1 + β)·W − β·W·Wᵀ·W."""
         for mapping in self.head.maps:
             w = tf.convert_to_tensor(mapping.kernel)
             mapping.kernel.assign((1 + _BETA) * w - _BETA * w @ tf.transpose(w) @ w)
 
 
-AGREEMENTS: dict[str, Callable[[Config, Transformer, Prepared], Objective]] = {
+AGREEMENTS: dict[str, Callable[[Config, Transformer, Prepared], AnyObjective]] = {
     "adversarial": AdversarialAgreement,
     "regularization": AgreementRegularization,
 }

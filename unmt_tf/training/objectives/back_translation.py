@@ -18,16 +18,19 @@ from unmt_tf.training.data.pairs import PairBatch, Pairs
 from unmt_tf.training.objectives.base import (
     Example,
     Losses,
-    Objective,
     Scheduled,
     Stream,
     Translated,
+    TranslationObjective,
     merge_languages,
 )
 
 
-class BackTranslation(Objective):
-    """Eq. 2: −log P(X | Ỹ) and −log P(Y | X̃). Eq. 5: L_F of both those pairs."""
+class BackTranslation(TranslationObjective[PairBatch]):
+    """Trains on synthetic pairs: a real sentence X or Y, and its translation Ỹ or X̃ as the source.
+
+    It gives Eq. 2, −log P(X | Ỹ) − log P(Y | X̃), and the regularizer's loss on both pairs, Eq. 5.
+    """
 
     head: Regularizer | None
     directions: tuple[Direction, Direction] = (Direction.into(0), Direction.into(1))
@@ -39,7 +42,7 @@ class BackTranslation(Objective):
         self._word_boundaries = data.pipeline.word_boundaries()
         self.head = build_regularizer(config.reg, *model.embeddings.encoder_matrix.shape)
         if self.head is not None and not self.head.built:
-            # One call builds its variables, all of which the optimizer must know.
+            # A first call creates its variables, which must exist before the optimizer is built.
             ids = tf.fill([2, 2], FIRST_SUBWORD)
             self._regularization(Example(ids, ids, tf.zeros(2, tf.uint32), ids), tf.zeros([2, 2]))
 
@@ -50,6 +53,7 @@ class BackTranslation(Objective):
         return self._pairs.prepare(step)
 
     def before_step(self, step: int) -> None:
+        """Shows the regularizer the current embeddings, every `reg.refresh` steps."""
         if self.head is not None and (step - 1) % self._config.reg.refresh == 0:
             self.head.refresh(self._model.embeddings.encoder_vectors())
 
@@ -57,13 +61,14 @@ class BackTranslation(Objective):
         return self._pairs.read(step, shard)
 
     def example(self, batch: PairBatch, scheduled: Scheduled) -> Example:
-        batch = type(batch)(*map(merge_languages, batch))
+        """Gets the synthetic sources, and adds noise to the share `back_translation.noisy`."""
+        batch = PairBatch(*map(merge_languages, batch))
         draw = Randomness(batch.keys, Stream.SOURCE_CHOICE).uniform(batch.keys.shape)
-        draw = self._pairs.lexicon_first(batch, draw, scheduled)  # Its sources get noise first.
+        draw = self._pairs.lexicon_first(batch, draw, scheduled)
         clean = self._pairs.sources_in_step(batch, draw, scheduled)
         noise, random = self._config.back_translation.noise, Randomness(batch.keys, Stream.NOISE)
         noisy = corrupt(clean, noise, random, self._word_boundaries)
-        noise_is_on = scheduled["noise"]  # 0 after denoising.last_epoch, and else 1
+        noise_is_on = scheduled["noise"]  # 1 until denoising.last_epoch, and 0 after it
         is_noisy = draw < noise_is_on * scheduled["back_translation.noisy"]
         return Example(tf.where(is_noisy[:, None], noisy, clean), batch.target, batch.keys, clean)
 
@@ -77,7 +82,7 @@ class BackTranslation(Objective):
         return {"back_translation.weight": translation, "reg.weight": regularization}
 
     def _regularization(self, example: Example, token_losses: tf.Tensor) -> dict[str, Loss]:
-        """Eq. 5: L_reg = L_F(X̃, Y) + L_F(Ỹ, X)."""
+        """Returns the terms of Eq. 5, L_reg = L_F(X̃, Y) + L_F(Ỹ, X), by name."""
         if self.head is None:
             return {}
         embeddings = self._model.embeddings
@@ -91,7 +96,7 @@ class BackTranslation(Objective):
             pair = Pair(
                 synthetic=Side.look_up(synthetic[language], encoder_matrix),
                 real=Side.look_up(real[language], decoder_matrix),
-                direction=language,  # See `Pair.real_language`.
+                direction=language,
                 voc=embeddings.output_layer(language),
                 random=Randomness(keys[language], Stream.HEAD),
                 real_columns=embeddings.to_columns(real[language], [language]),
@@ -103,7 +108,7 @@ class BackTranslation(Objective):
         return losses
 
     def _encoder_states(self, ids: tf.Tensor, language: int) -> tf.Tensor:
-        """Without dropout, and without the state of any BOS."""
+        """Returns the encoder's state for each of `ids`, without dropout and without any BOS."""
         return self._model.encode(ids, [language]).states[:, -ids.shape[1] :]
 
     def _name(self, loss: str, direction: Direction) -> str:

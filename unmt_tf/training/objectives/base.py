@@ -1,9 +1,9 @@
-"""What the step asks of an objective."""
+"""The interface between the training step and the objectives that make up its loss."""
 
 import abc
 import enum
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import tensorflow as tf
 
@@ -14,12 +14,17 @@ from unmt_tf.model.transformer import Transformer
 from unmt_tf.regularizers.base import Head, Loss
 from unmt_tf.training.data.batches import Batches, MeanLengths, Shard
 
-Scheduled = dict[str, tf.Tensor]  # this step's `scheduled_values`
-Losses = dict[str, dict[str, Loss]]  # by the config key of their weight, then by name
+Scheduled = dict[str, tf.Tensor]  # this step's `scheduled_values`, as scalar tensors
+Losses = dict[str, dict[str, Loss]]  # by the config key of their weight, and then by their name
+NoBatch: TypeAlias = tuple[()]
+
+# Both are named tuples of arrays, so that they can be passed into a compiled function.
+BatchT = TypeVar("BatchT", bound=tuple)
+ExampleT = TypeVar("ExampleT", bound=tuple)
 
 
 class Stream(enum.IntEnum):
-    """Of a sentence's `Randomness`. Each use has its own, so that none shifts another's draws."""
+    """The uses of a sentence's `Randomness`. Each has its own draws, which no other use shifts."""
 
     NOISE = 0
     DROPOUT = 1
@@ -29,69 +34,101 @@ class Stream(enum.IntEnum):
 
 
 class Example(NamedTuple):
-    """Pairs to translate. The first half of the batch has its target in the first language."""
+    """Sentence pairs to train on. The first half of the rows has targets in the first language."""
 
     source: tf.Tensor  # [2 · batch, source length]
     target: tf.Tensor  # [2 · batch, length]
-    keys: tf.Tensor  # [2 · batch]
-    clean_source: tf.Tensor  # `source` before noise
+    keys: tf.Tensor  # [2 · batch]: the seed of each pair's dropout
+    clean_source: tf.Tensor  # `source` before any noise was added
 
 
 class Translated(NamedTuple):
-    """An `Example`'s part of the one pass through the model that all such examples share."""
+    """What the model computed for one `Example`, in the forward pass that all of them share."""
 
-    losses: list[Loss]  # −log P(target | source), by target language
+    losses: list[Loss]  # −log P(target | source), for each target language
     encoded: EncoderOutput
-    token_losses: tf.Tensor  # [2 · batch, length or more]: its summands; 0 where none counts
+    # [2 · batch, length or more]: the loss of each target token, or 0 if it is not counted
+    token_losses: tf.Tensor
 
 
-class Objective(abc.ABC):
-    """Reads a batch, makes an example of it, and gives losses. It knows no optimizer or weight.
+class Objective(abc.ABC, Generic[BatchT, ExampleT]):
+    """One or more terms of the loss. It knows nothing of optimizers, devices or loss weights.
 
-    Steps count from 1.
+    For each step, counted from 1, the methods are called in this order:
+
+        prepare, before_step, read    in Python; `read` returns a `BatchT`
+        example                       compiled, without gradient; it returns an `ExampleT`
+        losses                        compiled, under the gradient tape
+        after_step                    in Python
+
+    To add an objective, derive it from this class and list it in `build_objectives`.
     """
 
-    batches: Batches | None = None
-    head: Head | None = None  # variables that training alone needs
-    # Of the two halves of the batch, if its examples are `Example`s for the shared pass.
-    directions: tuple[Direction, Direction] | None = None
+    batches: Batches | None = None  # where its sentences come from, if it reads any
+    head: Head | None = None  # its own variables, which are checkpointed but not exported
 
     def __init__(self, config: Config, model: Transformer) -> None:
         self._config, self._model = config, model
 
-    def mean_lengths(self) -> MeanLengths:
-        """Of its `Example`s, for which packing keeps room."""
-        assert self.batches is not None
-        return MeanLengths(*[self.batches.mean_length()] * 2)
-
     def prepare(self, step: int) -> Iterator[None]:
-        """Any slow work that `read` needs. It yields wherever a run may stop."""
+        """Does any slow work that `read` needs, and yields wherever the run may safely stop."""
         return iter(())
 
-    def before_step(self, step: int) -> None:  # noqa: B027
-        """Runs eagerly."""
-
-    def read(self, step: int, shard: Shard) -> Any:
-        """NumPy arrays, which reach `example` as tensors."""
-        return self.batches.read(step, shard) if self.batches else ()
-
-    def example(self, batch: Any, scheduled: Scheduled) -> Any:
-        """Runs in the compiled step, outside the gradient tape."""
-        return batch
+    def before_step(self, step: int) -> None:
+        """Updates whatever must be current for this step, such as a table of neighbours."""
 
     @abc.abstractmethod
-    def losses(self, example: Any, translated: Mapping[str, Translated]) -> Losses:
-        """Runs under the tape. `translated` goes by the objectives' names."""
+    def read(self, step: int, shard: Shard) -> BatchT:
+        """Returns one shard of this step's batch as NumPy arrays."""
 
-    def after_step(self, step: int) -> None:  # noqa: B027
-        """Runs eagerly."""
+    @abc.abstractmethod
+    def example(self, batch: BatchT, scheduled: Scheduled) -> ExampleT:
+        """Turns a batch, whose arrays are now tensors, into the input of `losses`."""
+
+    @abc.abstractmethod
+    def losses(self, example: ExampleT, translated: Mapping[str, Translated]) -> Losses:
+        """Returns the named losses, each as a sum and a count.
+
+        `translated` holds the model's output for every `TranslationObjective`, by its name.
+        """
+
+    def after_step(self, step: int) -> None:
+        """Changes variables after the update, such as to enforce a constraint."""
+
+
+AnyObjective: TypeAlias = Objective[Any, Any]  # for collections of different objectives
+
+
+class TranslationObjective(Objective[BatchT, Example]):
+    """An objective that trains the model to produce a target sentence from a source.
+
+    The step runs the examples of all such objectives through the model together.
+    """
+
+    batches: Batches
+    directions: tuple[Direction, Direction]  # of the first and the second half of an example
+
+    def mean_lengths(self) -> MeanLengths:
+        """Returns the mean lengths of its sources and targets, which size the packed rows."""
+        length = self.batches.mean_length()
+        return MeanLengths(length, length)
+
+
+class ObjectiveWithoutBatch(Objective[NoBatch, NoBatch]):
+    """An objective whose losses depend only on weights, or on another objective's forward pass."""
+
+    def read(self, step: int, shard: Shard) -> NoBatch:
+        return ()
+
+    def example(self, batch: NoBatch, scheduled: Scheduled) -> NoBatch:
+        return batch
 
 
 def merge_languages(array: tf.Tensor) -> tf.Tensor:
-    """[2, batch, ...] to [2 · batch, ...]."""
+    """Reshapes [2, batch, ...] to [2 · batch, ...]."""
     return tf.reshape(array, [-1, *array.shape[2:]])
 
 
 def split_languages(array: tf.Tensor) -> tf.Tensor:
-    """[2 · batch, ...] to [2, batch, ...]."""
+    """Reshapes [2 · batch, ...] to [2, batch, ...]."""
     return tf.reshape(array, [2, -1, *array.shape[1:]])

@@ -1,4 +1,4 @@
-"""−log P of Eq. 1 and 2, which denoising and back-translation get from one pass."""
+"""Computes −log P(target | source) of Eq. 1 and Eq. 2, for all objectives in one forward pass."""
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
@@ -26,12 +26,14 @@ from unmt_tf.training.objectives.softmax import cross_entropy, draw_sample
 
 
 class Packing(NamedTuple):
-    row_length: int  # in target tokens, roughly
-    means: Sequence[MeanLengths]  # of each example
+    """The settings for packing several pairs into each row."""
+
+    row_length: int  # the approximate number of target tokens in a row
+    means: Sequence[MeanLengths]  # one for each objective's example
 
 
 class _Pass(NamedTuple):
-    """What the model makes of a batch of pairs, with one pair in each row."""
+    """The model's output for a batch of pairs, unpacked so that each row is one pair."""
 
     losses: tf.Tensor  # [batch, length]
     is_counted: tf.Tensor  # [batch, length]
@@ -39,7 +41,7 @@ class _Pass(NamedTuple):
 
 
 class _Group(NamedTuple):
-    """Pairs that may share packed rows."""
+    """Pairs that may share packed rows, and their places in those rows."""
 
     example: Example
     rows: int  # of each language
@@ -55,9 +57,14 @@ def token_losses(
     sample_size: int = 0,
     keys: tf.Tensor | None = None,
 ) -> tf.Tensor:
-    """[batch, length], for a `target` whose first half is in the first language.
+    """Returns the [batch, length] cross-entropy of each `target` id, given its decoder state.
 
-    With a `sample_size`, the softmax is sampled, by the first of the batch's `keys`.
+    Args:
+        states: [batch, length, width].
+        target: [batch, length] ids. The first half of the rows is in the first language.
+        smoothing: The amount of label smoothing.
+        sample_size: If above 0, the softmax runs over a sample of this many output columns.
+        keys: The batch's random keys, the first of which seeds that sample.
     """
     states = tf.unstack(tf.reshape(states, [2, -1, states.shape[-1]]))
     columns = tf.unstack(tf.reshape(embeddings.to_columns(target, (0, 1)), [2, -1]))
@@ -72,7 +79,7 @@ def token_losses(
 
 
 def loss_by_language(values: tf.Tensor, is_counted: tf.Tensor) -> list[Loss]:
-    """Of each half of the batch."""
+    """Returns the mean of the counted `values` for each half of the batch."""
     masks = tf.split(tf.cast(is_counted, tf.float32), 2)
     return [Loss.over(half, mask) for half, mask in zip(tf.split(values, 2), masks, strict=True)]
 
@@ -87,37 +94,40 @@ def translate_together(
 ) -> dict[str, Translated]:
     """Runs several objectives' examples through the model as one batch, which is faster.
 
-    All three mappings go by the objectives' names. The batch is ordered by target language, and
-    within that by objective, so that each half has one output layer.
+    `examples`, `directions` and the result are keyed by objective name. The joint batch is ordered
+    by target language and then by objective, so that each half needs only one output layer.
+    `smoothing` and `sample_size` are passed to `token_losses`.
     """
     if not examples:
         return {}
-    parts, ways = list(examples.values()), [directions[name] for name in examples]
-    whole = _joined(parts)
+    parts, part_directions = list(examples.values()), [directions[name] for name in examples]
+    joined = _joined(parts)
     losses_of = functools.partial(
         token_losses,
         model.embeddings,
         smoothing=smoothing,
         sample_size=sample_size,
-        keys=whole.keys[:, None],
+        keys=joined.keys[:, None],
     )
     if packing is None:
-        random = Randomness(whole.keys[:, None], Stream.DROPOUT)
-        encoded = model.encode(whole.source, _source_languages(ways, _sizes(parts)), random)
-        states = model(encoded, whole.target, languages=(0, 1), random=random)
-        losses = losses_of(states, whole.target)
-        passes = _split_pass(_Pass(losses, whole.target != PAD, encoded), _sizes(parts))
-    elif model.encoder_needs_language:  # Then a row has the pairs of one objective alone.
+        random = Randomness(joined.keys[:, None], Stream.DROPOUT)
+        encoded = model.encode(
+            joined.source, _source_languages(part_directions, _sizes(parts)), random
+        )
+        states = model(encoded, joined.target, languages=(0, 1), random=random)
+        losses = losses_of(states, joined.target)
+        passes = _split_pass(_Pass(losses, joined.target != PAD, encoded), _sizes(parts))
+    elif model.encoder_needs_language:  # A row has one source language, and so one objective.
         groups = []
-        for part, way, mean in zip(parts, ways, packing.means, strict=True):
-            source = model.marked(part.source, [direction.source for direction in way])
+        for part, both_ways, mean in zip(parts, part_directions, packing.means, strict=True):
+            source = model.marked(part.source, [direction.source for direction in both_ways])
             mean = mean._replace(source=mean.source + source.shape[1] - part.source.shape[1])
             part = part._replace(source=source)
             groups.append(_laid_out(part, _sizes([part]), Packing(packing.row_length, [mean])))
-        languages = _source_languages(ways, [group.rows for group in groups])
+        languages = _source_languages(part_directions, [group.rows for group in groups])
         passes = _packed_passes(model, groups, languages, losses_of)
     else:
-        group = _laid_out(whole, _sizes(parts), packing)
+        group = _laid_out(joined, _sizes(parts), packing)
         passes = _split_pass(_packed_passes(model, [group], (), losses_of)[0], _sizes(parts))
     return {
         name: Translated(
@@ -130,28 +140,35 @@ def translate_together(
 
 
 def _sizes(examples: Sequence[Example]) -> list[int]:
-    """Each one's pairs of one language."""
+    """Returns the number of pairs that each example has in one direction."""
     return [example.target.shape[0] // 2 for example in examples]
 
 
 def _joined(examples: Sequence[Example]) -> Example:
+    """Concatenates examples into one that is ordered by target language."""
     source = _concatenate([example.source for example in examples])
     target = _concatenate([example.target for example in examples])
     keys = _concatenate([example.keys[:, None] for example in examples])
     return Example(source, target, keys[:, 0], source)
 
 
-def _source_languages(ways: Sequence[Sequence[Direction]], rows: Sequence[int]) -> list[int]:
-    """Of each row of the joined batch."""
+def _source_languages(
+    part_directions: Sequence[Sequence[Direction]], rows: Sequence[int]
+) -> list[int]:
+    """Returns the source language of each row of the joint batch.
+
+    `rows` holds the number of rows that each objective has in one direction.
+    """
     return [
-        way[target_language].source
+        both_ways[target_language].source
         for target_language in (0, 1)
-        for way, count in zip(ways, rows, strict=True)
+        for both_ways, count in zip(part_directions, rows, strict=True)
         for _ in range(count)
     ]
 
 
 def _laid_out(example: Example, sizes: Sequence[int], packing: Packing) -> _Group:
+    """Assigns the example's pairs to packed rows. `sizes` are those of the objectives in it."""
     longest = example.source.shape[1], example.target.shape[1]
     shape = RowShape.fitting(sizes, packing.means, longest, packing.row_length)
     return _Group(example, shape.rows, *lay_out(example.source, example.target, shape))
@@ -163,7 +180,10 @@ def _packed_passes(
     source_languages: Sequence[int],
     losses_of: Callable[[tf.Tensor, tf.Tensor], tf.Tensor],
 ) -> list[_Pass]:
-    """One for each group. A pair that finds no room in the rows is not counted."""
+    """Runs the groups' packed rows through the model, and returns the output for each group.
+
+    A pair that did not fit into the rows is not counted.
+    """
 
     def rows_of(group: _Group) -> tuple:
         example, _, sources, targets = group
@@ -192,18 +212,19 @@ def _packed_passes(
     ]
 
 
-def _split_pass(whole: _Pass, sizes: Sequence[int]) -> list[_Pass]:
-    parts = zip(*(_split(array, sizes) for array in tf.nest.flatten(whole)), strict=True)
-    return [tf.nest.pack_sequence_as(whole, list(part)) for part in parts]
+def _split_pass(joined: _Pass, sizes: Sequence[int]) -> list[_Pass]:
+    """Splits the output for a joint batch into one for each objective."""
+    parts = zip(*(_split(array, sizes) for array in tf.nest.flatten(joined)), strict=True)
+    return [tf.nest.pack_sequence_as(joined, list(part)) for part in parts]
 
 
 def _concatenate(arrays: Sequence[tf.Tensor]) -> tf.Tensor:
-    """All their first halves, then all their second halves, padded to one length."""
+    """Joins the arrays' first halves and then their second halves, padded to one length."""
     length = max(array.shape[1] for array in arrays)
     padded = [tf.pad(array, [(0, 0), (0, length - array.shape[1])]) for array in arrays]
     return merge_languages(tf.concat(list(map(split_languages, padded)), axis=1))
 
 
 def _split(concatenated: tf.Tensor, sizes: Sequence[int]) -> list[tf.Tensor]:
-    """Undoes `_concatenate`, but for the padding."""
+    """Undoes `_concatenate`, except for its padding. `sizes` are the rows of each half."""
     return list(map(merge_languages, tf.split(split_languages(concatenated), sizes, axis=1)))

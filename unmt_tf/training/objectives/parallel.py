@@ -1,4 +1,4 @@
-"""Supervised translation of the user's parallel sentences. It is in neither paper."""
+"""Supervised training on the user's parallel sentences. Neither paper has this objective."""
 
 from collections.abc import Mapping
 
@@ -12,18 +12,18 @@ from unmt_tf.training.data.pairs import PairBatch, ParallelPairs
 from unmt_tf.training.objectives.base import (
     Example,
     Losses,
-    Objective,
     Scheduled,
     Translated,
+    TranslationObjective,
     merge_languages,
 )
 
 
-class Parallel(Objective):
-    """−log P(Y | X) and −log P(X | Y) of real pairs.
+class Parallel(TranslationObjective[PairBatch]):
+    """Gives −log P(Y | X) and −log P(X | Y) for real sentence pairs.
 
-    Its weight grows with its batch, so a few pairs count for little in each step, and are not
-    learned by heart.
+    The loss is scaled by the size of its batch relative to the back-translation batch. A small
+    parallel text then counts for little in each step, so that the model does not memorise it.
     """
 
     directions = (Direction.into(0), Direction.into(1))
@@ -40,17 +40,13 @@ class Parallel(Objective):
         return self._pairs.read(step, shard)
 
     def example(self, batch: PairBatch, scheduled: Scheduled) -> Example:
-        target, keys, source = map(merge_languages, batch)
+        target, keys, source = map(merge_languages, (batch.target, batch.keys, batch.source))
         return Example(source, target, keys, clean_source=source)
 
     def losses(self, example: Example, translated: Mapping[str, Translated]) -> Losses:
-        by_target = translated["parallel"].losses
-        return {
-            "parallel.weight": {
-                f"parallel/{direction.name(self._config.languages)}": Loss(
-                    self._pairs.share_of_batch * by_target[direction.target].total,
-                    by_target[direction.target].count,
-                )
-                for direction in self.directions
-            }
-        }
+        losses = {}
+        for direction in self.directions:
+            loss = translated["parallel"].losses[direction.target]
+            name = f"parallel/{direction.name(self._config.languages)}"
+            losses[name] = Loss(self._pairs.share_of_batch * loss.total, loss.count)
+        return {"parallel.weight": losses}

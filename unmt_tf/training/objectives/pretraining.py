@@ -1,7 +1,7 @@
 """The pre-training objectives of Table 2: XLM's masked language model, MASS and mBART."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -11,24 +11,26 @@ from data_prep.vocabulary.symbols import BLANK, PAD
 from unmt_tf.config.schema import Config
 from unmt_tf.model.randomness import Randomness
 from unmt_tf.model.transformer import Transformer
-from unmt_tf.training.data.batches import Batches, IdSentences, Purpose, Shard
+from unmt_tf.training.data.batches import Array, Batches, IdSentences, Purpose, Shard
 from unmt_tf.training.data.masking import Masking, PackedText
-from unmt_tf.training.objectives.base import Losses, Objective, Stream, Translated
+from unmt_tf.training.objectives.base import Losses, Objective, Scheduled, Stream, Translated
 from unmt_tf.training.objectives.likelihood import loss_by_language, token_losses
 
-_NO_POSITION = -1  # fills up a row of positions
+_NO_POSITION = -1  # pads a row of positions
 
 
 class MaskedBatch(NamedTuple):
-    """The first half of the batch is in the first language."""
+    """Masked rows and what to predict in them. The first half is in the first language."""
 
-    source: Any  # [2 · batch, length]
-    clean: Any  # [2 · batch, length]
-    positions: Any  # [2 · batch, most predicted]: of `clean`
-    keys: Any  # [2 · batch]
+    source: Array  # [2 · batch, length]: the masked rows
+    clean: Array  # [2 · batch, length]: the rows before masking
+    positions: Array  # [2 · batch, most predicted]: the positions of `clean` to predict
+    keys: Array  # [2 · batch]: the seed of each row's masks and dropout
 
 
-class Pretraining(Objective):
+class Pretraining(Objective[MaskedBatch, MaskedBatch]):
+    """Trains the model to predict masked tokens, in the way that `pretraining.objective` names."""
+
     batches: Batches
 
     def __init__(self, config: Config, model: Transformer, data: Prepared) -> None:
@@ -46,7 +48,8 @@ class Pretraining(Objective):
         self.batches = Batches(texts, section.batch_tokens, buckets, seed)
 
     def read(self, step: int, shard: Shard) -> MaskedBatch:
-        batch = super().read(step, shard)
+        """Reads rows of text and masks each of them."""
+        batch = self.batches.read(step, shard)
         clean, keys = np.concatenate(batch.ids), batch.keys.ravel()
         if self._kind == "mlm":
             clean = clean[:, :-1]  # A window ends where it was cut, and not with EOS.
@@ -60,7 +63,13 @@ class Pretraining(Objective):
             positions[row, : len(masked.positions)] = masked.positions
         return MaskedBatch(source, clean, positions, keys)
 
+    def example(self, batch: MaskedBatch, scheduled: Scheduled) -> MaskedBatch:
+        return batch
+
     def losses(self, example: MaskedBatch, translated: Mapping[str, Translated]) -> Losses:
+        """Returns the cross-entropy at the chosen positions: the encoder's for MLM, else the
+        decoder's.
+        """
         model, random = self._model, Randomness(example.keys, Stream.DROPOUT)
         positions = tf.maximum(example.positions, 0)
         encoded = model.encode(example.source, (0, 1), random)
@@ -81,6 +90,7 @@ class Pretraining(Objective):
         return {"pretraining.weight": dict(zip(names, losses, strict=True))}
 
     def after_step(self, step: int) -> None:
+        """Initialises the decoder from the encoder after the last step of MLM, as XLM does."""
         config = self._config
         trains_decoder = config.uses("denoising.weight") or config.uses("back_translation.weight")
         if self._kind == "mlm" and step == config.train.steps and not trains_decoder:

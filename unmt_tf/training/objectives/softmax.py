@@ -1,4 +1,4 @@
-"""The cross-entropy of a token, over the whole output layer or over a sample of it."""
+"""The cross-entropy of a token, over the whole output layer or over a sample of its columns."""
 
 from typing import NamedTuple
 
@@ -8,21 +8,22 @@ from unmt_tf.model.embeddings import OutputLayer
 from unmt_tf.model.randomness import Randomness
 
 _ZIPF_EXPONENT = 0.75  # as in word2vec's negative sampling
-_CERTAIN = 1e9  # a weight that no other column's priority reaches
+_CERTAIN = 1e9  # a weight so high that its column is always drawn
 
 
 class OutputSample(NamedTuple):
-    """Of an output layer's columns, which stand for all of them in a sum."""
+    """Some columns of an output layer, whose weighted sum estimates the sum over all columns."""
 
     columns: tf.Tensor  # [size]
-    log_weights: tf.Tensor  # [size]: minus the log of each one's chance to be drawn
+    log_weights: tf.Tensor  # [size]: −log of each column's probability of being drawn
 
 
 def draw_sample(targets: tf.Tensor, columns: int, size: int, random: Randomness) -> OutputSample:
-    """Priority sampling (Duffield et al. 2007), whose weighted sums are unbiased.
+    """Draws `size` of the `columns` by priority sampling (Duffield et al. 2007).
 
-    The batch's `targets` come first, since they are the hardest to tell from each other. The
-    others are drawn by Zipf's law, as a vocabulary lists its tokens from common to rare.
+    Its weighted sums are unbiased. The batch's `targets` are drawn first, since they are the
+    hardest to tell apart. The other columns are weighted by Zipf's law, because a vocabulary lists
+    its tokens from common to rare.
     """
     is_target = tf.math.unsorted_segment_sum(tf.ones_like(targets), targets, columns) > 0
     by_rank = (1 + tf.range(columns, dtype=tf.float32)) ** -_ZIPF_EXPONENT
@@ -40,10 +41,11 @@ def cross_entropy(
     smoothing: float,
     sample: OutputSample | None = None,
 ) -> tf.Tensor:
-    """[tokens]: the label-smoothed cross-entropy of [tokens, width] states and their targets.
+    """Returns the [tokens] label-smoothed cross-entropy of [tokens, width] `states`.
 
-    It is log Σ exp(logits) − E[logit], the expectation being under the smoothed labels. That is
-    linear in the output layer, so only the first term needs all logits, or a `sample` of them.
+    `columns` holds each token's target, as a column of `output`. The loss is log Σ exp(logits) −
+    E[logit], where the expectation is under the smoothed labels. The second term is linear in the
+    output layer, so only the first needs all logits, or a `sample` of them.
     """
     uniform = output.allowed / tf.reduce_sum(output.allowed)
     target_kernel, target_bias = tf.gather(output.kernel, columns), tf.gather(output.bias, columns)
