@@ -1,10 +1,12 @@
 """The Python interface. Importing it starts no TensorFlow, defines no flag and sets up no log.
 
 The names in `__all__` are public. The modules beside this file do the work of each command. They
-are imported when they are needed, so that translating with an export starts at once.
+are imported only when they are needed, so that translating with an export starts quickly.
 """
 
+import functools
 import os
+import pickle
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -36,11 +38,14 @@ __all__ = [
 ]
 
 _Path = str | os.PathLike[str]
-_Files = Mapping[str, _Path | Sequence[_Path]]  # by language
+_Files = Mapping[str, _Path | Sequence[_Path]]  # one or more files for each language label
+_Factory = Callable[[int], "Regularizer"]  # It takes the model's width.
+
+_registered: dict[str, _Factory] = {}  # what `register_regularizer` was given, by name
 
 
 def __getattr__(name: str) -> Any:
-    """The regularizers' classes need TensorFlow, and so are imported on their first use."""
+    """Imports the regularizer classes on first use, since they need TensorFlow."""
     if name not in ("Loss", "Pair", "Regularizer"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from unmt_tf.regularizers import base
@@ -65,11 +70,28 @@ def train(
     run: _Path | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Path:
-    """Trains or resumes as the `train` command does, and returns the run's folder.
+    """Trains a model, or resumes its run, as the `train` command does. Returns the run's folder.
 
-    `settings` holds config keys, as in `{"train.steps": 500}`. An interrupt saves first.
+    Training runs in a child process, so it can be called any number of times. Its messages,
+    progress bars and errors appear in the caller. Ctrl-C saves a checkpoint before it stops.
+
+    Args:
+        pair: The two language labels, such as "de-en".
+        reg: A built-in regularizer, a name given to `register_regularizer`, or "FILE.py:CLASS".
+        recipe: The name of a built-in recipe, or a YAML file.
+        size: The recipe's size, such as "small".
+        corpus: The name of a built-in corpus.
+        mono: The monolingual text: a file or a list of files for each language label.
+        dev: Parallel text for validation: a file for each language label.
+        test: Parallel text for the final scores: a file for each language label.
+        dictionary: A file of known word pairs.
+        parallel: Parallel text to train on: a file for each language label.
+        encoder: A pretrained encoder that helps to induce the lexicon.
+        seed: The seed of the weights, the batches and the noise.
+        run: The run's folder. By default it is named after the settings, inside `runs/`.
+        settings: Config keys and their values, as in `{"train.steps": 500}`.
     """
-    from unmt_tf.api.training import run_training
+    from unmt_tf.api import child_process
 
     arguments = {
         **_text_keys(pair, corpus, mono, dev, test),
@@ -78,9 +100,11 @@ def train(
         "data.encoder": encoder,
         "seed": seed,
     }
-    name = reg and register_if_file(reg)
-    request = Request(os.fspath(recipe), size, name, _config_values(arguments, settings))
-    return run_training(request, run).folder
+    values = _config_values(arguments, settings)
+    factories = {name: _portable_factory(name, make) for name, make in _registered.items()}
+    return child_process.call_in_child_process(
+        functools.partial(_train_here, os.fspath(recipe), size, reg, values, run, factories)
+    )
 
 
 def reproduce(
@@ -97,9 +121,11 @@ def reproduce(
     output: _Path = "tables",
     settings: Mapping[str, Any] | None = None,
 ) -> Path:
-    """Runs or resumes a table as the `reproduce` command does, and returns its Markdown file.
+    """Runs or resumes a table as the `reproduce` command does. Returns its Markdown file.
 
-    Each run has a process of its own, so a regularizer of yours is given as FILE.py:CLASS.
+    `table` is a built-in table's name or a YAML file, and each of its rows is trained with `seeds`
+    seeds. `regs` adds rows for your own regularizers, each given as "FILE.py:CLASS". The table is
+    written into the folder `output`. The other arguments are those of `train`.
     """
     from unmt_tf.api.reproduction import Reproduction
 
@@ -114,9 +140,10 @@ def reproduce(
 def align(
     sources: Sequence[str], targets: Sequence[str], to: str, model: _Path | None = None
 ) -> list[list["Link"]]:
-    """Algorithm 1: for each pair, a (source, target, score) link for each known source word.
+    """Aligns the words of sentence pairs by Algorithm 1 of Ai & Fang.
 
-    `to` is the language of `targets`. By default, the model is that of the latest run.
+    Returns a list for each pair, with a (source, target, score) link for each known source word.
+    `to` is the language of `targets`. By default, `model` is that of the latest run.
     """
     from unmt_tf.api.alignment import align_pairs
 
@@ -124,17 +151,70 @@ def align(
 
 
 def evaluate(model: _Path | None = None, test: _Files | None = None) -> dict[str, dict[str, Any]]:
-    """What `evaluate --json` prints. By default, of the latest run on its own test set."""
+    """Returns the scores that `evaluate --json` prints, by direction.
+
+    `test` holds a file for each language label. By default, the latest run is scored on its own
+    test set.
+    """
     from unmt_tf.api.evaluation import evaluate_saved
 
     return evaluate_saved(model, _language_files(test)).scores
 
 
-def register_regularizer(name: str, make: Callable[[int], "Regularizer"]) -> None:
-    """Lets `train(reg=name)` use the regularizer that `make` builds from the model's width."""
+def register_regularizer(name: str, make: _Factory) -> None:
+    """Lets `train(reg=name)` use the regularizer that `make` builds from the model's width.
+
+    `make` may be defined in a script or a notebook. It is copied into the training process,
+    together with the global variables that it uses.
+    """
     if name in choices("reg") or not regex.fullmatch(r"\w+", name):
         raise UserError(f"{name!r} is built in or is not one word: choose another name")
+    _registered[name] = make
+    _add_regularizer(name, make)
+
+
+def _add_regularizer(name: str, make: _Factory) -> None:
     REGULARIZERS[name] = {"ours": lambda config, vocabulary_size, width: make(width)}
+
+
+def _portable_factory(name: str, make: _Factory) -> _Factory:
+    """Returns a copy of `make` that the training process unpickles only when it is called.
+
+    Unpickling imports TensorFlow, which that process must first configure. And a regularizer that
+    cannot be copied must not stop the runs that use another one.
+    """
+    import cloudpickle
+
+    try:
+        pickled = cloudpickle.dumps(make)
+    except Exception as error:  # Objects refuse to be pickled with errors of any type.
+        reason = str(error).partition("\n")[0]
+
+        def refuse(width: int) -> "Regularizer":
+            raise UserError(
+                f"the regularizer {name!r} cannot be copied into the training process ({reason}): "
+                "create that object inside its __init__, or define the class in a module"
+            )
+
+        return refuse
+    return lambda width: pickle.loads(pickled)(width)
+
+
+def _train_here(
+    recipe: str,
+    size: str | None,
+    reg: str | None,
+    values: dict[str, Any],
+    run: _Path | None,
+    factories: Mapping[str, _Factory],
+) -> Path:
+    """Does the work of `train` in this process. `factories` are the registered regularizers."""
+    from unmt_tf.api.training import run_training
+
+    for name, make in factories.items():
+        _add_regularizer(name, make)
+    request = Request(recipe, size, reg and register_if_file(reg), values)
+    return run_training(request, run).folder
 
 
 def _text_keys(
@@ -144,6 +224,7 @@ def _text_keys(
     dev: _Files | None,
     test: _Files | None,
 ) -> dict[str, Any]:
+    """Returns the arguments that name the text, under their config keys."""
     return {
         "pair": pair,
         "data.corpus": corpus,
@@ -156,6 +237,7 @@ def _text_keys(
 def _config_values(
     arguments: Mapping[str, Any], settings: Mapping[str, Any] | None
 ) -> dict[str, Any]:
+    """Merges the arguments that were given with `settings`, which win. Paths become strings."""
     given = {key: value for key, value in arguments.items() if value not in (None, "", [])}
     return {
         key: os.fspath(value) if isinstance(value, os.PathLike) else value
