@@ -1,3 +1,5 @@
+"""Sets up TensorFlow and the caches for all tests."""
+
 import os
 import tempfile
 
@@ -7,11 +9,15 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 import hypothesis
 import tensorflow as tf
 
-# Workers and commands inherit this folder, and so leave the user's own cache alone.
-_compiled = tempfile.TemporaryDirectory()
-os.environ.setdefault("UNMT_TF_COMPILE_CACHE", _compiled.name)
+# Tests, and the commands that they start, leave the user's own caches alone. Public models are the
+# exception, since they take long to download.
+_user_caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+os.environ.setdefault("HF_HOME", os.path.join(_user_caches, "huggingface"))
+_caches = tempfile.TemporaryDirectory()
+os.environ["XDG_CACHE_HOME"] = _caches.name
+os.environ.setdefault("UNMT_TF_COMPILE_CACHE", os.path.join(_caches.name, "compiled"))
 
-# Must precede the first op. Tests that name no device use the first.
+# Splits the CPU into two devices, before the first op. Tests that name no device use the first.
 tf.config.set_visible_devices([], "GPU")
 tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2

@@ -183,10 +183,10 @@ def _portable_factory(name: str, make: _Factory) -> _Factory:
     Unpickling imports TensorFlow, which that process must first configure. And a regularizer that
     cannot be copied must not stop the runs that use another one.
     """
-    import cloudpickle
+    from unmt_tf.api.child_process import pickle_with_code
 
     try:
-        pickled = cloudpickle.dumps(make)
+        pickled = pickle_with_code(make)
     except Exception as error:  # Objects refuse to be pickled with errors of any type.
         reason = str(error).partition("\n")[0]
 

@@ -9,8 +9,10 @@ The child is started with `subprocess`, since `multiprocessing` would run the ca
 
 import contextlib
 import io
+import linecache
 import logging
 import logging.handlers
+import marshal
 import os
 import pickle
 import signal
@@ -19,9 +21,10 @@ import sys
 import threading
 import time
 import traceback
+import types
 from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection, Pipe
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import cloudpickle
 
@@ -46,6 +49,7 @@ class _Call(NamedTuple):
     function: Callable[[], object]
     log_levels: dict[str, int]  # by logger name; "" is the root logger
     terminals: list[str]  # the caller's streams that are terminals
+    notebook_cells: dict[str, Any]  # the `linecache` entries of source code that has no file
 
 
 class _Printed(NamedTuple):
@@ -67,7 +71,7 @@ def call_in_child_process(function: Callable[[], ResultT]) -> ResultT:
     caller is killed, the child gets SIGTERM.
     """
     terminals = [name for name in _STREAMS if getattr(sys, name) and getattr(sys, name).isatty()]
-    call = cloudpickle.dumps(_Call(function, _log_levels(), terminals))
+    call = pickle_with_code(_Call(function, _log_levels(), terminals, _notebook_cells()))
     ours, theirs = Pipe()
     with theirs:
         command = [sys.executable, "-c", _CHILD_PROGRAM, str(theirs.fileno()), *map(str, sys.path)]
@@ -85,6 +89,28 @@ def call_in_child_process(function: Callable[[], ResultT]) -> ResultT:
     if outcome is None:
         raise UserError(_describe_exit(child.returncode))
     return outcome.result  # type: ignore[return-value]
+
+
+def pickle_with_code(value: object) -> bytes:
+    """Pickles `value` for the child, including functions and classes of a script or a notebook."""
+    buffer = io.BytesIO()
+    _Pickler(buffer).dump(value)
+    return buffer.getvalue()
+
+
+class _Pickler(cloudpickle.Pickler):
+    """Keeps the file names of functions, which tracebacks and AutoGraph need to find the source."""
+
+    def reducer_override(self, value: object) -> Any:
+        if isinstance(value, types.CodeType):
+            return marshal.loads, (marshal.dumps(value),)
+        return super().reducer_override(value)
+
+
+def _notebook_cells() -> dict[str, Any]:
+    """Returns the cached source code that has no modification time, since it is not a file."""
+    entries = dict(linecache.cache)  # Each is (size, time, lines, name), or (loader,) until read.
+    return {name: entry for name, entry in entries.items() if entry[1:2] == (None,)}
 
 
 def _log_levels() -> dict[str, int]:
@@ -150,7 +176,7 @@ class _Sender:
     def put_nowait(self, message: object) -> None:
         """Sends a message, or drops it if the caller is gone. `QueueHandler` needs this name."""
         with self._lock, contextlib.suppress(ConnectionError):
-            self._connection.send_bytes(cloudpickle.dumps(message))
+            self._connection.send_bytes(pickle_with_code(message))
 
 
 class _ForwardedStream(io.TextIOBase):
@@ -183,11 +209,12 @@ def serve(descriptor: int) -> None:
         signal.signal(signal.SIGINT, _interrupt_handler())
         call: _Call = connection.recv()
         threading.Thread(target=_stop_with_caller, args=[connection], daemon=True).start()
+        linecache.cache.update(call.notebook_cells)
         for name in _STREAMS:
             setattr(sys, name, _ForwardedStream(name, name in call.terminals, sender))
         for name, level in call.log_levels.items():
             logging.getLogger(name).setLevel(level)
-        logging.root.addHandler(logging.handlers.QueueHandler(sender))
+        logging.root.addHandler(logging.handlers.QueueHandler(sender))  # type: ignore[arg-type]
         outcome = _Outcome(result=call.function())
     except BaseException as error:
         outcome = _Outcome(error=_portable(error))
@@ -219,7 +246,7 @@ def _portable(error: BaseException) -> BaseException:
     """Returns `error` in a form that can be pickled, with the traceback of a bug as a note."""
     trace = "".join(traceback.format_exception(error))
     try:
-        error = pickle.loads(cloudpickle.dumps(error))
+        error = pickle.loads(pickle_with_code(error))
     except Exception:  # It holds an object that cannot be pickled, such as a graph's operation.
         error = RuntimeError(f"{type(error).__name__}: {error}")
     if isinstance(error, Exception) and not isinstance(error, UserError):

@@ -1,12 +1,15 @@
 """`api.train` trains in a child process, which must behave like a plain call."""
 
 import contextlib
+import inspect
 import io
+import linecache
 import logging
 import os
 import signal
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 
@@ -105,6 +108,15 @@ class ChildProcessTest(TestCase):
         with self.assertRaises(ZeroDivisionError) as caught:
             call_in_child_process(lambda: 1 / 0)
         self.assertIn("test_child_process.py", caught.exception.__notes__[0])
+
+    def test_the_source_of_a_notebook_cell_can_be_read_in_the_child(self):
+        """AutoGraph needs it, for any `tf.function` that a regularizer calls."""
+        source, cell = "def helper():\n    return 1\n", {"__name__": "__main__"}
+        exec(compile(source, "/no/such/cell.py", "exec"), cell)
+        entry = len(source), None, source.splitlines(keepends=True), "/no/such/cell.py"
+        helper = cell["helper"]
+        with mock.patch.dict(linecache.cache, {"/no/such/cell.py": entry}):
+            self.assertEqual(call_in_child_process(lambda: inspect.getsource(helper)), source)
 
     def test_a_killed_child_is_reported(self):
         with self.assertRefused("was killed", "memory", "resumes"):

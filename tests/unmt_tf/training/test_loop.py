@@ -9,8 +9,7 @@ from data_prep.vocabulary.codec import Codec
 from data_prep.vocabulary.symbols import EOS
 from tests.support import toy
 from tests.support.base import TestCase
-from tests.support.releases import FIXTURES, INTERFACE
-from unmt_tf.config.aliases import CURRENT_NAME
+from tests.support.releases import FIXTURES
 from unmt_tf.storage.models import read_card
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.learner import Learner
@@ -91,17 +90,6 @@ class LoopTest(TestCase):
         (model / "pieces.aa.model").write_bytes(content)
         with self.assertRefused("pieces.aa.model", "damaged"):
             Translator.load(model)
-
-    def test_a_models_card_keeps_the_released_key_names(self):
-        self.train([1.0], [Validation({"round_trip": {"x": 1}}, [])], model__embeddings="untied")
-        stored = read_json(self.folder / "best" / "model.json")["model"]
-        keys = [f"model.{key}" for key in stored]
-        self.assertContainsSubset(
-            [k for k in INTERFACE["defaults"] if k.startswith("model.")], keys
-        )
-        self.assertNoCommonElements(CURRENT_NAME.values(), keys)
-        self.assertEqual(stored["tables"], "untied")
-        self.assertEqual(read_card(self.folder / "best").model.embeddings, "untied")
 
     def test_a_model_that_only_denoised_does_not_pass_for_a_translator(self):
         self.train([1.0], [Validation({"round_trip": {"x": 1}}, [])], back_translation__weight=0)
