@@ -1,13 +1,15 @@
 """How sentences are arranged in an array: padded with one in each row, or packed with several."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import tensorflow as tf
 
 from data_prep.common.id_arrays import Ints
 from data_prep.vocabulary.symbols import EOS, PAD
+
+if TYPE_CHECKING:  # Batches can be built without TensorFlow.
+    import tensorflow as tf
 
 Sentence = Ints | Sequence[int]
 
@@ -30,10 +32,10 @@ def pad(sentences: Sequence[Sentence], length: int | None = None) -> Ints:
 class PackedLayout(NamedTuple):
     """Describes rows that each hold several sentences. Both arrays are [rows, length]."""
 
-    sentences: tf.Tensor  # the number of each token's sentence; 0 for padding
-    positions: tf.Tensor  # each token's position within its sentence
+    sentences: "tf.Tensor"  # the number of each token's sentence; 0 for padding
+    positions: "tf.Tensor"  # each token's position within its sentence
 
-    def attention_mask(self, keys: "PackedLayout") -> tf.Tensor:
+    def attention_mask(self, keys: "PackedLayout") -> "tf.Tensor":
         """Returns a [rows, 1, length, length of `keys`] mask that is true within a sentence.
 
         A source and its target have the same number, so this also serves cross-attention.

@@ -24,7 +24,7 @@ from tests.support.public_weights import (
     write_hugging_face,
     write_original,
 )
-from unmt_tf.api.planning import resolve
+from unmt_tf.api.planning import make_plan
 from unmt_tf.api.preparation import prepare_data
 from unmt_tf.training.learner import Learner
 
@@ -51,7 +51,7 @@ class ImportingCase(TestCase):
         request = toy.request(recipe="xlm", **keys)
         shape = ("model.width", "model.heads", "model.feed_forward")  # The weights bring theirs.
         values = {key: value for key, value in request.values.items() if key not in shape}
-        config = resolve(dataclasses.replace(request, values=values)).config
+        config = make_plan(dataclasses.replace(request, values=values)).config
         data = toy.prepared(config)
         self.assertRegex("".join(data.caveats), "outside text")
         self.model = Learner(config, data, tf.distribute.get_strategy()).state.model
@@ -163,7 +163,7 @@ class OfflineHubTest(TestCase):
         found = Repository(name).file("model.safetensors", "pytorch_model.bin")
         self.assertEqual(found.name, "pytorch_model.bin")
         shutil.rmtree(cached)
-        with self.assertRefused(name, "no folder", "network"):
+        with self.assertRefused(name, "not a folder", "network"):
             Repository(name).file("config.json")
 
 
@@ -186,10 +186,10 @@ class WrongFileTest(TestCase):
         languages=({"lang2id": {"de": 0, "en": 1}}, "is for de, en"),
         layout=({"model_type": "xlm-roberta"}, "no sentencepiece.bpe.model"),
     )
-    def test_wrong_settings(self, case):
+    def test_settings_that_do_not_match_the_checkpoint_are_refused(self, case):
         self.assertNamed(write_hugging_face(self.folder / "model", **case[0]), case[1])
 
-    def test_missing_or_damaged_weights(self):
+    def test_missing_or_damaged_weights_are_refused(self):
         folder = write_hugging_face(self.folder / "model")
         weights = folder / "model.safetensors"
         save_file({n: a for n, a in load_file(weights).items() if "1.q_lin" not in n}, weights)
@@ -211,12 +211,12 @@ class WrongFileTest(TestCase):
         ]
         self.assertEmpty(codec.encode(toy.lines("test", "aa")[0][:-1].split()).copied)
 
-    def test_more_layers_than_it_has(self):
+    def test_more_layers_than_the_checkpoint_has_are_refused(self):
         folder = write_hugging_face(self.folder / "model")
         with self.assertRefused("has 2 layers", "model.layers"):
-            resolve(toy.request(data__pretrained=str(folder), model__layers=3))
+            make_plan(toy.request(data__pretrained=str(folder), model__layers=3))
 
-    def test_a_file_that_is_no_checkpoint_or_would_run_code(self):
+    def test_a_file_that_is_not_a_checkpoint_or_would_run_code(self):
         """Without PyTorch the line says to install it."""
         marker = self.folder / "ran"
         for content in (b"2 3\nword 1 2 3\n", b"", pickle.dumps({"model": _Payload(marker)}, 2)):
@@ -224,13 +224,13 @@ class WrongFileTest(TestCase):
         self.assertFalse(marker.exists())
 
     @pytest.mark.full
-    def test_a_pytorch_file_of_another_kind_or_with_code(self):
+    def test_a_pytorch_file_of_another_kind_or_with_code_is_refused(self):
         import torch
 
         marker, path = self.folder / "ran", self.folder / "model.pth"
         for content, cause in [
             ({"model": _Payload(marker)}, "plain data"),
-            ({"weight": torch.ones(2)}, "no XLM"),
+            ({"weight": torch.ones(2)}, "not an XLM"),
             (torch.ones(2), "damaged"),
         ]:
             torch.save(content, path)

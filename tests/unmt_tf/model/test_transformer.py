@@ -203,7 +203,7 @@ class SharingTest(TestCase):
         self.assertEqual(self.reached(recipe, 0, 1), [["shared"] * 6, ["shared"] * 6, merges])
         self.assertEqual(self.matrices(), 1)
 
-    def test_the_poster_shares_everything_unless_the_decoder_is_language_specific(self):
+    def test_rwths_model_shares_everything_unless_the_decoder_is_language_specific(self):
         shared = ["shared"] * 4
         self.assertEqual(self.reached("rwth-batch", 0, 1), [shared] * 3)
         found = self.reached("rwth-batch", 0, 1, language_specific_decoder=True)

@@ -96,12 +96,12 @@ class BatchesTest(TestCase):
         self.assertAllClose(last, self.batches().read(60))
         self.assertNotAllEqual(last.ids, self.batches(seed=2).read(60).ids)
 
-    def test_batches_of_so_many_sentences_see_each_once_in_a_pass(self):
+    def test_batches_sized_in_sentences_see_each_sentence_once_in_a_pass(self):
         batches = list(map(self.batches(sentences=5).read, range(1, 19)))
         first_ids = [row[0] for batch in batches for row in batch.ids[1]]
         self.assertCountEqual(first_ids, range(100, 190))
 
-    def test_few_shapes_cover_every_sentence_whole_and_with_its_translation(self):
+    def test_few_shapes_cover_every_sentence_uncut_and_with_its_translation(self):
         data = mock.Mock(Prepared)
         data.real.return_value = self.text("real", 100)
         data.synthetic.return_value = self.text("synthetic", 1000)

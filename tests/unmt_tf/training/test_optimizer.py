@@ -14,7 +14,7 @@ def rates(steps, **optimizer):
 
 
 class ScheduleTest(TestCase):
-    def test_vaswani(self):
+    def test_the_rate_follows_vaswanis_formula(self):
         step = np.arange(1, 1001)
         expected = 2 * 128**-0.5 * np.minimum(step**-0.5, step * 100**-1.5)
         self.assertAllClose(rates(1000, warmup=100, scale=2), expected, atol=0)
@@ -38,7 +38,7 @@ class ScheduleTest(TestCase):
         switched = [value_at(((0.5, 1), (0.5, 0)), step, 4) for step in range(1, 5)]
         self.assertAllClose(switched, [1, 1, 0, 0])
 
-    def test_the_posters_rate_is_constant(self):
+    def test_the_rate_of_rwths_recipe_is_constant(self):
         config = compose("rwth-online", "paper")
         self.assertEqual({learning_rate(config, step) for step in (1, 999, 500_000)}, {3e-4})
 
@@ -54,7 +54,7 @@ class ScheduleTest(TestCase):
         self.assertEqual(rounds("rwth-batch", 12), [3, 2, 3, 2, 2])
         self.assertEqual(rounds("rwth-batch", 2), [1, 1])
 
-    def test_the_first_epoch_is_word_by_word_and_noise_stops_after_the_one_named(self):
+    def test_the_first_epoch_is_word_by_word_and_noise_stops_after_last_epoch(self):
         config = compose("rwth-batch", values={"train.steps": 12, "denoising.last_epoch": 4})
         values = [scheduled_values(config, step) for step in range(1, 13)]
         self.assertEqual([v["back_translation.word_by_word"] for v in values], [1] * 3 + [0] * 9)

@@ -1,4 +1,4 @@
-"""Packed rows and the sampled softmax, against the plain step that they stand for."""
+"""Compares packed rows and the sampled softmax with the plain computation that they replace."""
 
 import keras
 import numpy as np
@@ -67,7 +67,7 @@ class PackingTest(TestCase):
         packed = results(Packing(row_length=24, means=[MeanLengths(6.5, 6.5)] * 2))
         self.assertAllClose(packed, results(None), rtol=1e-4, atol=1e-3)
 
-    def test_every_pair_lies_whole_in_one_row_of_its_half_or_is_left_out_whole(self):
+    def test_a_pair_is_placed_completely_in_one_row_of_its_half_or_not_at_all(self):
         rng = np.random.default_rng(0)
         source, target = sentences(rng, 30, (1, 0)), sentences(rng, 30, (0, 1))
         layouts = lay_out(source, target, RowShape(rows=5, source_length=30, target_length=28))
@@ -82,7 +82,7 @@ class PackingTest(TestCase):
         self.assertAllEqual(rows[0], rows[1])
         self.assertAllEqual(rows[0] // 5, np.flatnonzero(is_placed) // 30)
 
-    def test_real_batches_lose_next_to_no_pair_and_have_little_padding(self):
+    def test_real_batches_lose_few_pairs_and_have_little_padding(self):
         batches = Batches(toy.prepared().real(), 1000, 1, [1], is_stratified=True)
         (count, length), mean = batches.shape(1), batches.mean_length()
         shape = RowShape.fitting([count], [MeanLengths(mean, mean)], (length, length), 48)
@@ -120,7 +120,7 @@ class PackingTest(TestCase):
         self.assertLen(set(numbers), len(numbers))
         self.assertLess(spread, 0.4 * numbers_and_spread(False)[1])
 
-    def test_packing_does_not_go_with_buckets(self):
+    def test_packing_with_several_buckets_is_refused(self):
         with self.assertRefused("train.buckets=1"):
             toy.config(train__packing=48, train__buckets=2)
 

@@ -15,7 +15,7 @@ from unmt_tf.training.phases import train
 
 
 class ParallelTest(TestCase):
-    def test_its_batch_and_its_weight_follow_the_number_of_pairs(self):
+    def test_the_parallel_batch_and_weight_follow_the_number_of_pairs(self):
         for count, tokens in [(50, 50), (300, 200)]:
             config = toy.config(data__parallel=toy.parallel_files(count), train__steps=150)
             data = toy.prepared(config)
@@ -31,7 +31,7 @@ class ParallelTest(TestCase):
             self.assertNear(float(weighted.total / plain.total), tokens / 200, 0.2 * tokens / 200)
 
     @pytest.mark.slow
-    def test_alone_it_learns_to_translate_and_the_scores_say_so(self):
+    def test_parallel_text_alone_learns_to_translate_and_the_scores_say_so(self):
         config = toy.config(
             data__parallel=toy.parallel_files(1000),
             denoising__weight=0,

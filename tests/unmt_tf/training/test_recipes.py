@@ -83,14 +83,14 @@ class StepsCase(TestCase):
 
 
 class RecipeTest(StepsCase):
-    def test_the_cover_leaves_nothing_out(self):
+    def test_the_chosen_combinations_cover_every_option(self):
         # The command tests train `quick`, and those of the step `basic`. Only the full suite's
         # grid takes steps of `strong`.
         self.assertCountEqual([*COVER, "basic", "quick", "strong"], RECIPES)
         self.assertEqual({reg for reg, _ in COVER.values()}, set(choices("reg")))
 
     @TestCase.cases(**{name: name for name in COVER})
-    def test_each_recipe(self, recipe):
+    def test_each_recipe_trains(self, recipe):
         self.take_steps(recipe, *COVER[recipe])
 
 
@@ -98,7 +98,7 @@ class RecipeTest(StepsCase):
 class GridTest(StepsCase):
     @TestCase.cases(**{"_".join(c): c for c in itertools.product(RECIPES, choices("reg"))})
     @in_own_process
-    def test_the_grid(self, case):
+    def test_each_combination_of_the_grid_trains(self, case):
         self.take_steps(*case, {})
 
 
@@ -106,7 +106,7 @@ class GridTest(StepsCase):
 class RowTest(StepsCase):
     @TestCase.cases(**ROWS)
     @in_own_process
-    def test_each_row_of_the_manual(self, flags):
+    def test_each_row_of_the_manual_trains(self, flags):
         recipe, *rest = shlex.split(flags)
         given = list(zip(rest[::2], rest[1::2], strict=True))
         keys = dict(value.split("=") for flag, value in given if flag == "--set")
@@ -143,7 +143,7 @@ class PretrainingTest(TestCase):
             train(self.folder / run, config, data, Cluster())
         return taken
 
-    def test_it_resumes_and_is_reused_by_runs_that_would_pretrain_alike(self):
+    def test_pretraining_resumes_and_is_shared_by_runs_with_the_same_settings(self):
         with self.assertRaises(KeyboardInterrupt):
             self.train("first", stop_at=3)
         self.assertEqual(self.train("first"), ["p3", "t1"])

@@ -103,7 +103,7 @@ class ObjectivesTest(TestCase):
                 self.assertEqual(reached, EMBEDDINGS | HEADS[reg], name)
 
     def test_no_gradient_passes_through_generation(self):
-        """Ids have no gradient anyway, so this stand-in for search gives floats that do."""
+        """Ids have no gradient anyway, so this mock of the search gives floats that do."""
         self.build("none")
         matrix, given = self.state.model.embeddings.encoder_matrix, batch()
         given = given._replace(source=tf.cast(given.source, tf.float32))
@@ -163,7 +163,7 @@ class ObjectivesTest(TestCase):
         self.assertAllEqual([plain.source, noisy.clean_source], [cached, cached])
         self.assertLess(np.count_nonzero(noisy.source), 0.9 * np.count_nonzero(cached))
 
-    def test_with_equal_shares_just_the_lexicons_sources_get_noise(self):
+    def test_with_equal_shares_only_the_lexicons_sources_get_noise(self):
         self.build("none", back_translation__noise__blank=0.99)
         example = self.back_translation.example(batch(), share(0.5, noisy=0.5))
         from_lexicon = np.all(example.clean_source == np.concatenate(batch().source), axis=1)

@@ -52,7 +52,7 @@ class TimingTest(TestCase):
         with self.assertRefused("train.minutes"):
             steps_taken(2000, step_seconds=60)
 
-    def test_minutes_go_neither_with_steps_nor_with_pretraining(self):
+    def test_minutes_with_steps_or_pretraining_are_refused(self):
         with self.assertRefused("--minutes", "only one"):
             toy.config(train__minutes=5, train__steps=9)
         with self.assertRefused("--minutes", "pre-training"):

@@ -6,18 +6,20 @@ Each batch is a function of the seed and the step, so a run can resume from its 
 import enum
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
-import tensorflow as tf
 
 from data_prep.common.id_arrays import Ints
 from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import BackTranslationConfig, Config, DenoisingConfig
 from unmt_tf.model.batch_layout import pad
 
+if TYPE_CHECKING:  # Batches can be built without TensorFlow.
+    import tensorflow as tf
+
 # A batch is read as NumPy arrays, and reaches the compiled step as tensors.
-Array: TypeAlias = np.ndarray | tf.Tensor
+Array: TypeAlias = "np.ndarray | tf.Tensor"
 
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 # Sentences above this quantile of length are not trained on. Keeping them would add padding to
