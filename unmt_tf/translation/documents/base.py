@@ -4,7 +4,7 @@ import bisect
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import regex
 
@@ -12,6 +12,15 @@ from unmt_tf.translation.markup.spans import Kind, Passage, Span, text_of
 
 _SENTENCE_END = regex.compile(r"(?r)[\p{Sentence_Terminal}:…][\p{Pe}\p{Quotation_Mark}]*$")
 _SPACE_BETWEEN_WORDS = regex.compile(r"(?<=\S) (?=\S)")
+
+_Written = TypeVar("_Written")
+
+
+class LanguagePair(NamedTuple):
+    """The model's labels of the languages that a document is translated from and into."""
+
+    source: str
+    target: str
 
 
 class Slot(NamedTuple):
@@ -35,12 +44,39 @@ class Slot(NamedTuple):
         return cls(start, end, [], lambda: text)
 
 
+class Template(NamedTuple, Generic[_Written]):
+    """A parsed document, or a part of one.
+
+    Attributes:
+        passages: The text to translate.
+        write: Takes a list with the translation of each passage, and returns the new document.
+    """
+
+    passages: Sequence[Passage]
+    write: Callable[[Sequence[Passage]], _Written]
+
+
 class MalformedError(Exception):
     """Raised by a format that cannot parse a document. `Document` adds the file's name."""
 
-    def __init__(self, line: int, problem: str) -> None:
-        """`problem` completes the sentence that starts with "FILE, line N"."""
+    def __init__(self, line: int | None, problem: str) -> None:
+        """`problem` completes the sentence that starts with "FILE, line N", or with "FILE"."""
         self.line, self.problem = line, problem
+
+
+def template_of(source: str, slots: Iterable[Slot]) -> Template[str]:
+    """Returns the template that fills the slots, which are in order, and copies all the rest."""
+    slots = list(slots)
+
+    def write(translations: Sequence[Passage]) -> str:
+        parts, position, used = [], 0, 0
+        for slot in slots:
+            parts.append(source[position : slot.start])
+            parts.append(slot.write(*translations[used : used + len(slot.passages)]))
+            position, used = slot.end, used + len(slot.passages)
+        return "".join(parts) + source[position:]
+
+    return Template([passage for slot in slots for passage in slot.passages], write)
 
 
 def line_number_at(source: str, offset: int) -> int:
