@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from data_prep.tokenization.tokens import GLUE, PROTECTED
-from unmt_tf.translation.markup.spans import Span
+from unmt_tf.translation.markup.spans import CLOSED_LATER, OPENED_EARLIER, Span
 from unmt_tf.translation.markup.word_links import TokenLink, is_word
 
 # The most characters expected between two tokens: a space, and what Moses may have rewritten.
@@ -77,7 +77,7 @@ class MarkPlacer:
 
     def __init__(self, segments: Sequence[LinkedSegment], source: str, translation: str) -> None:
         """`source` and `translation` are the texts that the segments' tokens spell."""
-        self._segments = segments
+        self._segments, self._source = segments, source
         self._first_source = [0, *itertools.accumulate(len(part.source) for part in segments)]
         self._first_output = [0, *itertools.accumulate(len(part.output) for part in segments)]
         sources = [token for part in segments for token in part.source]
@@ -88,6 +88,7 @@ class MarkPlacer:
         # Protected spans keep their order, so these two lists match.
         self._protected_in_source = [i for i, token in enumerate(sources) if PROTECTED in token]
         self._protected_in_output = [j for j, token in enumerate(outputs) if PROTECTED in token]
+        self._is_protected_source = [PROTECTED in token for token in sources]
         self._is_protected = [PROTECTED in token for token in outputs]
         self._is_word = list(map(is_word, outputs))
 
@@ -100,15 +101,49 @@ class MarkPlacer:
 
         They must lie within the output tokens `room`, which span the characters `low` to `high`.
         """
-        placed = zip(self._ranges(pairs, room), pairs, strict=True)
-        for tokens, pair in sorted(placed, key=lambda item: (item[0].start, item[0].stop)):
+        for tokens, pair in self._in_output_order(pairs, room):
             opens = high if tokens.start == room.stop else self._output_starts[tokens.start]
+            if not tokens and tokens.start and self._source[pair.start - 1 : pair.start].strip():
+                opens = self._output_ends[tokens.start - 1]  # It touched the word before it.
             opens = min(max(opens, low), high)
             low = max(self._output_ends[tokens[-1]], opens) if tokens else opens
             assert pair.closing
             yield Mark(pair, pair.opening, opens)
             yield from self._marks(pair.inner, tokens, opens, low)
             yield Mark(pair, pair.closing, low)
+
+    def _in_output_order(
+        self, pairs: Sequence[MarkPair], room: range
+    ) -> list[tuple[range, MarkPair]]:
+        """Returns each sibling pair with its output tokens.
+
+        A pair that began before this text run stays first, and one that ends after it stays last.
+        """
+        first, last = [], []
+        if pairs and pairs[0].opening is OPENED_EARLIER:
+            if pairs[0].closing is CLOSED_LATER:
+                return [(room, pairs[0])]
+            cut = min(self._cuts(self._enclosed(pairs[0]).stop, room))
+            first = [(range(room.start, cut), pairs[0])]
+            pairs, room = pairs[1:], range(cut, room.stop)
+        if pairs and pairs[-1].closing is CLOSED_LATER:
+            cut = max(self._cuts(self._enclosed(pairs[-1]).start, room))
+            last = [(range(cut, room.stop), pairs[-1])]
+            pairs, room = pairs[:-1], range(room.start, cut)
+        placed = zip(self._ranges(pairs, room), pairs, strict=True)
+        return [*first, *sorted(placed, key=lambda item: (item[0].start, item[0].stop)), *last]
+
+    def _cuts(self, token: int, room: range) -> tuple[int, int]:
+        """Returns where the output for the source before `token` ends, and where the rest starts.
+
+        Both positions lie in `room`, and have the same protected spans on each side as `token`.
+        """
+        before, after = range(token), range(token, len(self._source_ends))
+        low = self._protected_range(before).stop
+        high = (self._protected_range(after) or range(room.stop, room.stop)).start
+        ends = range(self._match(before).stop if before else 0, self._match(after).start)
+        ends = _within(_within(ends, range(low, high)), room)
+        return ends.start, ends.stop
 
     def _ranges(self, pairs: Sequence[MarkPair], room: range) -> list[range]:
         """Returns the output tokens that each sibling pair encloses. The ranges do not overlap.
@@ -168,6 +203,8 @@ class MarkPlacer:
 
     def _match(self, enclosed: range) -> range:
         """Returns the output that translates these source tokens, across any number of segments."""
+        if enclosed and all(self._is_protected_source[enclosed.start : enclosed.stop]):
+            return self._protected_range(enclosed)
         if enclosed.start == len(self._source_ends):
             return range(len(self._output_starts), len(self._output_starts))
         if not enclosed:

@@ -14,6 +14,7 @@ from data_prep.vocabulary.codec import Encoded
 from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.translation.markup import repairs
 from unmt_tf.translation.markup.glossary import NO_GLOSSARY, Glossary
+from unmt_tf.translation.markup.labels import with_labels_apart
 from unmt_tf.translation.markup.paired_marks import LinkedSegment
 from unmt_tf.translation.markup.span_finder import find_spans
 from unmt_tf.translation.markup.spans import (
@@ -103,7 +104,7 @@ def _split(
     spans = paired(find_spans(passage, glossary, hides_quotes=pipeline.tokenizer != "prose"))
     return [
         TextRun(part, pipeline, direction) if has_letters(part) else part
-        for part in between_breaks(spans)
+        for part in between_breaks(with_labels_apart(spans))
     ]
 
 
@@ -147,7 +148,8 @@ def _assemble(
         spans += part.translated_spans(linked)
         if with_alignments:
             alignments += [_alignment(part, one) for one in linked if any(map(is_word, one.source))]
-    return Translation(text_of(spans), segments, [span for span in spans if span.text], alignments)
+    spans = [span for span in spans if span.text or span.is_markup]
+    return Translation(text_of(spans), segments, spans, alignments)
 
 
 def _segment_outputs(

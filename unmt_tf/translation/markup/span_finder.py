@@ -97,7 +97,7 @@ def find_spans(passage: Passage, glossary: Glossary, hides_quotes: bool) -> list
             elif part.kind not in (Kind.OPEN, Kind.CLOSE) and part.text.strip():
                 at_line_start = False
         found += parts
-    return _with_breaks_inside_words(found)
+    return found
 
 
 def _scan(text: str, at_line_start: bool, glossary: Glossary, hides_quotes: bool) -> Iterator[Span]:
@@ -170,22 +170,3 @@ def _opens_or_closes(match: regex.Match[str]) -> Kind | None:
     if opens or closes:
         return Kind.OPEN if opens else Kind.CLOSE
     return None
-
-
-def _with_breaks_inside_words(spans: list[Span]) -> list[Span]:
-    """Turns the tags between two letters into breaks.
-
-    Hiding them from the model would make one word of `<a>one</a><a>two</a>`.
-    """
-    halves: list[int] = []  # the indices of the opening and closing spans since the last text
-    last_character = ""
-    for index, span in enumerate(spans):
-        if span.kind in (Kind.OPEN, Kind.CLOSE, Kind.OPEN_OR_CLOSE):
-            halves.append(index)
-        elif span.text:
-            is_text = span.kind is Kind.TEXT
-            if is_text and _IS_SPACED_LETTER(last_character) and _IS_SPACED_LETTER(span.text[0]):
-                for half in halves:
-                    spans[half] = spans[half]._replace(kind=Kind.BREAK)
-            halves, last_character = [], span.text[-1] if is_text else ""
-    return spans

@@ -5,6 +5,7 @@ must leave unchanged, such as layout, tags, addresses and code.
 """
 
 import enum
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -43,6 +44,14 @@ class Span(NamedTuple):
 
 
 Passage = Sequence[Span]
+HALVES = (Kind.OPEN, Kind.CLOSE, Kind.OPEN_OR_CLOSE)
+# The names of the pairs whose content is a unit of its own, unlike a change of formatting.
+LINKS = frozenset(["a", "label", "link", "markdown a"])
+QUOTES = frozenset(["quote", "single quote"])
+PUNCTUATION_PAIRS = QUOTES | {"bracket"}
+# In a text run, these stand for the halves of a pair that lie before and after it.
+OPENED_EARLIER = Span(Kind.OPEN, "", "continued")
+CLOSED_LATER = Span(Kind.CLOSE, "", "continued")
 
 
 def text_of(spans: Iterable[Span]) -> str:
@@ -63,14 +72,22 @@ def has_letters(spans: Iterable[Span]) -> bool:
     )
 
 
+def merged_text(spans: Iterable[Span]) -> list[Span]:
+    """Returns the spans with neighbouring TEXT spans joined into one."""
+    merged = []
+    for is_text, group in itertools.groupby(spans, lambda span: span.kind is Kind.TEXT):
+        neighbours = list(group)
+        merged += [Span(Kind.TEXT, text_of(neighbours))] if is_text else neighbours
+    return merged
+
+
 def paired(spans: Passage) -> list[Span]:
     """Returns the spans with each opening span matched to its closing partner.
 
-    Only pairs that nest properly and have no BREAK inside come out as OPEN and CLOSE. Any other
-    half of a pair gets its `unpaired` kind.
+    Only pairs that nest properly come out as OPEN and CLOSE. Any other half of a pair gets its
+    `unpaired` kind. Where a document's tags and a pair in its text overlap, the tags win.
     """
-    halves = (Kind.OPEN, Kind.CLOSE, Kind.OPEN_OR_CLOSE)
-    kinds = [span.unpaired if span.kind in halves else span.kind for span in spans]
+    kinds = [span.unpaired if span.kind in HALVES else span.kind for span in spans]
     opened: list[int] = []  # the indices of the spans that still wait for a partner
     for index, span in enumerate(spans):
         may_close = span.kind in (Kind.CLOSE, Kind.OPEN_OR_CLOSE)
@@ -80,8 +97,6 @@ def paired(spans: Passage) -> list[Span]:
             del opened[depth:]
         elif span.kind in (Kind.OPEN, Kind.OPEN_OR_CLOSE) and len(opened) < _MAX_DEPTH:
             opened.append(index)
-        elif kinds[index] is Kind.BREAK:
-            opened.clear()
     return [span._replace(kind=kind) for span, kind in zip(spans, kinds, strict=True)]
 
 
@@ -90,20 +105,26 @@ def _depth_of_partner(closing: Span, opened: Passage) -> int | None:
     for depth in reversed(range(len(opened))):
         if (opened[depth].name, opened[depth].is_markup) == (closing.name, closing.is_markup):
             return depth
-        if opened[depth].unpaired is Kind.BREAK:  # The pair would have a break inside.
+        if opened[depth].is_markup and not closing.is_markup:
             break
     return None
 
 
 def between_breaks(spans: Passage) -> Iterator[list[Span]]:
-    """Yields each run of spans between two breaks, and each BREAK as a list of its own."""
+    """Yields each run of spans between two breaks, and each BREAK as a list of its own.
+
+    The spans must have been through `paired`. A pair that has a break inside is completed in each
+    of its runs by OPENED_EARLIER or CLOSED_LATER, so that every run is balanced.
+    """
     run: list[Span] = []
+    depth = 0
     for span in spans:
         if span.kind is Kind.BREAK:
-            yield from (run, [span])
-            run = []
+            yield from (run + [CLOSED_LATER] * depth, [span])
+            run = [OPENED_EARLIER] * depth
         else:
             run.append(span)
+            depth += (span.kind is Kind.OPEN) - (span.kind is Kind.CLOSE)
     yield run
 
 
