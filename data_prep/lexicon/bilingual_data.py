@@ -58,9 +58,7 @@ class BilingualData:
     def with_encoded(
         self, entries: sparse.csr_array, first: Sequence[str], second: Sequence[str]
     ) -> sparse.csr_array:
-        """Returns the matrix `entries` with the encoder's pairs added, at the weight
-        ENCODER_PAIR.
-        """
+        """Returns the matrix `entries` plus the encoder's pairs, at the weight ENCODER_PAIR."""
         if not self.vectors:
             return entries
         x = self.vectors[0].lookup(first[:_MAX_ENCODED])

@@ -110,7 +110,9 @@ def _match_by_cooccurrence(
     ]
     known_stem_pairs = between_stems(known_pairs, *stems)
     matching = cooccurrence.match(words, stems, options.window, options.spelling, known_stem_pairs)
-    report_stability(matching.stability, matching.seed, notices, ", or try another lexicon.stem")
+    tokens = min(len(language.lines.ids) for language in words)
+    other_remedy = ", or try another lexicon.stem"
+    report_stability(matching.stability, matching.seed, tokens, notices, other_remedy)
 
     x, z = vectors
     pairs = mutual_pairs(matching.scores)

@@ -165,17 +165,13 @@ class Phrases:
         return total
 
     def _count(self, phrases: Ints | list[int], words: Ints | list[int]) -> sparse.csr_array:
-        """Returns a [phrases, stems] matrix that counts each pair of `phrases[i]` and
-        `words[i]`.
-        """
+        """Returns [phrases, stems] counts of the pairs of `phrases[i]` and `words[i]`."""
         cells = np.ones(len(words), np.float32), (phrases, self._stems.of_word[words])
         return sparse.csr_array(cells, (len(self.phrases), len(self._stems.names) + 1))[:, :-1]
 
 
 def _may_join(form: str) -> bool:
-    """Returns whether a token may be part of a phrase: words and hyphens may, other marks
-    may not.
-    """
+    """Returns whether a token may be part of a phrase. Only words and hyphens may."""
     return "-" in form or any(map(str.isalpha, form))
 
 

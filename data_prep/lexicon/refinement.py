@@ -54,9 +54,7 @@ def smoothed_pmi(counts: Floats) -> Floats:
 
 
 def _context_vectors(contexts: list[sparse.csr_array], stems: list[str]) -> Floats:
-    """Returns each word's PMI vector plus that of its stem, which rare forms need for lack
-    of data.
-    """
+    """Returns each word's PMI vector plus that of its stem, which helps the rare forms."""
     stem = np.unique(stems, return_inverse=True)[1]
     members = sparse.csr_array((np.ones(len(stem), np.float32), (np.arange(len(stem)), stem))).T
     parts = [

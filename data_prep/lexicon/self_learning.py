@@ -20,6 +20,8 @@ COMMON_WORDS = 500
 SMALL_FIRST_ROUNDS = [100] * 6 + [200] * 6
 # A higher limit catches more failed lexicons, but also rejects more that work.
 MIN_STABILITY = 0.5
+# A text of a few hundred tokens has so few words that even chance pairs can be stable.
+_MIN_TOKENS = 1000
 _RANK_SEEDS = 50  # Beyond the first few words, equal frequency ranks say little.
 _MIN_PROGRESS = 1e-6  # A smaller gain in quality does not count as an improvement.
 
@@ -121,11 +123,20 @@ class ContextMatcher:
         return len(recovered) / max(1, len(rows))
 
 
-def report_stability(stability: float, seed: str, notices: Notices, other_remedy: str = "") -> None:
-    """Adds a lexicon's stability to `notices`, with a caveat if it is too low.
+def report_stability(
+    stability: float, seed: str, tokens: int, notices: Notices, other_remedy: str = ""
+) -> None:
+    """Adds a lexicon's stability to `notices`, with a caveat if the lexicon cannot be trusted.
 
-    `seed` names the kind of seed dictionary. `other_remedy` is appended to the caveat's advice.
+    `seed` names the kind of seed dictionary, and `tokens` is the length of the shorter text.
+    `other_remedy` is appended to the advice for a low stability.
     """
+    if tokens < _MIN_TOKENS:
+        notices.caveats.append(
+            f"{UNRELIABLE} (a text of {tokens} tokens is too short to learn one from), "
+            "so expect wrong words: give much more text"
+        )
+        return
     limit = f"under {MIN_STABILITY:.0%} means that induction failed"
     notices.info.append(f"Lexicon stability: {stability:.0%} ({limit}). Seed dictionary: {seed}")
     if stability < MIN_STABILITY:

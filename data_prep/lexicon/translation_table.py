@@ -145,9 +145,7 @@ class TranslationTable:
         return np.where(rng.random(positions) < rate * weights.sum(), drawn, DROPPED)
 
     def save(self, folder: Path, language: str) -> None:
-        """Writes the table into `folder`, in two files that are named after the source
-        `language`.
-        """
+        """Writes the table into two files in `folder`, named after the source `language`."""
         arrays = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         sparse.save_npz(folder / f"plan-{language}.npz", arrays.pop("plan"), compressed=False)
         np.savez(folder / f"stems-{language}.npz", **arrays)

@@ -1,5 +1,6 @@
-"""Reads word vectors in the text format of fastText and word2vec: a word and its numbers
-per line.
+"""Reads word vectors in the text format of fastText and word2vec.
+
+Each line holds a word and its numbers. The first line may instead give their count and width.
 """
 
 import itertools

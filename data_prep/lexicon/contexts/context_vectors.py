@@ -1,6 +1,4 @@
-"""Builds word vectors in one space for both languages, from context counts and a seed
-dictionary.
-"""
+"""Builds word vectors in one space for both languages, from context counts and a dictionary."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -198,9 +196,7 @@ def _principal_axes(rows: Floats, dimensions: int) -> Floats:
 
 
 def _orthonormal(columns: Floats) -> Floats:
-    """Returns an orthonormal basis of the columns' span. This is faster than QR, and exact
-    enough.
-    """
+    """Returns a nearly orthonormal basis of the columns' span, faster than QR would."""
     values, vectors = np.linalg.eigh((columns.T @ columns).astype(np.float64))
     floor = max(1e-7 * values[-1], 1e-12)
     return columns @ (vectors / np.sqrt(np.maximum(values, floor))).astype(np.float32)

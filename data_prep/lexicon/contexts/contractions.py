@@ -54,14 +54,10 @@ def full_forms(forms: Sequence[str], vectors: Floats) -> dict[int, int]:
 
 
 def _revise_rows(scores: sparse.coo_array, full_form_of: dict[int, int]) -> sparse.coo_array:
-    """Adds to each contraction's row the candidates in its full form's row, with their
-    penalties.
-    """
+    """Adds the candidates of each full form to its contraction's row, with penalties."""
 
     def dense_row(word: int) -> Floats:
-        """Returns a word's scores for all words, with −inf for those that are not its
-        candidates.
-        """
+        """Returns a word's row of scores, with −inf where it has no candidate."""
         row, in_row = np.full(scores.shape[1], -np.inf), scores.row == word
         row[scores.col[in_row]] = scores.data[in_row]
         return row

@@ -106,9 +106,7 @@ def _separate_case_variants(
 def _read_sentences(
     lines: Iterable[str], tokenizer: Tokenizer
 ) -> tuple[list[str], NDArray[np.int32]]:
-    """Returns the distinct tokens with their case kept, and the text as a flat array of
-    sentences.
-    """
+    """Returns the distinct cased tokens, and the text as a flat array of sentences."""
     number_of: dict[str, int] = defaultdict(lambda: len(number_of))
     ids = array.array("i", [number_of[SPECIAL_FORMS[BOUNDARY]]])
     for line in lines:

@@ -56,9 +56,7 @@ def rescore(
 
 
 def _stems(forms: Sequence[str], length: int) -> Ints:
-    """Returns a number for each form, which it shares with forms that start with the same
-    letters.
-    """
+    """Returns a stem number for each form. A stem is a form's first `length` letters."""
     return np.unique([anyascii(form)[:length] for form in forms], return_inverse=True)[1]
 
 

@@ -51,7 +51,8 @@ def seed_dictionary(
         for rounds in (_TRIAL_ROUNDS, SMALL_FIRST_ROUNDS + _TRIAL_ROUNDS)
     ]
     name, best = max(trials, key=lambda trial: trial[1].quality)
-    report_stability(matcher.stability(best.pairs, _TRIAL_ROUNDS), name, notices)
+    tokens = min(int(counts.previous.sum()) for counts in contexts)  # Each has one word before it.
+    report_stability(matcher.stability(best.pairs, _TRIAL_ROUNDS), name, tokens, notices)
     return matcher.grow(best.pairs, _FINAL_ROUNDS).pairs
 
 

@@ -37,8 +37,9 @@ class IndexedText:
 
     @property
     def offsets(self) -> Ints:
-        """Returns the positions of BOUNDARY. Sentence i is `ids[offsets[i] + 1 : offsets[i
-        + 1]]`.
+        """Returns the positions of BOUNDARY in `ids`.
+
+        Sentence i is `ids[offsets[i] + 1 : offsets[i + 1]]`.
         """
         return np.flatnonzero(self.ids == BOUNDARY)
 

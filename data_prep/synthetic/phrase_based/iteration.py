@@ -137,9 +137,7 @@ class IteratedBackTranslation:
         ]
 
     def _mine(self, count: int) -> _Counts:
-        """Mines `count` clauses per language, and returns counts with the first language as
-        source.
-        """
+        """Mines `count` clauses per language. The first language is the counts' source."""
         searched = [clauses.first(count) for clauses in self._clauses]
         first, second = mine(searched, self.systems, self.lexicons[0])
         kept = np.flatnonzero(self._anchors.lost_in_sentences(first, second) == 0)
@@ -156,9 +154,7 @@ class IteratedBackTranslation:
         return _Counts.from_aligned(pairs, self.lexicons[language].shape)
 
     def _system(self, source: int, scored: ScoredPhrases) -> System:
-        """Builds the system that translates from the language `source` with the `scored`
-        phrases.
-        """
+        """Builds the system that translates from `source` with the `scored` phrases."""
         lost = self._anchors.lost_in_phrases(scored.pairs, source)
         scored = scored._replace(scores=scored.scores - _ANCHOR_PENALTY * lost)
         model = self._models[1 - source]

@@ -103,9 +103,7 @@ def advance(model: LanguageModel, state: Record, word: int) -> float:
 
 @compiled
 def score_phrases(model: LanguageModel, phrases: Ids) -> Floats:
-    """Returns the log probability of each row of `phrases` without context, skipping
-    negative ids.
-    """
+    """Returns the log probability of each row of `phrases` alone. Negative ids are padding."""
     scores = np.zeros(len(phrases), np.float32)
     states = np.zeros(len(phrases), STATE)
     for number, phrase in enumerate(phrases):

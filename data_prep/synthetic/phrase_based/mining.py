@@ -95,8 +95,9 @@ def mine(
 
 
 def _candidates(source: Clauses, target: Clauses, system: System) -> sparse.csr_array:
-    """Returns a [source clauses, target clauses] matrix that marks the clauses near a
-    translation.
+    """Returns a [source clauses, target clauses] matrix that marks the candidate pairs.
+
+    A source clause's candidates are the target clauses that resemble its translation by `system`.
     """
     translations = decode(source.ids, system, _QUERY_SETTINGS).target
     rows, columns = nearest_clauses(translations, target.ids, target.is_punctuation)

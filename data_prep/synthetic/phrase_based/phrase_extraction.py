@@ -52,9 +52,7 @@ def extract_phrases(pairs: Aligned) -> PhrasePairs:
 
 
 def word_pairs(lexicon: sparse.csr_array) -> PhrasePairs:
-    """Returns a lexicon's entries as pairs of one-word phrases. BOUNDARY becomes an empty
-    phrase.
-    """
+    """Returns a lexicon's entries as one-word phrases. BOUNDARY becomes an empty phrase."""
     entries = lexicon.tocoo()
     pairs = _blank_pairs(entries.nnz)
     pairs.sources[:, 0] = np.where(entries.row == BOUNDARY, PADDING, entries.row)

@@ -31,9 +31,7 @@ class DecoderPhraseTable(NamedTuple):
 
 
 def build_table(scored: ScoredPhrases, model: LanguageModel) -> DecoderPhraseTable:
-    """Builds the decoder's table. `model` is the target language's, and helps to rank the
-    options.
-    """
+    """Builds the decoder's table. The target language's `model` helps to rank the options."""
     options = np.zeros(len(scored.scores), _OPTION)
     options["words"] = scored.pairs.targets
     options["masks"] = scored.pairs.masks

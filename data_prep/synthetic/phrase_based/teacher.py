@@ -34,8 +34,9 @@ _PHASES = 9  # The steps of the progress bar, besides the rounds of back-transla
 
 @dataclass(frozen=True)
 class Teacher:
-    """A trained phrase-based system for both directions. Each list is indexed by source
-    language.
+    """A trained phrase-based system for both directions.
+
+    Each list has an item for each source language.
     """
 
     texts: Sequence[IndexedText]  # The texts whose ids it uses, with any parallel sentences added.

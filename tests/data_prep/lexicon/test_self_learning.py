@@ -71,6 +71,12 @@ class ContextMatcherTest(TestCase):
     def test_stability_is_reported_and_a_low_one_is_a_caveat(self, case):
         stability, caveats = case
         notices = Notices()
-        report_stability(stability, "spelling", notices)
+        report_stability(stability, "spelling", 100_000, notices)
         self.assertStartsWith(notices.info[0], f"Lexicon stability: {stability:.0%} (under 50%")
         self.assertLen(notices.caveats, caveats)
+
+    def test_a_tiny_text_is_a_caveat_however_stable_its_pairs_are(self):
+        notices = Notices()
+        report_stability(1.0, "spelling", 150, notices)
+        self.assertRegex(notices.caveats[0], "unreliable.*150 tokens.*more text")
+        self.assertEmpty(notices.info)

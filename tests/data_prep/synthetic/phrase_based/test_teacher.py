@@ -72,7 +72,9 @@ class TrainingTest(TestCase):
         self.check_works(toy_texts(50))
 
     def check_works(self, texts):
-        teacher = train_teacher(texts, 2, Notices())
+        notices = Notices()
+        teacher = train_teacher(texts, 2, notices)
+        self.assertIn("too short", notices.caveats[0])
         self.assertEqual(teacher.sizes, [len(text.forms) for text in texts])
         for direction in BOTH_DIRECTIONS:
             ids = np.array(
