@@ -131,7 +131,7 @@ def _validation_folders(run: Path, curves: dict[str, Curve]) -> dict[int, Path]:
 
     Where a step had both, the full validation is taken.
     """
-    folders = {}
+    folders: dict[int, Path] = {}
     for kind, prefix in (("spot", "spot_round_trip"), ("step", "round_trip")):
         steps = {step for name in curves if name.startswith(prefix) for step in curves[name]}
         folders |= {step: run / runs.VALIDATION / f"{kind}-{step}" for step in steps}
