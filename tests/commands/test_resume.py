@@ -71,7 +71,7 @@ class ResumeTest(TestCase):
         self.assertRegex(result.stderr, "warning: .* has no best model")
         self.assertIn("-> bb", result.stdout)
 
-    def test_a_preparation_killed_in_each_stage_ends_whole(self):
+    def test_a_preparation_killed_in_each_stage_ends_complete(self):
         # The sources of `basic` do not depend on fastText, whose threads race.
         flags = [*shell.toy_flags("data.cache=cache"), "--recipe=basic"]
         stages = ["cleaning", "corpus", "tokens", "vectors", "lexicon", "vocabulary", "pairs"]
@@ -97,7 +97,9 @@ class ResumeTest(TestCase):
         self.reach("broken/synthetic/31-60/aa.0.npy", process := self.start())
         self.kill_soon(process, within=0)
         messages = self.start().communicate()[1]
-        left, total = map(int, re.search(r"step 31 on: (\d+) of (\d+) to go", messages).groups())
+        left, total = map(
+            int, re.search(r"step 31: (\d+) of (\d+) sentences left", messages).groups()
+        )
         self.assertBetween(left, 1, total - 1)
         self.start("whole").communicate()
         runs = self.folder / "broken", self.folder / "whole"

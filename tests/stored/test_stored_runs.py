@@ -109,7 +109,7 @@ class TrainingTest(ReleaseCase):
         self.unpack(release)
         messages = self.succeed("train", f"--run={run}").stderr
         self.assertIn("Resuming after step 396", messages)
-        self.assertNotRegex(messages, "Preparing|Retranslating")
+        self.assertNotRegex(messages, "Preparing|Back-translating for")
         self.assertTrainedOn(self.folder / run, (396, 400))
         if release == "0_1":
             self.assertEndsAsTheRelease(run)

@@ -9,6 +9,7 @@ import yaml
 from data_prep.common.options import LanguageFile
 from tests.support import shell, toy
 from tests.support.base import TestCase
+from tests.support.isolation import training_in_this_process
 from unmt_tf import api
 from unmt_tf.api.evaluation import evaluate_saved
 from unmt_tf.config import files
@@ -20,6 +21,7 @@ class RequestTest(TestCase):
     def setUp(self):
         super().setUp()
         self.enterContext(contextlib.chdir(self.folder))
+        self.enterContext(training_in_this_process())
         self.enterContext(mock.patch.object(Learner, "learn", return_value=Report({}, 1.0)))
         self.enterContext(mock.patch("unmt_tf.training.recorder.Recorder._validate"))
         self.enterContext(mock.patch("unmt_tf.api.training._score", return_value=""))
