@@ -112,6 +112,39 @@ def decoded_lines(
             raise UserError(f"{name} cannot be read: {error}") from error
 
 
+def read_bytes(path: Path | None, max_bytes: int) -> bytes:
+    """Returns the decompressed content of a file, or of standard input if `path` is None.
+
+    It stops after `max_bytes` + 1 bytes, so that the caller can refuse a file that is too large.
+    """
+    with _open_binary(path) as binary:
+        try:
+            return binary.read(max_bytes + 1)
+        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+            raise UserError(f"{path or 'standard input'} cannot be read: {error}") from error
+
+
+def decoded_text(content: bytes, name: str, encoding: Encoding, is_declared: bool = False) -> str:
+    """Returns the text of a whole document, or refuses it for the reasons that `raw_lines` does.
+
+    `name` is what a message calls it, and `is_declared` says that it names `encoding` itself.
+    """
+    start = content[:_CHECKED_BYTES]
+    _check_start(start, name, encoding)
+    _refuse_utf8_read_as_legacy(start, name, encoding, is_declared)
+    try:
+        return content.decode(encoding.name, encoding.errors)
+    except UnicodeError as error:
+        readable = content[: getattr(error, "start", 0)].decode(encoding.name, "replace")
+        raise _undecodable(name, readable.count("\n") + 1, encoding) from error
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Writes a file, compressed if the name ends in .gz, .bz2 or .xz."""
+    with _opener(path)(path, "wb") as file:
+        file.write(content)
+
+
 def read_parallel(paths: Sequence[Path], encoding: Encoding = UTF8) -> list[list[str]]:
     """Returns the normalised lines of each file. The files must match line for line."""
     return aligned(paths, [list(read_lines(path, encoding)) for path in paths])
@@ -193,7 +226,9 @@ def _check_start(start: bytes, name: str, encoding: Encoding) -> None:
             )
 
 
-def _refuse_utf8_read_as_legacy(start: bytes, name: str, encoding: Encoding) -> None:
+def _refuse_utf8_read_as_legacy(
+    start: bytes, name: str, encoding: Encoding, is_declared: bool = False
+) -> None:
     """Refuses UTF-8 under an encoding such as cp1252, which would turn "ö" into "Ã¶"."""
     if codecs.lookup(encoding.name).name.startswith("utf"):
         return
@@ -201,6 +236,9 @@ def _refuse_utf8_read_as_legacy(start: bytes, name: str, encoding: Encoding) -> 
         as_utf8 = codecs.getincrementaldecoder("utf-8")().decode(start)
     except UnicodeDecodeError:
         return
+    if is_declared and not as_utf8.isascii():
+        other_fix = f", or give {encoding.flag} utf-8" if encoding.flag else ""
+        raise UserError(f"{name} is UTF-8, but declares {encoding.name}: correct that{other_fix}")
     if not as_utf8.isascii():
         raise UserError(
             f"{name} is UTF-8, not {encoding.name}: leave out {encoding.flag}, "
@@ -208,15 +246,20 @@ def _refuse_utf8_read_as_legacy(start: bytes, name: str, encoding: Encoding) -> 
         )
 
 
+def _undecodable(name: str, number: int, encoding: Encoding) -> UserError:
+    """Returns the error for a line with bytes that are not in the encoding."""
+    fix = "save it as UTF-8"
+    if encoding.flag:
+        fix += f", or name its encoding with {encoding.flag}, such as cp1252"
+    if encoding.flag == UTF8.flag:
+        fix += "; to pass over a few damaged bytes, use --encoding_errors replace"
+    return UserError(f"{name}, line {number} is not {encoding.name}: {fix}")
+
+
 def _check_line(line: str, number: int, name: str, encoding: Encoding, max_length: int) -> None:
     """Refuses undecodable bytes, CR-only line ends and overlong lines."""
     if _UNDECODABLE in line:
-        fix = "save it as UTF-8"
-        if encoding.flag:
-            fix += f", or name its encoding with {encoding.flag}, such as cp1252"
-        if encoding.flag == UTF8.flag:
-            fix += "; to pass over a few damaged bytes, use --encoding_errors replace"
-        raise UserError(f"{name}, line {number} is not {encoding.name}: {fix}")
+        raise _undecodable(name, number, encoding)
     if number == 1 and "\r" in line and not line.endswith("\n"):
         raise UserError(f"{name} ends its lines with CR alone: convert them to LF")
     if len(line.removesuffix("\n")) > max_length:

@@ -1,5 +1,7 @@
-"""Translates a stream of lines, or a document, with a saved model or its export."""
+"""Translates a stream of lines, a document or a whole folder, with a saved model or its export."""
 
+import contextlib
+import logging
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,17 +9,23 @@ from pathlib import Path
 
 from data_prep.common.direction import Direction
 from data_prep.common.errors import UserError
-from data_prep.common.lines import UTF8, Encoding, raw_lines
+from data_prep.common.lines import UTF8, Encoding, decoded_lines, read_bytes
 from data_prep.vocabulary.pipeline import saved_languages
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage.exports import TEXT, is_export
-from unmt_tf.translation.documents import MAX_CHARACTERS, Document
+from unmt_tf.storage.outputs import OutputFile
+from unmt_tf.translation.detection import SAMPLE_CHARACTERS
+from unmt_tf.translation.documents import MAX_BYTES, Document, warn_if_nothing_to_translate
+from unmt_tf.translation.documents.base import LanguagePair
+from unmt_tf.translation.documents.file_names import format_of
 from unmt_tf.translation.markup.glossary import load_glossary
-from unmt_tf.translation.markup.passage_translation import Translation
 from unmt_tf.translation.markup.plain_text import text_passages
-from unmt_tf.translation.markup.spans import Passage, length_of
+from unmt_tf.translation.markup.spans import Passage, has_letters, length_of
 from unmt_tf.translation.micro_batching import micro_batches
 from unmt_tf.translation.translator import Translator, find_model_or_export
+from unmt_tf.translation.user_warnings import collected_warnings
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,7 @@ class TranslatorOptions:
     device: str | None = None
     encoding: Encoding = UTF8
     glossary_encoding: Encoding = Encoding(flag="--glossary_encoding")
+    is_encoding_given: bool = False  # If so, it goes before the encoding that a document declares.
 
 
 def folder_of_model(flag: str | os.PathLike[str] | None) -> Path | None:
@@ -64,46 +73,76 @@ def load_for_a_command(model: Path, device: str | None) -> Translator:
     return Translator.load(model, device=device)
 
 
-def translate_file(
-    source: Path | None, format: str, to: str | None, options: TranslatorOptions
-) -> Iterator[list[str]]:
-    """Returns the lines of the translation, in batches.
+class FileTranslator:
+    """Translates files in one direction.
 
-    Plain text is translated lazily, as its lines arrive. A document is translated at once, as one
-    batch. Mistakes in the glossary or in a document are raised before the model is loaded.
-
-    Args:
-        source: The file to translate, or None for standard input.
-        format: "text", or one of the document formats.
-        to: The language to translate into.
-        options: The model and how to use it.
+    The model is loaded when it is first needed, so a mistake in the glossary or in a document is
+    raised without that delay.
     """
-    model = find_model_or_export(options.model)
-    direction, languages = direction_into(to, model), languages_of(model)
-    glossary = load_glossary(options.glossary, languages, direction, options.glossary_encoding)
-    lines = raw_lines(source, options.encoding)
-    document = None
-    if format != "text":
-        name = str(source or "standard input")
-        document = Document(_read_document(lines), format, languages[direction.target], name)
-    translator = load_for_a_command(model, options.device)
 
-    def translate(passages: list[Passage]) -> list[Translation]:
-        return translator.translate_passages(passages, direction, options.beam, glossary)
+    def __init__(self, to: str | None, options: TranslatorOptions) -> None:
+        """`to` is the language to translate into, and `options` name the model and the glossary."""
+        self._options = options
+        self._translator: Translator | None = None
+        self._model = find_model_or_export(options.model)
+        self._direction, labels = direction_into(to, self._model), languages_of(self._model)
+        self.languages = LanguagePair(*(labels[language] for language in self._direction))
+        self._glossary = load_glossary(
+            options.glossary, labels, self._direction, options.glossary_encoding
+        )
 
-    if document is None:
-        batches = micro_batches(text_passages(lines), length=length_of)
-        return ([found.text for found in translate(batch)] for batch in batches)
-    written = document.written_with([found.spans for found in translate(document.passages)])
-    return iter([written.removesuffix("\n").split("\n") if written else []])
+    def load_model(self) -> Translator:
+        """Returns the model, which the first call loads."""
+        if self._translator is None:
+            self._translator = load_for_a_command(self._model, self._options.device)
+        return self._translator
+
+    def translate(self, source: Path | None, format: str | None, output: OutputFile) -> None:
+        """Translates a file, or standard input if `source` is None, and logs any warnings.
+
+        `format` defaults to what the file's name shows. Plain text is translated as its lines
+        arrive, and a document as a whole.
+        """
+        format = format or format_of(source, self.languages)
+        with _warnings_about(source):
+            if format == "text":
+                output.write_batches(self._translated_lines(source))
+            else:
+                output.write_bytes(self._translated_document(source, format))
+
+    def _translated_document(self, source: Path | None, format: str) -> bytes:
+        options = self._options
+        document = Document(
+            read_bytes(source, MAX_BYTES),
+            format,
+            self.languages,
+            str(source or "standard input"),
+            options.encoding,
+            follows_declaration=not options.is_encoding_given,
+        )
+        return self.load_model().translate_parsed(
+            document, self._direction, options.beam, self._glossary
+        )
+
+    def _translated_lines(self, source: Path | None) -> Iterator[list[str]]:
+        """Yields the translated lines in batches, and finally checks the language of the first."""
+        translator, beam = self.load_model(), self._options.beam
+        passages = text_passages(decoded_lines(source, self._options.encoding))
+        sample: list[Passage] = []
+        for batch in micro_batches(passages, length=length_of):
+            if sum(map(length_of, sample)) < SAMPLE_CHARACTERS:
+                sample += filter(has_letters, batch)
+            done = translator.translate_passages(batch, self._direction, beam, self._glossary)
+            yield [translation.text for translation in done]
+        if source:  # An empty pipe is nothing unusual.
+            warn_if_nothing_to_translate(sample)
+        translator.check_language(sample, self._direction)
 
 
-def _read_document(lines: Iterator[str]) -> str:
-    """Joins the lines, but stops reading once the text is too long to be accepted as a document."""
-    kept, length = [], 0
-    for line in lines:
-        kept.append(line)
-        length += len(line)
-        if length > MAX_CHARACTERS:
-            break
-    return "".join(kept)
+@contextlib.contextmanager
+def _warnings_about(source: Path | None) -> Iterator[None]:
+    """Logs the block's warnings with the file's name, unless the block fails."""
+    with collected_warnings() as warnings:
+        yield
+    for warning in warnings:
+        log.warning("%s%s", f"{source}: " if source else "", warning)

@@ -31,4 +31,5 @@ def translator_options(values: flags.FlagValues) -> TranslatorOptions:
         device=values.device,
         encoding=encoding_from(values),
         glossary_encoding=Encoding(values.glossary_encoding, flag="--glossary_encoding"),
+        is_encoding_given=bool(values["encoding"].present),
     )

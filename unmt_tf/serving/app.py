@@ -16,9 +16,7 @@ from starlette.types import ASGIApp
 
 from data_prep.common.errors import UserError
 from unmt_tf.serving.access import AccessMiddleware, AccessPolicy
-from unmt_tf.serving.detection import Detection
 from unmt_tf.serving.files import LIFETIME_MINUTES, File, TranslatedFiles
-from unmt_tf.serving.languages import find_language
 from unmt_tf.serving.parameters import (
     MAX_BODY_BYTES,
     Parameters,
@@ -28,7 +26,10 @@ from unmt_tf.serving.parameters import (
     refusal,
 )
 from unmt_tf.serving.service import TranslationRequest, TranslationResult, TranslationService
-from unmt_tf.translation.documents import SUFFIXES
+from unmt_tf.translation.detection import Detection
+from unmt_tf.translation.documents import Content
+from unmt_tf.translation.documents.file_names import SUFFIXES, translated_suffix
+from unmt_tf.translation.languages import find_language
 from unmt_tf.translation.markup.spans import Kind, Span
 
 MAX_ACTIVE_REQUESTS = 64  # This bounds the memory that waiting requests take.
@@ -107,13 +108,12 @@ class _Routes:
             if not isinstance(file, File):
                 raise refusal("the parameter file is missing: send it as multipart/form-data")
             source, target = self._source_and_target(parameters)
-            path, format, text = _read_upload(file)
-            wanted = TranslationRequest([text], format, source, target, path.name)
+            path, format = _name_and_format(file)
+            wanted = TranslationRequest([file.content], format, source, target, path.name)
             result = await self._translate_while_connected(request, wanted)
 
-        suffix = ".po" if format == "po" else path.suffix  # A translated template is a catalogue.
-        name = f"{path.stem}.{self._service.languages[target]}{suffix}"
-        token = self._files.add(File(name, result.texts[0].encode()))
+        name = f"{path.stem}.{self._service.languages[target]}{translated_suffix(path.suffix)}"
+        token = self._files.add(File(name, result.texts[0]))
         url = f"{request.base_url}download_file/{token}"
         return JSONResponse({"translatedFileUrl": url, **_warnings_field(result)})
 
@@ -170,8 +170,8 @@ class _Routes:
             self._active_requests -= 1
 
     async def _translate_while_connected(
-        self, request: Request, wanted: TranslationRequest
-    ) -> TranslationResult:
+        self, request: Request, wanted: TranslationRequest[Content]
+    ) -> TranslationResult[Content]:
         """Returns the translation, or drops it and raises `ClientDisconnect` if the client leaves.
 
         The request's body must have been read, so that its next event can only be the disconnect.
@@ -209,22 +209,17 @@ class _Routes:
         return {"language": label, "confidence": detection.confidence}
 
 
-def _read_upload(file: File) -> tuple[PurePosixPath, str, str]:
-    """Returns an uploaded file's name without any folder, its format and its text."""
+def _name_and_format(file: File) -> tuple[PurePosixPath, str]:
+    """Returns an uploaded file's name without any folder, and the format that the name shows."""
     path = PurePosixPath(PurePosixPath(file.name.replace("\\", "/")).name)
     if path.suffix.lower() not in SUFFIXES:
         raise refusal(f"the name {path.name!r} must end in one of {', '.join(SUFFIXES)}")
-    try:
-        return path, SUFFIXES[path.suffix.lower()], file.content.decode()
-    except UnicodeDecodeError as error:
-        line = file.content.count(b"\n", 0, error.start) + 1
-        raise refusal(f"{path}, line {line} is not UTF-8: save the file as UTF-8") from error
+    return path, SUFFIXES[path.suffix.lower()]
 
 
 def _warnings_field(result: TranslationResult) -> dict[str, list[str]]:
     """Returns the answer's `warnings` field, which is left out if there are none."""
-    warnings = list(dict.fromkeys(result.warnings))
-    return {"warnings": warnings} if warnings else {}
+    return {"warnings": result.warnings} if result.warnings else {}
 
 
 async def _health(request: Request) -> Response:

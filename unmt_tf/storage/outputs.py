@@ -17,8 +17,9 @@ import itertools
 import logging
 import os
 import shutil
+import stat
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TextIO
 
@@ -31,7 +32,7 @@ from data_prep.common.files import (
     temporary_beside,
     write_json,
 )
-from data_prep.common.lines import write_lines
+from data_prep.common.lines import write_bytes, write_lines
 from data_prep.common.options import DataOptions
 
 # The files and folders that a command reads, by what a message calls them, such as "the glossary".
@@ -42,7 +43,7 @@ log = logging.getLogger(__name__)
 
 
 class OutputFile:
-    """A text file, a pipe or a terminal that a command writes to. It can be written repeatedly."""
+    """A file, a pipe or a terminal that a command writes to. It can be written repeatedly."""
 
     def __init__(
         self,
@@ -89,13 +90,38 @@ class OutputFile:
                 self._stream.flush()
             return
         lines = itertools.chain.from_iterable(batches)
+        self._write_with(lambda path: write_lines(path, lines))
+
+    def write_bytes(self, content: bytes) -> None:
+        """Writes `content`, compressed if the name ends in .gz, .bz2 or .xz."""
+        if self._stream:
+            self._stream.flush()
+            # An unbuffered stream may take only a part of the bytes at a time.
+            remaining = memoryview(content)
+            while remaining:
+                remaining = remaining[self._stream.buffer.write(remaining) :]
+            self._stream.flush()
+        else:
+            self._write_with(lambda path: write_bytes(path, content))
+
+    def copy_from(self, source: Path) -> None:
+        """Writes an exact copy of a file. A new copy is as private as its source, but writable."""
+
+        def copy(path: Path) -> None:
+            path.touch(mode=source.stat().st_mode & 0o777 | stat.S_IWUSR)
+            shutil.copyfile(source, path)
+
+        self._write_with(copy)
+
+    def _write_with(self, write: Callable[[Path], None]) -> None:
+        """Lets `write` fill a temporary file, and then puts that in the output's place."""
         if _is_pipe_or_terminal(self._path):
-            write_lines(self._path, lines)
+            write(self._path)
             return
         with named_write_errors(self._path), temporary_beside(self._path) as temporary:
             if self._path.is_file():  # A private file's new content is private from the start.
                 temporary.touch(mode=0o600)
-            write_lines(temporary, lines)
+            write(temporary)
             sync_to_disk(temporary)
             with _kept_if_refused(temporary, self._path):
                 self._check()

@@ -1,5 +1,6 @@
 """Groups input lines into batches: large ones for a file, and small ones for interactive use."""
 
+import contextvars
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -48,7 +49,8 @@ def micro_batches(
         except Exception as error:
             waiting.put(error)
 
-    threading.Thread(target=read, daemon=True).start()
+    context = contextvars.copy_context()  # Warnings about the lines must reach the same caller.
+    threading.Thread(target=context.run, args=[read], daemon=True).start()
     batch: list[Line] = []
     characters = 0
     while True:

@@ -3,6 +3,7 @@
 TensorFlow or CTranslate2 is imported only when a model is loaded.
 """
 
+import functools
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -14,7 +15,9 @@ from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.config.schema import MAX_BEAM
 from unmt_tf.evaluation.caveats import log_caveats
 from unmt_tf.storage.exports import is_export, read_caveats
-from unmt_tf.translation.documents import Document
+from unmt_tf.translation.detection import Detector
+from unmt_tf.translation.documents import Content, Document, warn_if_nothing_to_translate
+from unmt_tf.translation.documents.base import LanguagePair
 from unmt_tf.translation.markup.glossary import NO_GLOSSARY, Glossary, Terms, load_glossary
 from unmt_tf.translation.markup.passage_translation import Ids, Translation, translate_passages
 from unmt_tf.translation.markup.plain_text import line_passage, text_passages
@@ -103,6 +106,11 @@ class Translator:
         """The model with its search. This is not part of the public interface."""
         return self._backend
 
+    @functools.cached_property
+    def detector(self) -> Detector:
+        """Tells the two languages apart. This is not part of the public interface."""
+        return Detector(self.pipeline)
+
     def translate(
         self,
         lines: Iterable[str],
@@ -116,35 +124,59 @@ class Translator:
         `beam` defaults to the model's own, and 1 is greedy search. `glossary` is a file, or a
         mapping from each term to its translation, where None keeps the term unchanged.
         """
+        direction, terms = self._checked_arguments(to, beam, glossary)
         passages = list(text_passages(lines))
-        return [found.text for found in self._translate(passages, to, beam, glossary)]
+        self.check_language(passages, direction)
+        return [found.text for found in self.translate_passages(passages, direction, beam, terms)]
 
     def translate_document(
         self,
-        text: str,
+        text: Content,
         to: str,
         format: str,
         beam: int | None = None,
         *,
         glossary: Terms | None = None,
-    ) -> str:
+    ) -> Content:
         """Returns the document `text` translated into the language `to`, with its markup kept.
 
-        `format` is "text", "html", "markdown", "srt" or "po". `beam` and `glossary` mean the same
-        as in `translate`.
+        `format` is "text", "html", "markdown", "srt", "vtt", "po", "xliff" or "docx". A string
+        gives a string, and the bytes of a file give bytes, which "docx" requires. `beam` and
+        `glossary` mean the same as in `translate`. What stays untranslated is logged as a warning.
         """
-        document = Document(text, format, to)
-        translations = self._translate(document.passages, to, beam, glossary)
-        return document.written_with([found.spans for found in translations])
+        direction, terms = self._checked_arguments(to, beam, glossary)
+        document = Document(text, format, LanguagePair(self.languages[direction.source], to))
+        return self.translate_parsed(document, direction, beam, terms)
 
-    def _translate(
-        self, passages: Sequence[Passage], to: str, beam: int | None, terms: Terms | None
-    ) -> list[Translation]:
+    def _checked_arguments(
+        self, to: str, beam: int | None, terms: Terms | None
+    ) -> tuple[Direction, Glossary]:
+        """Returns the direction and the glossary, or refuses a wrong language or beam."""
         direction = self.pipeline.direction_into(to)
         if beam is not None and not 1 <= beam <= MAX_BEAM:
             raise UserError(f"the beam must be from 1 to {MAX_BEAM}, not {beam}")
-        glossary = load_glossary(terms, self.languages, direction)
-        return self.translate_passages(passages, direction, beam, glossary)
+        return direction, load_glossary(terms, self.languages, direction)
+
+    def translate_parsed(
+        self,
+        document: Document[Content],
+        direction: Direction,
+        beam: int | None,
+        glossary: Glossary,
+    ) -> Content:
+        """Returns a parsed document's translation. This is not part of the public interface."""
+        warn_if_nothing_to_translate(document.passages)
+        self.check_language(document.passages, direction)
+        translations = self.translate_passages(document.passages, direction, beam, glossary)
+        return document.written_with([found.spans for found in translations])
+
+    def check_language(self, passages: Sequence[Passage], direction: Direction) -> None:
+        """Warns if the text seems not to be in the source language.
+
+        This is not part of the public interface.
+        """
+        detection = self.detector.detect(passages, default=direction.source)
+        self.detector.warn_if_in_doubt(detection, direction.source)
 
     def translate_in_detail(
         self, lines: Iterable[str], direction: Direction, beam: int | None = None

@@ -10,8 +10,8 @@ from libretranslatepy import LibreTranslateAPI
 from tests.support.base import TestCase
 from tests.support.serving import TO_ENGLISH, ServerCase, wait_until
 from unmt_tf.serving import files
-from unmt_tf.serving.languages import find_language, language_name
 from unmt_tf.serving.parameters import MAX_BODY_BYTES
+from unmt_tf.translation.languages import find_language, language_name
 
 # Its markup has far more English words than its text has German ones.
 STYLED_PAGE = f"<style>{'the house is good, ' * 200}</style><p class='the king'>Der König</p>"

@@ -1,138 +1,241 @@
-"""Gettext catalogues and templates. Each untranslated message is translated and marked fuzzy."""
+"""Gettext catalogues and templates. Each new translation is marked fuzzy, so that it is reviewed.
 
+A template, or a catalogue of the target language, is completed from its msgids. A catalogue of the
+source language becomes one of the target language, by translating its translations. That is how
+ast.po is made from es.po, although the msgids are English.
+"""
+
+import codecs
 import functools
+import itertools
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
-import polib
 import regex
 
-from unmt_tf.translation.documents.base import MalformedError, Slot, line_number_at
-from unmt_tf.translation.markup.spans import Kind, Passage, Span
+from unmt_tf.translation.documents.base import LanguagePair, MalformedError, Slot, line_number_at
+from unmt_tf.translation.documents.po_header import ENGLISH_RULE, Header, PluralRule
+from unmt_tf.translation.documents.po_messages import MessageSyntax
+from unmt_tf.translation.documents.po_syntax import Entry, quoted, read_entries
+from unmt_tf.translation.languages import label_for_code, language_name, language_tag
+from unmt_tf.translation.markup.spans import Passage
+from unmt_tf.translation.user_warnings import warn
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"[ \t]*+'
-_KEYWORD = r"msg(?:ctxt|id_plural|id|str(?:\[[0-9]\])?)"
-_INVALID_LINE = regex.compile(rf"(?m)^(?![ \t]*+(?:#|$|(?:{_KEYWORD}[ \t]++)?{_STRING}$))")
-_STRINGS = rf"(?:\s*+{_STRING})++"
-# polib reformats a whole file when it saves it, so it only reads here. This pattern finds each
-# entry in the source, to change it in place. Its last line skips comments that belong to no entry.
-_ENTRY = regex.compile(
-    r"(?m)^(?:(?:[ \t]*+(?<flags>#,)[^\n]*+|[ \t]*+#(?![|~])[^\n]*+)\n++)*+"
-    rf"(?<body>)(?:[ \t]*+#\|[^\n]*+\n++)*+[ \t]*+(?:msgctxt{_STRINGS}\s*+)?"
-    rf"msgid{_STRINGS}\s*+(?:msgid_plural{_STRINGS}\s*+)?"
-    rf"(?<translations>msgstr(?:\[[0-9]\])?{_STRINGS}(?:\s*+msgstr\[[0-9]\]{_STRINGS})*+)"
-    r"|^(?:[ \t]*+#[^\n]*+(?:\n++|\Z))++(?![ \t]*msg)(*SKIP)(*FAIL)"
-)
-_MSGID = regex.compile(r"(?m)^[ \t]*+msgid\b")
-# These are not line ends in a PO file, but polib would split lines at them.
-_FALSE_LINE_END = regex.compile("[\x0b\x0c\x1c-\x1e\x85\u2028\u2029]")
-# polib knows only the common escapes. In the others, this character replaces the backslash.
-_BACKSLASH = "\ufdd3"
-_RARE_ESCAPE = regex.compile(r"""\\[\\"nrt](*SKIP)(*FAIL)|\\""")
-_MARKED_ESCAPE = regex.compile(rf"({_BACKSLASH}(?:[0-7]{{1,3}}|x[0-9a-fA-F]+|.)(?:\[[0-9;]*m)?)")
-_PLURAL_COUNT = regex.compile(r"nplurals\s*=\s*([1-9])\b")
-_ENGLISH_PLURAL_FORMS = "nplurals=2; plural=(n != 1);"
+_HEADER_STRINGS = regex.compile(rb'msgid\s*+""\s*+msgstr(?:\s*+"((?:[^"\\\n]|\\.)*+)")++')
+_CHARSET = regex.compile(rb"(?i)charset=([\w.:-]+)")
+# By convention, these messages are translated by the names of the translators.
+_CREDITS = ("translator-credits", "translator_credits")
 log = logging.getLogger(__name__)
 
 
-def find_slots(source: str, to: str) -> Iterator[Slot]:
-    """Yields slots that complete the header for the language `to`, and fill each empty msgstr."""
-    catalogue, matches = _parse(source)
-    header = _completed_header(catalogue, to)
-    plurals = _PLURAL_COUNT.search(header.get("Plural-Forms", ""))
-    forms = int(plurals[1]) if plurals else 2
-    entries = [entry for entry in catalogue if not entry.obsolete]
-    if len(matches) == len(entries):  # The file has no header.
-        yield Slot.with_text(0, 0, f'msgid ""\n{_write_header(header)}\n\n')
-    elif header != catalogue.metadata:
-        yield Slot.with_text(
-            matches[0].start("translations"), matches[0].end(), _write_header(header)
-        )
-
-    translated = 0
-    for entry, match in zip(entries, matches[len(matches) - len(entries) :], strict=True):
-        if entry.msgstr or any(entry.msgstr_plural.values()):
-            translated += 1
-            continue
-        if not entry.fuzzy:
-            position = match.end("flags") if match["flags"] else match.start("body")
-            flag = " fuzzy," if match["flags"] else "#, fuzzy\n"
-            yield Slot.with_text(position, position, flag)
-        passages = [_passage(text) for text in (entry.msgid, entry.msgid_plural) if text]
-        write = functools.partial(_write_plural, forms) if entry.msgid_plural else _write
-        yield Slot(match.start("translations"), match.end(), passages, write)
-    if translated:
-        log.info("%d of %d messages keep the translation that they had", translated, len(entries))
+def declared_encoding(content: bytes) -> str | None:
+    """Returns the header's charset. A template has none yet, and ASCII is a part of UTF-8."""
+    for header in _HEADER_STRINGS.finditer(content):
+        if charset := _CHARSET.search(b"".join(header.captures(1))):
+            name = charset[1].decode()
+            is_unset = name.lower() in ("charset", "ascii", "us-ascii")
+            return None if is_unset or content.startswith(codecs.BOM_UTF8) else name
+    return None
 
 
-def _parse(source: str) -> tuple[polib.POFile, list[regex.Match[str]]]:
-    """Returns the catalogue, and the `_ENTRY` match of any header and each entry still in use."""
-    if found := _INVALID_LINE.search(source):
-        problem = "is not a comment, keyword or string of a PO file: check its quotation marks"
-        raise MalformedError(line_number_at(source, found.start()), problem)
-    readable = _RARE_ESCAPE.sub(_BACKSLASH, _FALSE_LINE_END.sub(" ", source))
+def find_slots(source: str, languages: LanguagePair) -> Iterator[Slot]:
+    """Yields slots that set the header for the target language, and that fill in the messages."""
+    entries = list(read_entries(source))
+    header_entry = next((entry for entry in entries if entry.is_header), None)
+    header = Header(header_entry.translations[0] if header_entry else "")
+    messages = [entry for entry in entries if not (entry.is_header or entry.is_obsolete)]
     try:
-        # polib takes a path or a text. The line ends keep it from taking this text for a path.
-        catalogue = polib.pofile(f"{readable}\n\n", encoding="utf-8")
-    except OSError as error:
-        line = regex.search(r"line ([0-9]+)", str(error))
-        raise MalformedError(
-            int(line[1]) if line else 1, "is out of place in a PO entry"
-        ) from error
-    matches = list(_ENTRY.finditer(source))
-    ends = [match.end() for match in matches]
-    for number, msgid in enumerate(_MSGID.finditer(source)):
-        if number == len(matches) or not matches[number].start() <= msgid.start() < ends[number]:
-            raise MalformedError(
-                line_number_at(source, msgid.start()), "starts an entry with no msgstr"
+        catalogue = _Catalogue(header, messages, languages)
+    except _WrongLanguageError as error:
+        line = line_number_at(source, header_entry.translations_start if header_entry else 0)
+        raise MalformedError(line, str(error)) from error
+
+    new_header = f"msgstr {quoted(header.text)}"
+    if header_entry is None:
+        yield Slot.with_text(0, 0, f'msgid ""\n{new_header}\n\n')
+    for entry in entries:
+        if entry is header_entry:
+            if header.text != entry.translations[0]:
+                yield Slot.with_text(entry.translations_start, entry.end, new_header)
+        elif entry.is_obsolete:
+            if catalogue.changes_language:  # msgmerge would revive it, in the wrong language.
+                line_end = source.startswith("\n", entry.end)
+                yield Slot.with_text(entry.start, entry.end + line_end, "")
+        elif not entry.is_header:
+            yield from catalogue.slots_of(entry, source)
+    catalogue.report()
+
+
+class _WrongLanguageError(Exception):
+    """Raised for a catalogue that is in neither of the model's languages."""
+
+
+class _Catalogue:
+    """Decides what each message of one file is translated from, and into which plural forms."""
+
+    def __init__(self, header: Header, messages: Sequence[Entry], languages: LanguagePair) -> None:
+        """Checks the file's language, and changes `header` to that of the translated catalogue."""
+        self._languages = languages
+        self._translated = sum(any(entry.translations) for entry in messages)
+        self._total, self._without_source = len(messages), 0
+        own_label = self._own_label(header.language)
+        self.changes_language = own_label == languages.source
+        # The msgids of a catalogue with translations are English, as gettext assumes.
+        is_english = label_for_code("en", [languages.source]) is not None
+        self._reads_msgids = not (self.changes_language and self._translated) or is_english
+
+        stated_rule = PluralRule.parse(header.get("Plural-Forms"))
+        self._source_rule = stated_rule or PluralRule.of_language(languages.source) or ENGLISH_RULE
+        is_template = own_label is None and not self._translated
+        is_inherited = is_template and stated_rule and stated_rule.numbers == ENGLISH_RULE.numbers
+        kept_rule = None if self.changes_language or is_inherited else stated_rule
+        has_plurals = any(len(entry.originals) > 1 for entry in messages)
+        self._rule = kept_rule or self._target_rule(has_plurals)
+
+        if "charset=utf-8" not in header.get("Content-Type").lower():
+            header.set("Content-Type", "text/plain; charset=UTF-8")
+        if self.changes_language:  # These are the values that `msginit --no-translator` writes.
+            header.set("Last-Translator", "Automatically generated")
+            header.set("Language-Team", "none")
+            header.remove(r"X-(?![\w-]*Source)[\w-]*(?:Language|Country)[\w-]*")
+        if own_label != languages.target or not header.get("Language"):
+            code = language_tag(languages.target) or languages.target
+            header.set("Language", code.replace("-", "_"))
+        if not kept_rule and (has_plurals or header.get("Plural-Forms")):
+            header.set("Plural-Forms", self._rule.text)
+
+    def _own_label(self, code: str | None) -> str | None:
+        """Returns which of the model's labels the file's language is, or None if it names none."""
+        source, target = self._languages
+        if code is None:
+            if self._translated:
+                warn(
+                    f"The header names no language, so the existing translations are taken to be "
+                    f"in {language_name(target)}. If they are in {language_name(source)}, add "
+                    f"'Language: {source}' to translate them"
+                )
+            return None
+        label = label_for_code(code, [target, source])
+        if label is None and language_tag(target):
+            raise _WrongLanguageError(
+                f"starts a header for the language {code}, but this translates from {source} into "
+                f"{target}: give a catalogue of one of these, or the .pot template"
             )
-    entries = [entry for entry in catalogue if not entry.obsolete]
-    has_header = bool(matches) and regex.search(r'(?m)^\s*msgid\s*""\s*msgstr', matches[0][0])
-    if len(entries) != len(matches) - bool(has_header) or not all(entry.msgid for entry in entries):
-        raise MalformedError(
-            1, "must start the header: only the first entry may have an empty msgid"
+        return label or target  # A label such as `formal` can describe text in any language.
+
+    def _target_rule(self, is_needed: bool) -> PluralRule:
+        rule = PluralRule.of_language(self._languages.target)
+        if rule is None and is_needed:
+            warn(
+                f"The plural rule of {self._languages.target} is not known, so the header has "
+                "that of English: check its Plural-Forms"
+            )
+        return rule or ENGLISH_RULE
+
+    def slots_of(self, entry: Entry, source: str) -> Iterator[Slot]:
+        """Yields the slot that translates or empties an entry, unless the entry is to be kept."""
+        if any(entry.translations) and not self.changes_language:
+            return
+        syntax = MessageSyntax(entry.flags)
+        texts = self._texts_to_translate(entry, syntax)
+        start = entry.body_start if entry.flags_start is None else entry.flags_start
+        assert start is not None
+        flag = "#, fuzzy\n" if entry.flags_start is None else " fuzzy,"
+        writer = _EntryWriter(
+            syntax,
+            texts,
+            forms=len(self._rule.numbers) if len(entry.originals) > 1 else None,
+            flag="" if "fuzzy" in entry.flags else flag,
+            originals=source[start : entry.translations_start],
+            line=functools.partial(line_number_at, source, entry.translations_start),
         )
-    return catalogue, matches
+        yield Slot(start, entry.end, list(map(syntax.passage, writer.distinct_texts)), writer.write)
+
+    def _texts_to_translate(self, entry: Entry, syntax: MessageSyntax) -> list[str]:
+        """Returns the source text for each msgstr of the new entry, or nothing if it has none."""
+        if entry.originals[0] in _CREDITS:
+            return []
+        is_plural = len(entry.originals) > 1
+        is_complete = len(entry.translations) == len(self._source_rule.numbers) or not is_plural
+        if is_complete and all(entry.translations) and "fuzzy" not in entry.flags:
+            forms, rule = entry.translations, self._source_rule
+        elif self._reads_msgids:
+            forms, rule = entry.originals, ENGLISH_RULE
+        else:
+            self._without_source += 1
+            return []
+        if not is_plural:
+            return forms
+        return [_plural_source(forms, rule, numbers, syntax) for numbers in self._rule.numbers]
+
+    def report(self) -> None:
+        """Tells the user how many messages were left as they were, or empty."""
+        if self._without_source:
+            warn(
+                f"{self._without_source} of {self._total} messages are left empty, as their "
+                f"translation into {language_name(self._languages.source)} is missing or fuzzy"
+            )
+        if self.changes_language or not self._translated:
+            return
+        if self._translated == self._total:
+            warn("Every message already has a translation, which is kept")
+        else:
+            log.info("%d of %d messages keep their translation", self._translated, self._total)
 
 
-def _completed_header(catalogue: polib.POFile, to: str) -> dict[str, str]:
-    """Returns the header's fields, with the charset, language and plural forms filled in."""
-    header = dict(catalogue.metadata)
-    if "charset=utf-8" not in header.get("Content-Type", "").lower():
-        header["Content-Type"] = "text/plain; charset=UTF-8"
-    if not header.get("Language"):
-        header["Language"] = to
-    has_plurals = any(entry.msgid_plural for entry in catalogue)
-    if has_plurals and not _PLURAL_COUNT.search(header.get("Plural-Forms", "")):
-        log.warning("The PO header has no Plural-Forms, so it gets those of English: check them")
-        header["Plural-Forms"] = _ENGLISH_PLURAL_FORMS
-    return header
+def _plural_source(
+    forms: Sequence[str], rule: PluralRule, numbers: set[int], syntax: MessageSyntax
+) -> str:
+    """Returns the one of a message's source `forms` to translate for a target form's `numbers`.
+
+    A form that leaves out the number, such as "One file", cannot serve the Russian form that also
+    goes with 21. The general form is used instead.
+    """
+    form = rule.form_for(numbers)
+    best, general = forms[form], forms[rule.general_form]
+    serves_all = len(numbers) <= 2 and numbers <= rule.numbers[form]
+    if serves_all and syntax.may_omit_number(best, general):
+        return best
+    return best if syntax.has_same_placeholders(best, general) else general
 
 
-def _passage(message: str) -> Passage:
-    """Returns a message as a passage, in which each rare escape is a BREAK span."""
-    return [
-        Span(Kind.BREAK if text.startswith(_BACKSLASH) else Kind.TEXT, text)
-        for text in _MARKED_ESCAPE.split(message)
-    ]
+class _EntryWriter:
+    """Writes an entry from its flags to its last msgstr."""
 
+    def __init__(
+        self,
+        syntax: MessageSyntax,
+        texts: Sequence[str],
+        forms: int | None,
+        flag: str,
+        originals: str,
+        line: Callable[[], int],
+    ) -> None:
+        """Stores the parts of the entry.
 
-def _quoted(text: str) -> str:
-    """Returns the text in PO syntax, with one quoted string for each of its lines."""
-    lines = regex.findall(r"[^\n]*\n|[^\n]+", text)
-    strings = [f'"{polib.escape(line)}"'.replace(_BACKSLASH, "\\") for line in lines]
-    return "\n".join(strings if len(strings) == 1 else ['""', *strings])
+        Args:
+            syntax: The entry's format directives.
+            texts: The source text of each msgstr. Without any, the entry is written untranslated.
+            forms: The number of plural forms, or None for a message without a plural.
+            flag: What to insert to mark the entry as fuzzy.
+            originals: The file's text from that place up to the first msgstr.
+            line: Returns the entry's line number, which only a warning needs.
+        """
+        self.distinct_texts = list(dict.fromkeys(texts))
+        self._syntax, self._texts, self._line = syntax, texts, line
+        self._flag, self._originals = flag, originals
+        self._keywords = [f"msgstr[{form}]" for form in range(forms)] if forms else ["msgstr"]
 
-
-def _write_header(header: dict[str, str]) -> str:
-    return "msgstr " + _quoted("".join(f"{key}: {value}\n" for key, value in header.items()))
-
-
-def _write(translation: Passage, keyword: str = "msgstr") -> str:
-    return f"{keyword} {_quoted(''.join(span.text for span in translation))}"
-
-
-def _write_plural(forms: int, singular: Passage, plural: Passage) -> str:
-    """Returns a msgstr for each form: the singular first, unless there is only one form."""
-    translations = [singular, *[plural] * (forms - 1)] if forms > 1 else [plural]
-    return "\n".join(_write(text, f"msgstr[{form}]") for form, text in enumerate(translations))
+    def write(self, *translations: Passage) -> str:
+        """Returns the entry's new text, given the translation of each of `distinct_texts`."""
+        written = {
+            text: self._syntax.written(translation, text)
+            for text, translation in zip(self.distinct_texts, translations, strict=True)
+        }
+        if None in written.values():
+            warn(f"Line {self._line()} is left empty, as its translation changed a placeholder")
+            written = {}
+        strings = [written[text] or "" for text in self._texts] if written else []
+        pairs = itertools.zip_longest(self._keywords, strings, fillvalue="")
+        lines = [f"{keyword} {quoted(string)}" for keyword, string in pairs]
+        return (self._flag if written else "") + self._originals + "\n".join(lines)

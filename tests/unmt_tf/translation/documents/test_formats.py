@@ -2,7 +2,7 @@ from pathlib import Path
 
 from tests.support import scripted
 from tests.support.base import TestCase
-from unmt_tf.translation.documents import format_of
+from unmt_tf.translation.documents.file_names import format_of
 
 
 class FormatsTest(TestCase):

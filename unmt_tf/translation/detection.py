@@ -1,4 +1,4 @@
-"""Detects which of a model's two languages a text is in."""
+"""Detects which of a model's two languages a text is in, and warns if it is in the wrong one."""
 
 import math
 from collections.abc import Iterable
@@ -6,17 +6,22 @@ from typing import NamedTuple
 
 from data_prep.common.normalization import normalise
 from data_prep.vocabulary.pipeline import TextPipeline
+from unmt_tf.translation.languages import language_name
 from unmt_tf.translation.markup.glossary import NO_GLOSSARY
 from unmt_tf.translation.markup.span_finder import find_spans
 from unmt_tf.translation.markup.spans import Kind, Passage, Span
+from unmt_tf.translation.user_warnings import warn
 
-_SAMPLE_CHARACTERS = 2000  # A longer sample is slower, and seldom changes the answer.
+SAMPLE_CHARACTERS = 2000  # A longer sample is slower, and seldom changes the answer.
 _UNKNOWN_RANK = 1_000_000  # An unknown word is taken to be as rare as a word of this rank.
-# A client's own choice of language is doubted only if the text has this many words, and if the
+# A user's own choice of language is doubted only if the text has this many words, and if the
 # other language makes each of them this much likelier on average (in nats). Lower values would
 # raise false alarms between close languages.
 _MIN_WORDS_TO_DOUBT = 3
 _CLEAR_LEAD = 2.0
+# If the model knows a smaller share of the words, the user is warned. A higher share would also
+# warn about ordinary text in a language with many word forms.
+_MIN_KNOWN_SHARE = 1 / 3
 
 
 class Detection(NamedTuple):
@@ -33,6 +38,7 @@ class Detector:
     """A naive Bayes classifier over words, whose probabilities follow their ranks by Zipf's law."""
 
     def __init__(self, pipeline: TextPipeline) -> None:
+        self._labels = pipeline.languages
         self._tokenizers = pipeline.tokenizers
         self._ranks = [
             {word: rank for rank, word in enumerate(codec.words, 1)} for codec in pipeline.codecs
@@ -61,10 +67,22 @@ class Detector:
         is_clear = count >= _MIN_WORDS_TO_DOUBT and lead >= _CLEAR_LEAD * count
         return Detection(language, confidence, count, known, is_clear)
 
+    def warn_if_in_doubt(self, detection: Detection, source: int) -> None:
+        """Tells the user if the text seems not to be in the language with the index `source`."""
+        if detection.known_words < _MIN_KNOWN_SHARE * detection.words:
+            first, second = map(language_name, self._labels)
+            warn(
+                "The model knows few of these words, so the text may be in neither "
+                f"{first} nor {second}."
+            )
+        elif detection.is_clear and detection.language != source:
+            found, expected = (language_name(self._labels[i]) for i in (detection.language, source))
+            warn(f"The text looks like {found}, not {expected}.")
+
 
 def _prose_sample(passages: Iterable[Passage]) -> str:
     """Returns the start of the text in lower case, without markup, addresses or placeholders."""
-    texts, room = [], _SAMPLE_CHARACTERS
+    texts, room = [], SAMPLE_CHARACTERS
     for passage in passages:
         text = _prose(passage).strip()[:room]
         if text:
