@@ -75,7 +75,7 @@ class TranslateTest(ServerCase):
             (self.translate("The king went into the house"), ["looks like English"]),
             (self.translate("The king went", source="auto"), ["in English already"]),
             (self.upload("a.txt", b""), ["No text to translate"]),
-            (self.upload("a.po", b'msgid "Haus"\nmsgstr "Home"\n'), ["No text to translate"]),
+            (self.upload("a.po", b'msgid "Haus"\nmsgstr "Home"\n'), ["header", "kept", "No text"]),
             (self.translate("Der König sah Merkel"), []),
         ]:
             self.assertEqual(status, 200)
@@ -100,7 +100,8 @@ class TranslateTest(ServerCase):
             (self.translate("a", target="fr"), 400, "use de or en"),
             (self.translate("a", target="\ud800"), 400, "use de or en"),
             (self.translate("a", source="eng"), 400, "use de or en"),
-            (self.translate("a", format="docx"), 400, "choose from text"),
+            (self.translate("a", format="rtf"), 400, "choose from text"),
+            (self.translate("a", format="docx"), 400, "give a file"),
             (self.translate("a\ud800"), 400, "surrogate"),
             (self.translate("a\n<a href='", format="html"), 400, "line 2"),
             (self.translate(["a"] * 1001), 413, "at most 1,000"),
@@ -111,7 +112,8 @@ class TranslateTest(ServerCase):
             (self.post("/translate", "a", "multipart/form-data"), 400, "boundary"),
             (self.post("/detect", "", **{"Content-Length": MAX_BODY_BYTES + 1}), 413, "1,000,000"),
             (self.post("/detect", iter([b"a" * (MAX_BODY_BYTES + 1)])), 413, "1,000,000"),
-            (self.upload("a.docx", b"a"), 400, ".html"),
+            (self.upload("a.odt", b"a"), 400, ".docx"),
+            (self.upload("a.docx", b"a"), 400, "a.docx is damaged"),
             (self.upload("a.srt", b"\n\xe4"), 400, "a.srt, line 2 is not UTF-8"),
             (self.post("/translate_file", TO_ENGLISH), 400, "file is missing"),
             (self.post("/absent", {}), 404, "Not Found"),

@@ -9,10 +9,9 @@ from collections.abc import Collection, Iterator
 
 import regex
 
-from unmt_tf.translation.documents.base import merge_text_spans
 from unmt_tf.translation.markup.glossary import NO_GLOSSARY
 from unmt_tf.translation.markup.span_finder import find_spans
-from unmt_tf.translation.markup.spans import Kind, Passage, Span
+from unmt_tf.translation.markup.spans import Kind, Passage, Span, merged_text
 
 # Each pattern also matches a special character on its own, so that a stray one is noticed.
 _PRINTF = (
@@ -56,7 +55,7 @@ class MessageSyntax:
         spans: list[Span] = []
         for index, part in enumerate(_LAYOUT.split(message)):
             spans += [Span(Kind.BREAK, part)] if index % 2 else self._spans(part)
-        return [span for span in merge_text_spans(spans) if span.text]
+        return [span for span in merged_text(spans) if span.text]
 
     def _spans(self, text: str) -> Iterator[Span]:
         """Yields the text, with a protected span for each directive that does not look like code.

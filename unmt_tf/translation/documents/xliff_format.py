@@ -14,11 +14,10 @@ from unmt_tf.translation.documents.base import (
     MalformedError,
     Slot,
     line_number_at,
-    merge_text_spans,
 )
 from unmt_tf.translation.documents.xml_tree import Element, escaped, with_attributes
 from unmt_tf.translation.languages import label_for_code, language_tag
-from unmt_tf.translation.markup.spans import Kind, Passage, Span
+from unmt_tf.translation.markup.spans import Kind, Passage, Span, merged_text
 from unmt_tf.translation.user_warnings import warn
 
 # XLIFF 1 has the state on the target. XLIFF 2 has it on the segment, where "translated" is the
@@ -120,7 +119,7 @@ class _TargetFinder:
             start = end = segmented.end
             start_tag = _indentation_of(segmented) + start_tag
         write = functools.partial(_write_target, start_tag, end_tag)
-        yield Slot(start, end, [merge_text_spans(spans)], write)
+        yield Slot(start, end, [merged_text(spans)], write)
 
     def _is_vacant(self, target: Element, unit: Element, original: Element) -> bool:
         """Returns whether a target is empty, or is a copy of the source that awaits translation."""

@@ -7,7 +7,7 @@ from unmt_tf.translation.documents.file_names import format_of
 
 class FormatsTest(TestCase):
     def test_an_unknown_format_is_refused(self):
-        with self.assertRefused("choose from text, html"):
+        with self.assertRefused("choose from text", "docx"):
             scripted.faithful().translate_document("a", "en", "rtf")
 
     def test_the_format_follows_the_name(self):

@@ -14,7 +14,7 @@ msgid ""
 msgstr ""
 "Content-Type: text/plain; charset={CHARSET|UTF-8}\n"
 "Language: {|en}\n"
-"Plural-Forms: nplurals=3; plural=n%3;\n"
+"Plural-Forms: nplurals=3; plural=(n+2)%3;\n"
 
 #. Der Haus
 #: haus.c:1
