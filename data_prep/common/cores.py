@@ -22,6 +22,15 @@ def usable_cores() -> int:
     return max(1, math.ceil(min([cores, *quotas])))
 
 
+def thread_settings() -> dict[str, str]:
+    """Returns the environment variable that keeps NumPy's threads within the usable cores.
+
+    OpenBLAS ignores a container's CPU quota, and reads this variable when it is first imported.
+    A value that the user has set is kept.
+    """
+    return {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", str(usable_cores()))}
+
+
 def _cgroup_folders() -> list[Path]:
     """Returns the folders of this process's CPU cgroup and its ancestors, whose limits all apply.
 

@@ -172,7 +172,7 @@ def favour_dense(scores: Floats, entries: sparse.csr_array, counts: Sequence[Int
     return favoured
 
 
-def require_right_way_round(
+def check_language_order(
     pairs: Iterable[Sequence[Sequence[str]]], words: Sequence[Container[str]], remedy: str
 ) -> None:
     """Raises a UserError if the two sides of `pairs` seem to be in each other's language.

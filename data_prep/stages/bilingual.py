@@ -15,7 +15,7 @@ from data_prep.lexicon.bilingual_data import (
     NO_BILINGUAL_DATA,
     BilingualData,
     TokenPair,
-    require_right_way_round,
+    check_language_order,
 )
 from data_prep.lexicon.encoder_vectors import MAX_SENTENCE, WordVectors, word_vectors
 from data_prep.pretrained.bert import PretrainedEncoder
@@ -73,7 +73,7 @@ def _write(
 
     def tokenized(pairs: list[TextPair], remedy: str) -> list[TokenPair]:
         found = [pair for lines in pairs for pair in segment_pairs(lines, tokenizers)]
-        require_right_way_round(found, [set(side[:_COMMON_WORDS]) for side in forms], remedy)
+        check_language_order(found, [set(side[:_COMMON_WORDS]) for side in forms], remedy)
         return found
 
     remedy = "--dictionary: its columns follow --pair, or a header with the two labels"

@@ -127,7 +127,7 @@ def _choose_sentences(text: IndexedText, known_words: int, max_tokens: int, coun
     """
     offsets = text.offsets
     has_unknown = np.add.reduceat(text.ids >= known_words, offsets[:-1]) > 0
-    is_preferred = text.is_whole & ~has_unknown
+    is_preferred = text.is_complete & ~has_unknown
     short_enough = np.flatnonzero(np.diff(offsets) <= max_tokens + 1)
     order = np.random.default_rng(0).permutation(short_enough)
     chosen: dict[bytes, int] = {}

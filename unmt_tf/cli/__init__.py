@@ -1,10 +1,12 @@
 """The commands: flags and printing. Each has a module here, which calls `unmt_tf.api`."""
 
 import importlib
+import os
 import sys
 from types import ModuleType
 from typing import NamedTuple
 
+from data_prep.common.cores import thread_settings
 from unmt_tf.cli.shell import VERSION, run_command
 from unmt_tf.config.files import choices
 from unmt_tf.config.request import AUTO, SIZES
@@ -56,6 +58,7 @@ def command_module(name: str) -> ModuleType:
 
 def run(name: str) -> None:
     """Runs a command with the flags in `sys.argv`."""
+    os.environ.update(thread_settings())  # The command's module imports NumPy.
     module = command_module(name)
     run_command(module.__doc__, module.define_flags, module.run)
 

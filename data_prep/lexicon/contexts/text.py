@@ -32,7 +32,7 @@ class IndexedText:
     forms: list[str]  # SPECIAL_FORMS, and then the tokens, with the commonest first.
     counts: Ints  # How often each form occurs.
     ids: NDArray[np.int32]  # The text, as a flat array of sentences.
-    is_whole: NDArray[np.bool_]  # For each sentence: it is complete, unlike "said he."
+    is_complete: NDArray[np.bool_]  # For each sentence: it is complete, unlike "said he."
     names: frozenset[str] = frozenset()  # The lower-case words that were replaced by NAME.
 
     @property

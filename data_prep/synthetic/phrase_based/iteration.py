@@ -166,7 +166,7 @@ def _language_model(language: ClosedVocabularyText) -> LanguageModel:
 
     Fragments are left out so that translations start as sentences do.
     """
-    ids, is_complete = language.ids, language.text.is_whole
+    ids, is_complete = language.ids, language.text.is_complete
     if is_complete.any():
         ids = select_sentences(ids, np.flatnonzero(is_complete))
     return estimate(ids, language.size)
@@ -180,6 +180,6 @@ def _easy_sentences(language: ClosedVocabularyText) -> Ints:
     offsets = language.text.offsets
     lengths = np.diff(offsets) - 1
     has_unknown = np.logical_or.reduceat(language.ids == UNKNOWN, offsets[:-1])
-    is_easy = language.text.is_whole & ~has_unknown
+    is_easy = language.text.is_complete & ~has_unknown
     is_easy &= (lengths >= _MIN_WORDS) & (lengths <= _MAX_WORDS)
     return np.flatnonzero(is_easy if is_easy.any() else lengths <= MAX_WORDS)

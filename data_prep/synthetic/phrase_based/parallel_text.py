@@ -70,7 +70,7 @@ def with_parallel(
         added = _flat_array(encoded)[1:]
         ids = np.concatenate([text.ids, np.tile(added, repeats)])
         has_stop = np.array([not pair[side][-1].isalnum() for pair in sentences], bool)
-        is_complete = np.concatenate([text.is_whole, np.tile(has_stop, repeats)])
+        is_complete = np.concatenate([text.is_complete, np.tile(has_stop, repeats)])
         longer = dataclasses.replace(
             sorted_by_frequency(list(id_of), ids, is_complete), names=text.names
         )

@@ -36,7 +36,7 @@ class ReadingTest(TestCase):
         text = read(["“Give me 12,” said he. No!", "***"])
         found = " ".join(text.forms[word] for word in text.ids).replace(GLUE, "+")
         self.assertEqual(found, "<s> give me <number> +, <s> said he +. <s> no +! <s>")
-        self.assertAllEqual(text.is_whole, [True, False, True])
+        self.assertAllEqual(text.is_complete, [True, False, True])
         self.assertAllEqual(text.counts, np.bincount(text.ids))
 
     @TestCase.cases(plain_nouns=str.lower, capitalised_nouns=str.title)
