@@ -7,6 +7,7 @@ from unittest import mock
 
 from libretranslatepy import LibreTranslateAPI
 
+from tests.support import word_files
 from tests.support.base import TestCase
 from tests.support.serving import TO_ENGLISH, ServerCase, wait_until
 from unmt_tf.serving import files
@@ -135,6 +136,24 @@ class FileTest(ServerCase):
             self.assertEqual(response.read(), b"# The king\r\n")
             self.assertEndsWith(response.headers["Content-Disposition"], "''%C3%A4.en.md")
             self.assertEqual(response.headers["Cache-Control"], "no-store")
+
+    def test_a_word_document_comes_back_as_one(self):
+        self.start()
+        answer = self.upload("a.docx", word_files.docx(word_files.paragraph("Der König")))[1]
+        with urllib.request.urlopen(answer["translatedFileUrl"]) as response:
+            self.assertEqual(
+                word_files.outline(word_files.tree(response.read())), "<p>The king</p>"
+            )
+        offered = self.get("/frontend/settings")[1]["supportedFilesFormat"]
+        self.assertContainsSubset([".docx", ".xlf", ".vtt"], offered)
+
+    def test_an_archive_cannot_hold_more_text_than_a_request_may(self):
+        self.start()
+        status, answer = self.upload(
+            "a.docx", word_files.docx(word_files.paragraph("a " * 500_001))
+        )
+        self.assertEqual(status, 400)
+        self.assertIn("1,000,000 characters", answer["error"])
 
     def test_a_file_expires(self):
         self.start()
