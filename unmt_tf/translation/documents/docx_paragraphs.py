@@ -281,11 +281,14 @@ def _ends_sentence(text: Item, following: Item) -> bool:
 
 def _with_ranges_in_order(written: list[str]) -> list[str]:
     """Swaps the start and the end of a bookmark or comment if their words have changed places."""
-    ends: dict[tuple[str, str], int] = {}
+    unmatched: dict[tuple[str, str], tuple[str, int]] = {}
     for index, xml in enumerate(written):
-        found = _RANGE_MARK.match(xml)
-        if found and found[2] == "End":
-            ends[found[1], found[3]] = index
-        elif found and (end := ends.get((found[1], found[3]))) is not None:
-            written[end], written[index] = xml, written[end]
+        if not (found := _RANGE_MARK.match(xml)):
+            continue
+        name, half, number = found.groups()
+        first_half, first_index = unmatched.pop((name, number), ("", index))
+        if not first_half:
+            unmatched[name, number] = half, index
+        elif (first_half, half) == ("End", "Start"):
+            written[first_index], written[index] = xml, written[first_index]
     return written

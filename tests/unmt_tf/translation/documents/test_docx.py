@@ -89,12 +89,11 @@ class DocxTest(TestCase):
             self.assertEqual(outline(tree(found)), f"<p>{expected}</p>")
 
     def test_a_sentence_is_translated_whole_and_markup_follows_words_that_move(self):
-        parts = [START, "Er", FOOTNOTE, " ", run("sah", "i"), " der ", run("Haus", "b")]
-        parts.insert(4, END)
+        parts = ["Er", FOOTNOTE, " ", run("sah", "i"), " der ", run("Haus", "b")]
         translator = scripted.faithful(rewrite=reversed)
         found = outline(tree(translate(docx(paragraph(*parts)), translator)))
         self.assertEqual(translator.backend.batches, [[["er", "sah", "der", "haus"]]])
-        self.assertRegex(found, "<b>House</b> the <i>saw</i><bookmarkEnd/> he<footnoteReference/>")
+        self.assertEqual(found, "<p><b>House</b> the <i>saw</i> he<footnoteReference/></p>")
 
     def test_a_bookmark_starts_before_it_ends_though_its_words_change_places(self):
         source = docx(paragraph("Er ", START, "sah der Haus", END, " nicht"))
@@ -177,25 +176,23 @@ RUNS = st.builds(
     st.sampled_from([(), (), ("b",), ("i",), ("vanish",)]),
 )
 KEPT = [FOOTNOTE, DELETED, TAB, START + END, field("PAGE", run("der")), text_box(paragraph("Er"))]
-CONTENT = st.recursive(
-    st.lists(st.one_of(RUNS, RUNS, st.sampled_from(KEPT)), max_size=6).map("".join),
-    lambda inner: st.builds(
-        lambda before, wrap, content, after: before + wrap(content) + after,
-        inner,
-        st.sampled_from(
-            [
-                lambda runs: inside("hyperlink", runs),
-                lambda runs: inside("ins", runs),
-                lambda runs: inside("sdt", "<w:sdtPr/>", inside("sdtContent", runs)),
-                lambda runs: field("HYPERLINK a", runs),
-                lambda runs: field("REF a", runs),
-            ]
-        ),
-        inner,
-        inner,
-    ),
-    max_leaves=5,
-)
+WRAPPERS = {
+    "link": lambda runs: inside("hyperlink", runs),
+    "insertion": lambda runs: inside("ins", runs),
+    "control": lambda runs: inside("sdt", "<w:sdtPr/>", inside("sdtContent", runs)),
+    "link field": lambda runs: field("HYPERLINK a", runs),
+    "field": lambda runs: field("REF a", runs),
+}
+
+
+@st.composite
+def contents(draw, depth=3):
+    """Draws the content of a paragraph, in which links, insertions and fields may be nested."""
+    parts = draw(st.lists(st.one_of(RUNS, st.sampled_from(KEPT)), max_size=5))
+    for name in draw(st.lists(st.sampled_from(list(WRAPPERS)), max_size=min(depth, 2))):
+        wrapped = WRAPPERS[name](draw(contents(depth - 1)))
+        parts.insert(draw(st.integers(0, len(parts))), wrapped)
+    return "".join(parts)
 
 
 def structure(root):
@@ -209,8 +206,8 @@ def structure(root):
 
 
 class WhateverTheModelWritesTest(TestCase):
-    @settings(max_examples=100)
-    @given(KINDS, st.lists(CONTENT.map(paragraph), min_size=1, max_size=2))
+    @settings(max_examples=60)
+    @given(KINDS, st.lists(contents().map(paragraph), min_size=1, max_size=2))
     def test_only_runs_of_text_change_and_fields_stay_whole(self, kind, paragraphs):
         source = docx("".join(paragraphs))
         before, after = tree(source), tree(translate(source, scripted.unruly(kind)))

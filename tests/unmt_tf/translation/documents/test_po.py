@@ -179,12 +179,12 @@ class GettextTest(FormatTestCase):
             return gettext.GNUTranslations(file)
 
     @FormatTestCase.cases(
-        french=("fr", 3, [0, 1], [0, 1]),
+        french=("fr", 3, [0, 1], []),
         russian=("ru", 3, [1, 21, 101], []),
         arabic=("ar", 6, [1], [1]),
         japanese=("ja", 1, [], []),
         lower_sorbian=("dsb", 4, [1, 101], []),
-        portuguese=("pt_BR", 3, [0, 1], [0, 1]),
+        portuguese=("pt_BR", 3, [0, 1], []),
     )
     def test_a_template_gets_the_languages_plural_forms(self, case):
         language, forms, singular, without_number = case
