@@ -1,4 +1,4 @@
-"""That the model's own back-translations teach it. A good lexicon would hide that they did not."""
+"""The model must learn from its own back-translations, which a good lexicon would not show."""
 
 from unittest import mock
 

@@ -1,4 +1,4 @@
-"""Cached back-translations, in the real loop with a stand-in for the step."""
+"""Cached back-translations, in the real loop with the step mocked."""
 
 import signal
 from unittest import mock
@@ -17,7 +17,7 @@ from unmt_tf.training.loop import Loop
 
 
 class Killed(BaseException):
-    """Nothing saves on its way out."""
+    """Acts like SIGKILL: no handler saves a checkpoint."""
 
 
 class CachedPairsTest(TestCase):

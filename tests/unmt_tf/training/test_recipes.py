@@ -115,7 +115,7 @@ class RowTest(StepsCase):
 
 
 class PretrainingTest(TestCase):
-    """With a stand-in for the step, which adds its number to one weight."""
+    """The step is mocked, and adds its number to one weight."""
 
     def train(self, run, reg="none", stop_at=None, **keys):
         taken = []
