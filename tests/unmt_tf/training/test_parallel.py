@@ -9,9 +9,9 @@ from unmt_tf.api.evaluation import evaluate_model
 from unmt_tf.model.saving import new_model
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.data.batches import WHOLE_BATCH
+from unmt_tf.training.loop import Loop
 from unmt_tf.training.objectives.likelihood import translate_together
 from unmt_tf.training.objectives.parallel import Parallel
-from unmt_tf.training.phases import train
 
 
 class ParallelTest(TestCase):
@@ -41,7 +41,7 @@ class ParallelTest(TestCase):
             train__steps=700,
         )
         data = toy.prepared(config)
-        train(self.folder, config, data, Cluster())
+        Loop(self.folder, config, data, Cluster()).train()
         for scores in evaluate_model(self.folder / "best", data.lines("test")).scores.values():
             self.assertGreater(scores["bleu"], 70)
             self.assertIn("parallel sentences", scores["caveats"][0])

@@ -1,10 +1,12 @@
 """Real compiled steps of the papers' systems, through the one loop."""
 
+import dataclasses
 import itertools
 import json
 import math
 import re
 import shlex
+import shutil
 from unittest import mock
 
 import numpy as np
@@ -21,6 +23,8 @@ from unmt_tf.config.files import choices
 from unmt_tf.config.keys import from_flat, to_flat
 from unmt_tf.model.saving import load_model
 from unmt_tf.model.transformer import Transformer
+from unmt_tf.storage import pretraining
+from unmt_tf.storage.runs import Record
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.learner import Learner
 from unmt_tf.training.phases import train
@@ -60,10 +64,15 @@ def tiny(recipe, reg, keys):
     return toy.config(reg, recipe, **TINY | steps | keys)
 
 
+def train_phases(run, config, data):
+    record = Record(config, pretraining=pretraining.folder_name(config, data, None))
+    train(run, record, data, Cluster())
+
+
 class StepsCase(TestCase):
     def take_steps(self, recipe, reg, keys):
         config = tiny(recipe, reg, keys)
-        train(self.folder, config, toy.prepared(config), Cluster())
+        train_phases(self.folder, config, toy.prepared(config))
         figures = json.loads((self.folder / "metrics.jsonl").read_text().splitlines()[0])
         self.assertEqual(figures["skipped"], 0)
         self.assertGreater(figures["gradient_norm"], 0)
@@ -79,7 +88,8 @@ class StepsCase(TestCase):
             moved = np.any(after.encoder_vectors() != before.encoder_vectors())
             self.assertEqual(moved, config.model.gate or config.model.weight_norm)
         line = f"{toy.lines('test', 'aa')[0][:-1]} Merkel 2018."
-        self.assertRegex(Translator.load(self.folder).translate([line], "bb")[0], "Merkel.*2018")
+        translator = Translator.load(self.folder / "last")
+        self.assertRegex(translator.translate([line], "bb")[0], "Merkel.*2018")
 
 
 class RecipeTest(StepsCase):
@@ -129,18 +139,21 @@ class PretrainingTest(TestCase):
             return mock.Mock(losses={}, gradient_norm=1.0)
 
         keys = {
-            "data.cache": str(self.folder),
             "train.checkpoint_every": 1,
             "train.steps": 1,
         } | keys
         config, data = tiny("xlm", reg, keys), toy.prepared(tiny("xlm", "none", {}))
+        # Pre-training is stored in the cache that holds the corpus, so this test gets its own.
+        corpus = self.folder / "corpus" / data.corpus_folder.name
+        shutil.copytree(data.corpus_folder, corpus, dirs_exist_ok=True)
+        data = dataclasses.replace(data, corpus_folder=corpus)
         bias_shape = data.embeddings().shape[:1]
         with (
             mock.patch.object(Learner, "learn", learn),
             mock.patch("unmt_tf.training.recorder.Recorder._validate"),
         ):
             (self.folder / run).mkdir(exist_ok=True)
-            train(self.folder / run, config, data, Cluster())
+            train_phases(self.folder / run, config, data)
         return taken
 
     def test_pretraining_resumes_and_is_shared_by_runs_with_the_same_settings(self):

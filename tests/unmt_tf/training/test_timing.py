@@ -42,7 +42,7 @@ class TimingTest(TestCase):
                 self.assertRaises(KeyboardInterrupt),
             ):
                 run_training(Request("basic", values=values | toy.settings()), "run")
-            return train.call_args.args[1].train.steps
+            return train.call_args.args[1].config.train.steps
 
         self.enterContext(contextlib.chdir(self.folder))
         first = steps_taken(1000, step_seconds=60)
