@@ -28,6 +28,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import cloudpickle
 
+from data_prep.common.cores import thread_settings
 from data_prep.common.errors import UserError
 
 ResultT = TypeVar("ResultT")
@@ -75,7 +76,8 @@ def call_in_child_process(function: Callable[[], ResultT]) -> ResultT:
     ours, theirs = Pipe()
     with theirs:
         command = [sys.executable, "-c", _CHILD_PROGRAM, str(theirs.fileno()), *map(str, sys.path)]
-        child = subprocess.Popen(command, pass_fds=[theirs.fileno()])
+        environment = os.environ | thread_settings()
+        child = subprocess.Popen(command, pass_fds=[theirs.fileno()], env=environment)
     with _forwarded_signals(child) as received:
         try:
             outcome = _relay_messages(ours, call)

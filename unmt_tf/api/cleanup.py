@@ -120,7 +120,7 @@ def _needed_folders(cache: Path, found_runs: Sequence[Path]) -> dict[str, str]:
 
 
 def _finished_run_items(run: Path) -> Iterator[Item]:
-    checkpoints = sorted((run / runs.CHECKPOINTS).glob("step-*"))
+    checkpoints = sorted((run / runs.CHECKPOINTS).glob(runs.CHECKPOINT_PATTERN))
     older = [folder / name for folder in checkpoints[:-1] for name in _CHECKPOINT_FILES]
     synthetic = [file for name in _SYNTHETIC_FILES for file in (run / runs.SYNTHETIC).glob(name)]
     removable = [file for file in [*older, *synthetic] if file.is_file()]

@@ -181,7 +181,7 @@ def prepare_again(run: Path, record: Record) -> tuple[Record, Prepared]:
 
 def _trained_model(run: Path) -> Path | None:
     """Returns a model folder with the vocabulary of the run's checkpoints, if it has any."""
-    if not any((run / runs.CHECKPOINTS).glob("step-*")):
+    if not any((run / runs.CHECKPOINTS).glob(runs.CHECKPOINT_PATTERN)):
         return None
     return next(filter(Path.is_dir, [run / runs.LAST, run / runs.BEST]), None)
 

@@ -4,6 +4,7 @@ The folder contains no pickle and no absolute path, so it is safe to load and ca
 """
 
 import dataclasses
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,12 +39,25 @@ def new_model(config: ModelConfig, pipeline: TextPipeline) -> Transformer:
 
 
 def save_model(folder: Path, model: Transformer, pipeline: TextPipeline, card: Card) -> None:
-    """Writes a model folder atomically. The card gets the checksums of the binary files."""
+    """Writes a model folder atomically. The card gets the checksums of the binary files.
+
+    Any other file that a user has put into the folder is kept.
+    """
     with written_atomically(folder) as aside:
         aside.mkdir()
         pipeline.save(aside)
         write_weights(model, aside / WEIGHTS)
         write_card(aside, dataclasses.replace(card, sha256=binary_hashes(aside)))
+        for path in folder.glob("*"):
+            if not (aside / path.name).exists():
+                _copy(path, aside / path.name)
+
+
+def _copy(source: Path, target: Path) -> None:
+    if source.is_dir() and not source.is_symlink():
+        shutil.copytree(source, target, symlinks=True)
+    else:
+        shutil.copy2(source, target, follow_symlinks=False)
 
 
 def load_model(folder: Path) -> LoadedModel:

@@ -34,6 +34,8 @@ BEST, LAST, INIT, CHECKPOINTS, SYNTHETIC = "best", "last", "init", "checkpoints"
 # Speed is logged separately, so that two equal runs have equal metrics.
 METRICS, SPEED = "metrics.jsonl", "speed.jsonl"
 VALIDATION = "validation"
+# Only this exact form is a checkpoint, so that a copy that a user keeps beside it is left alone.
+CHECKPOINT_PATTERN = "step-" + "[0-9]" * 10
 RUNS = Path("runs")
 ANOTHER_FOLDER = "name another folder with --run (RUN= in make)"
 _LATEST = RUNS / ".latest"

@@ -15,6 +15,7 @@ import msgspec
 from data_prep.common.errors import UserError
 from data_prep.common.files import read_json, sha256, write_json, written_atomically
 from unmt_tf.model.weight_files import read_weights, write_weights
+from unmt_tf.storage.runs import CHECKPOINT_PATTERN
 from unmt_tf.training.state import State
 
 _WEIGHTS, _PROGRESS = "state.weights.h5", "progress.json"
@@ -36,7 +37,7 @@ class Progress:
 
 
 def _newest_first(folder: Path) -> list[Path]:
-    return sorted(folder.glob("step-*"), reverse=True)
+    return sorted(folder.glob(CHECKPOINT_PATTERN), reverse=True)
 
 
 def oldest_step(folder: Path) -> int:

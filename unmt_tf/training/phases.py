@@ -9,7 +9,7 @@ from data_prep.common.locks import locked_folder
 from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import Config
 from unmt_tf.storage import pretraining
-from unmt_tf.storage.runs import CHECKPOINTS, INIT, LAST, Record
+from unmt_tf.storage.runs import CHECKPOINT_PATTERN, CHECKPOINTS, INIT, LAST, Record
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.loop import Loop
 
@@ -20,7 +20,7 @@ def train(run: Path, record: Record, data: Prepared, cluster: Cluster) -> None:
     """Takes the run from its last checkpoint, or from the start, to its last step."""
     config = record.config
     initial_model = None if config.train.init is None else run / INIT
-    has_checkpoint = any((run / CHECKPOINTS).glob("step-*"))
+    has_checkpoint = any((run / CHECKPOINTS).glob(CHECKPOINT_PATTERN))
     if record.pretraining and not has_checkpoint:
         cache = data.corpus_folder.parents[1]
         folder = cache / pretraining.PRETRAINED / record.pretraining

@@ -34,3 +34,9 @@ class UsableCoresTest(TestCase):
             mock.patch.object(os, "sched_getaffinity", return_value=range(8), create=True),
         ):
             self.assertEqual(cores.usable_cores(), expected)
+
+    def test_numpy_gets_the_usable_cores_unless_the_user_has_chosen(self):
+        with mock.patch.object(cores, "usable_cores", return_value=1):
+            for environment, expected in [({}, "1"), ({"OMP_NUM_THREADS": "3"}, "3")]:
+                with mock.patch.dict(os.environ, environment, clear=True):
+                    self.assertEqual(cores.thread_settings(), {"OMP_NUM_THREADS": expected})

@@ -36,12 +36,13 @@ class CleanTest(RecordedRunCase):
         self.finishes = True
         self.train(run="runs/a")
         removable = self.add(
-            "runs/a/checkpoints/step-1/state.weights.h5", "runs/a/synthetic/1-9/sources/aa.ids"
+            "runs/a/checkpoints/step-0000000001/state.weights.h5",
+            "runs/a/synthetic/1-9/sources/aa.ids",
         )
         pairs = next(CACHE.glob("prepared/pairs-*"))
         kept = self.add(
-            "runs/a/checkpoints/step-1/notes.txt",
-            "runs/a/checkpoints/step-2/state.weights.h5",
+            "runs/a/checkpoints/step-0000000001/notes.txt",
+            "runs/a/checkpoints/step-0000000002/state.weights.h5",
             "runs/a/best/model.weights.h5",
             "cache/pretrained/mlm-1/last/model.weights.h5",
             "cache/downloads/corpus.gz",
@@ -61,7 +62,7 @@ class CleanTest(RecordedRunCase):
 
     def test_an_unfinished_run_loses_no_checkpoint(self):
         self.train(run="runs/a")
-        kept = self.add(*(f"runs/a/checkpoints/step-{n}/state.weights.h5" for n in (1, 2)))
+        kept = self.add(*(f"runs/a/checkpoints/step-{n:010d}/state.weights.h5" for n in (1, 2)))
         clean(CACHE, [runs.RUNS], dry_run=False)
         self.assertContainsSubset(kept, files_in("runs"))
 

@@ -97,7 +97,7 @@ class ResumingTest(RecordedRunCase):
         _, data = self.train()
         other = self.train(self.request("text.vocabulary_size=40"), "other")[1].pipeline
         self.assertNotEqual(other.codecs[0].subwords, data.pipeline.codecs[0].subwords)
-        for folder in ("run/last", "run/checkpoints/step-1", "run/synthetic/1-9"):
+        for folder in ("run/last", "run/checkpoints/step-0000000001", "run/synthetic/1-9"):
             Path(folder).mkdir(parents=True)
         other.save(Path("run/last"))
         shutil.rmtree("cache")
