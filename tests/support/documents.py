@@ -1,6 +1,7 @@
 """What the tests of the document formats share."""
 
 import html.parser
+import re
 from collections import Counter
 
 from hypothesis import strategies as st
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from data_prep.common.errors import UserError
 from tests.support import scripted
 from tests.support.base import TestCase
+from unmt_tf.translation.user_warnings import collected_warnings
 
 KINDS = st.sampled_from(scripted.KINDS)
 WORDS = [*scripted.WORDS, "König", "gut.", "ging,", "Merkel"]
@@ -54,6 +56,22 @@ class FormatTestCase(TestCase):
             self.assertEqual(translate(source, "en", self.format), expected)
         found = translate("\ufeff" + source.replace("\n", "\r\n"), "en", self.format)
         self.assertEqual(found, bom + expected.replace("\n", "\r\n"))
+
+    def translated(self, source, translator=None, **options):
+        """Returns the translation into English, which is word for word by default."""
+        translator = translator or scripted.faithful()
+        return translator.translate_document(source, "en", self.format, **options)
+
+    def assertTranslates(self, sample):
+        """Checks a sample in which `⟦source|translation⟧` marks all that may change."""
+        source, expected = (re.sub(r"(?s)⟦(.*?)\|(.*?)⟧", rf"\{n}", sample) for n in (1, 2))
+        self.assertEqual(self.translated(source), expected)
+
+    def assertWarnsOf(self, sample, message):
+        """Checks a sample as `assertTranslates` does, and that a warning holds `message`."""
+        with collected_warnings() as warnings:
+            self.assertTranslates(sample)
+        self.assertIn(message, " ".join(warnings))
 
     def assertOneSentence(self, source):
         """Checks that the model reads "Er sah der Haus" as the document's only segment."""

@@ -1,17 +1,10 @@
 """The types and helpers that all document formats share."""
 
-import bisect
 import itertools
-import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-import regex
-
 from unmt_tf.translation.markup.spans import Kind, Passage, Span, text_of
-
-_SENTENCE_END = regex.compile(r"(?r)[\p{Sentence_Terminal}:…][\p{Pe}\p{Quotation_Mark}]*$")
-_SPACE_BETWEEN_WORDS = regex.compile(r"(?<=\S) (?=\S)")
 
 _Written = TypeVar("_Written")
 
@@ -100,42 +93,3 @@ def merge_text_spans(spans: Iterable[Span]) -> list[Span]:
         neighbours = list(group)
         merged += [Span(Kind.TEXT, text_of(neighbours))] if is_text else neighbours
     return merged
-
-
-def sentence_continues(line: str, next_line: str) -> bool:
-    """Returns whether the last sentence of `line` continues on `next_line`."""
-    return next_line[:1].islower() or not _SENTENCE_END.match(line)
-
-
-def wrap_lines(translation: Passage, width: float) -> list[Span]:
-    """Returns the translation with line ends in place of some spaces between its words.
-
-    Each line that is longer than `width` characters is divided into lines of about equal length.
-    Markup and protected spans are never divided.
-    """
-    offsets = [0, *itertools.accumulate(len(span.text) for span in translation)]
-    ranges = list(itertools.pairwise(offsets))
-    text = text_of(translation)
-    spaces = [
-        space.start()
-        for span, (start, end) in zip(translation, ranges, strict=True)
-        if span.kind is Kind.TEXT
-        for space in _SPACE_BETWEEN_WORDS.finditer(text, max(start - 1, 0), end + 1)
-        if start <= space.start() < end
-    ]
-    characters = list(text)
-    for start, end in itertools.pairwise(line_starts(text)):
-        length = end - 1 - start
-        line_count = math.ceil(length / width)
-        for line in range(1, line_count):
-            ideal_break = start + length * line / line_count
-            following = bisect.bisect(spaces, ideal_break)
-            either_side = spaces[max(following - 1, 0) : following + 1]
-            candidates = [space for space in either_side if start < space < end]
-            if candidates:
-                _, nearest = min((abs(space - ideal_break), space) for space in candidates)
-                characters[nearest] = "\n"
-    return [
-        span._replace(text="".join(characters[start:end]))
-        for span, (start, end) in zip(translation, ranges, strict=True)
-    ]

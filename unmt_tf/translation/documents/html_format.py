@@ -1,178 +1,117 @@
-"""HTML, read with Python's own parser. The text between two block tags is one passage."""
+"""HTML, read as a browser reads it. The text between two block tags is one passage."""
 
-import functools
-import html
-import html.parser
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+import codecs
+import itertools
+from collections.abc import Iterator
+from html import escape, unescape
 
-import regex
+import webencodings
 
-from unmt_tf.translation.documents.base import MalformedError, Slot, line_starts, merge_text_spans
-from unmt_tf.translation.markup.spans import (
-    BLOCK_CODE,
-    INLINE_CODE,
-    VOID,
-    Kind,
-    Passage,
-    Span,
-    has_letters,
-    is_inline,
-    tag_span,
+from unmt_tf.translation.documents import html_attributes
+from unmt_tf.translation.documents.base import LanguagePair, Slot, line_number_at, template_of
+from unmt_tf.translation.documents.html_templates import (
+    STATEMENT,
+    VALUE,
+    front_matter_length,
+    masked,
 )
+from unmt_tf.translation.documents.html_text import slots_within, text_slots
+from unmt_tf.translation.documents.html_tokens import ParsedHtml, StartTag
+from unmt_tf.translation.markup.spans import Kind, Passage
+from unmt_tf.translation.user_warnings import collected_warnings, warn
 
-_CHARACTER_REFERENCE = regex.compile(r"&#?\w{1,32};")
-_OTHER_CHARSET = regex.compile(r"""(?i)\b(?:charset|encoding)\s*=\s*["']?\K(?!utf-8\b)[\w.:-]+""")
-_SPACES = regex.compile(r"[ \t\n\f]+")
-
-
-class HtmlToken(NamedTuple):
-    """A tag, a comment or a run of text. It ends where the next token starts."""
-
-    start: int  # its offset in the source
-    kind: str  # "start", "end", "void", "text" or "comment"
-    name: str = ""  # the name of a tag, or the content of a run of text
-    is_code: bool = False  # whether the element must stay untranslated
+_BOMS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 
 
-class _Tokenizer(html.parser.HTMLParser):
-    """Cuts the source into `tokens`, or raises a `MalformedError`."""
+def declared_encoding(content: bytes) -> str | None:
+    """Returns the codec that a page's BOM or its declaration names, or None if it has neither.
 
-    def __init__(self, source: str) -> None:
-        super().__init__()
-        self.tokens: list[HtmlToken] = []
-        self._line_starts = line_starts(source)
-        try:
-            self.feed(source + "\n")  # Without a line end, the parser holds back the last text.
-        except AssertionError as error:
-            raise MalformedError(self.getpos()[0], "has a malformed `<![` section") from error
-        if self.rawdata:
-            opened = f"<{self.cdata_elem}>" if self.cdata_elem else "tag, quotation or comment"
-            raise MalformedError(self.getpos()[0], f"opens a {opened} that is never closed")
-
-    def _add(self, kind: str, name: str = "", is_code: bool = False) -> None:
-        line, column = self.getpos()
-        self.tokens.append(HtmlToken(self._line_starts[line - 1] + column, kind, name, is_code))
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        values = {name: (value or "").lower() for name, value in attrs}
-        is_opted_out = (
-            values.get("translate") == "no" or "notranslate" in values.get("class", "").split()
-        )
-        is_code = is_opted_out or tag in INLINE_CODE or tag in BLOCK_CODE
-        self._add("void" if tag in VOID else "start", tag, is_code)
-
-    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._add("void", tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        self._add("end", tag)
-
-    def handle_data(self, data: str) -> None:
-        self._add("text", data)
-
-    def handle_comment(self, data: str) -> None:
-        self._add("comment")
-
-    def handle_decl(self, decl: str) -> None:
-        self._add("void", "!")
-
-    def handle_pi(self, data: str) -> None:
-        self._add("void", "?")
-
-    def unknown_decl(self, data: str) -> None:
-        self._add("void", "!")
-
-
-def markup_spans(token: HtmlToken, markup: str) -> list[Span]:
-    """Returns the spans for a token that is not text.
-
-    `markup` is the token's source, or the whole element's if that must stay untranslated. A comment
-    becomes a pair of tags with nothing between them, so that it does not divide its sentence.
+    A name means what it means to a browser, so "iso-8859-1" is read as windows-1252.
     """
-    if token.kind == "comment":
-        return [Span(Kind.OPEN, markup, "!--", True), Span(Kind.CLOSE, "", "!--", True)]
-    if token.is_code:
-        return [Span(Kind.PROTECTED if is_inline(token.name) else Kind.BREAK, markup, "", True)]
-    return [tag_span(markup, token.name, is_markup=True)]
+    for bom, codec in _BOMS.items():
+        if content.startswith(bom):
+            return codec
+    with collected_warnings():  # `find_slots` gives them.
+        html = masked(content.decode("latin-1").replace("\r", " "))
+    tags = ParsedHtml(html, LanguagePair("", "")).start_tags
+    for label in html_attributes.charset_labels(html, tags):
+        encoding = webencodings.lookup(label[0]) or webencodings.lookup(label[0].replace("-", ""))
+        if encoding:  # A declaration that could be read as ASCII is not in UTF-16.
+            return "utf-8" if encoding.name.startswith("utf") else encoding.codec_info.name
+    return None
 
 
-def first_token(source: str) -> HtmlToken:
-    """Returns the first token of some HTML, or raises a `MalformedError`."""
-    return _Tokenizer(source).tokens[0]
+def find_slots(source: str, languages: LanguagePair) -> Iterator[Slot]:
+    """Yields a slot for each passage, for each translatable attribute and for the charset."""
+    start = front_matter_length(source)
+    page = Page(source, "\n" * start + source[start:], languages)
+    if page.parsed.unclosed is not None:
+        warn_of_unclosed_html(line_number_at(source, page.parsed.unclosed))
+    return page.slots()
 
 
-def end_of_element(tokens: Sequence[HtmlToken], first: int) -> int:
-    """Returns the index after the last token of the element that starts at `tokens[first]`.
+def warn_of_unclosed_html(line: int) -> None:
+    """Tells the user that something in that line is never closed."""
+    warn(f"A tag, comment or element at line {line} is never closed, so its text is not translated")
 
-    If the element has no end tag, it ends before its parent's end tag.
+
+class Page:
+    """The slots of some HTML.
+
+    Attributes:
+        parsed: Its tokens.
+        attribute_slots: The slots within its tags, in order.
     """
-    open_tags = Counter([tokens[first].name])
-    for index in range(first + 1, len(tokens)):
-        _, kind, name, _ = tokens[index]
-        if kind == "start":
-            open_tags[name] += 1
-        elif kind == "end":
-            if not open_tags[name]:
-                return index
-            open_tags[name] -= 1
-            if not open_tags[tokens[first].name]:
-                return index + 1
-    return len(tokens)
 
+    def __init__(
+        self, source: str, readable: str, languages: LanguagePair, is_frame: bool = False
+    ) -> None:
+        """Parses `readable`, a copy of `source` with white space over anything that is not HTML.
 
-def find_slots(source: str, to: str) -> Iterator[Slot]:
-    """Yields a slot for each passage, and for each declared charset. `to` is not needed."""
-    tokens = _Tokenizer(source).tokens
-    starts = [*(token.start for token in tokens), len(source)]
-    spans: list[Span] = []
-    passage_start = index = 0
-    while index < len(tokens):
-        token = tokens[index]
-        is_skipped_whole = token.is_code and token.kind == "start"
-        index = end_of_element(tokens, index) if is_skipped_whole else index + 1
-        written = source[token.start : starts[index]]
-        if token.kind == "text":
-            spans.append(Span(Kind.TEXT, _SPACES.sub(" ", html.unescape(written))))
-            continue
-        markup = markup_spans(token, written)
-        if markup[0].kind is not Kind.BREAK:
-            spans += markup
-            continue
-        yield from _passage_slot(source, passage_start, token.start, spans)
-        spans, passage_start = [], starts[index]
-        if token.name in ("meta", "?") and _OTHER_CHARSET.search(written):  # The output is UTF-8.
-            yield Slot.with_text(token.start, starts[index], _OTHER_CHARSET.sub("utf-8", written))
-    yield from _passage_slot(source, passage_start, len(source), spans)
+        `is_frame` says that this is the `srcdoc` of another page. Its own frames are then kept.
+        """
+        self._source, self._html, self._languages = source, masked(readable), languages
+        self.parsed = ParsedHtml(self._html, languages)
+        slots = [
+            Slot.with_text(*label.span(), "utf-8")
+            for label in html_attributes.charset_labels(self._html, self.parsed.start_tags)
+            if label[0].lower() != "utf-8"
+        ]
+        for tag in self.parsed.start_tags:
+            if tag.is_translated:
+                slots += html_attributes.text_attribute_slots(source, self._html, tag)
+                slots += html_attributes.language_slots(self._html, tag, languages.target)
+                slots += [] if is_frame else self._frame_slots(tag)
+        self.attribute_slots = sorted(slots, key=lambda slot: slot.start)
 
+    def slots(self) -> Iterator[Slot]:
+        """Yields all slots in order. That of a passage also fills the attributes within it."""
+        runs = itertools.groupby(self.parsed.tokens, lambda token: token.kind is Kind.BREAK)
+        for is_break, group in runs:
+            run = list(group)
+            if is_break:
+                yield from slots_within(self.attribute_slots, run[0].start, run[-1].end)
+            else:
+                yield from text_slots(self._source, self._html, run, self.attribute_slots)
 
-def _passage_slot(source: str, start: int, end: int, spans: list[Span]) -> Iterator[Slot]:
-    """Yields the slot for `source[start:end]`, if that has any words.
+    def _frame_slots(self, tag: StartTag) -> Iterator[Slot]:
+        """Yields the slot for the page in a frame's `srcdoc`, unless it is a template."""
+        value = html_attributes.value_of(self._html, tag, "srcdoc")
+        written = self._html[value.start : value.end] if value else ""
+        if not value or not value.quote or VALUE in written or STATEMENT in written:
+            return
+        page = unescape(written).replace("\r", "\n")
+        passages, write = template_of(page, Page(page, page, self._languages, True).slots())
 
-    The white space around the passage is the source's layout, so it stays outside the slot.
-    """
-    if not has_letters(spans):
-        return
-    written, spans = source[start:end], merge_text_spans(spans)
-    if spans[0].kind is Kind.TEXT:
-        start = end - len(written.lstrip(" \t\n\f"))
-        spans[0] = Span(Kind.TEXT, spans[0].text.lstrip(" "))
-    if spans[-1].kind is Kind.TEXT:
-        end -= len(written) - len(written.rstrip(" \t\n\f"))
-        spans[-1] = Span(Kind.TEXT, spans[-1].text.rstrip(" "))
-    # If the source wrote a character as a reference, such as &ouml;, so does the translation.
-    escapes = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;"}
-    for reference in _CHARACTER_REFERENCE.findall(written):
-        character = html.unescape(reference)
-        if len(character) == 1 and not (character.isascii() and character.isalnum()):
-            escapes[ord(character)] = reference
-    escapes.pop(ord(" "), None)
-    yield Slot(start, end, [spans], functools.partial(_write, escapes))
+        def write_value(*translations: Passage) -> str:
+            text = write(translations)
+            if "<" not in written:
+                return escape(text)
+            return text.replace("&", "&amp;").replace(value.quote, escape(value.quote))
 
-
-def _write(escapes: Mapping[int, str], translation: Passage) -> str:
-    """Returns the translation as HTML. `escapes` maps code points to character references."""
-    return "".join(
-        span.text if span.is_markup else span.text.translate(escapes) for span in translation
-    )
+        if passages:
+            yield Slot(value.start, value.end, passages, write_value)

@@ -1,125 +1,214 @@
-"""Markdown, read with markdown-it. Each paragraph, heading and table cell is one passage."""
+"""Markdown. Each paragraph, heading, title and table cell is one passage.
 
-import logging
-import textwrap
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+HTML in Markdown reaches across blocks, as in a `<div translate="no">` around paragraphs. So the
+document's outline is parsed as a page: its own HTML, a tag for each block, and "x" for its text.
+"""
+
+import bisect
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import regex
-from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
-from unmt_tf.translation.documents import html_format
-from unmt_tf.translation.documents.base import MalformedError, Slot, line_starts, wrap_lines
-from unmt_tf.translation.documents.markdown_inline import inline_spans, new_parser
-from unmt_tf.translation.markup.spans import Passage, has_letters, text_of
+from unmt_tf.translation.documents import markdown_inline
+from unmt_tf.translation.documents.base import LanguagePair, Slot, line_starts
+from unmt_tf.translation.documents.html_format import Page, warn_of_unclosed_html
+from unmt_tf.translation.documents.html_templates import front_matter_length
+from unmt_tf.translation.documents.html_text import slots_within
+from unmt_tf.translation.documents.html_tokens import COMMENT, HtmlToken
+from unmt_tf.translation.documents.markdown_syntax import MAX_NESTING, parser
+from unmt_tf.translation.documents.markdown_writing import TextBlock, written_in
+from unmt_tf.translation.documents.text_parts import Part, shifted, slot_of_parts
+from unmt_tf.translation.markup.spans import Kind, has_letters, tag_span
+from unmt_tf.translation.user_warnings import warn
 
-_FRONT_MATTER = regex.compile(r"(?s)(---|\+\+\+) *\n(?=\S).*?\n\1 *(?:\n|\Z)")
-# Outside markup, these characters may need a backslash to stay text.
-_SPECIAL = regex.compile(r"(?m)[\\`*_\[\]<>&~#]|^[-+=]|(?<=^[0-9]{1,9})[.)]")
-log = logging.getLogger(__name__)
-
-
-def find_slots(source: str, to: str) -> Iterator[Slot]:
-    """Yields a slot for each block with words. Front matter and code blocks get none."""
-    parser, starts = new_parser(), line_starts(source)
-    references: dict[str, object] = {}  # The parser collects the link definitions here.
-    front_matter = _FRONT_MATTER.match(source)
-    body = source[front_matter.end() :] if front_matter else source
-    # Blank lines replace the front matter, so that the parser's line numbers stay right.
-    skipped = "\n" * source.count("\n", 0, len(source) - len(body))
-    position, parent = 0, ""
-    for token in parser.parse(skipped + body, references):
-        if token.type == "html_block" and token.level == 0 and token.map:
-            yield from _html_slots(token.content, starts[token.map[0]], to)
-        elif token.type == "inline" and token.map and token.content:
-            content = _escaped_for(parent, token.content)
-            ranges = _line_ranges(source, content, max(position, starts[token.map[0]]))
-            position = ranges[-1][1]
-            passage = inline_spans(token.children or [])
-            if has_letters(passage):
-                prefixes = [source[source.rfind("\n", 0, start) : start] for start, _ in ranges[1:]]
-                block = _TextBlock(parser, references, parent, token.content, prefixes)
-                yield Slot(ranges[0][0], position, [passage], block.write)
-        is_underlined = token.type == "heading_open" and token.markup in ("=", "-")
-        # The text of an underlined heading starts its line, so a paragraph's rules apply to it.
-        parent = "paragraph_open" if is_underlined else token.type
+_BARE_TAG = regex.compile(r"<([A-Za-z][\w-]*)>").fullmatch
+_END_TAG = regex.compile(r"</([\w-]+)").match
+_LONE_TAG = regex.compile(r"\s*<[^<>\n]*>[ \t]*\n").match
 
 
-def _html_slots(content: str, start: int, to: str) -> Iterator[Slot]:
-    """Yields the slots of a block of HTML that starts at the offset `start` of the document."""
-    try:
-        found = list(html_format.find_slots(content, to))
-    except MalformedError:  # Markdown lets a block of HTML end anywhere, even inside a tag.
-        return
-    yield from (slot._replace(start=start + slot.start, end=start + slot.end) for slot in found)
+class _Block(NamedTuple):
+    """A token with content, and the offsets at which its pieces start and end in the outline."""
 
-
-def _escaped_for(parent: str, content: str) -> str:
-    """Returns the content as it is written in its block: a table cell must escape its `|`."""
-    return content.replace("|", r"\|") if parent in ("th_open", "td_open") else content
-
-
-def _line_ranges(source: str, content: str, position: int) -> list[tuple[int, int]]:
-    """Returns the start and end offset of each line of a block's content, from `position` on.
-
-    A line's range leaves out its indentation, and any `>` or bullet before it.
-    """
-    ranges = []
-    for line in content.split("\n"):
-        start = source.index(line.strip(), position)
-        position = start + len(line.strip())
-        ranges.append((start, position))
-    return ranges
-
-
-@dataclass(frozen=True)
-class _TextBlock:
-    """A paragraph, heading or table cell, with what is needed to write its translation."""
-
-    parser: MarkdownIt
-    references: dict[str, object]
+    token: Token
     parent: str  # the type of the token that opens the block
-    content: str
-    prefixes: list[str]  # for each later line, the line end and the indentation or `>` before it
+    offsets: list[int]
 
-    def write(self, translation: Passage) -> str:
-        """Returns the translation as Markdown that has the same markup as the source.
 
-        If no way of writing it has, the source is returned and a warning is logged.
+def find_slots(source: str, languages: LanguagePair) -> Iterator[Slot]:
+    """Yields a slot for each block with words. Front matter, code and formulas get none."""
+    return _Document(source, languages).slots()
+
+
+class _Document:
+    """A parsed Markdown document with its outline."""
+
+    def __init__(self, source: str, languages: LanguagePair) -> None:
+        self._source, self._line_starts = source, line_starts(source)
+        self._references: dict[str, object] = {}  # The parser collects the link definitions here.
+        # Blank lines replace the front matter, so that the parser's line numbers stay right.
+        start = front_matter_length(source)
+        body = "\n" * source.count("\n", 0, start) + source[start:]
+        tokens = parser().parse(body, self._references)
+        _warn_of_skipped_text(tokens)
+        self._blocks: list[_Block] = []
+        self._page = Page(*self._outline(tokens), languages)
+        self._end_of_last_block = 0
+
+    def _outline(self, tokens: Sequence[Token]) -> tuple[str, str]:
+        """Returns the outline as `Page` takes it, and records where `_blocks` are in it."""
+        written: list[str] = []
+        readable: list[str] = []
+        length, parent = 0, ""
+        for token in tokens:
+            if token.type == "html_block":
+                pieces, readable_pieces = zip(*self._html_pieces(token), strict=True)
+            elif token.type == "inline":
+                pieces = readable_pieces = tuple(_inline_outline(token.children or []))
+            else:
+                tag = f"<{'/' * (token.nesting < 0)}{token.tag or 'section'}>"
+                pieces = readable_pieces = (tag if token.nesting else "<hr>",)
+            offsets = list(itertools.accumulate(map(len, pieces), initial=length))
+            if token.type in ("html_block", "inline", "definition"):
+                self._blocks.append(_Block(token, parent, offsets))
+            written += pieces
+            readable += readable_pieces
+            length, parent = offsets[-1], token.type
+        return "".join(written), "".join(readable)
+
+    def _html_pieces(self, token: Token) -> Iterator[tuple[str, str]]:
+        """Yields each line of a block of HTML, as written and with spaces for its `>` or bullet.
+
+        A rule follows the block, since no sentence may reach beyond it. A tag that is alone on the
+        first line must stay so to start a block, and so a rule follows it too.
         """
-        structure = self._structure(self.content)
-        candidates = self._candidates(translation)
-        text = next((text for text in candidates if self._structure(text) == structure), "")
-        if not text:
-            excerpt = textwrap.shorten(self.content, 50)
-            log.warning("%r is left untranslated, since translating it breaks its markup", excerpt)
-            text = self.content
-        first, *rest = _escaped_for(self.parent, text.rstrip(" ")).split("\n")
-        prefixes = self.prefixes + self.prefixes[-1:] * len(rest)
-        return first + "".join(prefixes[index] + line.lstrip() for index, line in enumerate(rest))
+        assert token.map
+        for index, content in enumerate(token.content.removesuffix("\n").split("\n")):
+            line = self._line(token.map[0] + index)
+            yield line + "\n", content.lstrip(" \t").rjust(len(line)) + "\n"
+            if index == 0:
+                rule = "<hr>" if _LONE_TAG(token.content) else ""
+                yield rule, rule
+        yield "<hr>", "<hr>"
 
-    def _candidates(self, translation: Passage) -> Iterator[str]:
-        """Yields ways to write the translation, best first: folded, plain, and with escapes."""
-        if self.prefixes:
-            yield text_of(wrap_lines(translation, max(map(len, self.content.split("\n")))))
-        yield text_of(translation)
-        yield "".join(
-            span.text if span.is_markup else _SPECIAL.sub(r"\\\g<0>", span.text)
-            for span in translation
-        )
+    def _line(self, number: int) -> str:
+        return self._source[self._line_starts[number] : self._line_starts[number + 1] - 1]
 
-    def _structure(self, content: str) -> Counter[tuple[str, ...]]:
-        """Counts the markup that the content parses to: every token but text and line ends.
+    def slots(self) -> Iterator[Slot]:
+        """Yields the document's slots in order."""
+        page_slots = list(self._page.slots())
+        unclosed = self._page.parsed.unclosed
+        for block in self._blocks:
+            assert block.token.map
+            first_line, end_line = block.token.map
+            start, end = block.offsets[0], block.offsets[-1]
+            if unclosed is not None and start <= unclosed < end:
+                warn_of_unclosed_html(first_line + 1)
+            if block.token.type == "html_block":
+                yield from self._html_slots(block, slots_within(page_slots, start, end))
+            elif block.token.type == "definition":
+                offset = self._line_starts[first_line]
+                definition = self._source[offset : self._line_starts[end_line] - 1]
+                if block.token.meta["title"] and "\n" not in definition:
+                    yield from (shifted(s, offset) for s in markdown_inline.title_slots(definition))
+            elif block.token.content:
+                yield from self._text_slots(block)
 
-        Only in a paragraph can text turn into a block, such as a list, by the way its line starts.
-        """
-        is_paragraph = self.parent == "paragraph_open"
-        parse = self.parser.parse if is_paragraph else self.parser.parseInline
-        blocks = parse(content, dict(self.references))
-        tokens = [token for block in blocks for token in block.children or [block]]
-        return Counter(
-            (token.type, token.content.replace("\n", " "), str(token.attrs))
-            for token in tokens
-            if token.type not in ("text", "text_special", "softbreak")
-        )
+    def _html_slots(self, block: _Block, slots: Sequence[Slot]) -> Iterator[Slot]:
+        """Yields the outline's slots within a block of HTML, with their offsets in the source."""
+        assert block.token.map
+        start, first_rule, second_line, *_ = block.offsets
+        for slot in slots:
+            added = second_line - first_rule if slot.start >= second_line else 0
+            crosses_rule = slot.start < second_line and slot.end > first_rule < second_line
+            if slot.end < block.offsets[-2] and not crosses_rule:
+                yield shifted(slot, self._line_starts[block.token.map[0]] - start - added)
+
+    def _text_slots(self, block: _Block) -> Iterator[Slot]:
+        """Yields the slot for a paragraph, heading, title or cell, if it has any words."""
+        ranges = list(self._content_ranges(block))
+        start, end = ranges[0].start, ranges[-1].stop
+        self._end_of_last_block = end
+        parts = markdown_inline.finished_parts(self._parts(block))
+        if has_letters(part.span for part in parts) or any(part.inner for part in parts):
+            margins = [self._source[a.stop : b.start] for a, b in itertools.pairwise(ranges)]
+            text_block = TextBlock(
+                block.token, block.parent, parts, margins, self._source[start:end], self._references
+            )
+            yield slot_of_parts(start, end, parts, text_block.write)
+
+    def _content_ranges(self, block: _Block) -> Iterator[range]:
+        """Yields the offsets of each line of a block's content, without the markers around it."""
+        assert block.token.map
+        lines = written_in(block.parent, block.token.content).split("\n")
+        for number, line in enumerate(lines, block.token.map[0]):
+            text = line.strip(" \t")
+            start, end = self._line_starts[number : number + 2]
+            if block.parent in ("th_open", "td_open"):
+                start = self._source.index(text, max(start, self._end_of_last_block), end)
+            else:
+                start = self._source.rindex(text, start, end)
+            yield range(start, start + len(text))
+
+    def _parts(self, block: _Block) -> list[Part]:
+        """Returns the parts of a block. What lies within one token of HTML markup is one part."""
+        tokens = block.token.children or []
+        parts: list[Part] = []
+        pieces = zip(tokens, block.offsets, strict=False)
+        for html, group in itertools.groupby(pieces, lambda piece: self._html_token_at(piece[1])):
+            covered, offsets = zip(*group, strict=True)
+            if html.kind is Kind.TEXT:
+                parts += (_part_of(token) for token in covered if markdown_inline.source_of(token))
+                continue
+            inner: list[Slot] = []
+            written = ""
+            for token, offset in zip(covered, offsets, strict=True):
+                if token.type == "html_inline":
+                    found = slots_within(
+                        self._page.attribute_slots, offset, offset + len(token.content)
+                    )
+                    inner += [shifted(slot, len(written) - offset) for slot in found]
+                written += markdown_inline.source_of(token)
+            parts.append(Part.of_markup(html.kind, written, html.name, inner))
+            if html.name == COMMENT:
+                parts.append(Part.of_markup(Kind.CLOSE, "", COMMENT))
+        return parts
+
+    def _html_token_at(self, offset: int) -> HtmlToken:
+        tokens = self._page.parsed.tokens
+        return tokens[bisect.bisect(tokens, offset, key=lambda token: token.start) - 1]
+
+
+def _inline_outline(tokens: Sequence[Token]) -> Iterator[str]:
+    """Yields the outline's piece for each inline token.
+
+    A tag without attributes or an end tag is a placeholder, as in `cat <file>`, and so is text.
+    """
+    tags = [token.content for token in tokens if token.type == "html_inline"]
+    closed = {found[1].lower() for found in map(_END_TAG, tags) if found}
+    for token in tokens:
+        bare = _BARE_TAG(token.content)
+        is_placeholder = bare and bare[1].lower() not in closed
+        yield token.content if token.type == "html_inline" and not is_placeholder else "x"
+
+
+def _part_of(token: Token) -> Part:
+    """Returns the part for a token that the outline has as text."""
+    if token.type != "html_inline":
+        return markdown_inline.part_of(token)
+    name = token.content.strip("<>").lower()
+    is_block = tag_span(token.content, name, is_markup=False).kind is Kind.BREAK
+    return Part.of_markup(Kind.BREAK if is_block else Kind.PROTECTED, token.content)
+
+
+def _warn_of_skipped_text(tokens: Sequence[Token]) -> None:
+    """Warns of the first code block that is never closed, and of too deep a nesting."""
+    for token in tokens:
+        if token.type == "fence" and token.map and token.content and not token.meta["is_closed"]:
+            line = token.map[0] + 1
+            warn(f"The code block at line {line} is never closed, so its text is not translated")
+            break
+    if any(token.level >= MAX_NESTING - 1 for token in tokens):
+        warn(f"Lists or quotations are nested over {MAX_NESTING // 2} deep, and are not translated")

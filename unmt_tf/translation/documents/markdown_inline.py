@@ -1,121 +1,183 @@
-"""Turns the inline content of a Markdown block into spans that keep their original markup."""
+"""Turns the inline tokens of a Markdown block into parts that keep their spelling."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+import string
+from collections.abc import Iterator, Sequence
 
-from markdown_it import MarkdownIt, rules_inline
-from markdown_it.rules_inline import StateInline
+import regex
 from markdown_it.token import Token
 
-from unmt_tf.translation.documents import html_format
-from unmt_tf.translation.documents.base import MalformedError, merge_text_spans, sentence_continues
-from unmt_tf.translation.markup.spans import Kind, Span, has_letters, text_of
+from unmt_tf.translation.documents import text_lines
+from unmt_tf.translation.documents.base import Slot
+from unmt_tf.translation.documents.text_parts import Part
+from unmt_tf.translation.markup.spans import Kind, Passage, Span, has_letters, text_of
 
-Rule = Callable[[StateInline, bool], bool]
-_LINE_END = Span(Kind.BREAK, "\n", is_markup=True)
-
-
-def _recording_source(rule: Rule) -> Rule:
-    """Returns a parser rule that also stores the source it read, in its last token's `meta`.
-
-    The parser itself keeps no positions within a block. For a link, only the part from the end of
-    its text onwards is stored, such as `](/page)`.
-    """
-
-    def recording_rule(state: StateInline, silent: bool) -> bool:
-        start = state.pos
-        count = len(state.tokens)
-        if not rule(state, silent):
-            return False
-        if not silent and len(state.tokens) > count:
-            written = state.src[start : state.pos]
-            if rule is rules_inline.link:
-                label_end = state.md.helpers.parseLinkLabel(state, start, True) - start
-                label, written = written[1:label_end], written[label_end:]
-                # The text of such a link is also its reference, which must outlast translation.
-                if written in ("]", "][]"):
-                    written = f"][{label}]"
-            state.tokens[-1].meta["written"] = written
-        return True
-
-    return recording_rule
+_TITLE = regex.compile(
+    r"""(?r)\s(?:"(?<title>(?:[^"]|\\")*+)"|'(?<title>(?:[^']|\\')*+)')\s*+\)?\s*+"""
+)
+_LINE_END = "line end"  # the name of a part for a line end that a sentence may run across
 
 
-def new_parser() -> MarkdownIt:
-    """Returns a parser for CommonMark with GitHub's tables and strikethrough."""
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("text_join")
-    for name, rule in [
-        ("backticks", rules_inline.backtick),
-        ("link", rules_inline.link),
-        ("image", rules_inline.image),
-        ("autolink", rules_inline.autolink),
-    ]:
-        parser.inline.ruler.at(name, _recording_source(rule))
-    return parser
+def source_of(token: Token) -> str:
+    """Returns the Markdown source of an inline token."""
+    if token.type == "link_open":
+        return "["
+    if token.type == "text":
+        return token.content
+    return token.meta.get("written") or token.markup or token.content
 
 
-def inline_spans(tokens: Sequence[Token]) -> list[Span]:
-    """Returns the passage for the inline tokens of one block.
+def part_of(token: Token) -> Part:
+    """Returns the part for an inline token that is not HTML."""
+    written = source_of(token)
+    if token.type in ("text", "text_special"):
+        return Part.of_text(token.content, written)
+    if token.type in ("softbreak", "hardbreak"):
+        return Part.of_markup(Kind.BREAK, written, _LINE_END * (token.type == "softbreak"))
+    if token.type == "image":
+        return _image_part(token)
+    if token.type == "link_close":
+        # The text of such a link is also its reference, which must outlast translation.
+        kept = f"][{token.meta['label']}]" if written in ("]", "][]") else written
+        titles = list(title_slots(written)) if written.endswith(")") else []
+        return Part.of_markup(Kind.CLOSE, kept, "a", titles)._replace(written=written)
+    kind = {1: Kind.OPEN, 0: Kind.PROTECTED, -1: Kind.CLOSE}[token.nesting]
+    name = "attributes" if token.meta.get("is_attributes") else token.tag
+    return Part.of_markup(token.meta.get("kind", kind), written, name)
 
-    A line end within a sentence becomes a space, and any other line end becomes a BREAK span.
-    """
-    lines: list[list[Span]] = [[]]
-    for span in _token_spans(tokens):
-        if span is _LINE_END:
+
+def _image_part(token: Token) -> Part:
+    """Returns the part for a picture, with slots for its description and its title."""
+    written, description = source_of(token), token.content
+    end = len("![") + len(description)
+    slots = list(_literal_slots(written, len("!["), end))
+    if written[end:] in ("]", "][]"):  # The description is also the reference.
+        slots = []
+    elif written.endswith(")"):
+        slots += [slot for slot in title_slots(written) if slot.start > end]
+    return Part.of_markup(Kind.PROTECTED, written, inner=slots)
+
+
+def title_slots(written: str) -> Iterator[Slot]:
+    """Yields the slot for the title in quotes that a link's target ends with, if it has one."""
+    if found := _TITLE.match(written):
+        yield from _literal_slots(written, *found.span("title"))
+
+
+def _literal_slots(source: str, start: int, end: int) -> Iterator[Slot]:
+    """Yields the slot for a title or a description, in which markup has no effect."""
+    text = source[start:end]
+
+    def write(translation: Passage) -> str:
+        written = text_of(translation)
+        if _marks(written) == _marks(text):
+            return written
+        return regex.sub(r"""\\.(*SKIP)(*FAIL)|[\\\[\]"'`<]""", r"\\\g<0>", written)
+
+    passage = [Span(Kind.TEXT, text)]
+    if has_letters(passage):
+        yield Slot(start, end, [passage], write)
+
+
+def _marks(text: str) -> list[str]:
+    return [character for character in text if character in "\\[]\"'`<"]
+
+
+def finished_parts(parts: Sequence[Part]) -> list[Part]:
+    """Returns a block's parts as they are translated, with each sentence on one line."""
+    return _with_lines_joined(_with_escapes_kept(_with_attributes_attached(parts)))
+
+
+def escapes_of(parts: Sequence[Part]) -> dict[int, str]:
+    """Returns a table from the characters that the source escapes to its way of writing them."""
+    return {
+        ord(part.span.text): part.written
+        for part in parts
+        if _is_escape(part) and not (part.span.text.isascii() and part.span.text.isalnum())
+    }
+
+
+def _is_escape(part: Part) -> bool:
+    """Returns whether the part is one character, written with a backslash or as an entity."""
+    is_character = part.span.kind is Kind.TEXT and len(part.span.text) == 1
+    return is_character and len(part.written) > 1 and part.written[0] in "\\&"
+
+
+def _with_escapes_kept(parts: Sequence[Part]) -> list[Part]:
+    """Protects each escaped symbol that the block also has unescaped, so both stay as they are."""
+    texts = [part for part in parts if part.span.kind is Kind.TEXT and not _is_escape(part)]
+    plain = set(text_of(part.span for part in texts)) & set(string.punctuation + " ")
+    return [
+        Part.of_markup(Kind.PROTECTED, part.written)
+        if _is_escape(part)
+        and (part.span.text in plain or part.span.text.isspace())
+        and part.span.text.isascii()
+        else part
+        for part in parts
+    ]
+
+
+def _with_attributes_attached(parts: Sequence[Part]) -> list[Part]:
+    """Joins a list such as `{.wide}` to the markup before it, so that the two stay together."""
+    joined: list[Part] = []
+    for part in parts:
+        if part.span.name == "attributes" and joined and joined[-1].span.is_markup:
+            span, written, inner = joined.pop()
+            part = Part(span._replace(text=span.text + part.written), written + part.written, inner)
+        joined.append(part)
+    return joined
+
+
+def _with_lines_joined(parts: Sequence[Part]) -> list[Part]:
+    """Turns each line end within a sentence into a space. The others stay breaks."""
+    lines: list[list[Part]] = [[]]
+    line_ends = []
+    for part in parts:
+        if part.span.name == _LINE_END:
+            line_ends.append(part)
             lines.append([])
         else:
-            lines[-1].append(span)
-    spans = list(lines[0])
-    for before, after in itertools.pairwise(lines):
-        continues = has_letters(before) and sentence_continues(_prose(before), _prose(after))
-        spans += [Span(Kind.TEXT, " ") if continues else _LINE_END, *after]
-    return merge_text_spans(spans)
+            lines[-1].append(part)
+    texts = list(map(_as_read, lines))
+    lengths = [sum(len(part.written) for part in line) for line in lines]
+    continued = text_lines.continued_lines(texts, lengths)
+    joined = list(lines[0])
+    for index, (before, after) in enumerate(itertools.pairwise(lines)):
+        line_end = line_ends[index]
+        if next(continued) and not _are_entries(before, after):
+            line_end = Part.of_text(text_lines.joiner(*texts[index : index + 2]), line_end.written)
+        joined += [line_end, *after]
+    return joined
 
 
-def _prose(line: Sequence[Span]) -> str:
-    return text_of(span for span in line if span.kind is Kind.TEXT).strip()
+def _as_read(line: Sequence[Part]) -> str:
+    """Returns a line without its marks, and with a neutral character for each protected span."""
+    return "".join(
+        "0" if span.kind is Kind.PROTECTED else span.text
+        for span, _, _ in line
+        if span.kind is Kind.PROTECTED or not span.is_markup
+    ).strip()
 
 
-def _token_spans(tokens: Sequence[Token]) -> Iterator[Span]:
-    """Yields the spans of the tokens, with `_LINE_END` itself for each ordinary line end."""
-    html_tokens = list(map(_as_html_token, tokens))
-    index = 0
-    while index < len(tokens):
-        token, html_token, first = tokens[index], html_tokens[index], index
-        index += 1
-        if token.type == "html_inline":
-            if html_token.is_code and html_token.kind == "start":
-                index = html_format.end_of_element(html_tokens, first)
-            written = "".join(map(_source_of, tokens[first:index]))
-            yield from html_format.markup_spans(html_token, written)
-        elif token.type == "text" or (token.info == "entity" and token.content.isalpha()):
-            yield Span(Kind.TEXT, token.content)
-        elif token.type == "softbreak":
-            yield _LINE_END
-        elif token.type == "hardbreak":
-            yield Span(Kind.BREAK, _source_of(token), is_markup=True)
-        elif token.markup == "autolink":
-            index = first + 3  # It has three tokens: the opening, the address and the closing.
-            yield Span(Kind.PROTECTED, _source_of(tokens[index - 1]), is_markup=True)
-        else:
-            kind = {1: Kind.OPEN, 0: Kind.PROTECTED, -1: Kind.CLOSE}[token.nesting]
-            yield Span(kind, _source_of(token), f"markdown {token.tag}", is_markup=True)
+def _are_entries(before: Sequence[Part], after: Sequence[Part]) -> bool:
+    """Returns whether two lines are entries of a list that has no bullets.
+
+    That is so if the second starts with a label in bold, or if neither has any text outside links.
+    """
+    if after and after[0].span.name in ("strong", "b"):
+        closing = (index for index, part in enumerate(after) if part.span.kind is Kind.CLOSE)
+        end = next(closing, 0)
+        label, rest = _as_read(after[:end]), _as_read(after[end:])
+        if label.endswith(":") or rest.startswith(":"):
+            return True
+    return not _has_text_outside_links(before) and not _has_text_outside_links(after)
 
 
-def _as_html_token(token: Token) -> html_format.HtmlToken:
-    """Returns the HTML token for an inline tag, and an empty text token for anything else."""
-    if token.type == "html_inline":
-        try:
-            return html_format.first_token(token.content)
-        except MalformedError:  # It is a tag such as `<script>`, whose end tag is a later token.
-            name = token.content[1:].split()[0].strip(">")
-            return html_format.HtmlToken(0, "start", name, is_code=True)
-    return html_format.HtmlToken(0, "text")
-
-
-def _source_of(token: Token) -> str:
-    """Returns the Markdown source of a token."""
-    if token.type == "link_open":
-        return "" if token.markup == "autolink" else "["
-    line_ends = {"softbreak": "\n", "hardbreak": "  \n"}
-    return token.meta.get("written") or line_ends.get(token.type) or token.markup or token.content
+def _has_text_outside_links(line: Sequence[Part]) -> bool:
+    depth = 0
+    for span, _, _ in line:
+        if span.name == "a":
+            depth += 1 if span.kind is Kind.OPEN else -1
+        elif not depth and has_letters([span]):
+            return True
+    return False

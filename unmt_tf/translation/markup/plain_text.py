@@ -1,6 +1,5 @@
 """Turns each line of plain text into a passage."""
 
-import logging
 from collections.abc import Iterable, Iterator
 
 import regex
@@ -8,11 +7,11 @@ import regex
 from data_prep.common.errors import UserError
 from data_prep.common.normalization import visible
 from unmt_tf.translation.markup.spans import Kind, Passage, Span
+from unmt_tf.translation.user_warnings import warn
 
 _SURROGATE = regex.compile(r"\p{Cs}")
 _UNUSUAL_SPACE = regex.compile(r"[^\S \t]")
 _FENCE = regex.compile(r"\ufeff?\s*+(`{3,}+)([^`]*+)").fullmatch
-log = logging.getLogger(__name__)
 
 
 def refuse_surrogates(text: str, place: str) -> None:
@@ -48,6 +47,4 @@ def text_passages(lines: Iterable[str]) -> Iterator[Passage]:
         elif match and match[1].startswith(fence) and not match[2].strip():
             fence = ""
     if fence:
-        log.warning(
-            "The code block at line %d is never closed, so the rest is not translated", opened_at
-        )
+        warn(f"The code block at line {opened_at} is never closed, so the rest is not translated")

@@ -11,9 +11,9 @@ title: Der Haus
 ---
 # 1. {Der Haus|The house} #
 
-{Der|The} **{König|king}** {ging in der|went into the} [{Haus|house}](/haus "Der Haus"){ und
+{Der|The} **{König|king}** {ging in der|went into the} [{Haus|house}](/haus "{Brot|Bread}"){ und
 | and }`der  Haus`,{ |
-}<https://haus.de> \\* ![Haus](a.png) snake_case <kbd>Haus</kbd>.
+}<https://haus.de> \\* ![{Haus|House}](a.png) snake_case <kbd>Haus</kbd>.
 
 > - [ ] {Er ist|He is} _{gut|good}_.
 >   {Komm her|Come here}!
@@ -31,6 +31,10 @@ der König
 
 [Stein]: /stein
 """
+DIALECT_MARKUP = [
+    *["$der x$", ":haus:", "[^der]", "{{ der }}", "{% der %}", "[[Haus]]", "\n[^in]: "],
+    *["\n:::haus\n", "\n!!! haus\n", "\n> [!NOTE]\n", "\n$$\nder\n$$\n", "{#haus}"],
+]
 
 
 class MarkdownTest(FormatTestCase):
@@ -55,6 +59,56 @@ class MarkdownTest(FormatTestCase):
         self.assertEqual(found, '|\\<i\\>A\\</i\\> \\& \\*b\\* \\| "c"|\n|-|')
 
     @FormatTestCase.cases(
+        alert="> [!NOTE]\n> ⟦Der König|The king⟧\n\n> [!tip]- ⟦Haus|House⟧\n> ⟦Brot|Bread⟧",
+        formulas="⟦Haus|House⟧\n$$\nder\n+ haus\n$$\n⟦Der|The⟧ $der haus$ ⟦ist|is⟧ \\(der + x\\)",
+        latex="\\begin{align}\nder haus\n\\end{align}\n\n\\[\nder\n\\]\n⟦Haus|House⟧",
+        prices="⟦Er sah|He saw⟧ $5 ⟦und|and⟧ $6.",
+        container=":::tip ⟦Haus|House⟧\n⟦Brot|Bread⟧\n:::\n::: {.haus}\n:::haus[⟦Stein|Stone⟧]",
+        admonition='!!! haus "⟦Haus|House⟧"\n    ⟦Brot|Bread⟧\n\n    ⟦Er|He⟧\n\n        der Haus',
+        untitled='??? haus\n\n    ⟦Brot|Bread⟧\n\n=== "⟦Haus|House⟧"\n\n    - ⟦Stein|Stone⟧',
+        directive="```{note} ⟦Haus|House⟧\n:class: haus\n⟦Brot|Bread⟧\n```\n```{code}\nHaus\n```",
+        emoji="⟦Der|The⟧ :haus: ⟦ist gut|is good⟧ :+1:",
+        footnotes="⟦Haus|House⟧.[^der] ⟦Er|He⟧\n\n[^der]: ⟦Brot|Bread⟧\n\n    ⟦Stein|Stone⟧",
+        definitions="⟦Haus|House⟧\n: ⟦Brot|Bread⟧\n\n    ⟦Stein|Stone⟧\n\n*[DH]: ⟦Haus|House⟧",
+        attributes="# ⟦Haus|House⟧ {#der .haus}\n[⟦Brot|Bread⟧]{.der}\n{: .haus}",
+        pairs="⟦Der|The⟧ ==⟦König|king⟧== ⟦sah|saw⟧ [[Haus]] ⟦und|and⟧ [[Haus|⟦Brot|bread⟧]]",
+        templates="{% if der %}\n⟦Haus|House⟧ {{ der * haus * 2 }}\n{% endif %}\n\n[TOC]",
+        imports="import Haus from './haus'\n\n⟦Haus|House⟧",
+        opted_out='<div translate="no">\n\nDer *Haus*\n\n- Haus\n\n</div>\n\n⟦Haus|House⟧',
+        nested_html='> <p title="⟦Haus|House⟧">\n> ⟦Brot|Bread⟧\n> </p>\n\n- <p>⟦Stein|Stone⟧',
+        placeholder="⟦Er sah|He saw⟧ <title> ⟦und|and⟧ <code>\n\n⟦Haus|House⟧",
+        deep_list="".join("  " * depth + "- ⟦Haus|House⟧\n" for depth in range(30)),
+        labels="**⟦Haus|House⟧:** Merkel\n**⟦Stein|Stone⟧:** Merkel\n**⟦Brot|Bread⟧**: 3",
+        plain_labels="⟦Haus: gut|House: good⟧\n⟦Brot: gut|Bread: good⟧.",
+        links="[⟦Haus|House⟧](/)\n[⟦Brot|Bread⟧](/b)\n[⟦Stein|Stone⟧][haus].",
+        references='[Merkel] ⟦sah|saw⟧ ![Haus]\n\n[Merkel]: /a "⟦Brot|Bread⟧"\n[Haus]: /b',
+        hard_breaks="⟦Haus|House⟧   \n⟦Brot|Bread⟧\\\n⟦Stein|Stone⟧",
+        escapes="⟦Haus|House⟧ der\\_haus &copy; 1\\. ⟦Brot|Bread⟧",
+    )
+    def test_the_markup_of_each_dialect_is_kept_and_its_text_translated(self, sample):
+        self.assertTranslates(sample)
+
+    @FormatTestCase.cases(
+        blank_line="---\n\n# Haus\ntitle: Haus\n---",
+        dots="---\ntitle: Haus\n...",
+        empty="---\n---",
+        after_a_blank_line="\n---\ntitle: Haus\n---",
+        toml='+++\ntitle = "Haus"\n+++',
+        json='{\n  "title": "Haus"\n}',
+        only_rules="---\n\n⟦Der Haus|The house⟧\n\n---",
+    )
+    def test_front_matter_is_kept(self, front_matter):
+        self.assertTranslates(f"{front_matter}\n⟦Haus|House⟧\n\n---\n")
+
+    @FormatTestCase.cases(
+        fence=("```\nHaus\n", "line 3 is never closed"),
+        comment=("<!-- Haus\n\nHaus", "line 3 is never closed"),
+        nesting=(">" * 120 + " Haus", "nested"),
+    )
+    def test_text_that_stays_gets_a_warning(self, case):
+        self.assertWarnsOf(f"⟦Haus|House⟧\n\n{case[0]}", case[1])
+
+    @FormatTestCase.cases(
         binary=("a\n\0", "line 2"),
     )
     def test_a_malformed_document_is_refused_with_the_place(self, case):
@@ -64,7 +118,7 @@ class MarkdownTest(FormatTestCase):
     @given(
         KINDS,
         soup(
-            *["*der König*", "**gut _Haus_**", "[der Haus](/in)", "`der`", "![in](a)", "~~er~~"],
+            *["*der König*", "**gut _Haus_**", "[der Haus](/in)", "`der`", "![](a)", "~~er~~"],
             *[
                 "\n",
                 "\n\n",
@@ -86,3 +140,10 @@ class MarkdownTest(FormatTestCase):
         render = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
         found = scripted.unruly(kind).translate_document(text, "en", "markdown")
         self.assertEqual(Markup(render(found)).found, Markup(render(text)).found, found)
+
+    @settings(max_examples=60)
+    @given(KINDS, soup(*DIALECT_MARKUP, "\n", "\n\n", "<b>der</b>", "![der](a 'Haus')"))
+    def test_the_markup_of_dialects_survives(self, kind, text):
+        found = self.translated(text, scripted.unruly(kind))
+        for markup in DIALECT_MARKUP:
+            self.assertEqual(found.count(markup.strip()), text.count(markup.strip()), found)

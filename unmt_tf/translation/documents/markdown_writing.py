@@ -1,0 +1,103 @@
+"""Writes the translation of a Markdown block so that it has the same markup as the source."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import regex
+from markdown_it.token import Token
+
+from unmt_tf.translation.documents.markdown_inline import escapes_of
+from unmt_tf.translation.documents.markdown_syntax import parser
+from unmt_tf.translation.documents.text_lines import wrapped
+from unmt_tf.translation.documents.text_parts import Part
+from unmt_tf.translation.markup.spans import Passage, text_of
+from unmt_tf.translation.user_warnings import warn
+
+# Outside markup, these characters may need a backslash to stay text.
+_SPECIAL = regex.compile(r"(?m)[\\`*_\[\]<>&~#$^{]|^[-+=:!?/]|(?<=^[0-9]{1,9})[.)]")
+_MIN_WIDTH = 40  # A paragraph of short lines says little about the width that its author keeps to.
+_TAG_NAME = regex.compile(r"</?[\w-]*")
+
+
+def written_in(parent: str, content: str) -> str:
+    """Returns the content as its block writes it: a table cell must escape each `|`."""
+    return content.replace("|", r"\|") if parent in ("th_open", "td_open") else content
+
+
+@dataclass(frozen=True)
+class TextBlock:
+    """A paragraph, heading, title or table cell, with what is needed to write its translation."""
+
+    token: Token
+    parent: str  # the type of the token that opens the block
+    parts: Sequence[Part]
+    margins: Sequence[str]  # what stands between its lines: a line end, indentation and any `>`
+    source: str
+    references: dict[str, object]
+
+    def write(self, translation: Passage) -> str:
+        """Returns the translation as Markdown, or the source if no spelling keeps the markup."""
+        structure = self._structure(self.token.content)
+        for text in map(self._with_short_references, self._candidates(translation)):
+            if text == self.token.content:
+                return self.source
+            if self._structure(text) == structure:
+                return self._with_margins(written_in(self.parent, text.strip(" ")))
+        assert self.token.map
+        line = self.token.map[0] + 1
+        warn(f"The text at line {line} is not translated, since that would break its markup")
+        return self.source
+
+    def _candidates(self, translation: Passage) -> Iterator[str]:
+        """Yields the translation's spellings, best first: wrapped, plain, and with more escapes."""
+        escapes = escapes_of(self.parts)
+        spans = [
+            span if span.is_markup else span._replace(text=span.text.translate(escapes))
+            for span in translation
+        ]
+        if any("\n" in part.written for part in self.parts if not part.span.is_markup):
+            lines = self.token.content.split("\n")
+            yield text_of(wrapped(spans, max(_MIN_WIDTH, *map(len, lines))))
+        yield text_of(spans)
+        yield "".join(
+            span.text if span.is_markup else _SPECIAL.sub(r"\\\g<0>", span.text)
+            for span in translation
+        )
+
+    def _with_short_references(self, text: str) -> str:
+        """Writes `[Name][Name]` as `[Name]` again, where translation has not changed the name."""
+        shortened = {
+            f"[{span.text[2:-1]}{span.text}": f"[{span.text[2:-1]}{written}"
+            for span, written, _ in self.parts
+            if span.is_markup and span.text != written
+        }
+        if not shortened:
+            return text
+        return regex.sub(r"(\[[^\[\]]*+\])\1", lambda link: shortened.get(link[0], link[0]), text)
+
+    def _with_margins(self, text: str) -> str:
+        """Returns the text with the source's indentation and `>` before each later line."""
+        first, *rest = text.split("\n")
+        margins = [margin[margin.index("\n") :] for margin in self.margins]
+        margins += margins[-1:] * len(rest)
+        return first + "".join(margins[i] + line.lstrip(" \t") for i, line in enumerate(rest))
+
+    def _structure(self, content: str) -> Counter[tuple[str, str]]:
+        """Counts the markup that the content parses to, without the texts that are translated."""
+        environment = {"references": self.references.get("references", {})}
+        tokens = parser().inline.parse(content, parser(), environment, [])
+        if self.parent != "title_open":  # Text can turn into a block by the way its line starts.
+            parser().block.parse(content, parser(), {}, tokens)
+        return Counter(
+            (token.type, _identity(token))
+            for token in tokens
+            if token.type not in ("text", "text_special", "softbreak", "inline")
+        )
+
+
+def _identity(token: Token) -> str:
+    """Returns what translation must not change about a token."""
+    if token.type == "html_inline":
+        return _TAG_NAME.match(token.content)[0]
+    return str(token.attrs.get("href") or token.attrs.get("src") or token.content.split())
