@@ -53,10 +53,11 @@ def label_for_code(code: str, labels: Sequence[str]) -> str | None:
     return min(agreeing, key=agreeing.__getitem__, default=None)
 
 
-def code_of_language_named(name: str) -> str | None:
-    """Returns the code for a language's English name in Unicode's CLDR, such as "German"."""
-    names = babel.Locale("en").languages
-    return next((code for code, known in names.items() if known == name), None)
+def code_of_language_named(text: str) -> str | None:
+    """Returns the code of the language whose English name starts the text, as in "German team"."""
+    codes = {name: code for code, name in babel.Locale("en").languages.items()}
+    names = [name for name in codes if f"{text} ".startswith(f"{name} ")]
+    return codes[max(names, key=len)] if names else None
 
 
 def language_name(label: str) -> str:

@@ -44,11 +44,16 @@ def find_slots(source: str, languages: LanguagePair) -> Iterator[Slot]:
     header_entry = next((entry for entry in entries if entry.is_header), None)
     header = Header(header_entry.translations[0] if header_entry else "")
     messages = [entry for entry in entries if not (entry.is_header or entry.is_obsolete)]
-    try:
-        catalogue = _Catalogue(header, messages, languages)
-    except _WrongLanguageError as error:
-        line = line_number_at(source, header_entry.translations_start if header_entry else 0)
-        raise MalformedError(line, str(error)) from error
+    own_label = label_for_code(header.language or "", [languages.target, languages.source])
+    if header_entry and header.language and not own_label and language_tag(languages.target):
+        raise MalformedError(
+            line_number_at(source, header_entry.translations_start),
+            f"starts a header for the language {header.language}, but this translates from "
+            f"{languages.source} into {languages.target}: give a catalogue of one of these, or "
+            "the .pot template",
+        )
+    catalogue = _Catalogue(header, messages, languages, own_label == languages.source)
+    catalogue.update_header()
 
     new_header = f"msgstr {quoted(header.text)}"
     if header_entry is None:
@@ -66,62 +71,49 @@ def find_slots(source: str, languages: LanguagePair) -> Iterator[Slot]:
     catalogue.report()
 
 
-class _WrongLanguageError(Exception):
-    """Raised for a catalogue that is in neither of the model's languages."""
-
-
 class _Catalogue:
     """Decides what each message of one file is translated from, and into which plural forms."""
 
-    def __init__(self, header: Header, messages: Sequence[Entry], languages: LanguagePair) -> None:
-        """Checks the file's language, and changes `header` to that of the translated catalogue."""
-        self._languages = languages
+    def __init__(
+        self,
+        header: Header,
+        messages: Sequence[Entry],
+        languages: LanguagePair,
+        changes_language: bool,
+    ) -> None:
+        """`changes_language` says that the file's translations are in the source language."""
+        self._header, self._languages, self.changes_language = header, languages, changes_language
+        self._names_language = header.language is not None
         self._translated = sum(any(entry.translations) for entry in messages)
         self._total, self._without_source = len(messages), 0
-        own_label = self._own_label(header.language)
-        self.changes_language = own_label == languages.source
         # The msgids of a catalogue with translations are English, as gettext assumes.
         is_english = label_for_code("en", [languages.source]) is not None
-        self._reads_msgids = not (self.changes_language and self._translated) or is_english
+        self._reads_msgids = not (changes_language and self._translated) or is_english
 
-        stated_rule = PluralRule.parse(header.get("Plural-Forms"))
-        self._source_rule = stated_rule or PluralRule.of_language(languages.source) or ENGLISH_RULE
-        is_template = own_label is None and not self._translated
-        is_inherited = is_template and stated_rule and stated_rule.numbers == ENGLISH_RULE.numbers
-        kept_rule = None if self.changes_language or is_inherited else stated_rule
+        stated = PluralRule.parse(header.get("Plural-Forms"))
+        self._source_rule = stated or PluralRule.of_language(languages.source) or ENGLISH_RULE
+        is_template = not (self._names_language or self._translated)
+        describes_msgids = is_template and stated and stated.numbers == ENGLISH_RULE.numbers
+        kept_rule = None if changes_language or describes_msgids else stated
         has_plurals = any(len(entry.originals) > 1 for entry in messages)
         self._rule = kept_rule or self._target_rule(has_plurals)
+        self._writes_rule = not kept_rule and (has_plurals or bool(header.get("Plural-Forms")))
 
+    def update_header(self) -> None:
+        """Changes the header to that of the translated catalogue."""
+        header, target = self._header, self._languages.target
         if "charset=utf-8" not in header.get("Content-Type").lower():
             header.set("Content-Type", "text/plain; charset=UTF-8")
         if self.changes_language:  # These are the values that `msginit --no-translator` writes.
             header.set("Last-Translator", "Automatically generated")
             header.set("Language-Team", "none")
             header.remove(r"X-(?![\w-]*Source)[\w-]*(?:Language|Country)[\w-]*")
-        if own_label != languages.target or not header.get("Language"):
-            code = language_tag(languages.target) or languages.target
-            header.set("Language", code.replace("-", "_"))
-        if not kept_rule and (has_plurals or header.get("Plural-Forms")):
+        elif self._translated == self._total > 0:
+            return  # Nothing is added, so the file may well be in another language.
+        if self.changes_language or not (self._names_language and header.get("Language")):
+            header.set("Language", (language_tag(target) or target).replace("-", "_"))
+        if self._writes_rule:
             header.set("Plural-Forms", self._rule.text)
-
-    def _own_label(self, code: str | None) -> str | None:
-        """Returns which of the model's labels the file's language is, or None if it names none."""
-        source, target = self._languages
-        if code is None:
-            if self._translated:
-                warn(
-                    f"The header names no language, so the existing translations are taken to be "
-                    f"in {language_name(target)}. If they are in {language_name(source)}, add "
-                    f"'Language: {source}' to translate them"
-                )
-            return None
-        label = label_for_code(code, [target, source])
-        if label is None and language_tag(target):
-            raise _WrongLanguageError(
-                f"starts a header for the language {code}, but this translates from {source} into "
-                f"{target}: give a catalogue of one of these, or the .pot template"
-            )
-        return label or target  # A label such as `formal` can describe text in any language.
 
     def _target_rule(self, is_needed: bool) -> PluralRule:
         rule = PluralRule.of_language(self._languages.target)
@@ -177,6 +169,13 @@ class _Catalogue:
             )
         if self.changes_language or not self._translated:
             return
+        if not self._names_language:
+            source, target = self._languages
+            warn(
+                "The header names no language, so the existing translations are taken to be in "
+                f"{language_name(target)}. If they are in {language_name(source)}, add "
+                f"'Language: {source}' to translate them"
+            )
         if self._translated == self._total:
             warn("Every message already has a translation, which is kept")
         else:

@@ -131,7 +131,7 @@ class PoTest(FormatTestCase):
         self.assertIn("2 of 5 messages are left empty", logs.output[0])
 
     @FormatTestCase.cases(
-        code="Language: fr", name="Language: French", team="Language-Team: French <fr@li.org>"
+        code="Language: fr", name="Language: French", team="Language-Team: French team <fr@li.org>"
     )
     def test_a_catalogue_of_a_third_language_is_refused(self, field):
         self.assertMalformed(f'{header(field)}msgid "Haus"\nmsgstr ""', "language fr")
