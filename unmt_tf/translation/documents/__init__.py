@@ -94,7 +94,7 @@ class Document(Generic[Content]):
         except MalformedError as error:
             place = name if error.line is None else f"{name}, line {error.line}"
             raise UserError(f"{place} {error.problem}") from error
-        self.passages = self._template.passages
+        self.passages: Sequence[Passage] = self._template.passages
 
     def written_with(self, translations: Sequence[Passage]) -> Content:
         """Returns the translated document, given one translation for each of `self.passages`.

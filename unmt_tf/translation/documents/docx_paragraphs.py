@@ -232,7 +232,8 @@ def _usual_formattings(items: Sequence[Item]) -> dict[int, Formatting]:
     """
     closed = {item.pair for item in items if item.role is Role.CLOSE}
     lengths: dict[int, Counter[tuple[str, ...]]] = defaultdict(Counter)
-    formattings, scopes = {}, [0]
+    formattings: dict[tuple[str, ...], Formatting] = {}
+    scopes = [0]
     for item in items:
         if item.role is Role.OPEN and item.pair in closed:
             scopes.append(item.pair)
