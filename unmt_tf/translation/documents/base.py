@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from unmt_tf.translation.markup.spans import Kind, Passage, Span, text_of
+from unmt_tf.translation.markup.spans import Passage
 
 _Written = TypeVar("_Written")
 
@@ -80,16 +80,3 @@ def line_number_at(source: str, offset: int) -> int:
 def line_starts(source: str) -> list[int]:
     """Returns the offset at which each line starts, followed by `len(source) + 1`."""
     return [0, *itertools.accumulate(len(line) + 1 for line in source.split("\n"))]
-
-
-def merge_text_spans(spans: Iterable[Span]) -> list[Span]:
-    """Returns the spans with neighbouring TEXT spans joined into one.
-
-    Addresses and glossary terms are searched for in one span at a time, so one that was divided
-    between two spans would be missed.
-    """
-    merged = []
-    for is_text, group in itertools.groupby(spans, lambda span: span.kind is Kind.TEXT):
-        neighbours = list(group)
-        merged += [Span(Kind.TEXT, text_of(neighbours))] if is_text else neighbours
-    return merged

@@ -13,8 +13,16 @@ from typing import NamedTuple
 import regex
 
 from unmt_tf.translation.documents import text_lines
-from unmt_tf.translation.documents.base import Slot, merge_text_spans
-from unmt_tf.translation.markup.spans import Kind, Passage, Span, has_letters, paired, text_of
+from unmt_tf.translation.documents.base import Slot
+from unmt_tf.translation.markup.spans import (
+    Kind,
+    Passage,
+    Span,
+    has_letters,
+    merged_text,
+    paired,
+    text_of,
+)
 
 # A sentence runs on into the next cue only within these limits. Larger ones would join more
 # sentences with pauses in them, but also more titles and lines of songs.
@@ -98,9 +106,7 @@ class _Subtitles:
                 passage += self._spans(fragment)
             if has_letters(passage):
                 write = functools.partial(self._write, fragments)
-                yield Slot(
-                    fragments[0].start, fragments[-1].end, [merge_text_spans(passage)], write
-                )
+                yield Slot(fragments[0].start, fragments[-1].end, [merged_text(passage)], write)
 
     def _pieces(self, start: int, end: int) -> Iterator[Span]:
         """Yields the tags and the text of a range, all as they are written."""

@@ -9,8 +9,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from unmt_tf.translation.documents.base import Slot, merge_text_spans, template_of
-from unmt_tf.translation.markup.spans import Kind, Passage, Span, has_letters, text_of
+from unmt_tf.translation.documents.base import Slot, template_of
+from unmt_tf.translation.markup.spans import Kind, Passage, Span, has_letters, merged_text, text_of
 
 
 class Part(NamedTuple):
@@ -49,7 +49,7 @@ def slot_of_parts(
 
     `write` turns the translation into source text. It must escape the spans that are not markup.
     """
-    spans = merge_text_spans(part.span for part in parts)
+    spans = merged_text(part.span for part in parts)
     own_passages = [spans] if has_letters(spans) else []
     templates = {
         part.span.text: template_of(part.span.text, part.inner) for part in parts if part.inner

@@ -204,8 +204,10 @@ def _inner_xml(element: Element) -> str:
 
 def _indentation_of(element: Element) -> str:
     """Returns the line end and indentation before an element, if it starts a line."""
-    found = regex.compile(r"(?r)\n[ \t]*").match(element.source, 0, element.start)
-    return found[0] if found else ""
+    start = element.start
+    while element.source[start - 1] in " \t":
+        start -= 1
+    return element.source[start - 1 : element.start] if element.source[start - 1] == "\n" else ""
 
 
 def _write_target(start_tag: str, end_tag: str, translation: Passage) -> str:
