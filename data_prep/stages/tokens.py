@@ -19,15 +19,16 @@ from data_prep.lexicon.words import UNLISTED, Words
 from data_prep.stages.cache import Stage
 from data_prep.stages.settings import Settings
 from data_prep.tokenization.casing import Casing, CasingCounter
+from data_prep.tokenization.conventions import Conventions
 from data_prep.tokenization.tokenizers import TOKENIZERS, Tokenizer
 from data_prep.vocabulary.pipeline import TextPipeline
 from data_prep.vocabulary.subwords import MAX_WORD_LENGTH, WORD_START
 from data_prep.vocabulary.symbols import UNKNOWN, category
 
-STAGE = Stage("tokens", "tokenizing the text and counting its words")
+STAGE = Stage("tokens", "tokenizing the text and counting its words", version=2)
 # Rarer words get no subwords and no lexicon entry. This bounds the memory of lexicon induction.
 MAX_WORDS = 100_000
-# A tokenizer learns its clitics and suffixes from this many lines. More would only take longer.
+# Clitics, suffixes and abbreviations are learned from this many lines. More only takes longer.
 _LEARNED_LINES = 200_000
 # On a small text, `text.min_count` falls until at most this share of the tokens is too rare.
 _MAX_RARE_SHARE = 0.2
@@ -64,6 +65,7 @@ def _write(folder: Path, corpus_folder: Path, settings: Settings) -> Notices:
         text = corpus_folder / f"train.{language}"
         sample = itertools.islice(stored_lines(text), _LEARNED_LINES)
         tokenizer = TOKENIZERS[settings.text.tokenizer].learn(language, sample)
+        tokenizer.conventions = learn_conventions(text)
         tokenizer.save(folder)
         if tokenizer.drops_diacritics:
             notices.caveats.append(
@@ -77,6 +79,11 @@ def _write(folder: Path, corpus_folder: Path, settings: Settings) -> Notices:
         casing = casing_counter.casing(words)
         write_json(folder / f"casing.{language}.json", dataclasses.asdict(casing))
     return notices
+
+
+def learn_conventions(text: Path) -> Conventions:
+    """Returns the abbreviations and other conventions that one language's training text shows."""
+    return Conventions.learn(itertools.islice(stored_lines(text), _LEARNED_LINES))
 
 
 def _tokenize_and_count_casing(

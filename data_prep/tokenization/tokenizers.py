@@ -9,6 +9,7 @@ from typing import Self
 from data_prep.common.files import read_json, write_json
 from data_prep.tokenization import prose, tokens
 from data_prep.tokenization.clitics import Clitics
+from data_prep.tokenization.conventions import Conventions
 from data_prep.tokenization.segments import segments
 from data_prep.tokenization.suffixes import Suffixes
 
@@ -19,6 +20,10 @@ class Tokenizer:
     """The default tokenizer, and the base class of the others.
 
     It has the same rules for every language, and `detokenize` gives back exactly the input.
+
+    Attributes:
+        conventions: How the language's sentences begin and end, if that was learned. It is stored
+            with the tokenizer for translation to use, and changes no token or segment.
     """
 
     name = "plain"
@@ -26,6 +31,7 @@ class Tokenizer:
 
     def __init__(self, language: str) -> None:
         self.language = language
+        self.conventions: Conventions | None = None
 
     @classmethod
     def learn(cls, language: str, lines: Iterable[str]) -> Self:
@@ -35,14 +41,23 @@ class Tokenizer:
     @classmethod
     def load(cls, folder: Path, language: str) -> Self:
         """Reads what `save` wrote."""
-        return cls(language)
+        tokenizer = cls(language)
+        tokenizer.conventions = Conventions.load(folder, language)
+        return tokenizer
 
     def save(self, folder: Path) -> None:
         """Writes whatever the tokenizer has learned into the folder."""
+        if self.conventions:
+            self.conventions.save(folder, self.language)
 
     def describe_stored_words(self) -> list[str]:
         """Returns a noun phrase for each list of words from the training text that it holds."""
-        return []
+        if not self.conventions:
+            return []
+        return [
+            f"{len(self.conventions.abbreviations):,} abbreviations, and the "
+            f"{len(self.conventions.starters):,} words that most often begin a sentence"
+        ]
 
     def written(self, text: str) -> str:
         """Returns the text as tokens spell it, which is without diacritics if those are dropped."""
@@ -88,16 +103,20 @@ class Prose(Tokenizer):
     def load(cls, folder: Path, language: str) -> Self:
         """Reads what `save` wrote."""
         clitics = Clitics(**read_json(folder / f"clitics.{language}.json"))
-        return cls(language, clitics, Suffixes(**read_json(folder / f"suffixes.{language}.json")))
+        suffixes = Suffixes(**read_json(folder / f"suffixes.{language}.json"))
+        tokenizer = cls(language, clitics, suffixes)
+        tokenizer.conventions = Conventions.load(folder, language)
+        return tokenizer
 
     def save(self, folder: Path) -> None:
-        """Writes the clitics and the suffixes."""
+        """Writes the conventions, the clitics and the suffixes."""
+        super().save(folder)
         write_json(folder / f"clitics.{self.language}.json", dataclasses.asdict(self.clitics))
         write_json(folder / f"suffixes.{self.language}.json", vars(self.suffixes))
 
     def describe_stored_words(self) -> list[str]:
         """Describes the clitics, and the word counts by which suffixes are cut off."""
-        phrases = []
+        phrases = super().describe_stored_words()
         if clitics := [*self.clitics.before, *self.clitics.after]:
             phrases.append(f"{len(clitics):,} frequent clitics, such as {clitics[0]}")
         if counts := self.suffixes.counts:

@@ -21,8 +21,10 @@ from data_prep.tokenization.tokens import detokenize
 from data_prep.vocabulary.codec import Codec, Encoded, MonolingualCodec, Verbatim
 from data_prep.vocabulary.joint_codec import JointCodec, is_joint
 from data_prep.vocabulary.lexicon import Lexicon
-from data_prep.vocabulary.placeholders import fill_placeholders
+from data_prep.vocabulary.orthography import Orthography
+from data_prep.vocabulary.placeholders import Copy, fill_placeholders
 from data_prep.vocabulary.stored_words import describe_stored_words, without_unneeded_words
+from data_prep.vocabulary.symbols import is_placeholder
 from data_prep.vocabulary.word_codec import WordCodec
 
 FORMAT = 1
@@ -71,6 +73,11 @@ class TextPipeline:
         """Returns the apostrophe that each language's training text uses, or None for neither."""
         return [_usual_apostrophe(codec.words) for codec in self.codecs]
 
+    @functools.cached_property
+    def orthographies(self) -> list[Orthography]:
+        """Returns how each language writes its capitals, abbreviations and punctuation."""
+        return list(map(Orthography, self.codecs, self.tokenizers))
+
     def direction_into(self, to: str) -> Direction:
         """Returns the direction whose target has the label `to`, or refuses an unknown label."""
         if to not in self.languages:
@@ -109,11 +116,14 @@ class TextPipeline:
         """Returns the segment with each word translated by the lexicon alone."""
         return [self.look_up(token, direction) if _has_letter(token) else token for token in source]
 
-    def copies(self, source: Encoded, direction: Direction) -> list[str]:
+    def copies(self, source: Encoded, direction: Direction) -> list[Copy]:
         """Returns the token to write in the translation for each of the source's placeholders."""
+        positions = [i for i, token_id in enumerate(source.ids) if is_placeholder(token_id)]
         return [
-            str(token) if isinstance(token, Verbatim) else self.look_up(token, direction)
-            for token in source.copied
+            Copy.at(
+                i, token, token if isinstance(token, Verbatim) else self.look_up(token, direction)
+            )
+            for i, token in zip(positions, source.copied, strict=True)
         ]
 
     def restore(

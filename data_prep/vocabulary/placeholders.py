@@ -7,6 +7,25 @@ from data_prep.tokenization.tokens import GLUE
 from data_prep.vocabulary.symbols import is_placeholder
 
 
+class Copy(str):
+    """The text to write for one of a source's placeholders.
+
+    Attributes:
+        position: The placeholder's index in the source's ids, which tells equal texts apart.
+        is_unchanged: Whether the text is the source's own, and not the lexicon's translation.
+    """
+
+    position: int
+    is_unchanged: bool
+
+    @classmethod
+    def at(cls, position: int, source: str, translation: str) -> "Copy":
+        """Returns the copy that translates the token `source` at that position."""
+        copy = cls(translation)
+        copy.position, copy.is_unchanged = position, translation == source
+        return copy
+
+
 def fill_placeholders(
     output: Sequence[str | int], source_ids: Sequence[int], copied: Sequence[str]
 ) -> list[str]:

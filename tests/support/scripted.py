@@ -102,6 +102,27 @@ class WritesAnything:
         return outputs
 
 
+def with_habits(kind="plain", target="en", words=(), conventions=(None, None)):
+    """Returns a word-by-word translator whose languages have other habits.
+
+    `target` is the second language's label, `words` maps more German words to that language, and
+    `conventions` has each language's learned `Conventions`. `kind` is "plain" or "prose".
+    """
+    usual, words = pipeline(kind), WORDS | dict(words)
+    marks = [GLUE + mark for mark in _MARKS]
+    codecs = []
+    for known, codec in zip([words, words.values()], usual.codecs, strict=True):
+        first_id = codecs[-1].ids.stop if codecs else FIRST_SUBWORD
+        counts = dict.fromkeys([*known, *marks], 5)
+        codecs.append(MonolingualCodec.learn(counts, 300, codec.casing, first_id))
+    tokenizers = [type(usual.tokenizers[0])(language) for language in ("de", target)]
+    for tokenizer, learned in zip(tokenizers, conventions, strict=True):
+        tokenizer.conventions = learned
+    lexicons = [Lexicon(words), Lexicon({other: german for german, other in words.items()})]
+    changed = TextPipeline(["de", target], codecs, lexicons, 24, [1, 1], tokenizers)
+    return Translator(changed, Rewrites(changed))
+
+
 def faithful(kind="plain", rewrite=list, caveats=()):
     """Returns a translator that works word by word, and applies `rewrite` to each segment."""
     return Translator(pipeline(kind), Rewrites(pipeline(kind), rewrite), caveats)

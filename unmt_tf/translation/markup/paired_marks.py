@@ -77,24 +77,39 @@ class MarkPlacer:
 
     def __init__(self, segments: Sequence[LinkedSegment], source: str, translation: str) -> None:
         """`source` and `translation` are the texts that the segments' tokens spell."""
-        self._segments, self._source = segments, source
+        self._segments, self._source, self._translation = segments, source, translation
         self._first_source = [0, *itertools.accumulate(len(part.source) for part in segments)]
         self._first_output = [0, *itertools.accumulate(len(part.output) for part in segments)]
-        sources = [token for part in segments for token in part.source]
+        sources = self._sources = [token for part in segments for token in part.source]
         outputs = [token for part in segments for token in part.output]
         self._source_starts, self._source_ends = token_offsets(sources, source)
         self._output_starts, self._output_ends = token_offsets(outputs, translation)
-        self._length = len(translation)
         # Protected spans keep their order, so these two lists match.
         self._protected_in_source = [i for i, token in enumerate(sources) if PROTECTED in token]
         self._protected_in_output = [j for j, token in enumerate(outputs) if PROTECTED in token]
-        self._is_protected_source = [PROTECTED in token for token in sources]
         self._is_protected = [PROTECTED in token for token in outputs]
         self._is_word = list(map(is_word, outputs))
 
     def place(self, pairs: Sequence[MarkPair]) -> Iterator[Mark]:
         """Yields both halves of every pair, including nested ones, in the translation's order."""
-        return self._marks(pairs, range(len(self._output_starts)), 0, self._length)
+        return self._marks(pairs, range(len(self._output_starts)), 0, len(self._translation))
+
+    def matching_space(self, offset: int) -> int | None:
+        """Returns the offset of the translation's space that matches the source's at `offset`.
+
+        That is the space before the next word's translation, or after the previous word's, which
+        is preferred if that word is a number. There may be none.
+        """
+        right = bisect.bisect_right(self._source_ends, offset)
+        if not 0 < right < len(self._source_ends):
+            return None
+        before, after = (self._match(range(token, token + 1)) for token in (right - 1, right))
+        offsets = [self._output_starts[after.start] - 1, self._output_ends[before[-1]]]
+        if not is_word(self._sources[right]):  # Only some languages have a space before a mark.
+            offsets = [] if self._is_word[after.start] else offsets[:1]
+        elif not self._sources[right - 1].isalpha():
+            offsets.reverse()
+        return next((i for i in offsets if i >= 0 and self._translation[i : i + 1] == " "), None)
 
     def _marks(self, pairs: Sequence[MarkPair], room: range, low: int, high: int) -> Iterator[Mark]:
         """Yields the marks of sibling pairs, and of the pairs inside them.
@@ -165,7 +180,8 @@ class MarkPlacer:
                 continue
             match = matches[index]
             middle = (match.start + match.stop - 1) // 2
-            nearby = (middle + step for step in _NEAREST_FIRST if enclosed[index])
+            segment = self._segment_around(middle) if enclosed[index] else range(0)
+            nearby = (middle + step for step in _NEAREST_FIRST if middle + step in segment)
             # Prefer a token inside the match, then a word, and then the nearest.
             free = sorted(
                 filter(is_free, nearby), key=lambda j: (j not in match, not self._is_word[j])
@@ -182,6 +198,11 @@ class MarkPlacer:
             ranges[index] = range(start, stop)
             taken.update(ranges[index])
         return ranges
+
+    def _segment_around(self, token: int) -> range:
+        """Returns the output tokens of the segment that has this one, which no pair may leave."""
+        number = bisect.bisect_right(self._first_output, token, hi=len(self._segments))
+        return range(self._first_output[number - 1], self._first_output[number])
 
     def _enclosed(self, pair: MarkPair) -> range:
         """Returns the source tokens that the pair encloses."""
@@ -203,10 +224,12 @@ class MarkPlacer:
 
     def _match(self, enclosed: range) -> range:
         """Returns the output that translates these source tokens, across any number of segments."""
-        if enclosed and all(self._is_protected_source[enclosed.start : enclosed.stop]):
+        if enclosed and all(PROTECTED in self._sources[i] for i in enclosed):
             return self._protected_range(enclosed)
         if enclosed.start == len(self._source_ends):
             return range(len(self._output_starts), len(self._output_starts))
+        if not enclosed and not enclosed.start:
+            return range(0)
         if not enclosed:
             start = self._window(enclosed.start, range(enclosed.start, enclosed.start + 1)).start
             return range(start, start)

@@ -1,10 +1,12 @@
 """Translates passages with any model that maps ids to ids, changing nothing but their words.
 
-A passage is cut into text runs at its breaks, and each text run into segments. The model translates
-the segments, `repairs` corrects its output, and each text run then gets its markup back.
+A passage is cut into text runs at its breaks, a text run into sentences, and a sentence into
+segments. The model translates the segments, its output is corrected, and each text run then gets
+its markup back.
 """
 
 import functools
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,10 +15,14 @@ from data_prep.tokenization.tokens import GLUE, PROTECTED
 from data_prep.vocabulary.codec import Encoded
 from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.translation.markup import repairs
+from unmt_tf.translation.markup.accelerators import without_accelerator
+from unmt_tf.translation.markup.capitals import Capitals
+from unmt_tf.translation.markup.closing_marks import ClosingMarks, is_inverted_mark
 from unmt_tf.translation.markup.glossary import NO_GLOSSARY, Glossary
 from unmt_tf.translation.markup.labels import with_labels_apart
 from unmt_tf.translation.markup.paired_marks import LinkedSegment
-from unmt_tf.translation.markup.span_finder import find_spans
+from unmt_tf.translation.markup.sentences import Sentence, with_speech_marks_as_text
+from unmt_tf.translation.markup.span_finder import find_spans, with_terms
 from unmt_tf.translation.markup.spans import (
     Passage,
     Span,
@@ -82,11 +88,12 @@ def translate_passages(
     """
     parts_by_passage = [_split(passage, pipeline, direction, glossary) for passage in passages]
     text_runs = [part for parts in parts_by_passage for part in parts if isinstance(part, TextRun)]
+    capitals = Capitals(pipeline, direction)
     sources = [
-        _encode(text_run, source, pipeline, direction)
+        _encode(text_run, tokens, pipeline, direction)
         for text_run in text_runs
-        for source in text_run.sources
-        if pipeline.needs_model(source, direction)
+        for tokens in map(capitals.for_model, itertools.chain(*text_run.sentences))
+        if pipeline.needs_model(tokens, direction)
     ]
     outputs = translate_ids([source.ids for source in sources]) if sources else []
     from_model = zip(sources, outputs, strict=True)
@@ -100,32 +107,32 @@ def _split(
     passage: Passage, pipeline: TextPipeline, direction: Direction, glossary: Glossary
 ) -> list[TextRun | Passage]:
     """Returns the passage's text runs, and between them the spans with nothing to translate."""
-    # The prose tokenizer already keeps quotation marks and brackets out of its segments.
-    spans = paired(find_spans(passage, glossary, hides_quotes=pipeline.tokenizer != "prose"))
-    return [
-        TextRun(part, pipeline, direction) if has_letters(part) else part
-        for part in between_breaks(with_labels_apart(spans))
-    ]
+    spans = find_spans(passage, glossary, hides_quotes=True)
+    if pipeline.tokenizer == "prose":
+        spans = with_speech_marks_as_text(spans)
+    codec, lexicon = pipeline.codecs[direction.source], pipeline.lexicons[direction.source]
+
+    def is_known(word: str) -> bool:
+        return word.lower() in codec.word_ids or word.lower() in lexicon.words
+
+    parts: list[TextRun | Passage] = []
+    for part in between_breaks(with_labels_apart(paired(spans))):
+        run, accelerator = without_accelerator(part, is_known)
+        run = with_terms(run, glossary) if accelerator else run
+        parts.append(TextRun(run, pipeline, direction, accelerator) if has_letters(run) else run)
+    return parts
 
 
 def _encode(
     text_run: TextRun, source: list[str], pipeline: TextPipeline, direction: Direction
 ) -> Encoded:
     """Returns the ids of one of the text run's segments."""
-    codec = pipeline.codecs[direction.source]
     protected = {
         token: text_run.readable([token], is_source=True)[0]
         for token in source
         if PROTECTED in token
     }
-
-    def in_usual_case(token: str) -> str:
-        word = token.lower() if token.lower() in codec.word_ids else token
-        return codec.casing.forms.get(word, word)
-
-    if repairs.is_in_capitals(source):  # A cased vocabulary would spell it letter by letter.
-        source = [in_usual_case(token) for token in source]
-    return codec.encode(source, protected=protected)
+    return pipeline.codecs[direction.source].encode(source, protected=protected)
 
 
 def _assemble(
@@ -157,51 +164,52 @@ def _segment_outputs(
     from_model: Iterator[tuple[Encoded, Ids]],
     pipeline: TextPipeline,
     direction: Direction,
-) -> tuple[list[list[str]], list[Segment]]:
-    """Returns the repaired output tokens of each segment, and a record of the model's work."""
-    outputs, model_segments = [], []
-    for source in text_run.sources:
-        output: list[str] = []
-        if pipeline.needs_model(source, direction):
-            encoded, output_ids = next(from_model)
-            output = _decode(output_ids, encoded, source, pipeline, direction)
-            readable_source = text_run.readable(source, is_source=True)
-            readable_output = text_run.readable(output, is_source=False)
-            model_segments.append(
-                Segment(readable_source, readable_output, encoded.ids, output_ids)
-            )
-        outputs.append(_complete(output, source, pipeline, direction))
+) -> tuple[list[Sentence], list[Segment]]:
+    """Returns the corrected output of each sentence, and a record of the model's work."""
+    capitals, closing_marks = Capitals(pipeline, direction), ClosingMarks(pipeline, direction)
+    is_one_segment = list(map(len, text_run.sentences)) == [1]
+    translations, model_segments = [], []
+    for sources in text_run.sentences:
+        outputs = []
+        for source in sources:
+            output: list[str] = []
+            tokens = capitals.for_model(source)
+            if pipeline.needs_model(tokens, direction):
+                encoded, ids = next(from_model)
+                output = _decode(pipeline.restore(ids, encoded, direction), source, text_run)
+                readable_source = text_run.readable(source, is_source=True)
+                readable_output = text_run.readable(output, is_source=False)
+                model_segments.append(Segment(readable_source, readable_output, encoded.ids, ids))
+            output = _complete(output, tokens, pipeline, direction)
+            if is_one_segment and pipeline.expansion[direction.target] == 1:
+                links = functools.partial(link_words, source, output, pipeline, direction)
+                output = repairs.without_padding(output, source, links)
+            outputs.append(output)
+        translations.append(closing_marks.corrected(outputs, sources))
+    return translations, model_segments
 
-    last_source = text_run.sources[-1]
-    if len(outputs) == 1 and pipeline.expansion[direction.target] == 1:
-        links = functools.partial(link_words, last_source, outputs[0], pipeline, direction)
-        outputs[0] = repairs.without_padding(outputs[0], last_source, links)
-    known = pipeline.codecs[direction.target].word_ids
-    outputs[-1] = repairs.with_final_mark(outputs[-1], last_source, known)
-    return outputs, model_segments
 
+def _decode(output: list[str], source: list[str], text_run: TextRun) -> list[str]:
+    """Returns the model's tokens with the copied ones in order, or none if there is no word."""
 
-def _decode(
-    ids: Ids, encoded: Encoded, source: list[str], pipeline: TextPipeline, direction: Direction
-) -> list[str]:
-    """Returns the model's tokens with the copied ones in place, or none if there is no word."""
-    output = pipeline.restore(ids, encoded, direction)
-    copied = pipeline.copies(encoded, direction)
-    output = repairs.in_source_order(output, source, copied)
-    output = repairs.without_new_symbols(output, source)
-    return output if any(map(is_word, output)) else []
+    def text_of_token(token: str) -> str:
+        return text_run.readable([token], is_source=True)[0]
+
+    output = repairs.without_new_symbols(repairs.in_source_order(output, text_of_token), source)
+    has_word = any(is_word(token) and PROTECTED not in token for token in output)
+    return list(map(str, output)) if has_word else []
 
 
 def _complete(
     output: list[str], source: list[str], pipeline: TextPipeline, direction: Direction
 ) -> list[str]:
-    """Returns the output with fitting punctuation. If it is empty, the lexicon translates."""
+    """Returns the output without invented punctuation. If it is empty, the lexicon translates."""
     if output:
-        output = repairs.without_new_punctuation(output, source)
-    else:
-        looked_up = zip(pipeline.without_model(source, direction), source, strict=True)
-        output = [word if is_word(word) else token for word, token in looked_up]
-    return repairs.without_new_symbols(pipeline.completed(output, source, direction), source)
+        without_inverted = list(itertools.filterfalse(is_inverted_mark, source))
+        return repairs.without_new_punctuation(output, without_inverted)
+    looked_up = zip(pipeline.without_model(source, direction), source, strict=True)
+    output = [word if is_word(word) and is_word(token) else token for word, token in looked_up]
+    return repairs.without_new_symbols(output, source)
 
 
 def _alignment(text_run: TextRun, segment: LinkedSegment) -> SegmentAlignment:

@@ -6,11 +6,11 @@ import regex
 
 from data_prep.common.errors import UserError
 from data_prep.common.normalization import visible
+from unmt_tf.translation.markup.invisible import cleaned_line
 from unmt_tf.translation.markup.spans import Kind, Passage, Span
 from unmt_tf.translation.user_warnings import warn
 
 _SURROGATE = regex.compile(r"\p{Cs}")
-_UNUSUAL_SPACE = regex.compile(r"[^\S \t]")
 _FENCE = regex.compile(r"\ufeff?\s*+(`{3,}+)([^`]*+)").fullmatch
 
 
@@ -25,8 +25,7 @@ def refuse_surrogates(text: str, place: str) -> None:
 
 def line_passage(line: str) -> Passage:
     """Returns a line as a passage, keeping its tabs and indentation. A blank line has no spans."""
-    text = _UNUSUAL_SPACE.sub(" ", visible(line)).rstrip(" ")
-    return [Span(Kind.TEXT, text)] if text.strip() else []
+    return [Span(Kind.TEXT, cleaned_line(line))] if visible(line).strip() else []
 
 
 def text_passages(lines: Iterable[str]) -> Iterator[Passage]:

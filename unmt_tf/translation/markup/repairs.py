@@ -1,19 +1,19 @@
 """Corrects the faults of form that a model makes in a segment's translation.
 
 A model may invent symbols or punctuation, reorder a list, or pad a heading. Each function takes the
-output's tokens and the source's tokens, and returns the corrected output.
+output's tokens, and returns them corrected.
 """
 
 import itertools
-from collections import Counter
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Sequence
 
 import regex
 
 from data_prep.tokenization.segments import ends_sentence
 from data_prep.tokenization.tokens import GLUE, PROTECTED
+from data_prep.vocabulary.placeholders import Copy
 from data_prep.vocabulary.symbols import PLACEHOLDERS
-from unmt_tf.translation.markup.span_finder import SYMBOL
+from unmt_tf.translation.markup.chunks import SYMBOL
 from unmt_tf.translation.markup.word_links import TokenLink, is_word
 
 _HEADING_WORDS = 3  # A segment of at most this many words and no punctuation is a heading.
@@ -21,33 +21,43 @@ _FINAL_MARKS = regex.compile(rf"[\p{{Terminal_Punctuation}}…]+{GLUE}?$")
 _NOT_PROSE = regex.compile(rf"{SYMBOL}|(?!['’])[\p{{Quotation_Mark}}\p{{Ps}}\p{{Pe}}]")
 
 
-def in_source_order(output: list[str], source: Sequence[str], copied: Sequence[str]) -> list[str]:
-    """Restores the order of protected spans, and of names and numbers that stood side by side.
+def in_source_order(output: list[str], text_of: Callable[[str], str]) -> list[str]:
+    """Restores the order of copied tokens where it matters, and keeps numbers with their units.
 
-    `copied` has the copied tokens in the source's order, spelled as in the output. If there are
-    more of them than placeholder ids, the model could not tell them apart, so all keep their order.
+    Protected spans keep their order, as do names and numbers that stood side by side. If there are
+    more copies than placeholder ids, the model could not tell them apart, so all keep their order.
+    A copy is known by its position in the source, since two copies can have the same text.
+    `text_of` returns the text that a token stands for.
     """
-    if len(copied) > PLACEHOLDERS:
-        return _reordered(output, copied)
-    names = {token for token in copied if token[0].isupper() or token[0].isdigit()}
-    for are_names, run in itertools.groupby(source, names.__contains__):
-        if are_names:
-            output = _reordered(output, list(run))
-    return _reordered(output, [token for token in copied if PROTECTED in token])
+    copies = sorted((token for token in output if isinstance(token, Copy)), key=_position)
+    if len(copies) > PLACEHOLDERS:
+        output = _reordered(output, copies)
+    names = [
+        copy for copy in copies if copy.is_unchanged and (copy[0].isupper() or copy[0].isdigit())
+    ]
+    # The difference between position and index is the same for all names of one row.
+    for _, row in itertools.groupby(enumerate(names), lambda item: item[1].position - item[0]):
+        output = _reordered(output, [copy for _, copy in row])
+    output = _reordered(output, [copy for copy in copies if PROTECTED in copy])
+    for number, unit in itertools.pairwise(copies):
+        is_unit = unit.is_unchanged and unit.isalpha() and unit.position == number.position + 1
+        if is_unit and text_of(number)[-1:].isdigit():
+            output = [token for token in output if token is not unit]
+            output.insert(1 + next(i for i, token in enumerate(output) if token is number), unit)
+    return output
 
 
-def _reordered(output: list[str], tokens: Sequence[str]) -> list[str]:
-    """Returns the output with the positions that `tokens` have in it refilled in their order."""
-    if len(tokens) < 2:
-        return output
-    waiting, in_turn = Counter(tokens), iter(tokens)
-    reordered = []
-    for token in output:
-        if waiting[token]:
-            waiting[token] -= 1
-            token = next(in_turn)
-        reordered.append(token)
-    return reordered
+def _position(copy: Copy) -> int:
+    return copy.position
+
+
+def _reordered(output: list[str], copies: Sequence[Copy]) -> list[str]:
+    """Returns the output with the places that `copies` have in it refilled in their order."""
+    positions, in_turn = set(map(_position, copies)), iter(copies)
+    return [
+        next(in_turn) if isinstance(token, Copy) and token.position in positions else token
+        for token in output
+    ]
 
 
 def without_new_symbols(output: Sequence[str], source: Sequence[str]) -> list[str]:
@@ -74,8 +84,7 @@ def without_new_punctuation(output: list[str], source: Sequence[str]) -> list[st
     words = [position for position, token in enumerate(output) if is_word(token)]
     if not words:
         return output
-    has_inverted_mark = output[0][0] in "¿¡" and source[-1].strip(GLUE) in ("?", "!")
-    start = 0 if has_inverted_mark or not is_word(source[0]) else words[0]
+    start = words[0] if is_word(source[0]) else 0
     stop = words[-1] + 1 if is_word(source[-1]) else len(output)
     output = output[start:stop]
     if is_word(source[-1]) and output[-1] not in source:  # Subwords can attach a mark to a word.
@@ -103,19 +112,3 @@ def without_padding(
         return output
     matches = [link.output for link in links() if link.is_certain]
     return output[min(matches) : max(matches) + 1] if len(matches) == len(source) else output
-
-
-def with_final_mark(output: list[str], source: Sequence[str], known: Container[str]) -> list[str]:
-    """Replaces a final full stop by the source's "?", "!" or ":" if the model lost that mark.
-
-    This is done only if the mark is among the `known` tokens of the target language.
-    """
-    mark = source[-1]
-    is_lost = mark.strip(GLUE) in ("?", "!", ":") and mark in known and mark not in output
-    return [*output[:-1], mark] if is_lost and output[-1].strip(GLUE) == "." else output
-
-
-def is_in_capitals(tokens: Sequence[str]) -> bool:
-    """Returns whether the tokens are in all capitals. A single capital letter does not count."""
-    letters = "".join(token for token in tokens if PROTECTED not in token)
-    return letters.isupper() and sum(map(str.isupper, letters)) > 1

@@ -1,159 +1,118 @@
-"""Finds what is not prose in a text: layout, addresses, code, placeholders, symbols and pairs.
+"""Cuts the text of a passage into prose and everything else.
 
-Every pattern that could fail far from its start has a bounded length, so the search takes linear
-time.
+The search has four steps: `delimited` parts, emphasis, `chunks` that are not words, and quotation
+marks and brackets. Each step reads a copy of the text in which the earlier results are masked.
 """
 
-from collections.abc import Iterator
+import bisect
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import regex
 
-from data_prep.common.normalization import visible
 from data_prep.tokenization.tokens import ALPHANUMERIC
+from unmt_tf.translation.markup.chunks import OPAQUE, protected_ranges
+from unmt_tf.translation.markup.delimited import Found, find_delimited, find_emphasis, mask_for
 from unmt_tf.translation.markup.glossary import Glossary
-from unmt_tf.translation.markup.spans import Kind, Passage, Span, tag_span
-
-SYMBOL = r"[\p{S}\p{Pc}#%&*/@\\§¶†‡•‰′″]"
-_WORD = rf"(?:{ALPHANUMERIC}|_)"
-_START = rf"(?<!{_WORD})"
-_NAME = rf"(?:{_WORD}|[.+~-])"  # a character of a file's name
-_NO_FINAL_MARK = r"(?<![.,;:!?'’*~-])"
-_URL_CHARACTER = r"[^\s<>`\p{Quotation_Mark}\p{Ps}\p{Pe}\p{Terminal_Punctuation}]|[.,;:!?']"
-
-# Text that is protected from translation.
-_PROTECTED_PATTERNS = [
-    # code in backticks or in tags, comments, declarations, and addresses in angle brackets
-    r"(?<!`)(?<ticks>`{1,9})(?!`)[^\t\n]{1,500}?(?<!`)\g<ticks>(?!`)",
-    r"<(?<code>code|kbd|samp|sub|sup|tt|var)\b[^<>\t\n]{0,200}>[^\t\n]{0,500}?</\g<code>>",
-    r"<!--[^\t\n]{0,500}?-->|<[!?][^<>\t\n]{1,500}>|<[^\s<>]{1,64}[@:][^\s<>]{1,500}>",
-    # URLs, e-mail addresses and handles
-    rf"{_START}(?i:[a-z][a-z0-9+]{{1,15}}://|www\.|mailto:)"
-    rf"(?:{_URL_CHARACTER}|\([^\s()]{{0,100}}\)|\[[^\s\[\]]{{0,100}}\])+{_NO_FINAL_MARK}",
-    rf"(?:{_START}{_WORD}(?:{_WORD}|[.+%'-]){{0,63}}+@|{_START}[@#]){_WORD}++(?:[.-]{_WORD}++)*+",
-    # printf, shell and template placeholders, and entities
-    r"%(?:[0-9]{1,3}\$|\(\w{1,64}\))?[-+#0']{0,4}[0-9*]{0,4}(?:\.[0-9*]{1,4})?"
-    r"(?:(?:hh|ll|[hlLqjzt])?[A-Za-z@]|<PRI\w{1,12}>)|%[0-9]{1,2}",
-    r"\{\{[^{}\t\n]{0,200}\}\}|\{%[^{}\t\n]{0,200}%\}|[$%#]?\{(?:[^\s{}]|\{\w{0,64}\}){0,100}\}",
-    r"\$[A-Za-z_]\w*+|&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});",
-    # paths, and names with an underscore, an extension, two slashes, `::`, `=` or an inner capital
-    rf"(?<!{_NAME}|[/\\])(?:~|\.\.?|[A-Za-z]:|\*)?(?:/{{1,2}}|\\(?![nrt])|(?<=:)\\)"
-    rf"\.?{_WORD}(?:{_NAME}|[/\\*])*{_NO_FINAL_MARK}",
-    rf"(?<!{_NAME})\*?\.[a-z]{_WORD}*+(?:[./-]{_WORD}++)*+|{_START}__[a-z]{{1,30}}__",
-    rf"(?<!{_WORD}[./-]?)(?=(?:{_WORD}|[./-]){{0,100}}?"
-    rf"(?:{ALPHANUMERIC}(?:_{{1,9}}|::|=){ALPHANUMERIC}"
-    rf"|\p{{L}}\.[0-9]|{_WORD}\.(?:[a-z]|[A-Z]{{2}})|\p{{Ll}}\p{{Lu}}|\p{{L}}/{_NAME}{{1,100}}/))"
-    rf"{_WORD}++(?:(?:[./=-]|::|/\.){_WORD}++)*+/?(?:\([^\s()]{{0,100}}\))?",
-    rf"{_START}{_WORD}{{1,100}}+\([^\s()]{{0,100}}\)",  # function calls
-    rf"(?<!{_WORD}|-)(?:--[a-z][\w-]*+(?:=[\w./-]*\w)?|-[A-Za-z][a-z0-9]{{0,9}}+(?!\w))",  # flags
-    r"\[[\^!][\w-]{1,30}\]|(?<!\S)[:;]-?[()DP](?!\w)",  # footnotes and smileys
-    rf"{_START}(?:\p{{Sc}}[0-9]++(?:[.,][0-9]++)*+"  # amounts
-    r"|(?<![0-9][.,])[0-9][0-9.,]{0,30}+(?<![.,]) ?[%‰°\p{Sc}])(?![\w({])",
-]
-_ANY_PROTECTED = "|".join(_PROTECTED_PATTERNS)
-# Everything that the search finds. `_span_for` turns a match into a span by its group's name.
-_PATTERNS = {
-    "layout": r"(?<! ) *+(?:[\t\n\r]|(?:\\[nrt])++)[ \t\n\r]*+|(?<! ) {3,}+"
-    r"|(?=  )(?<=(?<!\S)--?[a-z]\S{0,40})  ",  # A flag's description may follow two spaces.
-    "protected": rf"(?:{_ANY_PROTECTED})++",
-    "tag": r"""</?(?<tag_name>[A-Za-z][\w:.-]{0,40}+)"""
-    r"""(?:[ =](?:"[^"<]{0,2000}+"|[^<>\t\n]){0,300}+)?/?>""",
-    "link": r"!?\[(?=[^\[\]]{0,300}+\]\()|\]\((?:[^()\t\n]|\([^()]{0,100}+\)){0,1000}+\)",
-    "apostrophe": r"(?<=\p{L})['’‘`´](?=\p{L})",
-    "emphasis": r"\*++|_++|~~++",
-    "quote": r"(?<!\S)[«‹]\s|\s[»›](?!\w)|\p{Quotation_Mark}",
-    "bracket": r"[\p{Ps}\p{Pe}]",
-    "symbol": rf"{SYMBOL}(?:(?![*_`]|<[\w/]|[%$&@#\\][\w({{]){SYMBOL}|[\p{{M}}\p{{Cf}}])*+",
-}
-_FIND = regex.compile("|".join(f"(?<{name}>{pattern})" for name, pattern in _PATTERNS.items()))
-# Most sentences hold nothing to find, and the full search is slow.
-_IS_PROSE = regex.compile(r"(?:(?:\p{Lu}*+\p{Ll}*+|[0-9]++)[.,;:!?]?(?: (?! )|$))*+").fullmatch
-# What can open a list item, a heading or a quoted line, such as "-", "##", "[x]" or "3.".
-_BULLET = (
-    r"[-*+•·◦▪‣–—>]|>{2,9}|#{1,6}|\[[ xX]\]|\[\^?\w{1,9}\]:|[0-9]{1,3}(?:\.[0-9]{1,3}){0,5}[.)]"
-    r"|[0-9]{1,2}(?:\.[0-9]{1,2}){1,5}(?=\s+\p{Lu})|\(?(?:[0-9]{1,3}|[A-Za-z]|[ivx]{2,4})\)"
-    r"|[a-z]\.(?=\s+\p{Lu}\p{Ll})|[IVX]{1,5}\."
+from unmt_tf.translation.markup.invisible import (
+    DIRECTION_CLOSERS,
+    DIRECTION_MARKS,
+    DIRECTION_OPENERS,
+    cleaned,
 )
-_INDENTATION = regex.compile(rf"\s*+(?:(?:{_BULLET})(?:\s++|$))*+(?:-(?=\p{{Lu}}\p{{Ll}}))?")
+from unmt_tf.translation.markup.spans import Kind, Passage, Span, merged_text
+
+_DIRECTION = (
+    rf"(?<direction>[{DIRECTION_MARKS}]++)"
+    rf"|(?<embedding>(?<opens>[{DIRECTION_OPENERS}])|[{DIRECTION_CLOSERS}])"
+)
+_DIRECTIONS_ONLY = regex.compile(_DIRECTION)
+_MARKS = regex.compile(
+    rf"{_DIRECTION}|(?<quote>(?<!\S)[«‹]\p{{Zs}}|\p{{Zs}}[»›](?!\w)"
+    r"|(?!(?<=\p{L})['’‘]\p{L})\p{Quotation_Mark})|(?<opens>\p{Ps})|\p{Pe}"
+)
 _SINGLE_QUOTES = frozenset("'‘’‚‛")
-_OPENS_BRACKET = regex.compile(r"\p{Ps}").fullmatch
 _IS_SPACED_LETTER = regex.compile(ALPHANUMERIC).fullmatch
+_IS_INSIDE_WORD = regex.compile(rf"(?<={ALPHANUMERIC}).{ALPHANUMERIC}").match
+# Most sentences hold nothing to find, and the full search is slow.
+_IS_PROSE = regex.compile(r"(?:\p{Lu}?\p{Ll}{2,}+[.,;:!?]?(?: |$))*+").fullmatch
 
 
 def find_spans(passage: Passage, glossary: Glossary, hides_quotes: bool) -> list[Span]:
-    """Returns the passage with each TEXT span cut into prose, terms, layout and protected spans.
+    """Returns the passage with its TEXT spans cut into prose, terms, layout and protected spans.
 
     If `hides_quotes`, quotation marks and brackets become OPEN and CLOSE spans, which the model
     does not see. Otherwise they stay in the prose, for the tokenizer to handle.
     """
-    found: list[Span] = []
-    at_line_start = True
-    for span in passage:
-        parts = [span]
-        if span.kind is Kind.TEXT:
-            parts = list(_scan(visible(span.text), at_line_start, glossary, hides_quotes))
-        for part in parts:
-            if part.kind is Kind.BREAK:
-                at_line_start = True
-            elif part.kind not in (Kind.OPEN, Kind.CLOSE) and part.text.strip():
-                at_line_start = False
-        found += parts
-    return found
+    text, masked, given = _as_one_text(passage)
+    found = [] if _IS_PROSE(masked) else _find(masked, hides_quotes)
+    return list(_spans(text, _with_terms(found, text, glossary), given))
 
 
-def _scan(text: str, at_line_start: bool, glossary: Glossary, hides_quotes: bool) -> Iterator[Span]:
-    """Yields the spans of a text.
+def with_terms(passage: Passage, glossary: Glossary) -> list[Span]:
+    """Returns the passage with the glossary's terms cut out of its TEXT spans."""
+    spans: list[Span] = []
+    for span in merged_text(passage):
+        is_text = span.kind is Kind.TEXT
+        spans += _spans(span.text, _with_terms([], span.text, glossary), {}) if is_text else [span]
+    return spans
 
-    If a glossary term overlaps another match, the one that begins first wins, and then the longer.
+
+def _as_one_text(passage: Passage) -> tuple[str, str, dict[int, Span]]:
+    """Returns the passage's text, its masked copy, and the spans that are already final, by offset.
+
+    A final span is one character of the text. Protected text that is not markup is masked but not
+    final, because it can be a part of a longer span, as the `%s` of `<a href="%s">` is.
     """
-    terms = glossary.find(text)
-    term = next(terms, None)
-    match = None if _IS_PROSE(text) else _FIND.search(text)
-    position = 0
-    while True:
-        if at_line_start and (indentation := _INDENTATION.match(text, position)[0]):
-            yield Span(Kind.BREAK, indentation)
-            position += len(indentation)
-        while term and term.start < position:
-            term = next(terms, None)
-        if match and match.start() < position:
-            match = _FIND.search(text, position)
-        match_wins = match and term and (match.start(), -match.end()) < (term.start, -term.end)
-        if term and not match_wins:
-            start, end = term.start, term.end
-            span = Span(Kind.TERM, term.translation, text[start:end])
-        elif match:
-            start, end = match.span()
-            span = _span_for(match, hides_quotes)
+    texts, masks, given, length = [], [], {}, 0
+    for span in merged_text(passage):
+        if span.kind is Kind.TEXT:
+            text = mask = cleaned(span.text)
+        elif span.kind is Kind.PROTECTED and not span.is_markup and not span.name:
+            text, mask = span.text, OPAQUE * len(span.text)
         else:
-            break
-        if start > position:
-            yield Span(Kind.TEXT, text[position:start])
-        yield span
-        position, at_line_start = end, span.kind is Kind.BREAK
-    if position < len(text):
-        yield Span(Kind.TEXT, text[position:])
+            text = mask = mask_for(span)
+            given[length] = span
+        texts.append(text)
+        masks.append(mask)
+        length += len(text)
+    return "".join(texts), "".join(masks), given
 
 
-def _span_for(match: regex.Match[str], hides_quotes: bool) -> Span:
-    """Returns the span for a match of `_FIND`."""
-    text, group = match[0], next(name for name in _PATTERNS if match[name])
-    if group == "layout":
-        return Span(Kind.BREAK, text)
-    if group in ("protected", "symbol"):
-        return Span(Kind.PROTECTED, text)
-    if group == "tag":
-        return tag_span(text, match["tag_name"].lower(), is_markup=False)
-    if group == "link":
-        return Span(Kind.CLOSE if text[0] == "]" else Kind.OPEN, text, "link")
-    if group == "emphasis":
-        return Span(_opens_or_closes(match) or Kind.PROTECTED, text, text)
-    if group == "apostrophe" or not hides_quotes:
-        return Span(Kind.TEXT, text)
-    if group == "bracket":
-        return Span(Kind.OPEN if _OPENS_BRACKET(text) else Kind.CLOSE, text, "bracket")
-    if text in _SINGLE_QUOTES:  # With no partner, it is an apostrophe.
-        return Span(_opens_or_closes(match) or Kind.TEXT, text, "single quote", unpaired=Kind.TEXT)
-    return Span(_opens_or_closes(match) or Kind.OPEN_OR_CLOSE, text, "quote")
+def _find(text: str, hides_quotes: bool) -> list[Found]:
+    """Returns everything in the text that is not prose, in order."""
+    found = list(find_delimited(text))
+    text = _masked(text, found)
+    found += (emphasis := list(find_emphasis(text)))
+    text = _masked(text, emphasis)
+    chunks = list(protected_ranges(text))
+    found += [Found(start, end, Span(Kind.PROTECTED, "")) for start, end in chunks]
+    text = _masked(text, [Found(start, end, None) for start, end in chunks])
+    for mark in (_MARKS if hides_quotes else _DIRECTIONS_ONLY).finditer(text):
+        found += _paired_mark(mark)
+    return sorted((part for part in found if part.span), key=lambda part: (part.start, part.end))
+
+
+def _masked(text: str, found: Iterable[Found]) -> str:
+    characters = list(text)
+    for start, end, span in found:
+        characters[start:end] = mask_for(span) * (end - start)
+    return "".join(characters)
+
+
+def _paired_mark(mark: regex.Match[str]) -> list[Found]:
+    """Returns what a quotation mark, a bracket or a direction mark becomes."""
+    start, end = mark.span()
+    if mark["direction"]:  # As an empty pair, it keeps its place, and the model does not see it.
+        opening, closing = (Span(kind, "", "direction") for kind in (Kind.OPEN, Kind.CLOSE))
+        return [Found(start, end, opening), Found(end, end, closing)]
+    if mark["embedding"] or not mark["quote"]:
+        kind = Kind.OPEN if mark["opens"] else Kind.CLOSE
+        return [Found(start, end, Span(kind, "", "embedding" if mark["embedding"] else "bracket"))]
+    kind = _opens_or_closes(mark)
+    if mark[0] in _SINGLE_QUOTES:  # With no partner, it is an apostrophe.
+        return [Found(start, end, Span(kind or Kind.TEXT, "", "single quote", unpaired=Kind.TEXT))]
+    unpaired = Kind.TEXT if _IS_INSIDE_WORD(mark.string, start) else Kind.BREAK
+    return [Found(start, end, Span(kind or Kind.OPEN_OR_CLOSE, "", "quote", unpaired=unpaired))]
 
 
 def _opens_or_closes(match: regex.Match[str]) -> Kind | None:
@@ -170,3 +129,48 @@ def _opens_or_closes(match: regex.Match[str]) -> Kind | None:
     if opens or closes:
         return Kind.OPEN if opens else Kind.CLOSE
     return None
+
+
+def _with_terms(found: Sequence[Found], text: str, glossary: Glossary) -> list[Found]:
+    """Returns what was found, together with the glossary's terms.
+
+    A term replaces what it covers, as "C++" does, but is not taken from a part of a longer span.
+    Of two terms that overlap, the first wins.
+    """
+    starts, ends = [part.start for part in found], [part.end for part in found]
+
+    def is_inside_a_span(offset: int) -> bool:
+        index = bisect.bisect_left(starts, offset) - 1
+        return index >= 0 and found[index].end > offset
+
+    merged: list[Found] = []
+    used = position = 0
+    for start, end, translation in glossary.find(text):
+        if start < position or is_inside_a_span(start) or is_inside_a_span(end):
+            continue
+        merged += found[used : bisect.bisect_right(ends, start)]
+        merged.append(Found(start, end, Span(Kind.TERM, translation, text[start:end])))
+        used, position = bisect.bisect_right(ends, end), end
+    return [*merged, *found[used:]]
+
+
+def _spans(text: str, found: Sequence[Found], given: Mapping[int, Span]) -> Iterator[Span]:
+    """Yields the spans of the text: those found, the prose between them, and those `given`."""
+    offsets = list(given)
+
+    def parts(start: int, end: int, span: Span) -> Iterator[Span]:
+        first, stop = (bisect.bisect_left(offsets, offset) for offset in (start, end))
+        for offset in [*offsets[first:stop], end]:
+            if offset > start:
+                yield span._replace(text=text[start:offset])
+            if offset < end:
+                yield given[offset]
+            start = offset + 1
+
+    position = 0
+    for start, end, span in found:
+        assert span
+        yield from parts(position, start, Span(Kind.TEXT, ""))
+        yield from [span] if span.kind is Kind.TERM or start == end else parts(start, end, span)
+        position = end
+    yield from parts(position, len(text), Span(Kind.TEXT, ""))

@@ -11,87 +11,63 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from data_prep.common.direction import Direction
-from data_prep.tokenization.casing import capitalised
-from data_prep.tokenization.tokens import ALPHANUMERIC, GLUE, LETTER, PROTECTED
-from data_prep.vocabulary.pipeline import TextPipeline, starts_in_lower_case
+from data_prep.tokenization.tokens import GLUE, LETTER, PROTECTED
+from data_prep.vocabulary.pipeline import TextPipeline
+from unmt_tf.translation.markup.accelerators import Accelerator
+from unmt_tf.translation.markup.capitals import Capitals
+from unmt_tf.translation.markup.closing_marks import with_inverted_marks_in_quotes
 from unmt_tf.translation.markup.paired_marks import LinkedSegment, Mark, MarkPair, MarkPlacer
-from unmt_tf.translation.markup.repairs import is_in_capitals
-from unmt_tf.translation.markup.spans import Kind, Passage, Span, text_of
+from unmt_tf.translation.markup.sentences import Sentence, is_closing_mark, split_sentences
+from unmt_tf.translation.markup.spans import QUOTES, Kind, Passage, Span, text_of
+from unmt_tf.translation.markup.word_groups import WordGroups
 from unmt_tf.translation.markup.word_links import is_word, link_words
 
 # A substitute has its span's number between two letters, so that all rules treat it as a word.
 # The case of the first letter shows whether the translation wants a capital there.
 _SUBSTITUTE = regex.compile(f"(?i)x{PROTECTED}([0-9]+){PROTECTED}x")
 _APOSTROPHE = regex.compile(r"(?<=\p{L})['’‘ʼ`´](?=\p{L})")
-_WORD = regex.compile(rf"{LETTER}*")
+_WORD = regex.compile(rf"[¿¡]*+({LETTER}*)")
 _SPACES = regex.compile(r"\s+")
-_NAME_OR_NUMBER = (
-    rf"(?:\p{{Lu}}{LETTER}++|[0-9]++(?:[.,:][0-9]++)*+)(?!{ALPHANUMERIC}|['’-]{LETTER})"
-)
-_LIST_ITEM = regex.compile(rf"(?<!{ALPHANUMERIC}|['’-]|[0-9][.,:]){_NAME_OR_NUMBER}")
-_MIN_LIST_ITEMS = 3  # Two names in a row are left to the model, which may need to reorder them.
+_SPECIAL_SPACE = regex.compile(r"[^\S ]")
 
 
 class TextRun:
     """One text run on its way through translation.
 
-    Translate each of `sources`, pass the outputs to `cased_segments`, and pass its result to
-    `translated_spans`.
+    Translate each segment of `sentences`, pass the outputs to `cased_segments`, and pass its result
+    to `translated_spans`.
 
     Attributes:
-        sources: The tokens of each segment that is to be translated.
+        sentences: The tokens of each segment of each sentence.
     """
 
-    def __init__(self, spans: Passage, pipeline: TextPipeline, direction: Direction) -> None:
-        """Tokenizes `spans`, which must have been through `paired` and must not hold a BREAK."""
-        self._pipeline, self._direction = pipeline, direction
-        content = [span for span in spans if span.kind not in (Kind.OPEN, Kind.CLOSE)]
-        text = text_of(content)
+    def __init__(
+        self,
+        spans: Passage,
+        pipeline: TextPipeline,
+        direction: Direction,
+        accelerator: Accelerator | None = None,
+    ) -> None:
+        """Tokenizes `spans`, which come from `between_breaks`.
+
+        `accelerator` was taken out of the spans, and is put into their translation.
+        """
+        self._pipeline, self._direction, self._accelerator = pipeline, direction, accelerator
+        self._target = pipeline.orthographies[direction.target]
+        text = text_of(span for span in spans if span.kind not in (Kind.OPEN, Kind.CLOSE))
         self._leading_space = text[: len(text) - len(text.lstrip())]
         self._trailing_space = text[len(text.rstrip()) :]
-        self._capital_first = not starts_in_lower_case(
-            span.name or span.text for span in content if span.kind is not Kind.PROTECTED
-        )
         self._protected: list[Span] = []
         self._pairs: list[MarkPair] = []
-        self._text = self._hide_markup(
-            [part for span in spans for part in self._protect_lists(span)]
-        )
-        tokens = pipeline.tokenizers[direction.source].tokenize(self._text)
-        self.sources = pipeline.segments(self._with_substitutes(tokens), direction.source)
-
-    def _protect_lists(self, span: Span) -> Iterator[Span]:
-        """Yields the span in parts, with each list of names or numbers protected as one term."""
-        if span.kind is not Kind.TEXT:
-            yield span
-            return
-        text, position = span.text, 0
-        lists: list[list[regex.Match[str]]] = []
-        for item in filter(self._is_copied, _LIST_ITEM.finditer(text)):
-            if lists and text[lists[-1][-1].end() : item.start()] in (" ", ", "):
-                lists[-1].append(item)
-            else:
-                lists.append([item])
-        long_lists = [items for items in lists if len(items) >= _MIN_LIST_ITEMS]
-        for first, *_, last in long_lists:
-            names = text[first.start() : last.end()]
-            yield Span(Kind.TEXT, text[position : first.start()])
-            yield Span(Kind.TERM, names, names)
-            position = last.end()
-        yield Span(Kind.TEXT, text[position:])
-
-    def _is_copied(self, item: regex.Match[str]) -> bool:
-        """Returns whether translation would leave this name or number unchanged."""
-        word, language = item[0].lower(), self._direction.source
-        lexicon = self._pipeline.lexicons[language].words
-        if word[0].isdigit() or lexicon.get(word) == word:
-            return True
-        return word not in lexicon and word not in self._pipeline.codecs[language].word_ids
+        self._special_spaces: dict[int, str] = {}  # no-break and thin spaces, by offset
+        self._text = self._hide_markup(WordGroups(pipeline, direction).protected(spans))
+        tokens = self._with_substitutes(pipeline.tokenizers[direction.source].tokenize(self._text))
+        self.sentences = split_sentences(tokens, pipeline, direction.source)
 
     def _hide_markup(self, spans: Passage) -> str:
         """Returns the text for the tokenizer, with no marks, and PROTECTED for each protected span.
 
-        It records the protected spans in `_protected`, and the marks' positions in `_pairs`.
+        It records what it takes out in `_protected`, `_pairs` and `_special_spaces`.
         """
         parts, length, after_space = [], 0, True
         opened = [MarkPair(Span(Kind.OPEN, ""), 0, inner=self._pairs)]
@@ -104,8 +80,10 @@ class TextRun:
                 pair = opened.pop()
                 pair.closing, pair.end = span, length
             elif span.kind is Kind.TEXT:
-                part = _SPACES.sub(" ", span.text)
-                part = part.lstrip(" ") if after_space else part
+                part = _SPACES.sub(_one_space, span.text.lstrip() if after_space else span.text)
+                for space in _SPECIAL_SPACE.finditer(part):
+                    self._special_spaces[length + space.start()] = space[0]
+                part = _SPECIAL_SPACE.sub(" ", part)
             else:
                 part = PROTECTED
                 self._protected.append(span)
@@ -122,7 +100,9 @@ class TextRun:
         for position, token in enumerate(tokens):
             if PROTECTED not in token:
                 continue
-            if position and token.startswith(GLUE) and not is_word(tokens[position - 1]):
+            previous = tokens[position - 1]
+            follows_mark = position and not is_word(previous) and not is_closing_mark(previous)
+            if follows_mark and token.startswith(GLUE):
                 tokens[position - 1] += GLUE  # Before a word, GLUE belongs on the mark.
                 token = token[1:]
             first, *rest = token.split(PROTECTED)
@@ -142,42 +122,41 @@ class TextRun:
 
         return [_SUBSTITUTE.sub(text, token) if PROTECTED in token else token for token in tokens]
 
-    def cased_segments(self, outputs: Sequence[list[str]]) -> list[LinkedSegment]:
+    def _prose_of(self, token: str) -> str:
+        """Returns the token's source text, in which a protected span counts for nothing."""
+
+        def text(substitute: regex.Match[str]) -> str:
+            span = self._protected[int(substitute[1])]
+            return span.name if span.kind is Kind.TERM else ""
+
+        return _SUBSTITUTE.sub(text, token) if PROTECTED in token else token
+
+    def cased_segments(self, translations: Sequence[Sentence]) -> list[LinkedSegment]:
         """Returns each source segment together with its output, whose capitals are restored."""
-        pipeline, direction = self._pipeline, self._direction
-        tokens = [token for output in outputs for token in output]
-        cased = iter(pipeline.cased(tokens, direction.target, self._capital_first))
-        segments = []
-        for source, output in zip(self.sources, outputs, strict=True):
-            links = functools.partial(link_words, source, output, pipeline, direction)
-            cased_output = list(itertools.islice(cased, len(output)))
-            segment = LinkedSegment(source, cased_output, functools.cache(links))
-            for position in self._positions_in_capitals(segment):
-                if PROTECTED not in segment.output[position]:
-                    segment.output[position] = segment.output[position].upper()
-            segments.append(segment)
+        capitals, segments = Capitals(self._pipeline, self._direction), []
+        for sources, outputs in zip(self.sentences, translations, strict=True):
+            outputs = list(map(self._without_double_stop, outputs))
+            cased = capitals.restored(outputs, sources, self._prose_of)
+            for source, output, cased_output in zip(sources, outputs, cased, strict=True):
+                link = functools.partial(
+                    link_words, source, output, self._pipeline, self._direction
+                )
+                segments.append(LinkedSegment(source, cased_output, functools.cache(link)))
+                capitals.copy_all_capitals(segments[-1])
         return segments
 
-    def _positions_in_capitals(self, segment: LinkedSegment) -> Sequence[int]:
-        """Returns the positions of the output tokens whose source is in all capitals.
-
-        A word that is usually written in capitals, such as "EU", does not count.
-        """
-        if is_in_capitals(segment.source):
-            return range(len(segment.output))
-        usual = self._pipeline.codecs[self._direction.source].casing.forms
-        stressed = {
-            position
-            for position, token in enumerate(segment.source)
-            if token.isupper() and is_in_capitals([token]) and usual.get(token.lower()) != token
-        }
-        links = segment.links() if stressed else []
-        return [link.output for link in links if link.source in stressed]
+    def _without_double_stop(self, output: list[str]) -> list[str]:
+        """Removes the full stop after an abbreviation, whose own stop also ends the sentence."""
+        if len(output) < 2 or output[-1].strip(GLUE) != "." or not is_word(output[-2]):
+            return output
+        [last_word] = self.readable(output[-2:-1], is_source=False)
+        is_abbreviation = last_word.endswith(".") and self._prose_of(output[-2]).strip(GLUE)
+        return output[:-1] if is_abbreviation else output
 
     def translated_spans(self, segments: Sequence[LinkedSegment]) -> list[Span]:
         """Returns the translation as spans, with every protected span and pair of the source."""
         tokens = [token for segment in segments for token in segment.output]
-        spans = [
+        protected = [
             self._cased_span(substitute)
             for token in tokens
             if PROTECTED in token
@@ -186,29 +165,43 @@ class TextRun:
         tokens = self._with_source_spacing(_without_numbers(tokens))
         text = self._pipeline.tokenizers[self._direction.target].detokenize(tokens)
         marks: list[Mark] = []
-        if self._pairs:
+        if self._pairs or self._special_spaces:
             plain = [
                 LinkedSegment(_without_numbers(source), _without_numbers(output), links)
                 for source, output, links in segments
             ]
-            marks += MarkPlacer(plain, self._text, text).place(self._pairs)
-            text = self._with_capitals_in_quotes(text, marks)
-        before, after = Span(Kind.TEXT, self._leading_space), Span(Kind.TEXT, self._trailing_space)
-        return [before, *_interleaved(text, iter(spans), marks), after]
+            placer = MarkPlacer(plain, self._text, text)
+            marks += placer.place(self._pairs)
+            text = self._with_special_spaces(self._with_capitals_in_quotes(text, marks), placer)
+        spans = list(_interleaved(text, iter(protected), marks))
+        if self._target.inverts_marks:
+            spans = with_inverted_marks_in_quotes(spans)
+        if self._accelerator:
+            spans = self._accelerator.put_into(spans)
+        return [Span(Kind.TEXT, self._leading_space), *spans, Span(Kind.TEXT, self._trailing_space)]
+
+    def _with_special_spaces(self, text: str, placer: MarkPlacer) -> str:
+        """Returns the translation with each no-break space of the source at the matching place."""
+        characters = list(text)
+        for offset, space in self._special_spaces.items():
+            if (matching := placer.matching_space(offset)) is not None:
+                characters[matching] = space
+        return "".join(characters)
 
     def _with_capitals_in_quotes(self, text: str, marks: Sequence[Mark]) -> str:
         """Capitalises the first word of a quotation if it begins a sentence in the source.
 
         The model saw no quotation mark, so it could not know that a sentence begins there.
         """
-        codec, characters = self._pipeline.codecs[self._direction.source], list(text)
+        source, characters = self._pipeline.orthographies[self._direction.source], list(text)
         for pair, span, offset in marks:
-            if span is pair.opening and span.name.endswith("quote") and offset < len(text):
-                word = _WORD.match(self._text, pair.start)[0]
-                is_plain = word.lower() in codec.word_ids and word.lower() not in codec.casing.forms
+            if span is pair.opening and span.name in QUOTES and offset < len(text):
+                word = _WORD.match(self._text, pair.start)[1]
                 follows_colon = self._text.endswith(": ", 0, pair.start)
-                capital = text[offset].title()
-                if word[:1].isupper() and (is_plain or follows_colon) and len(capital) == 1:
+                offset = min(_WORD.match(text, offset).start(1), len(text) - 1)
+                capital = self._target.capitalised(text[offset])
+                is_deliberate = source.is_usually_lower(word) or follows_colon
+                if word[:1].isupper() and is_deliberate and len(capital) == 1:
                     characters[offset] = capital
         return "".join(characters)
 
@@ -217,7 +210,7 @@ class TextRun:
         span = self._protected[int(substitute[1])]
         is_translated = span.kind is Kind.TERM and span.text != span.name
         if is_translated and substitute[0][0].isupper() and span.text.split()[0].islower():
-            return span._replace(text=capitalised(span.text))
+            return span._replace(text=self._target.capitalised(span.text))
         return span
 
     def _with_source_spacing(self, tokens: list[str]) -> list[str]:
@@ -236,6 +229,11 @@ class TextRun:
                     tokens[position + 1] = following.removeprefix(GLUE)
             number += token.count(PROTECTED)
         return tokens
+
+
+def _one_space(spaces: regex.Match[str]) -> str:
+    """Returns the first of the spaces that is not an ordinary one, or else an ordinary one."""
+    return spaces[0].strip(" ")[:1] or " "
 
 
 def _without_numbers(tokens: Sequence[str]) -> list[str]:

@@ -12,6 +12,7 @@ from data_prep.tokenization.tokens import GLUE
 from tests.support import scripted, strategies
 from tests.support.base import TestCase
 from unmt_tf.translation.markup.glossary import NO_GLOSSARY
+from unmt_tf.translation.markup.invisible import cleaned
 from unmt_tf.translation.markup.span_finder import find_spans
 from unmt_tf.translation.markup.spans import Kind, Span, text_of
 
@@ -22,7 +23,44 @@ SPANS = [
     *["%s", "%(name)s", "%1$-5.2f", "%s%d", "{count}", "{0:>3}", "{{ der haus }}", "${haus}"],
     *["$HAUS", "&amp;", "&#39;", "`klein_und_gut`", "`der könig`", "<code>der könig</code>"],
     *["https://example.org/haus?in=1&b=(2)", "www.haus.de", "--haus", "--haus=gut", "-h"],
-    *["7%", "$5.50", "5 €", "&", "→", "🙂", "👩\u200d🔬", "<haus>", "<!-- der -->", "__init__"],
+    *["7%", "$5.50", "&", "→", "🙂", "👩\u200d🔬", "<haus>", "<!-- der -->", "__init__"],
+    *[
+        "2024-03-05",
+        "03/05/2024",
+        "km/h",
+        "+49",
+        "1990–95",
+        "UTF-8",
+        "-5",
+        "20°C",
+        "1’000",
+        "1.2.3",
+    ],
+    *["50%%", "%d%%", "<%s>", "#%lu", "{name: >10}", "{ name }", ":class:`Haus`", ":haus:", "%.*s"],
+    *[
+        "'%s'",
+        "`%s'",
+        "[%s]",
+        "<haus>/brot",
+        "a[1:]",
+        "haus(der, in)",
+        'haus="gut"',
+        "*.txt",
+        "C++",
+    ],
+    *[
+        "<?php der > haus ?>",
+        "<%= der könig %>",
+        "{0, number, integer}",
+        "$(der haus)",
+        "AT&T",
+        "!=",
+    ],
+]
+PROSE = [
+    "Don’t—well-known, 3.5 or 12:30... Mr. Li’s U.S.A.; 1,000--no.",
+    "Ein- und Ausgang, 10-year-old MP3-Datei, 1990s l'eau col·legi ¿Qué? ...und… z.B. 1.000,50 m²",
+    "你好，世界。我有3个苹果,ok 서울(Seoul)은 בית־ספר বাংলা। می\u200cروم، Ինչո՞ւ བོད་ཡིག་",
 ]
 PAIRS = [("<b>", "</b>"), ('<a href="/in">', "</a>"), ("„", "“"), ("(", ")"), ("[", "](/in)")]
 WORDS = st.sampled_from([*scripted.WORDS, *scripted.NOUNS, "Merkel", "42", "gut,", "ging."])
@@ -158,8 +196,86 @@ class ExamplesTest(TestCase):
             return [span.text for span in found if span.kind is not Kind.TEXT]
 
         for span in SPANS:
-            self.assertEqual(spans(f"Er sah {span}, und ({span})."), [span, span])
-        self.assertEmpty(spans("Don’t—well-known, 3.5 or 12:30... Mr. Li’s U.S.A.; 1,000--no."))
+            self.assertEqual(spans(f"{span}, und (er sah {span})."), [span, span])
+        for prose in PROSE:
+            self.assertEmpty(spans(prose))
+        self.assertEqual(spans("打开%s文件，见https://x.cn/中文。"), ["%s", "https://x.cn/中文"])
+        self.assertEqual(spans("Haus* König🙂 ging.[1]"), ["*", "🙂", "[1]"])
+
+    @EACH_KIND
+    def test_numbers_stay_whole_and_with_their_units(self, kind):
+        examples = {
+            "Er sah 2 000 Männer und 7 000 Stein.": "He saw 2 000 men and 7 000 stone.",
+            "Er ging 30 km/h, +49 30 1234.": "He went 30 km/h, +49 30 1234.",
+        }
+        self.check(scripted.faithful(kind), examples)
+        for number in (
+            "2 000",
+            "10\xa0000",
+            "1\u202f234,5 €",
+            "30 km/h",
+            "§ 3",
+            "5 €",
+            "10&nbsp;000",
+        ):
+            [found] = scripted.unruly(kind).translate([f"Er sah {number} und {number}."], "en")
+            self.assertEqual(found.count(number), 2)
+
+    def test_equal_copies_are_told_apart_by_their_position(self):
+        examples = {"5 Euro, nicht 50 Euro": "5 Euro, not 50 Euro"}
+        self.check(scripted.faithful(), examples)
+        examples = {"5 Euro und 50 Euro.": "50 Euro and 5 Euro."}
+        self.check(scripted.faithful(rewrite=reverse), examples)
+
+    @EACH_KIND
+    def test_only_the_texts_of_a_choice_or_between_colour_codes_are_translated(self, kind):
+        examples = {
+            "{haus, plural, =0 {nicht} one {# König} other {# Männer in {haus}}}": (
+                "{haus, plural, =0 {not} one {# king} other {# men into {haus}}}"
+            ),
+            "Er sah {er, select, gut {{n, plural, other {Brot}}} other {Stein}}.": (
+                "He saw {er, select, gut {{n, plural, other {Bread}}} other {Stone}}."
+            ),
+            "Der \x1b[1;31mKönig\x1b[0m ging": "The \x1b[1;31mking\x1b[0m went",
+            r"\033[32mHaus \e[33mBrot\e[m": r"\033[32mHouse \e[33mbread\e[m",
+        }
+        self.check(scripted.faithful(kind), examples)
+
+    @EACH_KIND
+    def test_a_label_keeps_one_accelerator(self, kind):
+        examples = {
+            "&Öffnen": "&Open",
+            "_Datei öffnen": "_File open",
+            "Datei ~öffnen...": "~File open...",
+            "Ste&in": "&Stone",
+            "Br_ot": "_Bread",
+            "Der Ha&us": "The ho&use",
+            "&Haus\tStrg+H": "&House\tStrg+H",
+            "Haus && Brot": "House && bread",
+            "Er sah _haus und der_könig.": "He saw _haus and der_könig.",
+        }
+        self.check(scripted.faithful(kind), examples)
+        self.check(
+            scripted.faithful(kind), {"&Datei öffnen": "Loa&d"}, glossary={"Datei öffnen": "Load"}
+        )
+
+    @EACH_KIND
+    def test_special_spaces_and_direction_marks_are_kept_but_not_read(self, kind):
+        examples = {
+            "Er sah 5\xa0Männer.": "He saw 5\xa0men.",
+            "«\u202fDer Haus\u202f»": "«\u202fThe house\u202f»",
+            "\u200fDer König\u200e ging.": "\u200fThe king\u200e went.",
+            "Er sah \u2068Brot\u2069.": "He saw \u2068bread\u2069.",
+        }
+        self.check(scripted.faithful(kind), examples)
+        translator = scripted.faithful(kind)
+        for text, expected in [
+            ("Der König", "The king"),
+            ("Der\xa0Kö\u200enig", "The\xa0\u200eking"),
+        ]:
+            [found] = translator.translate_passages([[Span(Kind.TEXT, text)]], Direction.into(1))
+            self.assertEqual(found.text, expected)
+        self.assertEqual(*translator.backend.batches)
 
 
 class PropertiesTest(TestCase):
@@ -177,6 +293,20 @@ class PropertiesTest(TestCase):
                 self.assertNotRegex(f"{before[-1:]} {rest[:1]}", r"\w")
                 prose += before
             self.assertRegex(prose + rest, r"^[\w .,;:!?'-]*$")
+
+        check()
+
+    @EACH_KIND
+    def test_any_chunk_with_a_symbol_between_its_words_is_kept_whole(self, kind):
+        symbols = st.text("#$%*+/:;=@\\^|.,!?", min_size=1, max_size=2)
+        parts = st.sampled_from(["haus", "König", "x", "42"])
+        chunk = st.tuples(parts, symbols, st.sampled_from(["haus", "Brot"]), symbols, parts)
+
+        @settings(max_examples=60)
+        @given(st.lists(chunk.map("".join), min_size=1, max_size=3))
+        def check(chunks):
+            [found] = scripted.unruly(kind).translate([f"Er sah {' und '.join(chunks)}."], "en")
+            self.assertRegex(found, ".*".join(map(re.escape, chunks)))
 
         check()
 
@@ -216,7 +346,7 @@ class PropertiesTest(TestCase):
             self.assertLen(found.splitlines(), bool(normalise(line)))
             self.assertNotRegex(found, "[\ufdd0-\ufdef]")
             found = find_spans([Span(Kind.TEXT, line)], NO_GLOSSARY, hides_quotes=True)
-            self.assertEqual(text_of(found), visible(line))
+            self.assertEqual(text_of(found), cleaned(line))
 
         check()
 
