@@ -19,7 +19,7 @@ _FRONT_MATTER = regex.compile(
 )
 # Code between braces has no end tag outside its strings. This and the limit keep a stray `{{` from
 # hiding the page, and the search from taking quadratic time.
-_IN_BRACES = r"""(?>"[^"\n]{0,500}+"|'[^'\n]{0,500}+'|(?!</[A-Za-z]|\{[{%#]).){0,2000}?"""
+_IN_BRACES = r"""(?>"[^"\n]{0,500}+"|'[^'\n]{0,500}+'|(?!</[A-Za-z]|\{[{%#!]).){0,2000}?"""
 TEMPLATE_CODE = (
     r"\{%-?\s*+(?<block>comment|highlight)\b(?:(?!\{%-?\s*+\g<block>).)*?\{%-?\s*+end\g<block>.*?%\}"
     r"|\{\{<\s*+highlight\b(?:(?!\{\{<).)*+\{\{<\s*+/highlight\s*+>\}\}"

@@ -6,6 +6,7 @@ tokens, and the tree is built from a copy in which each text is replaced by its 
 
 import bisect
 import itertools
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -93,6 +94,7 @@ class ParsedHtml:
         self.unclosed: int | None = None
         self._types: list[TokenType] = []
         self._starts: list[int] = []
+        self._missing_end_tags: Counter[str | None] = Counter()  # by the name of the element
         self._tokenize()
         # All of these are keyed by a token's number.
         self._translated_texts: dict[int, _Mode] = {}
@@ -108,6 +110,7 @@ class ParsedHtml:
         for token in turbohtml.tokenize(self._html + _END, capture_attributes=False):
             self._types.append(token.type)
             self._starts.append(lines[token.line - 1] + token.col)
+            self._missing_end_tags[token.tag] += 1 if token.type is TokenType.START_TAG else -1
         self._types.pop()
         if self._starts[-1] < len(self._html):
             self.unclosed = self._starts[-1]
@@ -146,6 +149,7 @@ class ParsedHtml:
         is_code |= element.tag in _CODE
         keeps_spaces |= element.tag in ("pre", "listing", "textarea")
         keeps_spaces |= bool(_KEEPS_SPACES(element.attr("style") or ""))
+        keeps_spaces |= "markdown" in element.attrs  # Its lines may be the items of a list.
         choice = element.attr("translate")
         if choice is not None and choice.lower() in ("", "yes"):
             is_enabled, is_code = True, element.tag in _RAW_TEXT
@@ -175,7 +179,8 @@ class ParsedHtml:
         self.start_tags.append(StartTag(element, end_of_name, attributes, is_translated))
 
         last = number_at.get(location.end_tag.start_offset) if location.end_tag else None
-        if last is None and element.tag in _CODE and element.text.strip():
+        is_unclosed = last is None and self._missing_end_tags[element.tag] > 0
+        if is_unclosed and element.tag in _CODE and next(element.stripped_strings, ""):
             self.unclosed = start if self.unclosed is None else min(start, self.unclosed)
         if not _is_within_sentence(element):
             return

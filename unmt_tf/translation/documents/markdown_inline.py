@@ -36,6 +36,9 @@ def part_of(token: Token) -> Part:
         return Part.of_markup(Kind.BREAK, written, _LINE_END * (token.type == "softbreak"))
     if token.type == "image":
         return _image_part(token)
+    if token.type == "inline_footnote":  # It is translated apart from the sentence that it is in.
+        note = list(_literal_slots(written, len("^["), len(written) - 1))
+        return Part.of_markup(Kind.PROTECTED, written, inner=note)
     if token.type == "link_close":
         # The text of such a link is also its reference, which must outlast translation.
         kept = f"][{token.meta['label']}]" if written in ("]", "][]") else written
@@ -65,7 +68,7 @@ def title_slots(written: str) -> Iterator[Slot]:
 
 
 def _literal_slots(source: str, start: int, end: int) -> Iterator[Slot]:
-    """Yields the slot for a title or a description, in which markup has no effect."""
+    """Yields the slot for a title, a description or a note, which is read as plain text."""
     text = source[start:end]
 
     def write(translation: Passage) -> str:

@@ -58,7 +58,7 @@ _PROSE_DIRECTIVE = regex.compile(
 _KEPT_INLINE = regex.compile(
     rf"""(?s)(?<code>{TEMPLATE_CODE})|(?x:
     (?<layout>\A\[[ xX]\][ ]++ | (?<=\p{{Sentence_Terminal}})\[\^[^\s\[\]]{{1,100}}+\])
-    | (?<attributes>{_ATTRIBUTES})
+    | (?<attributes>{_ATTRIBUTES}) | \^\[(?<footnote>(?:[^\[\]]|\[[^\[\]]*+\]){{1,2000}}+)\]
     | \$\$(?:(?!\$\$).){{1,5000}}+\$\$ | \$(?!\s)(?:[^$\\`]|\\.){{1,500}}+(?<!\s)\$(?!\w)
     | \$`[^`]{{1,500}}+`\$ | \\\((?!\w++(?:[ ]\w++)++\\\)|\w{{3,}}\\\))(?:(?!\\[()]).){{1,500}}+\\\)
     | \\\[(?=[^\]]{{0,500}}?(?:[=^]|\\\w))(?:(?!\\[\[\]]).){{1,500}}+\\\]
@@ -67,12 +67,11 @@ _KEPT_INLINE = regex.compile(
     | \+\+[\w+-]{{1,60}}?\+\+ | \^\w{{1,20}}+\^ | (?<=\w)~\w{{1,20}}+~(?!~)
     )"""
 )
-# Pairs of marks around text: highlights, inline footnotes, wiki links and Pandoc's spans.
+# Pairs of marks around text: highlights, insertions and wiki links.
 _PAIR = regex.compile(
     r"""(?x)
     (?<![\w=])==(?=[\w*])(?<text>[^=`\[\]<]{1,500}+)(?<!\s)==(?![\w=])
     | \^\^(?=\w)(?<text>[^\^`\[\]<]{1,500}+)(?<!\s)\^\^
-    | \^\[(?<text>[^`\[\]<]{1,1000}+)\]
     | \[\[[^\[\]|\n]{1,200}+\|(?<text>[^`\[\]<]{1,500}+)\]\]"""
 )
 # These are tried after CommonMark's links. The reference may be defined in another file.
@@ -183,6 +182,8 @@ def _kept_inline(state: StateInline, silent: bool) -> bool:
         is_break = is_statement or found["layout"] or found["attributes"] or "$$\n" in found[0]
         _push_kept(state, Kind.BREAK if is_break else Kind.PROTECTED, found[0])
         state.tokens[-1].meta["is_attributes"] = bool(found["attributes"])
+        if found["footnote"]:
+            state.tokens[-1].type, state.tokens[-1].content = "inline_footnote", ""
     state.pos = found.end()
     return True
 

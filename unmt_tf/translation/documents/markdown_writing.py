@@ -11,12 +11,13 @@ from unmt_tf.translation.documents.markdown_inline import escapes_of
 from unmt_tf.translation.documents.markdown_syntax import parser
 from unmt_tf.translation.documents.text_lines import wrapped
 from unmt_tf.translation.documents.text_parts import Part
-from unmt_tf.translation.markup.spans import Passage, text_of
+from unmt_tf.translation.markup.spans import Kind, Passage, Span, text_of
 from unmt_tf.translation.user_warnings import warn
 
 # Outside markup, these characters may need a backslash to stay text.
 _SPECIAL = regex.compile(r"(?m)[\\`*_\[\]<>&~#$^{]|^[-+=:!?/]|(?<=^[0-9]{1,9})[.)]")
 _MIN_WIDTH = 40  # A paragraph of short lines says little about the width that its author keeps to.
+_LINE_END = regex.compile(r" ?\n[ \t]*")
 _TAG_NAME = regex.compile(r"</?[\w-]*")
 
 
@@ -38,10 +39,11 @@ class TextBlock:
 
     def write(self, translation: Passage) -> str:
         """Returns the translation as Markdown, or the source if no spelling keeps the markup."""
+        translation = self._with_short_references(translation)
+        if text_of(translation) == "".join(part.written for part in self.parts):
+            return self.source
         structure = self._structure(self.token.content)
-        for text in map(self._with_short_references, self._candidates(translation)):
-            if text == self.token.content:
-                return self.source
+        for text in self._candidates(translation):
             if self._structure(text) == structure:
                 return self._with_margins(written_in(self.parent, text.strip(" ")))
         assert self.token.map
@@ -58,23 +60,32 @@ class TextBlock:
         ]
         if any("\n" in part.written for part in self.parts if not part.span.is_markup):
             lines = self.token.content.split("\n")
-            yield text_of(wrapped(spans, max(_MIN_WIDTH, *map(len, lines))))
+            joined = [
+                span._replace(text=_LINE_END.sub(" ", span.text))
+                if span.kind is Kind.TEXT
+                else span
+                for span in spans
+            ]
+            yield text_of(wrapped(joined, max(_MIN_WIDTH, *map(len, lines))))
         yield text_of(spans)
         yield "".join(
             span.text if span.is_markup else _SPECIAL.sub(r"\\\g<0>", span.text)
             for span in translation
         )
 
-    def _with_short_references(self, text: str) -> str:
+    def _with_short_references(self, translation: Passage) -> list[Span]:
         """Writes `[Name][Name]` as `[Name]` again, where translation has not changed the name."""
-        shortened = {
-            f"[{span.text[2:-1]}{span.text}": f"[{span.text[2:-1]}{written}"
-            for span, written, _ in self.parts
-            if span.is_markup and span.text != written
-        }
-        if not shortened:
-            return text
-        return regex.sub(r"(\[[^\[\]]*+\])\1", lambda link: shortened.get(link[0], link[0]), text)
+        short_forms = {span.text: written for span, written, _ in self.parts if span.name == "a"}
+        spans: list[Span] = []
+        start = 0  # the index of the last link's first span
+        for span in translation:
+            if span.name == "a" and span.text == "[":
+                start = len(spans) + 1
+            elif short_forms.get(span.text, span.text) != span.text:
+                is_same = span.text.startswith(f"][{text_of(spans[start:])}]")
+                span = span._replace(text=short_forms[span.text]) if is_same else span
+            spans.append(span)
+        return spans
 
     def _with_margins(self, text: str) -> str:
         """Returns the text with the source's indentation and `>` before each later line."""

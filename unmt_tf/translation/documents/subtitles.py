@@ -185,6 +185,8 @@ class _Subtitles:
         marks = self._syntax.markup.sub(lambda tag: " " if tag["line_end"] else "", between)
         if not regex.search(r"\s", marks) or _NEW_VOICE.search(marks) or _VOICE.search(between):
             return False
+        if following.text == last.text:  # Rolling captions repeat their last line.
+            return False
         if any(_IS_DESCRIPTION(fragment.text) for fragment in (last, following)):
             return False
         if following.text[0].islower():

@@ -9,6 +9,7 @@ from tests.support import scripted
 from tests.support.documents import KINDS, FormatTestCase, Markup, side, soup
 from unmt_tf.translation.documents import Document
 from unmt_tf.translation.documents.base import LanguagePair
+from unmt_tf.translation.user_warnings import collected_warnings
 
 HTML = """\
 <!DOCTYPE html>
@@ -103,6 +104,11 @@ class HtmlTest(FormatTestCase):
         head, label = case
         found = self.translated(f"{head.format(label)}<p>König<p>€".encode("cp1252"))
         self.assertEqual(found.decode(), f"{head.format('utf-8')}<p>King<p>€")
+
+    def test_an_element_that_the_parser_closes_early_gets_no_warning(self):
+        with collected_warnings() as warnings:
+            self.assertTranslates("<a id=x />⟦Haus|House⟧ <code>der <a>Haus</a></code>")
+        self.assertEqual(warnings, [])
 
     def test_an_inlined_picture_stays(self):
         picture = f'<img src="data:image/png;base64,{"Haus" * 300_000}">'
