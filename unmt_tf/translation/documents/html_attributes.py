@@ -52,7 +52,7 @@ def value_of(html: str, tag: StartTag, name: str) -> Value | None:
     """Returns where the tag has the attribute's value, or None if it has none."""
     attribute = tag.attributes.get(name)
     found = _VALUE(html, attribute.start, attribute.stop) if attribute else None
-    return Value(*found.span("value"), found["quote"]) if found else None
+    return Value(found.start("value"), found.end("value"), found["quote"]) if found else None
 
 
 def text_attribute_slots(source: str, html: str, tag: StartTag) -> Iterator[Slot]:

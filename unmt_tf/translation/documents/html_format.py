@@ -77,7 +77,7 @@ class Page:
         self._source, self._html, self._languages = source, masked(readable), languages
         self.parsed = ParsedHtml(self._html, languages)
         slots = [
-            Slot.with_text(*label.span(), "utf-8")
+            Slot.with_text(label.start(), label.end(), "utf-8")
             for label in html_attributes.charset_labels(self._html, self.parsed.start_tags)
             if label[0].lower() != "utf-8"
         ]

@@ -222,7 +222,9 @@ def text_tokens(html: str, start: int, end: int, keeps_spaces: bool) -> Iterator
     for found in not_prose.finditer(html, start, end):
         if start < found.start():
             yield HtmlToken(start, found.start(), Kind.TEXT)
-        yield HtmlToken(*found.span(), Kind.PROTECTED if found["value"] else Kind.BREAK)
+        yield HtmlToken(
+            found.start(), found.end(), Kind.PROTECTED if found["value"] else Kind.BREAK
+        )
         start = found.end()
     if start < end:
         yield HtmlToken(start, end, Kind.TEXT)

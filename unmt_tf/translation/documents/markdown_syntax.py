@@ -205,7 +205,7 @@ def _pair(pattern: regex.Pattern[str], name: str, state: StateInline, silent: bo
 
 
 def _push_kept(state: StateInline, kind: Kind, written: str, name: str = "") -> None:
-    token = state.push("kept", name, (kind is Kind.OPEN) - (kind is Kind.CLOSE))
+    token = state.push("kept", name, 1 if kind is Kind.OPEN else -1 if kind is Kind.CLOSE else 0)
     token.content = written
     token.meta.update(kind=kind, written=written)
 

@@ -75,13 +75,17 @@ class TextBlock:
 
     def _with_short_references(self, translation: Passage) -> list[Span]:
         """Writes `[Name][Name]` as `[Name]` again, where translation has not changed the name."""
-        short_forms = {span.text: written for span, written, _ in self.parts if span.name == "a"}
+        short_forms = {
+            span.text: written
+            for span, written, _ in self.parts
+            if span.name == "a" and span.text != written
+        }
         spans: list[Span] = []
         start = 0  # the index of the last link's first span
         for span in translation:
             if span.name == "a" and span.text == "[":
                 start = len(spans) + 1
-            elif short_forms.get(span.text, span.text) != span.text:
+            elif span.name == "a" and span.text in short_forms:
                 is_same = span.text.startswith(f"][{text_of(spans[start:])}]")
                 span = span._replace(text=short_forms[span.text]) if is_same else span
             spans.append(span)
@@ -109,6 +113,8 @@ class TextBlock:
 
 def _identity(token: Token) -> str:
     """Returns what translation must not change about a token."""
+    if token.block:
+        return ""
     if token.type == "html_inline":
         return _TAG_NAME.match(token.content)[0]
     return str(token.attrs.get("href") or token.attrs.get("src") or token.content.split())

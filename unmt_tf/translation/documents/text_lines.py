@@ -62,7 +62,7 @@ def continued_lines(lines: Sequence[str], lengths: Sequence[int]) -> Iterator[bo
     for index, (line, following) in enumerate(itertools.pairwise(lines)):
         has_label = (has_label and continues) or starts_with_label(line)
         is_full = lengths[index] + 1 + len(following.partition(" ")[0]) > full_length
-        if not line or not following or _STARTS_ITEM(following):
+        if not any(map(str.isalnum, line)) or not following or _STARTS_ITEM(following):
             continues = False
         elif following[0].islower():
             continues = True

@@ -49,5 +49,5 @@ def find_slots(source: str, languages: LanguagePair) -> Iterator[Slot]:
     header_end = min([_BLOCK.search(source).end(), *(cue.start for cue in cues[:1])])
     declared, language = _LANGUAGE.search(source, 0, header_end), language_tag(languages.target)
     if declared and language:
-        yield Slot.with_text(*declared.span(), language)
+        yield Slot.with_text(declared.start(), declared.end(), language)
     yield from cue_slots(source, cues, _SYNTAX)

@@ -79,6 +79,7 @@ class MarkdownTest(FormatTestCase):
         imports="import Haus from './haus'\n\n⟦Haus|House⟧",
         opted_out='<div translate="no">\n\nDer *Haus*\n\n- Haus\n\n</div>\n\n⟦Haus|House⟧',
         nested_html='> <p title="⟦Haus|House⟧">\n> ⟦Brot|Bread⟧\n> </p>\n\n- <p>⟦Stein|Stone⟧',
+        html_in_a_cell="|<p>⟦Haus|House⟧</p>|\n|-|",
         placeholder="⟦Er sah|He saw⟧ <title> ⟦und|and⟧ <code>\n\n⟦Haus|House⟧",
         deep_list="".join("  " * depth + "- ⟦Haus|House⟧\n" for depth in range(30)),
         labels="**⟦Haus|House⟧:** Merkel\n**⟦Stein|Stone⟧:** Merkel\n**⟦Brot|Bread⟧**: 3",
