@@ -116,8 +116,8 @@ class TextPipeline:
         """Returns the segment with each word translated by the lexicon alone."""
         return [self.look_up(token, direction) if _has_letter(token) else token for token in source]
 
-    def copies(self, source: Encoded, direction: Direction) -> list[Copy]:
-        """Returns the token to write in the translation for each of the source's placeholders."""
+    def copies(self, source: Encoded, direction: Direction) -> list[str]:
+        """Returns the `Copy` to write in the translation for each of the source's placeholders."""
         positions = [i for i, token_id in enumerate(source.ids) if is_placeholder(token_id)]
         return [
             Copy.at(

@@ -9,7 +9,9 @@ from unmt_tf.storage.exports import ExportCard
 
 SAVED_MODEL_LIMITS = (
     "a SavedModel is for plain sentences only: it does not preserve layout, tags, addresses, "
-    "placeholders, quotation marks or all-capital text, and it takes no glossary or document; "
+    "placeholders, dates, numbers with spaces, accelerators, no-break spaces, quotation marks or "
+    "all-capital text; it may end a sentence at an abbreviation, lose a sentence's closing mark or "
+    "capital, or misplace an inverted mark or a Turkish capital; it takes no glossary or document; "
     "the default export, for CTranslate2, does all of that"
 )
 _GENERAL_CAVEAT = "expect rough translations with some wrong words, and have a person check them"

@@ -101,7 +101,7 @@ def find_delimited(text: str) -> Iterator[Found]:
         if group == "brace":
             found = braces.at(match.start())
         else:
-            found = Found(*match.span(), _span_for(match, group, closed_tags))
+            found = Found(match.start(), match.end(), _span_for(match, group, closed_tags))
         yield found
         position, at_line_start = found.end, group != "brace" and _is_break(found.span)
 
@@ -168,7 +168,8 @@ def find_emphasis(text: str) -> Iterator[Found]:
         character, (start, end) = mark[0][0], mark.span()
         before, after = text[start - 1 : start], text[end : end + 1]
         if character in opened and before.strip() and _MAY_FOLLOW_EMPHASIS.fullmatch(after):
-            yield Found(*opened.pop(character).span(), Span(Kind.OPEN, "", character))
+            opening = opened.pop(character)
+            yield Found(opening.start(), opening.end(), Span(Kind.OPEN, "", character))
             yield Found(start, end, Span(Kind.CLOSE, "", character))
         elif _MAY_PRECEDE_EMPHASIS.fullmatch(before) and _MAY_BEGIN_EMPHASIS.match(after):
             opened[character] = mark

@@ -14,8 +14,10 @@ _PURPOSEFUL = regex.compile(rf"([{DIRECTIONS}]++|\x1b{TERMINAL_CODE})")
 # A special space has a purpose beside a number, a symbol or an initial, before punctuation, after
 # an opening mark, and in indentation. This matches the others.
 _STRAY_SPACE = regex.compile(
-    r"(?<=(?:[\p{L}\p{M}][,;:!?]?|[\p{L}\p{M}]{2}\.) ?)[^\S \t]{1,2}(?= ?[\p{L}\p{Ps}\"“„])|[\r\n]"
+    r"(?<=(?:[\p{L}\p{M}]{2}\.|[\p{L}\p{M}])[,;:!?\"“”\p{Pe}]{0,3} ?)[^\S \t]{1,2}"
+    r"(?= ?[\p{L}\p{Ps}\"“„])|[\r\n]"
 )
+_FINAL_SPACES = regex.compile(r"(?r)\p{Zs}*+")
 
 
 def cleaned(text: str) -> str:
@@ -27,4 +29,5 @@ def cleaned(text: str) -> str:
 
 def cleaned_line(line: str) -> str:
     """Returns a `cleaned` line of plain text, with ordinary spaces between ordinary words."""
-    return _STRAY_SPACE.sub(" ", cleaned(line)).rstrip(" ")
+    text = _STRAY_SPACE.sub(" ", cleaned(line))
+    return text[: _FINAL_SPACES.match(text).start()]

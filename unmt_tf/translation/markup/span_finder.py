@@ -106,8 +106,8 @@ def _paired_mark(mark: regex.Match[str]) -> list[Found]:
         opening, closing = (Span(kind, "", "direction") for kind in (Kind.OPEN, Kind.CLOSE))
         return [Found(start, end, opening), Found(end, end, closing)]
     if mark["embedding"] or not mark["quote"]:
-        kind = Kind.OPEN if mark["opens"] else Kind.CLOSE
-        return [Found(start, end, Span(kind, "", "embedding" if mark["embedding"] else "bracket"))]
+        half = Kind.OPEN if mark["opens"] else Kind.CLOSE
+        return [Found(start, end, Span(half, "", "embedding" if mark["embedding"] else "bracket"))]
     kind = _opens_or_closes(mark)
     if mark[0] in _SINGLE_QUOTES:  # With no partner, it is an apostrophe.
         return [Found(start, end, Span(kind or Kind.TEXT, "", "single quote", unpaired=Kind.TEXT))]
