@@ -18,7 +18,8 @@ class Capitals:
         self._source, self._target = (pipeline.orthographies[language] for language in direction)
         self._source_codec, target_codec = (pipeline.codecs[language] for language in direction)
         self._usual_forms = {} if target_codec.keeps_case else target_codec.casing.forms
-        self._openers = target_codec.casing.openers
+        # "¿" usually opens a sentence, but it is the sentence that has the capital.
+        self._openers = {mark for mark in target_codec.casing.openers if not is_inverted_mark(mark)}
 
     def for_model(self, source: Sequence[str]) -> list[str]:
         """Returns a segment without the capitals that would mislead the model.

@@ -37,7 +37,7 @@ class WordGroups:
 
     def __init__(self, pipeline: TextPipeline, direction: Direction) -> None:
         self._source, self._target = (pipeline.orthographies[language] for language in direction)
-        self._lexicon = pipeline.lexicons[direction.source].words
+        self._lexicon, self._reverse_lexicon = (pipeline.lexicons[side].words for side in direction)
         self._tokenizer = pipeline.tokenizers[direction.source]
         self._usual_forms = pipeline.codecs[direction.source].casing.forms
 
@@ -109,13 +109,15 @@ class WordGroups:
         return len(self._tokenizer.tokenize(found[0])) > 1  # A tokenizer may keep the stop itself.
 
     def _translated(self, abbreviation: str) -> str:
-        """Returns the target's abbreviation if the lexicon gives one, and else the source's."""
-        word = abbreviation[:-1].lower()
+        """Returns the target's abbreviation if both lexicons agree on one, and else the source's.
+
+        One with a capital is likely a title or a name, and is kept.
+        """
+        word = abbreviation[:-1]
         translation = self._lexicon.get(word, word)
-        if translation == word or not self._target.is_learned_abbreviation(translation):
-            return abbreviation
-        has_capital = abbreviation[0].isupper()
-        return f"{self._target.capitalised(translation) if has_capital else translation}."
+        is_agreed = self._reverse_lexicon.get(translation) == word
+        is_abbreviated = self._target.is_learned_abbreviation(translation)
+        return f"{translation}." if is_agreed and is_abbreviated else abbreviation
 
     def _with_lists(self, span: Span) -> Iterator[Span]:
         """Yields the span in parts, with each list of names or numbers protected as one term."""
