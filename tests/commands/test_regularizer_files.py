@@ -133,7 +133,7 @@ class RegularizerFileTest(TestCase):
         self.assertIn("loss/states/aa-bb", (run / "metrics.jsonl").read_text())
         (self.folder / "imported").unlink()
         self.file("my reg.py", CODE + "# edited\n")
-        with self.assertRefused("the regularizer of", "sha256"):
+        with self.assertRefused("the code of the regularizer has changed"):
             api.train("aa-bb", reg=self.reg, run=run, settings=settings, **files)
         self.assertLen(api.Translator.load(run).translate(["x"], "bb"), 1)
         self.assertNotImported()

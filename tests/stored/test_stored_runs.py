@@ -2,6 +2,7 @@
 
 import contextlib
 import shutil
+from unittest import mock
 
 import h5py
 import pytest
@@ -64,13 +65,35 @@ class RecordTest(ReleaseCase):
         record = resuming.resumed_record(run, Request(recipe), is_named=True)
         self.assertEqual(record.config, runs.read_config(run))
         self.file("mono.aa", "\n".join(self.lines("mono.aa")[:-9]))
-        with self.assertRefused("train.aa", "sha256"):
+        with self.assertRefused("other aa data in --mono"):
             resuming.resumed_record(run, Request(recipe), is_named=True)
+
+    def test_its_files_are_recognised_though_cleaning_has_changed(self):
+        self.unpack("0_2")
+        with mock.patch.object(resuming, "cleaned_text_hashes", side_effect=AssertionError):
+            record = resuming.resumed_record(self.folder / "quick", Request("quick.yaml"), True)
+        self.assertIn("data.mono", record.inputs)
+
+    def test_another_recipe_is_refused_and_a_moved_cache_is_found(self):
+        self.unpack("0_2")
+        run = self.folder / "quick"
+        with self.assertRefused("holds a run with"):
+            resuming.resumed_record(run, Request("xlm"), is_named=True)
+        shutil.move("cache", "moved")
+        record = resuming.resumed_record(run, Request(assignments=["data.cache=moved"]), True)
+        self.assertIsNotNone(resuming.recorded_data(record))
+
+    def test_changed_text_is_refused_without_the_cache_too(self):
+        self.unpack("0_2")
+        shutil.rmtree("cache")
+        self.file("mono.bb", "\n".join(self.lines("mono.bb")[:300]))
+        with self.assertRefused("other bb data in --mono"):
+            resuming.prepare_again(self.folder / "quick", runs.read_record(self.folder / "quick"))
 
     def test_a_teacher_run_in_a_folder_called_quick_is_resumed_by_auto_alone(self):
         self.unpack("0_2")
         run = (self.folder / "teacher").rename(self.folder / "own-aa-bb-quick-small-bow-1")
-        self.assertTrue(resuming.resumed_record(run, Request(), is_named=False).is_automatic)
+        self.assertTrue(resuming.resumed_record(run, Request(), is_named=True).is_automatic)
         with self.assertRefused("recipe=teacher, not quick"):
             resuming.resumed_record(run, Request("quick"), is_named=False)
 

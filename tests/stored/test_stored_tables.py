@@ -34,6 +34,15 @@ class StoredTableTest(ReleaseCase):
         self.assertEqual(self.succeed("reproduce", *flags).stdout, "")
         self.assertEqual(json.loads(record.read_text("utf-8"))["cells"], cells)
 
+    def test_scores_that_may_come_from_another_dictionary_are_kept_but_not_used(self):
+        values = {"pair": "de-en", "data.dictionary": str(self.file("words", "haus house"))}
+        with contextlib.chdir(self.folder):
+            job = Reproduction("5", Request(values=values), 1, self.folder).jobs_left[0]
+            record = {"format": 1, "runs": {job.migrated_from: {}}}
+            path = self.file("5-small.json", json.dumps(record))
+            self.assertIn(job, Reproduction("5", Request(values=values), 1, self.folder).jobs_left)
+        self.assertEqual(json.loads(path.read_text("utf-8"))["runs"], record["runs"])
+
     @ReleaseCase.cases(
         table_1=("1", {"pair": "de-en"}),
         parts=("parts", {}),

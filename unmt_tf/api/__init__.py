@@ -16,7 +16,7 @@ import regex
 from data_prep.common.errors import UserError
 from data_prep.common.options import LanguageFile
 from unmt_tf.config.files import choices
-from unmt_tf.config.regularizers import REGULARIZERS, register_if_file
+from unmt_tf.config.regularizers import REGULARIZERS, SOURCE_HASHES, register_if_file, source_hash
 from unmt_tf.config.request import DEFAULT_RECIPE, Request
 from unmt_tf.translation.translator import Translator
 
@@ -103,7 +103,9 @@ def train(
     values = _config_values(arguments, settings)
     factories = {name: _portable_factory(name, make) for name, make in _registered.items()}
     return child_process.call_in_child_process(
-        functools.partial(_train_here, os.fspath(recipe), size, reg, values, run, factories)
+        functools.partial(
+            _train_here, os.fspath(recipe), size, reg, values, run, factories, SOURCE_HASHES
+        )
     )
 
 
@@ -170,6 +172,7 @@ def register_regularizer(name: str, make: _Factory) -> None:
     if name in choices("reg") or not regex.fullmatch(r"\w+", name):
         raise UserError(f"{name!r} is built in or is not one word: choose another name")
     _registered[name] = make
+    SOURCE_HASHES[name] = source_hash(make)
     _add_regularizer(name, make)
 
 
@@ -207,12 +210,14 @@ def _train_here(
     values: dict[str, Any],
     run: _Path | None,
     factories: Mapping[str, _Factory],
+    source_hashes: Mapping[str, str],
 ) -> Path:
     """Does the work of `train` in this process. `factories` are the registered regularizers."""
     from unmt_tf.api.training import run_training
 
     for name, make in factories.items():
         _add_regularizer(name, make)
+    SOURCE_HASHES.update(source_hashes)
     request = Request(recipe, size, reg and register_if_file(reg), values)
     return run_training(request, run).folder
 

@@ -18,6 +18,10 @@ from unmt_tf.storage.pretraining import PRETRAINED
 
 _CHECKPOINT_FILES = ("state.weights.h5", "progress.json")
 _SYNTHETIC_FILES = ("*-*/*.npy", "*-*/sources/*.ids", "*-*/sources/*.offsets")
+_UNTRACKED = (
+    "an earlier version wrote it without noting which runs need it; delete it yourself once "
+    "those have finished"
+)
 _OTHER_CONTENTS = {
     PRETRAINED: "pre-trained models",
     "downloads": "downloaded corpora",
@@ -25,7 +29,7 @@ _OTHER_CONTENTS = {
 }
 
 
-class Item(NamedTuple):
+class Holding(NamedTuple):
     """Some files of one kind. `kept_because` is None if they are safe to remove."""
 
     place: Path
@@ -35,7 +39,7 @@ class Item(NamedTuple):
     kept_because: str | None
 
 
-def clean(cache: Path, run_folders: Sequence[Path], dry_run: bool) -> list[Item]:
+def clean(cache: Path, run_folders: Sequence[Path], dry_run: bool) -> list[Holding]:
     """Returns what the cache and the runs under `run_folders` hold, and removes what it may."""
     found_runs = [run for folder in run_folders for run in _runs_under(folder)]
     items = []
@@ -52,7 +56,7 @@ def clean(cache: Path, run_folders: Sequence[Path], dry_run: bool) -> list[Item]
     return items
 
 
-def _finish(items: list[Item], dry_run: bool) -> list[Item]:
+def _finish(items: list[Holding], dry_run: bool) -> list[Holding]:
     """Returns the items that hold any files, after removing those that are not kept."""
     for item in items:
         if not dry_run and not item.kept_because:
@@ -84,7 +88,7 @@ def _is_finished(run: Path) -> bool:
     return runs.stored_result(run, runs.read_config(run)) is not None
 
 
-def _cache_items(cache: Path, found_runs: Sequence[Path], is_idle: bool) -> Iterator[Item]:
+def _cache_items(cache: Path, found_runs: Sequence[Path], is_idle: bool) -> Iterator[Holding]:
     reasons = _needed_folders(cache, found_runs)
     files_by_reason: dict[str | None, list[Path]] = {}
     for folder in sorted((cache / stage_cache.PREPARED).glob("[!.]*")):
@@ -95,7 +99,7 @@ def _cache_items(cache: Path, found_runs: Sequence[Path], is_idle: bool) -> Iter
         if not is_idle:
             reason = "a process is using the cache"
         elif not reason and not record.get("tracked"):
-            reason = "an earlier version wrote it, and did not note which runs need it"
+            reason = _UNTRACKED
         written = {stage_cache.RECORD, *record.get("bytes", {})}
         files = [file for file in _files(folder) if reason or file.name in written]
         files_by_reason.setdefault(reason, []).extend(files)
@@ -114,12 +118,15 @@ def _needed_folders(cache: Path, found_runs: Sequence[Path]) -> dict[str, str]:
             reason = f"{run} was unfinished, and may have been moved; if not, delete {file}"
         reasons |= dict.fromkeys(folders, reason)
     for run in found_runs:
+        folders = runs.read_record(run).prepared_folders
         if not _is_finished(run):
-            reasons |= dict.fromkeys(runs.read_record(run).prepared_folders, f"{run} is unfinished")
+            reasons |= dict.fromkeys(folders, f"{run} is unfinished")
+        elif run.parent.name == "tables":
+            reasons |= dict.fromkeys(folders, "further runs of a table must have the same data")
     return reasons
 
 
-def _finished_run_items(run: Path) -> Iterator[Item]:
+def _finished_run_items(run: Path) -> Iterator[Holding]:
     checkpoints = sorted((run / runs.CHECKPOINTS).glob(runs.CHECKPOINT_PATTERN))
     older = [folder / name for folder in checkpoints[:-1] for name in _CHECKPOINT_FILES]
     synthetic = [file for name in _SYNTHETIC_FILES for file in (run / runs.SYNTHETIC).glob(name)]
@@ -133,7 +140,7 @@ def _files(folder: Path) -> list[Path]:
     return [path for path in folder.rglob("*") if path.is_file()]
 
 
-def _item(place: Path, description: str, files: list[Path], kept_because: str | None) -> Item:
-    return Item(
+def _item(place: Path, description: str, files: list[Path], kept_because: str | None) -> Holding:
+    return Holding(
         place, description, files, sum(file.lstat().st_size for file in files), kept_because
     )

@@ -50,13 +50,18 @@ def prepare_data(config: Config, initial_model: Path | None = None) -> Prepared:
     return data
 
 
-def hashes_as_read(config: Config) -> dict[str, str]:
-    """Returns what `Record.data` would hold for this config. It cleans the text, but no more."""
+def cleaned_text_hashes(config: Config) -> dict[str, str]:
+    """Cleans the text, and returns the hashes that `Record.data` would hold for it."""
     settings, corpus = _settings(config, None), open_corpus(config.languages, config.data)
-    inputs = read_bilingual(config.pair.split("-"), config.data, corpus)
     with using_cache(settings.cache):
-        corpus_folder, _ = clean_corpus(corpus, settings)
-        return text_hashes(corpus_folder, config.languages) | external_hashes(settings, inputs)
+        return text_hashes(clean_corpus(corpus, settings)[0], config.languages)
+
+
+def other_data_hashes(config: Config) -> dict[str, str]:
+    """Returns the hashes that `Record.data` would hold for vectors, weights and bilingual data."""
+    corpus = open_corpus(config.languages, config.data)
+    inputs = read_bilingual(config.pair.split("-"), config.data, corpus)
+    return external_hashes(_settings(config, None), inputs)
 
 
 def _check_casing(config: Config) -> None:

@@ -7,14 +7,16 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from data_prep.common.errors import UserError
 from data_prep.common.files import read_json
+from unmt_tf.api.preparation import other_data_hashes
 from unmt_tf.config.regularizers import name_of, register_if_file
 from unmt_tf.config.request import Request
+from unmt_tf.config.schema import Config
 from unmt_tf.evaluation.baselines import BASELINE_TITLES
 from unmt_tf.experiments.grid import (
     Job,
@@ -23,8 +25,9 @@ from unmt_tf.experiments.grid import (
     read_table,
     with_regularizers,
 )
+from unmt_tf.storage.inputs import FILE_KEYS, TEXT_KEYS, file_hashes, initial_model_hash
 from unmt_tf.storage.outputs import OutputFile, checked_folder
-from unmt_tf.storage.runs import RUNS, stored_scores
+from unmt_tf.storage.runs import INIT, RUNS, has_record, read_record, stored_scores
 
 FORMAT = 1
 MAX_SEEDS = 100
@@ -57,7 +60,7 @@ class Reproduction:
         self._table = with_regularizers(read_table(table), list(map(register_if_file, regs)))
         self._record = checked_folder(output) / f"{Path(table).stem}-{size}.json"
         self._rows = list(expand_rows(self._table, request, seeds))
-        self._setting = ", ".join([f"The {size} size", *request.assignments]) + "."
+        self._setting = ", ".join([f"The {size} size", *_shareable(request.assignments)]) + "."
         self._recorded_runs()  # This refuses any other JSON file before it would be replaced.
         self.page, self.page_file = "", output / self._record.with_suffix(".md").name
         inputs = {"the table": Path(table)}
@@ -127,11 +130,40 @@ def _without_signatures(scores: dict[str, Any]) -> dict[str, Any]:
 def _rename_if_migrated(job: Job, runs: dict[str, Any]) -> None:
     """Gives the job the scores and the folder that it has under its name in an earlier format."""
     earlier, folder = _JOBS / job.migrated_from, _JOBS / job.name
-    if job.migrated_from in runs and job.name not in runs:
+    is_unclaimed = job.name not in runs and not folder.exists()
+    if not is_unclaimed or not (job.migrated_from in runs or earlier.is_dir()):
+        return
+    if not _had_same_files(earlier, job.config):
+        log.warning("%s may have had other input files, so it is run again", job.migrated_from)
+        return
+    if job.migrated_from in runs:
         runs[job.name] = runs.pop(job.migrated_from)
-    if earlier.is_dir() and not folder.exists():
+    if earlier.is_dir():
         log.info("%s is now called %s", earlier, job.name)
         earlier.rename(folder)
+
+
+def _had_same_files(run: Path, config: Config) -> bool:
+    """Returns whether a run that is named after the paths of its files had their present content.
+
+    An initial model that no longer exists cannot have changed.
+    """
+    name = config.train.init
+    if name and initial_model_hash(name) not in (name, initial_model_hash(str(run / INIT))):
+        return False
+    if not file_hashes(config):
+        return True
+    return has_record(run) and other_data_hashes(config).items() <= read_record(run).data.items()
+
+
+def _shareable(assignments: Sequence[str]) -> Iterator[str]:
+    """Yields the `--set` texts for the table's page, without any path or URL."""
+    for assignment in assignments:
+        key = assignment.partition("=")[0]
+        if key in (*TEXT_KEYS, *FILE_KEYS, "train.init", "data", "train"):
+            yield f"{key} given"
+        elif key not in ("data.mirror", "data.cache"):
+            yield assignment
 
 
 def _train(job: Job) -> None:

@@ -5,6 +5,9 @@ registers a user's file. A run, a recipe or a table holds just the name of the c
 make any code run.
 """
 
+import contextlib
+import functools
+import hashlib
 import importlib.util
 import inspect
 import pkgutil
@@ -88,6 +91,7 @@ class RegularizerFile(NamedTuple):
 
 
 FILES: dict[str, RegularizerFile] = {}  # by name
+SOURCE_HASHES: dict[str, str] = {}  # Of the regularizers that a program has registered, by name.
 
 
 def name_of(reg: str) -> str:
@@ -133,3 +137,31 @@ def _import(path: Path) -> Any:
         sys.path.append(folder)  # It may import the modules beside it.
     spec.loader.exec_module(module)
     return module
+
+
+def source_hash(factory: Callable[..., object]) -> str:
+    """Returns a hash of the source of a class or function, and of what it uses in its own module.
+
+    A run records it, so that an edited regularizer is not mistaken for the one that it had.
+    """
+    home = getattr(getattr(factory, "func", factory), "__module__", None)
+    sources: set[str] = set()
+    seen: set[int] = set()
+    waiting: list[object] = [factory]
+    while waiting:
+        item = waiting.pop()
+        if id(item) in seen:
+            continue
+        seen.add(id(item))
+        if isinstance(item, functools.partial):
+            waiting += [item.func, *item.args, *item.keywords.values()]
+        elif isinstance(item, int | float):
+            sources.add(repr(item))
+        elif isinstance(item, type) and item.__module__ == home:
+            waiting += [*item.__bases__, *filter(inspect.isfunction, vars(item).values())]
+        elif inspect.isfunction(item) and item.__module__ == home:
+            with contextlib.suppress(OSError):  # Code that was piped into Python has no source.
+                sources.add(inspect.getsource(item))
+            used = inspect.getclosurevars(item)
+            waiting += [*used.globals.values(), *used.nonlocals.values()]
+    return hashlib.sha256("\n".join(sorted(sources)).encode()).hexdigest()

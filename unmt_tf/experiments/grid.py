@@ -103,11 +103,13 @@ class Job:
         name: It follows from the resolved config and the content of every file, so tables share
             equal runs, and a changed input gives a new run.
         arguments: The flags of `train` that make the run.
+        config: The config that those flags give.
         migrated_from: The name under which a table of an earlier format would hold the run.
     """
 
     name: str
     arguments: Sequence[str] = field(compare=False)
+    config: Config = field(compare=False)
     migrated_from: str = field(compare=False)
 
 
@@ -209,4 +211,4 @@ def _job(row: Row, values: dict[str, Any], common: Request, hasher: _Hasher) -> 
         arguments.append(f"--set={key}={written}")
     arguments += [f"--set={assignment}" for assignment in request.assignments]
     name, earlier_name = (f"{request.run_name}-{digest}" for digest in hasher.hashes(config))
-    return Job(name, arguments, earlier_name)
+    return Job(name, arguments, config, earlier_name)

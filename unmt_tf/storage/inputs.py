@@ -6,7 +6,7 @@ from pathlib import Path
 from data_prep.common.files import sha256
 from data_prep.corpora import open_corpus
 from data_prep.stages.cache import short_hash
-from unmt_tf.config.regularizers import FILES
+from unmt_tf.config.regularizers import FILES, SOURCE_HASHES
 from unmt_tf.config.schema import Config
 from unmt_tf.storage.models import WEIGHTS
 from unmt_tf.storage.runs import BEST, LAST
@@ -44,8 +44,8 @@ def initial_model_hash(folder: str) -> str:
 
 
 def regularizer_hash(name: str) -> str | None:
-    """Returns the hash of the user's file that defines a regularizer, or None if none does."""
-    return sha256(FILES[name].path) if name in FILES else None
+    """Returns a hash of the code of a user's regularizer, or None for a built-in one."""
+    return sha256(FILES[name].path) if name in FILES else SOURCE_HASHES.get(name)
 
 
 def _content_hash(name: str) -> str:

@@ -1,6 +1,6 @@
 """Brings what earlier releases stored up to date, in memory, when it is loaded.
 
-No other module knows an earlier format. Releases 0.1 and 0.2 both wrote format 1, which stores some
+Releases 0.1 and 0.2 both wrote format 1, which stores some
 config keys under other names, and whose runs do not record the folders of their prepared data.
 Nothing here writes a file.
 """
@@ -59,11 +59,11 @@ def format_1_job_hash(values: Mapping[str, Any], text: object, code: list[str]) 
     return short_hash([_renamed(values, _STORED_KEYS), text, *code])[:8]
 
 
-def migrate_record(content: Json, run: Path) -> Json:
+def migrate_record(content: Json, run: Path, moved_cache: Path | None) -> Json:
     """Returns the content of `run.json` in the current format.
 
-    The folders of the prepared data are looked for in the cache. If any is missing, the record
-    names none, and the run prepares its data again when it resumes.
+    The folders of the prepared data are looked for in the run's cache, and in `moved_cache`. If
+    any is missing, the record names none, and the run prepares its data again when it resumes.
     """
     if content["format"] > 1:
         return content
@@ -79,12 +79,23 @@ def migrate_record(content: Json, run: Path) -> Json:
     if "-quick-" in run.name:
         has_teacher = config["lexicon.method"] == "teacher"
         record |= {"recipe": "teacher" if has_teacher else None, "is_automatic": True}
-    for cache in _caches(config["data.cache"]):
+    for cache in [*_caches(config["data.cache"]), *filter(None, [moved_cache])]:
         if folders := _find_folders(cache, config, content, run):
             record |= {"cache": str(cache.absolute()), "prepared": folders}
             record["caveats"] = _caveats(cache, folders, content["data"], run)
             record["pretraining"] = _pretraining_name(config, content, folders, run)
     return record
+
+
+def format_1_corpus_names(cache: Path, languages: list[str], text: object) -> set[str]:
+    """Returns the names that format 1 may have given to the corpus folder of some raw files.
+
+    `text` is their identity. With this, a run's files can be recognised though today's cleaning
+    would drop other lines from them.
+    """
+    reports = cache.glob(f"{PREPARED}/cleaning-*/report.json")
+    identities = [text, *([text, read_json(report)["changes"]] for report in reports)]
+    return {f"corpus-{short_hash([1, [languages, identity]])}" for identity in identities}
 
 
 def _renamed(values: Mapping[str, Any], names: Mapping[str, str]) -> Json:

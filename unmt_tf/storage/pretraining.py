@@ -11,6 +11,7 @@ from unmt_tf.config.schema import (
     BackTranslationConfig,
     Config,
     DenoisingConfig,
+    ParallelConfig,
     RegularizerConfig,
     TrainConfig,
 )
@@ -32,7 +33,7 @@ def phase_config(config: Config) -> Config:
     """Returns the config of a run's pre-training.
 
     Keys that only translation training reads are at their defaults, so runs that differ only in
-    those share one pre-training.
+    those share one pre-training. It never sees parallel text.
     """
     shared = {key: getattr(config.train, key) for key in _SHARED_TRAIN_KEYS}
     return Config(
@@ -43,6 +44,7 @@ def phase_config(config: Config) -> Config:
         pretraining=dataclasses.replace(config.pretraining, weight=1.0),
         denoising=DenoisingConfig(weight=0.0),
         back_translation=BackTranslationConfig(weight=0.0),
+        parallel=ParallelConfig(weight=0.0),
         reg=RegularizerConfig("none"),
         optimizer=config.pretraining.optimizer,
         train=TrainConfig(steps=config.pretraining.steps, **shared),

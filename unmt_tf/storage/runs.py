@@ -134,13 +134,13 @@ class Record:
 
 def has_record(run: Path) -> bool:
     """Returns whether `run` holds a run that has been started."""
-    return (run / RECORD).is_file()
+    return Path(os.path.realpath(run / RECORD)).is_file()
 
 
-def read_record(run: Path) -> Record:
-    """Returns the record of a run, whichever release wrote it."""
+def read_record(run: Path, cache: Path | None = None) -> Record:
+    """Returns the record of a run. `cache` is where its data may be, if the user has moved it."""
     try:
-        content = migrate_record(read_json(run / RECORD, FORMAT), run)
+        content = migrate_record(read_json(run / RECORD, FORMAT), run, cache)
         config = from_flat(content["config"])
         record = msgspec.convert(content | {"config": {}}, Record)
     except (KeyError, TypeError, AttributeError, msgspec.ValidationError) as error:
@@ -173,7 +173,8 @@ def defining_keys(config: Config) -> dict[str, Any]:
 def require_unused(run: Path) -> None:
     """Refuses to start a run in a folder that already holds something."""
     folder = Path(os.path.realpath(run))
-    if folder.is_file() or any(folder.glob("[!.]*")):
+    # An empty disk that is mounted there has a folder "lost+found".
+    if folder.is_file() or any(path.name != "lost+found" for path in folder.glob("[!.]*")):
         problem = "was started by another process" if has_record(folder) else "is not a run"
         raise UserError(f"{run} exists and {problem}: {ANOTHER_FOLDER}")
 
@@ -199,6 +200,8 @@ def open_run(
     with exclusively(run, ANOTHER_FOLDER):
         if is_new:
             require_unused(run)
+        if stored_result(run, record.config) is None:  # A lengthened run outgrows its scores.
+            (run / RESULT).unlink(missing_ok=True)
         write_record(run, record)
         for path in data.corpus_folder.glob("test.*"):
             with written_atomically(run / path.name) as temporary:

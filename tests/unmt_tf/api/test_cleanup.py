@@ -60,6 +60,12 @@ class CleanTest(RecordedRunCase):
             files_in("runs", "cache"), kept | {"runs/a/run.json", "runs/a/result.json"}
         )
 
+    def test_a_tables_finished_run_keeps_its_data_for_further_seeds(self):
+        self.finishes = True
+        record, _ = self.train(run="runs/tables/a")
+        clean(CACHE, [runs.RUNS], dry_run=False)
+        self.assertIsNotNone(record.data_in(CACHE))
+
     def test_an_unfinished_run_loses_no_checkpoint(self):
         self.train(run="runs/a")
         kept = self.add(*(f"runs/a/checkpoints/step-{n:010d}/state.weights.h5" for n in (1, 2)))

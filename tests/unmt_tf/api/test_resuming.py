@@ -9,10 +9,12 @@ from data_prep.stages.cache import Stage
 from data_prep.vocabulary.pipeline import TextPipeline
 from tests.support import toy
 from tests.support.recorded_runs import RecordedRunCase
+from tests.support.releases import FIXTURES
 from unmt_tf.api import planning
 from unmt_tf.config import request as request_module
+from unmt_tf.config.regularizers import source_hash
 from unmt_tf.config.request import Request
-from unmt_tf.storage import runs
+from unmt_tf.storage import pretraining, runs
 
 
 class ResumingTest(RecordedRunCase):
@@ -52,10 +54,49 @@ class ResumingTest(RecordedRunCase):
     def test_an_edit_of_the_users_own_recipe_is_refused(self):
         self.file("mine.yaml", "base: random\nseed: 2")
         self.train(self.request(recipe="mine.yaml"))
-        for text, cause in [("base: random\nseed: 3", "seed=2"), ("base: xlm\nseed: 2", "base=")]:
+        for text, cause in [
+            ("base: random\nseed: 3", "seed=2"),
+            ("base: xlm\nseed: 2", "base="),
+            ("base: random", "seed=2"),
+        ]:
             self.file("mine.yaml", text)
             with self.assertRefused(cause):
                 self.train(self.request(recipe="mine.yaml"))
+
+    def test_another_recipe_file_must_give_the_same_config(self):
+        self.train()
+        self.assertIsNotNone(
+            self.train(self.request(recipe=str(self.file("a.yaml", "base: random"))))
+        )
+        with self.assertRefused("model.embedding_init=xavier, not vectors"):
+            self.train(self.request(recipe=str(self.file("b.yaml", "base: xlm"))))
+
+    def test_a_length_from_a_flag_is_not_cut_by_the_recipes_passes(self):
+        self.file("mine.yaml", "base: random\ntrain: {steps: 400, max_passes: 1}")
+        self.assertEqual(self.train(self.request(recipe="mine.yaml"))[0].config.train.steps, 300)
+        longer = self.request("train.steps=2000", recipe="mine.yaml")
+        self.assertEqual(self.train(longer)[0].config.train.steps, 2000)
+
+    def test_an_initial_model_is_compared_by_its_weights(self):
+        shutil.copytree(FIXTURES / "format_1" / "run" / "best", "model")
+        self.train(self.request("train.init=model"))
+        self.assertIsNotNone(self.train(self.request("train.init=./model/")))
+        self.file("model/model.weights.h5", "other weights")
+        with self.assertRefused("other weights than model"):
+            self.train(self.request("train.init=model"))
+
+    def test_an_edit_of_a_registered_regularizer_changes_its_hash(self):
+        def factory(scale):
+            return lambda width: scale * width
+
+        hashes = [source_hash(make) for make in (factory(1), factory(1), factory(2), lambda _: 1)]
+        self.assertEqual(hashes[0], hashes[1])
+        self.assertLen(set(hashes), 3)
+
+    def test_pretraining_never_sees_parallel_text(self):
+        config = self.request("data.parallel=[aa=aa, bb=bb]", recipe="xlm").config
+        self.assertTrue(config.is_supervised)
+        self.assertFalse(pretraining.phase_config(config).is_supervised)
 
     def test_the_default_folder_is_not_taken_for_a_run_with_other_settings(self):
         self.train(self.request("train.steps=5", "train.log_every=1", "seed=1"), run=None)
@@ -69,7 +110,7 @@ class ResumingTest(RecordedRunCase):
         moved = self.request("data.mono=[aa=moved, bb=bb]")
         self.assertIsNotNone(self.train(moved))
         self.file("moved", "\n".join(toy.lines("mono", "aa")[:59]))
-        with self.assertRefused("train.aa", runs.read_record(Path("run")).data["train.aa"]):
+        with self.assertRefused("other aa data in --mono"):
             self.train(moved)
 
     def test_parallel_text_cannot_be_added(self):
@@ -92,6 +133,7 @@ class ResumingTest(RecordedRunCase):
             record, _ = self.train(self.request("train.steps=20", "pair=bb-aa"))
         self.assertIn("train.steps rose from 10", "".join(logs.output))
         self.assertEqual(self.train(Request())[0].config, record.config)
+        self.assertFalse(Path("run/result.json").exists())
 
     def test_without_its_cache_it_keeps_the_vocabulary_of_its_checkpoint(self):
         _, data = self.train()
@@ -112,7 +154,7 @@ class ResumingTest(RecordedRunCase):
         self.train()
         shutil.rmtree("cache")
         self.file("aa", "\n".join(toy.lines("mono", "aa")[:59]))
-        with self.assertRefused("train.aa"):
+        with self.assertRefused("other aa data in --mono", "--init"):
             self.train(Request())
 
     def test_auto_resumes_its_run_though_it_would_now_choose_otherwise(self):

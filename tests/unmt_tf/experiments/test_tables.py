@@ -4,6 +4,7 @@ import json
 import shlex
 import shutil
 import signal
+import tempfile
 from unittest import mock
 
 import numpy as np
@@ -187,6 +188,11 @@ class CommandTest(TestCase):
         self.assertIn(r"| \<b\>\| | 12.50 ± 2.12 (2 of 3 seeds) | +1.50 (p = 0.2) |", text)
         cell = json.loads(page_file.with_suffix(".json").read_text("utf-8"))["cells"][2]
         self.assertEqual((cell["by_seed"], cell["mean"]), ([11, 14, None], 12.5))
+
+    def test_the_page_and_the_record_hold_no_path(self):
+        self.reproduce("--list", f"--set=data.dictionary={self.file('words', 'a b')}")
+        for path in (self.folder / "tables").iterdir():
+            self.assertNotIn(tempfile.gettempdir(), path.read_text("utf-8"))
 
     def test_changed_text_is_run_again(self):
         mono = shutil.copy(toy.folder() / "mono.aa", self.folder)
