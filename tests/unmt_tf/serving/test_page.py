@@ -7,7 +7,7 @@ import unittest
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import scripted
+from tests.support import scripted, word_files
 from tests.support.serving import PATIENCE, TO_ENGLISH, ServerCase
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\">"  # The page must show it as text.
@@ -175,6 +175,17 @@ class PageTest(ServerCase):
             expect(self.status).to_contain_text("does not answer")
         self.start()
         expect(self.target).to_have_value(TRANSLATED)
+
+    def test_a_word_document_is_offered_and_comes_back_intact(self):
+        self.start()
+        page = self.open_page()
+        expect(page.locator("#file-label")).to_contain_text(".docx")
+        self.choose_file("a.docx", word_files.docx(word_files.paragraph("Der König")))
+        with page.expect_download() as download:
+            page.get_by_role("link").press("Enter")
+        self.assertEqual(download.value.suggested_filename, "a.en.docx")
+        body = word_files.tree(download.value.path().read_bytes())
+        self.assertEqual(word_files.outline(body), "<p>The king</p>")
 
     def test_the_latest_chosen_file_wins(self):
         gate = self.start_with_gate()
