@@ -1,18 +1,23 @@
 """Recognises the language that a column heading names, using the CLDR data in Babel.
 
 A heading may be one of the run's labels, a language code such as `deu` or `de-DE`, or a name such
-as "German" or "Deutsch". Names are known in English and in the languages of the run.
+as "German" or "Deutsch". Names are known in English and in the languages of the run, and in any
+other language once a header turns out to be written in it.
 """
 
 import enum
+import functools
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import regex
-from babel import Locale, UnknownLocaleError
+from babel import Locale, UnknownLocaleError, localedata
 from babel.core import get_global, parse_locale
 
 _PART_SEPARATOR = regex.compile(r"[()\[\]_:/-]")  # as in "Term (de)" and "term_de"
+_WITHOUT_REGION = regex.compile(r"[a-z]+(_[A-Z][a-z]{3})?")  # a locale such as fr or zh_Hant
+_MIN_NAME_BYTES = 4  # Shorter words are language names somewhere by chance.
 
 
 class Closeness(enum.IntEnum):
@@ -40,8 +45,22 @@ class LanguageHeadings:
         self._codes = set(Locale("en").languages)
         self._code_of_name: dict[str, str] = {}
         for locale in filter(None, map(_locale_of, [*labels, "en"])):
-            for code, name in locale.languages.items():
-                self._code_of_name.setdefault(name.casefold(), code)
+            self._learn_names(locale)
+
+    def _learn_names(self, locale: Locale) -> None:
+        for code, name in locale.languages.items():
+            self._code_of_name.setdefault(name.casefold(), code)
+
+    def learn_language_of(self, cells: Sequence[str]) -> None:
+        """Learns the language names of every locale in which two of `cells` name languages.
+
+        One such cell is not enough, since many ordinary words name a language in some locale.
+        """
+        names = {_PART_SEPARATOR.split(cell)[0].strip() for cell in cells}
+        long_names = frozenset(name for name in names if len(name.encode()) >= _MIN_NAME_BYTES)
+        if len(long_names) > 1:
+            for locale in _locales_naming_two(long_names):
+                self._learn_names(locale)
 
     def is_language(self, heading: str) -> bool:
         """Returns whether the heading is the code or the name of any known language."""
@@ -78,6 +97,27 @@ class LanguageHeadings:
 
     def _tag_of(self, text: str) -> _Tag | None:
         return _parse_code(self._code_of_name.get(text.casefold(), text))
+
+
+@functools.lru_cache
+def _locales_naming_two(names: frozenset[str]) -> list[Locale]:
+    """Returns the locales in which at least two of `names` are the names of languages.
+
+    Loading every locale takes seconds, so one is loaded only if its file contains the names.
+    """
+    spellings = [
+        {form.encode() for form in (name, name.lower(), name.capitalize(), name.title())}
+        for name in names
+    ]
+    folded_names = {name.casefold() for name in names}
+    found = []
+    for identifier in sorted(filter(_WITHOUT_REGION.fullmatch, localedata.locale_identifiers())):
+        content = Path(localedata.resolve_locale_filename(identifier)).read_bytes()
+        if sum(any(form in content for form in forms) for forms in spellings) > 1:
+            locale = Locale.parse(identifier)
+            if len(folded_names.intersection(map(str.casefold, locale.languages.values()))) > 1:
+                found.append(locale)
+    return found
 
 
 def _folded(label: str) -> str:

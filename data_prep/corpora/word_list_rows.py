@@ -21,7 +21,7 @@ _QUOTED = regex.compile(r'"[^"]*"')
 _MAX_SHARE_LIKE_CSV = 0.1
 
 
-class Row(NamedTuple):
+class WordListRow(NamedTuple):
     """A row that is not blank, with the number of its first line and its normalised cells."""
 
     line: int
@@ -39,7 +39,7 @@ class Row(NamedTuple):
 
 def read_rows(
     path: Path, encoding: Encoding, is_header: Callable[[Sequence[str]], bool]
-) -> tuple[list[Row], str]:
+) -> tuple[list[WordListRow], str]:
     """Returns the rows of a file, and the delimiter between their cells.
 
     `is_header` tells whether some cells are a header. It settles which delimiter a CSV file has.
@@ -52,7 +52,9 @@ def read_rows(
     else:
         delimiter = _text_delimiter(path, lines)
     if delimiter == SPACE:
-        rows = [Row(number, normalise(line).split()) for number, line in enumerate(lines, 1)]
+        rows = [
+            WordListRow(number, normalise(line).split()) for number, line in enumerate(lines, 1)
+        ]
     else:
         rows = _parse_delimited(path, lines, delimiter)
     return [row for row in rows if any(row.cells)], delimiter
@@ -101,12 +103,12 @@ def _text_delimiter(path: Path, lines: Sequence[str]) -> str:
     return TAB if is_tsv else SPACE
 
 
-def _parse_delimited(path: Path, lines: Sequence[str], delimiter: str) -> list[Row]:
+def _parse_delimited(path: Path, lines: Sequence[str], delimiter: str) -> list[WordListRow]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     rows, first_line = [], 1
     try:
         for cells in reader:
-            rows.append(Row(first_line, [normalise(cell) for cell in cells]))
+            rows.append(WordListRow(first_line, [normalise(cell) for cell in cells]))
             first_line = reader.line_num + 1
     except csv.Error as error:
         raise UserError(

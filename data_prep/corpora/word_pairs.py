@@ -11,11 +11,15 @@ from typing import NamedTuple
 from data_prep.common.errors import UserError
 from data_prep.common.lines import ONLY_UTF8, Encoding, format_suffix
 from data_prep.corpora.language_headings import Closeness, LanguageHeadings
-from data_prep.corpora.word_list_rows import HEADER_ROWS, SPACE, TAB, Row, read_rows
+from data_prep.corpora.word_list_rows import HEADER_ROWS, SPACE, TAB, WordListRow, read_rows
 
 # Headings that give a column's role, and not its language.
 _SOURCE_HEADINGS = ("source", "source term", "source text", "src", "term", "word")
 _TARGET_HEADINGS = ("target", "target term", "target text", "tgt", "translation")
+_NOTE_HEADINGS = (
+    *("comment", "comments", "note", "notes", "remark", "remarks"),
+    *("context", "definition", "description", "explanation"),
+)
 _NUMBERING_HEADINGS = ("id", "no")  # These are also the codes of Indonesian and Norwegian.
 
 
@@ -39,7 +43,7 @@ class _Columns(NamedTuple):
 
     source: int
     target: int
-    header: Row | None = None
+    header: WordListRow | None = None
     languages: tuple[str, str] | None = None
     other_languages: Sequence[int] = ()
 
@@ -77,11 +81,15 @@ def read_word_pairs(
         raise UserError(f"{path} holds no words")
     if delimiter == TAB and not is_glossary and format_suffix(path) not in (".csv", ".tsv"):
         rows = [_split_at_space(row) for row in rows]
+    if delimiter == SPACE:
+        _refuse_comments(path, rows)
     columns = finder.find(rows, delimiter)
     if columns.header:
         rows = _below_header(path, rows, columns.header, delimiter)
     if delimiter == SPACE:
-        _refuse_phrases(path, rows, is_glossary)
+        _refuse_phrases(path, rows, is_glossary, has_header=columns.header is not None)
+    elif is_glossary and not columns.header:
+        _refuse_possible_header(path, rows, columns, languages)
     pairs = list(_pairs(path, rows, columns))
     if not pairs:
         raise UserError(f"{path} holds no words")
@@ -101,9 +109,11 @@ class _ColumnFinder:
         roles = [_with_heading(cells, names) for names in (_SOURCE_HEADINGS, _TARGET_HEADINGS)]
         return all(roles) or self._names_both_languages(cells)
 
-    def find(self, rows: Sequence[Row], delimiter: str) -> _Columns:
+    def find(self, rows: Sequence[WordListRow], delimiter: str) -> _Columns:
         """Returns the columns that the header names, or else the file's only two."""
         wide_rows = [row for row in rows[:HEADER_ROWS] if len(row.filled_columns) > 1]
+        if wide_rows and not self.is_header(wide_rows[0].cells):
+            self._headings.learn_language_of(wide_rows[0].cells)
         for row in wide_rows:
             if self._names_both_languages(row.cells):
                 columns = self._by_languages(row)
@@ -125,7 +135,7 @@ class _ColumnFinder:
         found = [self._candidates(cells, label, Closeness.MENTIONED) for label in self._languages]
         return all(found) and len({column for columns in found for column in columns}) > 1
 
-    def _by_languages(self, header: Row) -> _Columns:
+    def _by_languages(self, header: WordListRow) -> _Columns:
         label_of: dict[int, str] = {}
         for label in self._languages:
             candidates = self._candidates(header.cells, label, Closeness.MENTIONED)
@@ -133,7 +143,7 @@ class _ColumnFinder:
         source, target = sorted(label_of)
         return self._with_languages(header, source, target, (label_of[source], label_of[target]))
 
-    def _by_roles(self, header: Row) -> _Columns | None:
+    def _by_roles(self, header: WordListRow) -> _Columns | None:
         """Reads a header such as `source,target` or `Term,English`. Returns None for any other."""
         sources = _with_heading(header.cells, _SOURCE_HEADINGS)
         targets = _with_heading(header.cells, _TARGET_HEADINGS)
@@ -151,7 +161,7 @@ class _ColumnFinder:
         return None
 
     def _with_languages(
-        self, header: Row, source: int, target: int, languages: tuple[str, str]
+        self, header: WordListRow, source: int, target: int, languages: tuple[str, str]
     ) -> _Columns:
         others = [
             column
@@ -162,7 +172,7 @@ class _ColumnFinder:
         ]
         return _Columns(source, target, header, languages, others)
 
-    def _only_one(self, header: Row, columns: Sequence[int], meaning: str) -> int:
+    def _only_one(self, header: WordListRow, columns: Sequence[int], meaning: str) -> int:
         if len(columns) > 1:
             headings = " and ".join(repr(header.cells[column]) for column in columns)
             raise UserError(
@@ -171,7 +181,9 @@ class _ColumnFinder:
             )
         return columns[0]
 
-    def _refuse_entries_above(self, rows: Sequence[Row], header: Row, columns: _Columns) -> None:
+    def _refuse_entries_above(
+        self, rows: Sequence[WordListRow], header: WordListRow, columns: _Columns
+    ) -> None:
         for row in rows:
             if row.line < header.line and row.cell(columns.source) and row.cell(columns.target):
                 raise UserError(
@@ -179,7 +191,7 @@ class _ColumnFinder:
                     "looks like an entry: put the header first"
                 )
 
-    def _refuse_incomplete_header(self, row: Row) -> None:
+    def _refuse_incomplete_header(self, row: WordListRow) -> None:
         """Refuses a first row that seems to be a header, but does not name both columns."""
         missing = [
             label
@@ -189,14 +201,14 @@ class _ColumnFinder:
         named_languages = {
             cell.casefold() for cell in row.cells if self._headings.is_language(cell)
         }
-        has_role = _with_heading(row.cells, _SOURCE_HEADINGS + _TARGET_HEADINGS)
+        has_role = _with_heading(row.cells, _SOURCE_HEADINGS + _TARGET_HEADINGS + _NOTE_HEADINGS)
         if len(missing) < len(self._languages) or len(named_languages) > 1 or has_role:
             raise UserError(
                 f"{self._path}, line {row.line} looks like a header, but has no column for "
                 f"{' or '.join(missing or self._languages)}: {_add_header(self._languages)}"
             )
 
-    def _without_header(self, rows: Sequence[Row]) -> _Columns:
+    def _without_header(self, rows: Sequence[WordListRow]) -> _Columns:
         """Returns the two columns in use. A spreadsheet may have empty columns around them."""
         source = min(row.filled_columns[0] for row in rows)
         for row in rows:
@@ -219,13 +231,50 @@ def _add_header(languages: Sequence[str]) -> str:
     return f"begin the file with a line that names the columns, such as {' and '.join(languages)}"
 
 
-def _split_at_space(row: Row) -> Row:
+def _split_at_space(row: WordListRow) -> WordListRow:
     """Reads two words with no tab as a pair, since MUSE's lists mix tabs and spaces."""
     words = row.cells[0].split()
-    return Row(row.line, words) if len(row.cells) == 1 and len(words) == 2 else row
+    is_pair = len(row.cells) == 1 and len(words) == 2 and not _is_comment(words)
+    return WordListRow(row.line, words) if is_pair else row
 
 
-def _below_header(path: Path, rows: Sequence[Row], header: Row, delimiter: str) -> list[Row]:
+def _is_comment(words: Sequence[str]) -> bool:
+    """Returns whether a line's words are a mark such as "#" or "//", and then some text."""
+    return len(set(words)) > 1 and not words[0].strip("#/")
+
+
+def _refuse_comments(path: Path, rows: Sequence[WordListRow]) -> None:
+    """Refuses a comment among lines without tabs, where its mark would be read as a term."""
+    for line, words in rows:
+        if _is_comment(words):
+            raise UserError(
+                f"{path}, line {line} could be a comment or a translation of {words[0]!r}: "
+                "remove the line, or put a tab before each translation"
+            )
+
+
+def _refuse_possible_header(
+    path: Path, rows: Sequence[WordListRow], columns: _Columns, languages: Sequence[str]
+) -> None:
+    """Refuses a first pair that has the form of two headings, in whatever language.
+
+    Below such headings, the second column may hold comments and not translations.
+    """
+    first = next((row for row in rows if len(row.filled_columns) > 1), None)
+    if first is None or first is rows[-1]:
+        return
+    source, target = first.cell(columns.source), first.cell(columns.target)
+    has_capitals = source[:1].isupper() and target[:1].isupper()
+    if has_capitals and source != target and (source.isalpha() or target.isalpha()):
+        raise UserError(
+            f"{path}, line {first.line} could be a header or the translation of {source!r} as "
+            f"{target!r}: {_add_header(languages)}"
+        )
+
+
+def _below_header(
+    path: Path, rows: Sequence[WordListRow], header: WordListRow, delimiter: str
+) -> list[WordListRow]:
     """Returns the rows of entries. Files that were joined may repeat their header."""
     entries = [row for row in rows if row.line > header.line and row.cells != header.cells]
     for row in entries:
@@ -242,15 +291,22 @@ def _below_header(path: Path, rows: Sequence[Row], header: Row, delimiter: str) 
     return entries
 
 
-def _refuse_phrases(path: Path, rows: Sequence[Row], is_glossary: bool) -> None:
-    """Refuses lines without a tab in which it is unclear where the translation begins."""
+def _refuse_phrases(
+    path: Path, rows: Sequence[WordListRow], is_glossary: bool, has_header: bool
+) -> None:
+    """Refuses lines without a tab in which it is unclear where the translation begins.
+
+    A name ends in a word with a capital or a digit, as "van Gogh" does. Below a header, which says
+    that the lines are pairs, two words are only taken for a name if both have one.
+    """
     for line, words in rows:
         if len(words) > 2:
             raise UserError(
                 f"{path}, line {line} has {len(words)} words: put a tab before each translation, "
                 "or name the file .tsv if it only lists terms to keep"
             )
-        if is_glossary and len(set(words)) == 2 and all(map(_may_be_part_of_name, words)):
+        may_be_name = all(map(_may_be_part_of_name, words if has_header else words[1:]))
+        if is_glossary and len(set(words)) == 2 and may_be_name:
             raise UserError(
                 f"{path}, line {line} could be the name {' '.join(words)!r} or a word and its "
                 "translation: put a tab before each translation, "
@@ -262,7 +318,7 @@ def _may_be_part_of_name(word: str) -> bool:
     return any(character.isupper() or character.isdigit() for character in word)
 
 
-def _pairs(path: Path, rows: Sequence[Row], columns: _Columns) -> Iterator[WordPair]:
+def _pairs(path: Path, rows: Sequence[WordListRow], columns: _Columns) -> Iterator[WordPair]:
     for row in rows:
         source, target = row.cell(columns.source), row.cell(columns.target)
         if source and target:
@@ -279,7 +335,7 @@ def _pairs(path: Path, rows: Sequence[Row], columns: _Columns) -> Iterator[WordP
 
 
 def _refuse_numbering(
-    path: Path, rows: Sequence[Row], columns: _Columns, languages: Sequence[str]
+    path: Path, rows: Sequence[WordListRow], columns: _Columns, languages: Sequence[str]
 ) -> None:
     """Refuses a column of row numbers or counts, unless its heading plainly names a language."""
     for column in (columns.source, columns.target):

@@ -50,6 +50,13 @@ class FormatTest(ReaderCase):
         for content in ("Mailand Milan\nhaus house", "Mailand Milan\nhaus\thouse"):
             self.assertEqual(self.translations("d.txt", content), pairs)
 
+    def test_a_pair_with_capitals_needs_no_header_if_it_cannot_be_one(self):
+        for content in ("Mailand,Milan", "Tom,Tom\nMailand,Milan", "Haus,house\nMailand,Milan"):
+            self.assertEqual(self.read("g.csv", content)[0][-1], ("Mailand", "Milan"))
+
+    def test_a_comment_among_tabs_is_not_a_dictionary_entry(self):
+        self.assertEqual(self.translations("d.txt", "# nouns\nhaus\thouse"), [("haus", "house")])
+
 
 class HeaderTest(ReaderCase):
     @TestCase.cases(
@@ -58,6 +65,9 @@ class HeaderTest(ReaderCase):
         english_names="German,English\nKönig,king",
         own_names="English,Deutsch\nking,König",
         german_names="Nr.;Englisch;Deutsch;Kommentar\n1;king;König;alt",
+        french_names="Anglais,Allemand\nking,König",
+        spanish_names="n.º,inglés (EE. UU.),alemán\n1,king,König",
+        chinese_names="英语,德语\nking,König",
         regional_codes="en-US,de-DE\nking,König",
         locale_codes="EN_gb,de_DE\nking,König",
         three_letter_codes="eng,deu\nking,König",
@@ -103,6 +113,12 @@ class RefusalTest(ReaderCase):
     @TestCase.cases(
         phrase=("g.txt", "a b\nNew York City", "line 2 has 3 words"),
         name_or_pair=("g.txt", "König king\nPeter Stein", "line 2 could be the name"),
+        name_with_a_particle=("g.txt", "van Gogh", "line 1 could be the name"),
+        comment=("g.txt", "# names\nTom", "line 1 could be a comment"),
+        header_in_a_comment=("g.txt", "// en de\nking König", "could be a comment"),
+        comment_column=("g.csv", "name,comment\nTom,a name", "looks like a header"),
+        unknown_headings=("g.csv", "Begriff,Kommentar\nTom,Vorname", "could be a header"),
+        others_in_french=("g.csv", "russe,espagnol\nцарь,rey", "no column for de or en"),
         commas=("g.txt", "a,b", "name the file .csv"),
         misnamed=("g.tsv", "a;b", "name the file .csv"),
         two_delimiters=("g.csv", "König;monarch,ruler", "commas or by semicolons"),
