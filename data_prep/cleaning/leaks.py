@@ -20,6 +20,13 @@ _MIN_LETTER_BYTES = 8  # The same holds for a longer line that is mostly punctua
 # A held-out line of this many letters is a leak even as the start of a longer sentence. A lower
 # value would drop more lines that only begin in the same way.
 _DISTINCTIVE_LETTERS = 50
+# Each sentence of a held-out line is looked for too, if it has this many letters. A lower value
+# would drop more formulas that the texts share by chance, such as "And he said to them."
+_MIN_SENTENCE_LETTERS = 30
+_SYLLABLE_SIGN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")  # about 3 letters
+_BETWEEN_SENTENCES = regex.compile(
+    r"(?<=\p{Sentence_Terminal}[\p{Quotation_Mark}\p{Pe}]{0,3}) |(?<=[。？！])"
+)
 _PASSAGE_CHARACTERS = 1000  # About this much text is lost around a leak in a long document.
 # In a script without spaces, each character counts as a word. The simple pattern is twice as fast,
 # and is used unless the held-out lines have such a script or combining marks.
@@ -40,6 +47,14 @@ def _folded(line: str) -> str:
     return html.unescape(line).casefold().replace("_", " ")
 
 
+def _sentences_within(lines: Iterable[str]) -> Iterator[str]:
+    """Yields the sentences of each line that has more than one."""
+    for line in lines:
+        sentences = list(filter(None, _BETWEEN_SENTENCES.split(line)))
+        if len(sentences) > 1:
+            yield from sentences
+
+
 class _HeldOutLine(NamedTuple):
     letters: str
     must_end_clause: bool  # Whether punctuation or the end of the line must follow a match.
@@ -47,6 +62,9 @@ class _HeldOutLine(NamedTuple):
 
 class Leaks:
     """An index of the `held_out` lines, which are those of the dev and test sets.
+
+    The longer sentences of a line count as held-out lines too, since training text may have been
+    split into sentences.
 
     Checking a line takes time in proportion to its length: a held-out line is looked for only if
     the line contains its rarest word.
@@ -58,6 +76,11 @@ class Leaks:
         self._word = _GENERAL_WORD if is_general else _SIMPLE_WORD
         words_by_line = {line: self._word.findall(text) for line, text in folded.items()}
         counts = Counter(word for words in words_by_line.values() for word in words)
+        for sentence in _sentences_within(list(folded.values())):
+            words = self._word.findall(sentence)
+            length = len("".join(words)) + 2 * len(_SYLLABLE_SIGN.findall(sentence))
+            if length >= _MIN_SENTENCE_LETTERS:
+                folded[sentence], words_by_line[sentence] = sentence, words
         self._whole_lines: set[str] = set()
         self._by_rarest_word: dict[str, set[_HeldOutLine]] = {}
         for line, words in words_by_line.items():

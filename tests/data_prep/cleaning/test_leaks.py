@@ -45,6 +45,14 @@ class LeakTest(TestCase):
         for line in ("yes", "***", f"so {LONG_SENTENCE[:-1]} and sang"):
             self.assertTrue(leaks.are_in(line), line)
 
+    def test_each_sentence_of_a_held_out_line_is_found_unless_it_is_commonplace(self):
+        second, chinese = "Then they all went home to their old farm.", "我们明天早上一起去北京。"
+        leaks = Leaks([f'"{LONG_SENTENCE}" {second} And so it was.', f"{chinese}好。"])
+        for line in (LONG_SENTENCE, second, second.lower(), chinese):
+            self.assertTrue(leaks.are_in(line), line)
+        for line in ("And so it was.", "好。", f"{second[:-1]} in the hills."):
+            self.assertFalse(leaks.are_in(line), line)
+
     @TestCase.cases(one_sentence=1, across_a_cut=25, longer_than_two_passages=150)
     def test_a_document_is_cut_so_that_no_leak_remains(self, length):
         sentences = [f"This is sentence number {number}." for number in range(600)]
