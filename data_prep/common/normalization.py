@@ -51,6 +51,7 @@ _VISIBLE = compile_rules(
 )
 _LONG_LINE = 500  # With fewer characters, NFC is quick whatever the line holds.
 _MANY_MARKS = regex.compile(r"\p{M}{30,}")
+_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\(B)")  # as in ECMA-48
 _HAS_INVISIBLE = re.compile(f"[{_INVISIBLE}{JOINERS}{_SELECTORS}]").search
 
 
@@ -61,6 +62,14 @@ def normalise(line: str) -> str:
         for pattern, replacement in _NORMALISE:
             line = pattern.sub(replacement, line)
     return _composed(line)
+
+
+def normalise_corpus_line(line: str) -> str:
+    """Returns `normalise(line)` without terminal codes, such as the colours that grep adds.
+
+    `normalise` alone removes only a code's first character, and leaves text such as "[31m".
+    """
+    return normalise(_TERMINAL_CODE.sub("", line) if "\x1b" in line else line)
 
 
 def visible(text: str) -> str:

@@ -11,6 +11,8 @@ from data_prep.common.errors import UserError
 from data_prep.common.lines import Encoding
 from data_prep.common.options import DataOptions
 from data_prep.corpora.base import SPLITS, Corpus
+from data_prep.corpora.format_checks import refuse_faulty_parallel_text
+from data_prep.corpora.formats import LINES, parse_formats
 from data_prep.corpora.user_files import read_parallel_files
 from data_prep.corpora.word_pairs import read_translations
 from data_prep.pretrained.bert import PretrainedEncoder
@@ -78,6 +80,10 @@ def read_bilingual(pair: Sequence[str], options: DataOptions, corpus: Corpus) ->
     languages, encoding = sorted(pair), Encoding(options.encoding, options.encoding_errors)
     entries = _read_dictionary(Path(options.dictionary), pair) if options.dictionary else []
     lines = read_parallel_files("parallel", options.parallel, languages, encoding)
+    formats = parse_formats(options.mono_format, languages)
+    for language, side in lines.items():
+        if formats.get(language) != LINES:
+            refuse_faulty_parallel_text(side, language)
     sentences = [(one, other) for one, other in zip(*lines.values(), strict=True) if one and other]
 
     leaks = Leaks(

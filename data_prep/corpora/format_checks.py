@@ -1,18 +1,26 @@
-"""Recognises files that would be read as plain lines, but hold something else.
+"""Recognises files whose text would be read as plain sentences, but is something else.
 
-Such a file would train badly, so it is refused until the user gives its format. These checks never
-choose a format themselves.
+Such a file would train badly, so it is refused until the user mends it or gives its format.
+These checks never choose a format themselves.
 """
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from data_prep.cleaning.findings import Finding, Kind, printable_name
+from data_prep.common.errors import UserError
 from data_prep.common.lines import Encoding, raw_lines
-from data_prep.corpora.formats import ENDS_SENTENCE, MAX_RECORD_CHARACTERS
+from data_prep.corpora.formats import (
+    ENDS_SENTENCE,
+    LINES,
+    MAX_RECORD_CHARACTERS,
+    PLAIN,
+    Format,
+    read_text,
+)
 
 _SAMPLED_LINES = 500  # The checks read only the start of each file.
 _SAMPLED_CHARACTERS = 500  # They also read only the start of each line.
@@ -31,12 +39,15 @@ class _Symptom(NamedTuple):
     min_lines: int = 5  # A shorter file may match by chance.
 
 
-# A file is reported for the first symptom that it has.
-_SYMPTOMS = [
+# A file is reported for the first symptom that it has. These show that it has another format.
+_FORMAT_SYMPTOMS = [
     _Symptom("json", "JSON", "give --mono_format L=jsonl", r'^\s*\{\s*"[^"]*"\s*:', min_lines=1),
     _Symptom("json", "JSON", "convert it to JSON Lines", r'^\s*(\[\s*\{\s*)?"[^"]*": ?["\[{\d]'),
     _Symptom("numbered", "numbered lines", "give --mono_format L=tsv:2", r"^\s*\d[\d.:]*\t[^\t]+$"),
     _Symptom("columns", "columns", "give --mono_format L=tsv:COLUMN", r"\S *\t\s*\S"),
+]
+# These are faults of the text itself, whatever format holds it.
+_TEXT_SYMPTOMS = [
     _Symptom(
         "numbered", "numbered lines", "remove the numbers", r"^\s*\d[\d.:]*[),;|]?[ ,;|]", 0.8
     ),
@@ -57,39 +68,61 @@ _MIN_INNER_ENDS = 0.05
 
 
 def find_wrong_formats(
-    files: Sequence[Path], language: str, encoding: Encoding
+    files: Sequence[tuple[Path, Format]], language: str, encoding: Encoding
 ) -> Iterator[Finding]:
     """Yields an error for each symptom that any of `files` has, with the option that fixes it.
 
-    `language` is the label under which the files were given.
+    Each file comes with the format that it is read in. `language` is their label.
     """
-    names_by_symptom: dict[_Symptom, list[str]] = {}
-    for path in files:
-        if symptom := _first_symptom(_sample(path, encoding)):
-            names_by_symptom.setdefault(symptom, []).append(printable_name(path))
-    for symptom, (first, *others) in names_by_symptom.items():
+    names_by_fault: dict[tuple[_Symptom, bool], list[str]] = {}
+    for path, file_format in files:
+        if symptom := _symptom_of_file(path, file_format, encoding):
+            fault = symptom, file_format == PLAIN
+            names_by_fault.setdefault(fault, []).append(printable_name(path))
+    for (symptom, is_plain), (first, *others) in names_by_fault.items():
         subject = f"{first} and {len(others):,} more files seem" if others else f"{first} seems"
         remedy = symptom.remedy.replace("L=", f"{language}=")
+        keep = "give" if is_plain else "save the text as plain lines, and give"
         message = (
             f"{language}: {subject} to hold {symptom.description}, which would train badly: "
-            f"{remedy} (or give --mono_format {language}=lines to use the lines as they are)"
+            f"{remedy} (or {keep} --mono_format {language}=lines to use the lines as they are)"
         )
         yield Finding(symptom.kind, "error", message, language, 1 + len(others), first)
 
 
-def _sample(path: Path, encoding: Encoding) -> list[str]:
-    """Returns the start of the file's first non-blank lines, with their tabs intact."""
-    lines = raw_lines(path, encoding, max_length=MAX_RECORD_CHARACTERS)
+def refuse_faulty_parallel_text(lines: Iterable[str], language: str) -> None:
+    """Raises a `UserError` if one `language` of --parallel has tags, subword marks or the like."""
+    if symptom := _first_symptom(_sample(lines), _TEXT_SYMPTOMS):
+        raise UserError(
+            f"the {language} text of --parallel seems to hold {symptom.description}, which would "
+            f"train badly: {symptom.remedy} (or, if your --mono text is like that too, give "
+            f"--mono_format {language}=lines)"
+        )
+
+
+def _symptom_of_file(path: Path, file_format: Format, encoding: Encoding) -> _Symptom | None:
+    if file_format == LINES:
+        return None
+    if file_format != PLAIN:
+        return _first_symptom(_sample(read_text(path, file_format, encoding)), _TEXT_SYMPTOMS)
+    lines = _sample(raw_lines(path, encoding, max_length=MAX_RECORD_CHARACTERS))
+    if symptom := _first_symptom(lines, _FORMAT_SYMPTOMS + _TEXT_SYMPTOMS):
+        return symptom
+    return _WRAPPED if len(lines) >= _WRAPPED.min_lines and _is_wrapped(lines) else None
+
+
+def _sample(lines: Iterable[str]) -> list[str]:
+    """Returns the start of the first non-blank lines, with their tabs intact."""
     starts = (line[:_SAMPLED_CHARACTERS].lstrip("\ufeff").rstrip() for line in lines)
     return list(itertools.islice(filter(None, starts), _SAMPLED_LINES))
 
 
-def _first_symptom(lines: list[str]) -> _Symptom | None:
-    for symptom in _SYMPTOMS:
+def _first_symptom(lines: list[str], symptoms: Sequence[_Symptom]) -> _Symptom | None:
+    for symptom in symptoms:
         matches = sum(bool(re.search(symptom.pattern, line)) for line in lines)
         if len(lines) >= symptom.min_lines and matches > symptom.share * len(lines):
             return symptom
-    return _WRAPPED if len(lines) >= _WRAPPED.min_lines and _is_wrapped(lines) else None
+    return None
 
 
 def _is_wrapped(lines: list[str]) -> bool:

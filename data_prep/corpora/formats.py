@@ -20,7 +20,7 @@ from data_prep.common.lines import (
     format_suffix,
     raw_lines,
 )
-from data_prep.common.normalization import normalise
+from data_prep.common.normalization import normalise, normalise_corpus_line
 from data_prep.tokenization.segments import SENTENCE_END
 from data_prep.tokenization.tokens import UNSPACED
 
@@ -39,6 +39,7 @@ ENDS_SENTENCE = regex.compile(rf"(?r){SENTENCE_END}[\p{{Quotation_Mark}}\p{{Pe}}
 # A line break after a hyphen, or inside a script without spaces, is joined without a space.
 _BREAK_IN_A_WORD = regex.compile(rf"\p{{L}}-\n\p{{L}}|.?[{UNSPACED}，。、！？]\n[{UNSPACED}]")
 _QUOTED_FIELD = regex.compile(r'"((?:[^"]++|"")*+)"')  # As a spreadsheet writes it.
+_QUOTED_FIELD_WITH_TAB = regex.compile(r'(?<=^|\t)"(?:[^"\t]|"")*+\t(?:[^"]|"")*+"(?=\t|\s*$)')
 _SAMPLED_ROWS = 500  # Only the first rows of a column are checked for such quoting.
 _MIN_QUOTED_ROWS = 5  # Fewer rows may all be direct speech.
 _SURROGATE = regex.compile(r"\p{Cs}")
@@ -104,12 +105,12 @@ def read_text(path: Path, file_format: Format, encoding: Encoding) -> Iterator[s
         else:
             lines = _named_column(rows, part, path)
     elif name == "wrapped":
-        lines = _paragraphs(map(normalise, raw_lines(path, encoding)))
+        lines = _paragraphs(map(normalise_corpus_line, raw_lines(path, encoding)))
     elif name == "lines":  # The user has said that it is text, whatever its name suggests.
         lines = decoded_lines(path, encoding)
     else:
         lines = raw_lines(path, encoding)
-    return filter(None, map(normalise, lines))
+    return filter(None, map(normalise_corpus_line, lines))
 
 
 def _non_blank(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -150,8 +151,17 @@ def _numbered_column(lines: Iterable[str], column: str, path: Path) -> Iterator[
     `column` counts from 1. If it is empty, the file must have only one column.
     """
     index = int(column or 1) - 1
+    usual_widths = set()
     for number, line in _non_blank(lines):
         fields = line.split("\t")
+        # Direct speech may also open in one column and close in another, but it adds no column.
+        if not _has_quoted_tab(line, index):
+            usual_widths.add(len(fields))
+        elif len(fields) not in usual_widths:
+            raise UserError(
+                f"{path}, line {number} has a tab inside a quoted field: put column names in the "
+                "first row, and give --mono_format tsv:NAME"
+            )
         if not column and any(map(str.strip, fields[1:])):
             raise UserError(
                 f"{path}, line {number} has {len(fields)} columns: say which is the text, as in "
@@ -163,6 +173,12 @@ def _numbered_column(lines: Iterable[str], column: str, path: Path) -> Iterator[
                 "tabs separate the columns"
             )
         yield fields[index]
+
+
+def _has_quoted_tab(line: str, index: int) -> bool:
+    """Returns whether a tab between quotation marks would cut or shift the column at `index`."""
+    match = _QUOTED_FIELD_WITH_TAB.search(line) if '"' in line else None
+    return match is not None and line.count("\t", 0, match.start()) <= index
 
 
 def _refuse_if_quoted(fields: Iterator[str], path: Path) -> Iterator[str]:

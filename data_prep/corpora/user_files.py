@@ -8,7 +8,8 @@ from typing import NamedTuple
 from data_prep.cleaning.findings import Finding, printable_name
 from data_prep.common.errors import UserError
 from data_prep.common.files import sha256
-from data_prep.common.lines import Encoding, read_parallel, require_file
+from data_prep.common.lines import Encoding, aligned, raw_lines, require_file
+from data_prep.common.normalization import normalise_corpus_line
 from data_prep.common.options import DataOptions, LanguageFile
 from data_prep.corpora.base import Corpus
 from data_prep.corpora.format_checks import find_wrong_formats
@@ -66,7 +67,9 @@ def read_parallel_files(
     """
     if not files:
         return {}
-    texts = read_parallel(list(file_by_language(flag, files, languages).values()), encoding)
+    paths = list(file_by_language(flag, files, languages).values())
+    lines = [list(map(normalise_corpus_line, raw_lines(path, encoding))) for path in paths]
+    texts = aligned(paths, lines)
     if texts[0] == texts[1]:
         raise UserError(f"--{flag} has the same text for both languages: give each its own")
     return dict(zip(languages, texts, strict=True))
@@ -161,5 +164,4 @@ class UserFiles(Corpus):
                     "give its own path with --mono"
                 )
                 yield Finding("skipped_files", "note", message, language, len(skipped), name)
-            unchecked = [file.path for file in files if file.format == PLAIN]
-            yield from find_wrong_formats(unchecked, language, self._encoding)
+            yield from find_wrong_formats(files, language, self._encoding)

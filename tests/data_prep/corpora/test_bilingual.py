@@ -75,6 +75,16 @@ class ReadingTest(BilingualCase):
         with self.assertRefused("--parallel", "dev and test"):
             self.read(data__parallel=toy.files("test"))
 
+    def test_parallel_text_with_subword_marks_is_refused_unless_lines_are_asked_for(self):
+        files = self.parallel([(f"Haus{n}", f"hou@@ se{n}") for n in range(5)])
+        with self.assertRefused("bb text of --parallel", "subword marks"):
+            self.read(data__parallel=files)
+        self.assertLen(self.read(data__parallel=files, data__mono_format=["lines"]).sentences, 5)
+
+    def test_parallel_text_loses_its_colour_codes(self):
+        files = self.parallel([("\x1b[31mx\x1b[0m", "y")])
+        self.assertEqual(self.read(data__parallel=files).sentences, [("x", "y")])
+
     def test_swapped_languages_are_refused(self):
         backwards = self.dictionary(entry[::-1] for entry in WORDS)
         with self.assertRefused("swapped", "--dictionary"):

@@ -127,6 +127,8 @@ class FormatTest(UserTextCase):
         stray_quote=("a.tsv", 'de\n"Ja", sagte er.', ["aa=tsv:de"], "line 2"),
         doubled_quotes=("a.tsv", '1\tJa\n2\t"Er sagt ""ja""."', ["aa=tsv:2"], "tsv:NAME"),
         all_quoted=("a.tsv", '"1"\t"Ja"\n' * 5, ["aa=tsv:2"], "quoted fields"),
+        quoted_tab=("a.tsv", '1\tJa\n2\t"Ja,\tso."', ["aa=tsv:2"], "line 2 has a tab inside"),
+        earlier_tab=("a.tsv", '"a\tb"\tJa', ["aa=tsv:2"], "line 1 has a tab inside"),
         table=("a.csv", "1,Ja", [], "TSV"),
         format=("a.txt", "Ja", ["xml"], "lines, wrapped"),
         language=("a.txt", "Ja", ["cc=lines"], "aa= or bb="),
@@ -180,6 +182,32 @@ class FormatTest(UserTextCase):
         self.assertEqual((finding.kind, finding.level), (kind, "error"))
         self.assertIn(remedy, finding.message)
         self.assertEmpty(list(self.open(path, "lines").findings()))
+
+    @TestCase.cases(
+        subwords=("subwords", "Ha@@ us"),
+        tokenized=("tokenized", "Ja , so ."),
+        markup=("markup", "<p>Ja</p>"),
+    )
+    def test_the_text_inside_other_formats_is_checked_too(self, case):
+        kind, line = case
+        for corpus in (
+            self.open(self.file("a.jsonl", f"{json.dumps({'text': line})}\n" * 5)),
+            self.open(self.file("a.tsv", f"1\t{line}\n" * 5), "aa=tsv:2"),
+            self.open(self.file("a.txt", f"{line}\n\n" * 5), "aa=wrapped"),
+        ):
+            (finding,) = corpus.findings()
+            self.assertEqual((finding.kind, finding.level), (kind, "error"))
+
+    def test_colour_codes_are_removed_in_every_format(self):
+        line = "Der \x1b[01;31m\x1b[KKönig\x1b[m\x1b[K."
+        self.assertEqual(self.read(self.file("a.txt", line)), ["Der König."])
+        self.assertEqual(self.read(self.file("a.txt", line), "aa=wrapped"), ["Der König."])
+        record = json.dumps({"text": line})
+        self.assertEqual(self.read(self.file("a.jsonl", record)), ["Der König."])
+
+    def test_direct_speech_across_two_columns_is_not_a_quoted_tab(self):
+        path = self.file("a.tsv", 'Ja.\tYes.\n"Nein.\tNo."')
+        self.assertEqual(self.read(path, "aa=tsv:1"), ["Ja.", '"Nein.'])
 
     def test_plain_text_is_accepted(self):
         sentences = toy.lines("test", "aa")
