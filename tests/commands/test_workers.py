@@ -5,8 +5,10 @@ import socket
 
 import pytest
 
+from data_prep.common.errors import UserError
 from tests.support import shell, toy
 from tests.support.base import TestCase
+from unmt_tf.training.interfaces import require_closed_to_internet
 
 
 def free_addresses():
@@ -27,6 +29,10 @@ class WorkersTest(TestCase):
         return process
 
     def start_workers(self):
+        try:
+            require_closed_to_internet("of a worker")
+        except UserError as error:
+            self.skipTest(str(error))
         cluster = {"worker": free_addresses()}
         tasks = [{"cluster": cluster, "task": {"type": "worker", "index": i}} for i in (0, 1)]
         return [self.start("two", TF_CONFIG=json.dumps(task)) for task in tasks]

@@ -16,6 +16,7 @@ import tensorflow as tf
 from data_prep.common.errors import UserError
 from unmt_tf.model.processor import has_bfloat16
 from unmt_tf.model.startup import is_out_of_memory
+from unmt_tf.training.interfaces import require_closed_to_internet
 from unmt_tf.training.tf_config import Workers, read_workers
 
 _FIRST_GPUS_WITH_BFLOAT16 = 8  # compute capability
@@ -125,12 +126,13 @@ def _describe_devices(devices: list[str]) -> str:
 
 def _connect_workers(workers: Workers, devices: list[str]) -> tf.distribute.Strategy:
     """Starts this worker's server, and returns the strategy once all the others have started."""
-    # TensorFlow's server listens on 0.0.0.0, whichever host TF_CONFIG names, and has no setting
-    # for that.
+    port = workers.addresses[workers.rank].rpartition(":")[2]
+    require_closed_to_internet(port)
+    # Others on a private network can still connect, and a cloud may forward a public address.
     log.warning(
         "TensorFlow opens port %s on every network interface of this machine, and runs the code of "
         "anyone who connects: use a firewall that admits only the other workers",
-        workers.addresses[workers.rank].rpartition(":")[2],
+        port,
     )
     log.info(
         "Training on %s as worker %d; waiting until all %d workers have started",

@@ -9,6 +9,7 @@ import tensorflow as tf
 from tests.support.base import TestCase
 from unmt_tf.cli.shell import run_command
 from unmt_tf.model.startup import start_tensorflow
+from unmt_tf.training import interfaces
 from unmt_tf.training.cluster import Cluster
 from unmt_tf.training.tf_config import read_workers
 
@@ -41,6 +42,7 @@ class ClusterTest(TestCase):
         with (
             mock.patch.dict(os.environ, TF_CONFIG=text),
             mock.patch("unmt_tf.training.cluster.local_devices", return_value=case[0]),
+            mock.patch.object(interfaces, "_own_addresses", return_value=[]),
             mock.patch.object(tf.distribute, "MultiWorkerMirroredStrategy") as strategy,
             self.assertLogs("unmt_tf", "WARNING") as logs,
         ):
@@ -84,6 +86,41 @@ class WorkerAddressTest(TestCase):
     def test_an_unknown_host_is_refused(self):
         with self.assertRefused("second:2222", "cannot be found"):
             self.read([])
+
+
+class OwnAddressTest(TestCase):
+    """The kernel's tables and TensorFlow's server are mocked, and no socket is opened."""
+
+    def start_worker(self, ipv4, ipv6=None, firewall=""):
+        table = "Local:\n  +-- 0.0.0.0/0 3 0 5\n     |-- 9.9.9.0\n        /24 link UNICAST\n"
+        for ip in ipv4:
+            table += f"     |-- {ip}\n        /32 link UNICAST\n        /32 host LOCAL\n"
+        ipv6_table = self.file("if_inet6", f"{ipv6} 02 40 00 00 eth0\n") if ipv6 else None
+        cluster = {"worker": ["127.0.0.1:1", "127.0.0.1:2"]}
+        text = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": 1}})
+        with (
+            mock.patch.dict(os.environ, TF_CONFIG=text, UNMT_TF_BEHIND_FIREWALL=firewall),
+            mock.patch.object(interfaces, "_IPV4_TABLE", self.file("fib_trie", table)),
+            mock.patch.object(interfaces, "_IPV6_TABLE", ipv6_table or self.folder / "absent"),
+            mock.patch.object(tf.distribute, "MultiWorkerMirroredStrategy") as self.server,
+        ):
+            Cluster()
+
+    @TestCase.cases(
+        ipv4=(["10.0.0.1", "8.8.8.8"], None, "public address (8.8.8.8)"),
+        ipv6=(["10.0.0.1"], f"2600{1:028x}", "public address (2600::1)"),
+        unknown=([], None, "cannot be listed"),
+    )
+    def test_a_public_interface_is_refused_unless_the_user_vouches_for_a_firewall(self, case):
+        with self.assertRefused(case[2], "port 2", "UNMT_TF_BEHIND_FIREWALL=1"):
+            self.start_worker(*case[:2], firewall="0")
+        self.server.assert_not_called()
+        self.start_worker(*case[:2], firewall="1")
+        self.server.assert_called_once()
+
+    def test_private_interfaces_are_accepted(self):
+        self.start_worker(["127.0.0.1", "10.0.0.1", "100.64.0.1"], f"fe80{1:028x}")
+        self.server.assert_called_once()
 
 
 class StartupTest(TestCase):
