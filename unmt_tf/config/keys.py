@@ -116,4 +116,7 @@ def _suggestion(wrong: str, keys: Collection[str]) -> str:
         return f"did you mean {' or '.join(close)}?"
     in_section = [key for key in keys if key.partition(".")[0] == wrong.partition(".")[0]]
     sections = dict.fromkeys(key.partition(".")[0] for key in keys)
-    return f"choose from {', '.join(in_section or sections)}"
+    return (
+        f"choose from {', '.join(in_section or sections)}; "
+        "for keys that were renamed or removed, see CHANGELOG.md"
+    )

@@ -47,7 +47,8 @@ class ConfigTest(TestCase):
         regularizer=("reg.name=bag", "autoencoder, bow"),
         breakpoints=("reg.weight=[[1, 0], [0, 1]]", "breakpoints"),
         not_utf_8=("data.cache=b\udcfccher", "not UTF-8"),
-        former_name=("text.pieces=9", "unknown config key"),
+        former_name=("text.pieces=9", "renamed or removed, see CHANGELOG.md"),
+        removed=("recipe_version=2", "renamed or removed, see CHANGELOG.md"),
         pair=("pair=de-de", "two different"),
     )
     def test_a_mistake_names_its_cause(self, case):
