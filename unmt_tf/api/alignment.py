@@ -9,6 +9,7 @@ from data_prep.common.normalization import normalise
 from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.api.translation import direction_into
 from unmt_tf.config.schema import RegularizerConfig
+from unmt_tf.evaluation.caveats import log_caveats
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage.models import find_model
 
@@ -56,7 +57,8 @@ def align_pairs(
     from unmt_tf.regularizers.alignment import double_cos
     from unmt_tf.regularizers.base import Side
 
-    transformer, pipeline, _ = load_model(folder)
+    transformer, pipeline, card = load_model(folder)
+    log_caveats(card.caveats)
     encoder_vectors = transformer.embeddings.encoder_vectors()
     decoder_vectors = transformer.embeddings.decoder_vectors()
     for source_line, target_line in zip(sources, targets, strict=True):

@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,6 +25,7 @@ from unmt_tf.evaluation.caveats import FAILS, about_training, combined_caveats, 
 from unmt_tf.evaluation.score_table import score_table
 from unmt_tf.evaluation.scores import Lines, Scores, multi_bleu, p_values, score
 from unmt_tf.evaluation.survival import survival
+from unmt_tf.evaluation.swapped_files import check_test_languages
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage import exports
 from unmt_tf.storage.models import find_model, read_card, write_card
@@ -33,7 +33,6 @@ from unmt_tf.storage.runs import RECORD
 from unmt_tf.translation.translator import Translator, find_model_or_export
 
 _SAMPLES = 3  # translations shown in each direction
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -70,6 +69,8 @@ def evaluate_saved(
     if not exports.is_export(model):
         start_tensorflow()
     translator = Translator.load(model)
+    if test:  # A run checked its own test set before it trained.
+        check_test_languages(texts, translator.pipeline)
     evaluation = _evaluate(model, translator, texts, is_parallel=True)
     comparisons = baseline_caveats(evaluation.scores, THIS_TEST_SET if test else RUN_TEST_SET)
     return _listing_caveats(evaluation, [*translator.caveats, *comparisons])
@@ -113,8 +114,6 @@ def _evaluate(
 ) -> Evaluation:
     """Returns the scores and samples of both directions, without any caveats."""
     languages = translator.languages
-    if is_parallel and _seem_swapped(texts, translator.pipeline):
-        log.warning("each --test file has more words of the other language: swap their labels")
     step, chosen_by = _origin(model)
     scores, samples = {}, []
     for direction in BOTH_DIRECTIONS:
@@ -142,16 +141,6 @@ def _origin(model: Path) -> tuple[int | str, str]:
     """Returns the training step of a model's or an export's weights, and what chose them."""
     card = exports.read_export_card(model) if exports.is_export(model) else read_card(model)
     return card.step or "unknown", card.chosen_by or "an unknown criterion"
-
-
-def _seem_swapped(texts: Sequence[Lines], pipeline: TextPipeline) -> bool:
-    """Returns whether each text has more words of the other language than of its own."""
-
-    def known_words(text: int, language: int) -> int:
-        words = pipeline.codecs[language].word_ids
-        return sum(word in words for line in texts[text] for word in line.lower().split())
-
-    return known_words(0, 1) > known_words(0, 0) and known_words(1, 0) > known_words(1, 1)
 
 
 def _scores(

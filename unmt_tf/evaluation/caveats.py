@@ -10,6 +10,7 @@ from collections.abc import Iterable
 FAILS = "the model fails: "  # Validation found a fault, such as copying the input.
 NO_BETTER = "the model is no better than"  # A baseline scored at least as high.
 SEEMS_NO_BETTER = "the model seems no better than"  # The same, estimated without references.
+NOT_VALIDATED = "the model was saved before its first validation, so it may not translate at all"
 log = logging.getLogger(__name__)
 
 
@@ -29,7 +30,7 @@ def about_training(caveats: Iterable[str]) -> list[str]:
 
     These still hold for another model that continues training from it.
     """
-    verdicts = (FAILS, NO_BETTER, SEEMS_NO_BETTER)
+    verdicts = (FAILS, NO_BETTER, SEEMS_NO_BETTER, NOT_VALIDATED)
     return [caveat for caveat in caveats if not caveat.startswith(verdicts)]
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import msgspec
 from data_prep.common.errors import UserError
 from data_prep.common.files import read_json, sha256, write_json
 from unmt_tf.config.schema import ModelConfig, SearchConfig
-from unmt_tf.evaluation.caveats import faults_in
+from unmt_tf.evaluation.caveats import NOT_VALIDATED, faults_in
 from unmt_tf.storage.exports import is_export
 from unmt_tf.storage.migrations import migrate_card
 from unmt_tf.storage.runs import BEST, LAST, RECORD, latest_run
@@ -39,12 +39,25 @@ class Card:
 
 
 def read_card(folder: Path) -> Card:
-    """Returns the card of the model in `folder`, in the current format."""
+    """Returns the card of the model in `folder`, in the current format.
+
+    The last weights of a run that has not been validated always have a caveat that says so.
+    """
     content = migrate_card(read_json(folder / CARD, FORMAT))
     try:
-        return msgspec.convert(content, Card)
+        card = msgspec.convert(content, Card)
     except msgspec.ValidationError as error:
         raise UserError(f"{folder / CARD} is damaged: {error}") from error
+    if _has_no_best_beside_it(folder) and not faults_in(card.caveats):
+        return replace(card, caveats=tuple(dict.fromkeys([*card.caveats, NOT_VALIDATED])))
+    return card
+
+
+def _has_no_best_beside_it(folder: Path) -> bool:
+    """Returns whether `folder` is the `last` of a run in which no model has passed validation."""
+    folder = folder.resolve()
+    run = folder.parent
+    return folder.name == LAST and (run / RECORD).is_file() and not (run / BEST / CARD).is_file()
 
 
 def write_card(folder: Path, card: Card) -> None:

@@ -34,6 +34,7 @@ class Progress:
     lowest_loss: float | None = None  # the lowest that this average has been
     faults: list[str] = field(default_factory=list)  # what the last validation found wrong
     shards: int | None = None  # devices times `train.accumulation`; None if it was not recorded
+    most_left_out: float = 0.0  # the highest logged share of tokens that packing had to skip
 
 
 def _newest_first(folder: Path) -> list[Path]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from data_prep.common.files import read_json, write_json
 from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import Config
-from unmt_tf.evaluation.caveats import about_training, combined_caveats
+from unmt_tf.evaluation.caveats import NOT_VALIDATED, about_training, combined_caveats
 from unmt_tf.evaluation.faults import divergence
 from unmt_tf.model.saving import save_model
 from unmt_tf.storage.models import Card, read_card
@@ -25,8 +25,9 @@ from unmt_tf.translation.translator import Translator
 
 _TRANSLATION_LOSSES = ("denoising", "back_translation", "parallel")  # watched for divergence
 _SMOOTHED_STEPS = 30  # A longer average ignores more noise, and notices divergence later.
-_MAX_LEFT_OUT = 0.1  # the share of tokens that may miss the packed rows without a warning
+_MAX_LEFT_OUT = 0.1  # the share of tokens that packing may skip without a caveat
 _UNTRAINED_SHARE = 0.2  # In this first part of a run, overlong synthetic sources are normal.
+_LATEST_WEIGHTS = "taking the latest weights, not the best-scoring ones"  # follows "chosen by"
 _COMPARISONS = "comparisons.json"  # in a validation's folder
 log = logging.getLogger(__name__)
 
@@ -63,7 +64,6 @@ class Recorder:
             ]
             self._translates |= card.translates
         self._saved_step = progress.step
-        self._has_warned_of_packing = False
         self._step_seconds: list[float] = []  # of each step since the metrics were last written
         self._step_start = time.perf_counter()
         self.summary = ""  # for the progress bar
@@ -99,7 +99,7 @@ class Recorder:
     def checkpoint(self) -> None:
         """Saves the model `last` and a checkpoint, unless this step has been saved already."""
         if self._saved_step != self._progress.step:
-            self._save(LAST, "nothing (the last weights)")
+            self._save(LAST, _LATEST_WEIGHTS)
             kept = self._config.train.checkpoints_kept
             save_checkpoint(self._run / CHECKPOINTS, self._state, self._progress, kept)
             self._saved_step = self._progress.step
@@ -136,20 +136,29 @@ class Recorder:
             step, {"steps_a_second": 1 / statistics.fmean(self._step_seconds)}, SPEED
         )
         self._step_seconds.clear()
-        self._warn_of_packing(step, means.get(LEFT_OUT, 0))
+        self._track_left_out(step, means.get(LEFT_OUT, 0))
         total = sum(mean for name, mean in means.items() if name.startswith("loss/"))
         self.summary = f"sum of losses {total:.2f}"
 
-    def _warn_of_packing(self, step: int, left_out: float) -> None:
-        """Warns once if a large share of the tokens is left out after the run's first part."""
-        is_trained = step > _UNTRAINED_SHARE * self._config.train.steps
-        if is_trained and left_out > _MAX_LEFT_OUT and not self._has_warned_of_packing:
-            self._has_warned_of_packing = True
-            log.warning(
-                "%.0f%% of the tokens find no room in the packed rows and are left out, because "
-                "their synthetic sources are long: if this lasts, start a run with train.packing=0",
-                100 * left_out,
-            )
+    def _track_left_out(self, step: int, left_out: float) -> None:
+        """Keeps the highest share of skipped tokens, and warns when it first becomes too high."""
+        if step <= _UNTRAINED_SHARE * self._config.train.steps:
+            return
+        has_warned = bool(self._packing_caveats())
+        self._progress.most_left_out = max(self._progress.most_left_out, left_out)
+        if not has_warned:
+            for caveat in self._packing_caveats():
+                log.warning("%s: if this lasts, start a run with --set train.packing=0", caveat)
+
+    def _packing_caveats(self) -> list[str]:
+        """Returns a caveat if training has skipped much of its text, or else an empty list."""
+        share = self._progress.most_left_out
+        if share <= _MAX_LEFT_OUT:
+            return []
+        return [
+            f"training skipped up to {share:.0%} of the text in its batches, because the "
+            "translations that it learned from were too long to fit"
+        ]
 
     def _spot_check(self, step: int) -> None:
         outputs = self._run / VALIDATION / f"spot-{step}"
@@ -189,7 +198,11 @@ class Recorder:
     def _save(self, name: str, chosen_by: str) -> None:
         """Saves the model as the run's folder `name`, with the last validation's caveats."""
         config, progress = self._config, self._progress
-        caveats = combined_caveats(self._training_caveats, self._comparisons, progress.faults)
+        training = [*self._training_caveats, *self._packing_caveats()]
+        # Every validation either finds a fault or leaves a best score.
+        is_validated = name == BEST or progress.best_score is not None or progress.faults
+        verdicts = self._comparisons if is_validated else [NOT_VALIDATED]
+        caveats = combined_caveats(training, verdicts, progress.faults)
         card = Card(
             config.model, config.search, progress.step, chosen_by, caveats, self._translates
         )

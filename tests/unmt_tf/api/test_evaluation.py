@@ -6,7 +6,9 @@ import shutil
 from data_prep.common.options import LanguageFile
 from tests.support import shell, toy
 from tests.support.releases import ReleaseCase
+from unmt_tf.api.alignment import align_pairs
 from unmt_tf.api.evaluation import evaluate_saved, score_run
+from unmt_tf.evaluation.caveats import NOT_VALIDATED
 from unmt_tf.storage.models import find_model, read_card
 from unmt_tf.translation.translator import Translator
 
@@ -32,6 +34,12 @@ class LoadingTest(StoredModelCase):
         shutil.rmtree(self.folder / "teacher" / "best")
         with self.assertLogs("unmt_tf", "WARNING"):
             self.assertEqual(find_model(self.folder / "teacher").name, "last")
+        self.assertIn(NOT_VALIDATED, read_card(self.folder / "teacher" / "last").caveats)
+
+    def test_aligning_logs_the_caveats(self):
+        with self.assertLogs("unmt_tf", "WARNING") as logs:
+            list(align_pairs([], [], "bb", self.failed_run / "last"))
+        self.assertIn("repeats words", "".join(logs.output))
 
     def test_an_export_is_named_as_the_cause_where_weights_are_needed(self):
         with self.assertRefused("is a CTranslate2 export", "exported from"):
@@ -52,13 +60,31 @@ class ScoringTest(StoredModelCase):
     def test_scoring_on_other_text_warns_of_that_text_and_leaves_the_card_alone(self):
         model = self.folder / "teacher_model"
         card = (model / "model.json").read_bytes()
-        near_copy = self.file("copy", "\n".join(self.test_set[0]).replace(".", "!", 1))
-        test = [LanguageFile("aa", self.folder / "test.aa"), LanguageFile("bb", near_copy)]
+        mixed = "\n".join(self.test_set[0][:10] + self.test_set[1][:10])
+        near_copy = self.file("copy", mixed.replace(".", "!", 1))
+        test = [LanguageFile("aa", self.file("mixed", mixed)), LanguageFile("bb", near_copy)]
         scores = evaluate_saved(model, test).scores["aa-bb"]
         self.assertGreater(scores["untranslated"]["bleu"], 90)
         self.assertEqual(scores["untranslated"].keys(), scores["word_by_word"].keys())
         self.assertRegex(scores["caveats"][0], "untranslated source.* on this test set")
         self.assertEqual((model / "model.json").read_bytes(), card)
+
+    def test_test_files_in_the_wrong_language_are_refused_unless_too_short_to_tell(self):
+        def evaluate(first, second):
+            test = [
+                LanguageFile(label, self.file(label, "\n".join(lines)))
+                for label, lines in (("aa", first), ("bb", second))
+            ]
+            return evaluate_saved(self.folder / "ctranslate2_export", test)
+
+        aa, bb = self.test_set
+        with self.assertRefused("swap their labels"):
+            evaluate(bb, aa)
+        with self.assertRefused("--test bb=FILE is in aa"):
+            evaluate(aa, aa[::-1])
+        with self.assertLogs("unmt_tf", "WARNING") as logs:
+            evaluate(bb[:2], aa[:2])
+        self.assertIn("swap their labels", "".join(logs.output))
 
     def test_an_export_is_scored_without_tensorflow_and_its_caveat_is_printed_once(self):
         export = self.folder / "ctranslate2_export"

@@ -40,23 +40,24 @@ class RequestTest(TestCase):
             self.assertCountEqual(names, ["mine.yaml", "basic.yaml", "none.yaml"])
 
     @TestCase.cases(at_first=([0.5] * 2 + [0] * 8, 0), lasting=([0.5] * 10, 1))
-    def test_tokens_without_room_get_one_warning_once_the_model_is_trained(self, case):
+    def test_skipped_tokens_get_one_warning_once_the_model_is_trained(self, case):
         shares, warnings = case
         Learner.learn.side_effect = [Report({LEFT_OUT: share}, 1.0) for share in shares]
         keys = toy.settings() | {"train.steps": 10, "train.log_every": 1}
         mono = {language: toy.folder() / f"mono.{language}" for language in toy.LANGUAGES}
         with self.assertLogs("unmt_tf") as logs:
             api.train("aa-bb", reg="none", recipe="basic", mono=mono, settings=keys)
-        self.assertEqual("".join(logs.output).count("find no room"), warnings)
+        self.assertEqual(
+            "".join(logs.output).count("start a run with --set train.packing=0"), warnings
+        )
 
     def test_a_model_without_a_lexicon_does_not_claim_one(self):
         run = self.train("random", "run", **{"search.beam": 1, "text.vocabulary_size": 200})
         test = [LanguageFile.parse(flag) for flag in toy.files("dev")]
         evaluation = evaluate_saved(run, test)
         swapped = [LanguageFile(a.language, b.path) for a, b in itertools.permutations(test)]
-        with self.assertLogs("unmt_tf", "WARNING") as logs:
+        with self.assertRefused("swap their labels"):
             evaluate_saved(run, swapped)
-        self.assertIn("swap their labels", "".join(logs.output))
         self.assertIn("source, untranslated", str(evaluation))
         self.assertNotIn("word by word", str(evaluation))
         self.assertTrue(evaluation.scores["aa-bb"]["word_by_word"]["untranslated"])
