@@ -64,4 +64,6 @@ class RequestTest(TestCase):
 
         result = shell.run("lexicon", "--model=run/last", "--to=bb", "--initial", cwd=self.folder)
         self.assertEqual((result.returncode, result.stdout), (1, ""))
-        self.assertRegex(result.stderr, r"\Aerror: .*no initial lexicon.*--recipe basic.*\n\Z")
+        caveat, error = result.stderr.splitlines()
+        self.assertIn("before its first validation", caveat)
+        self.assertRegex(error, "^error: .*no initial lexicon.*--recipe basic")
