@@ -88,8 +88,6 @@ def read_word_pairs(
         rows = _below_header(path, rows, columns.header, delimiter)
     if delimiter == SPACE:
         _refuse_phrases(path, rows, is_glossary, has_header=columns.header is not None)
-    elif is_glossary and not columns.header:
-        _refuse_possible_header(path, rows, columns, languages)
     pairs = list(_pairs(path, rows, columns))
     if not pairs:
         raise UserError(f"{path} holds no words")
@@ -251,25 +249,6 @@ def _refuse_comments(path: Path, rows: Sequence[WordListRow]) -> None:
                 f"{path}, line {line} could be a comment or a translation of {words[0]!r}: "
                 "remove the line, or put a tab before each translation"
             )
-
-
-def _refuse_possible_header(
-    path: Path, rows: Sequence[WordListRow], columns: _Columns, languages: Sequence[str]
-) -> None:
-    """Refuses a first pair that has the form of two headings, in whatever language.
-
-    Below such headings, the second column may hold comments and not translations.
-    """
-    first = next((row for row in rows if len(row.filled_columns) > 1), None)
-    if first is None or first is rows[-1]:
-        return
-    source, target = first.cell(columns.source), first.cell(columns.target)
-    has_capitals = source[:1].isupper() and target[:1].isupper()
-    if has_capitals and source != target and (source.isalpha() or target.isalpha()):
-        raise UserError(
-            f"{path}, line {first.line} could be a header or the translation of {source!r} as "
-            f"{target!r}: {_add_header(languages)}"
-        )
 
 
 def _below_header(

@@ -26,7 +26,7 @@ from data_prep.corpora.base import SPLITS, Corpus
 from data_prep.corpora.user_files import UserFiles
 from data_prep.stages.cache import Stage, show_notices
 
-STAGE = Stage("cleaning", "checking and cleaning the text", version=2)
+STAGE = Stage("cleaning", "checking and cleaning the text", version=3)
 _REPORT = "report.json"
 # How much of each text is used to tell the languages apart. More would take more time and memory.
 _SAMPLED_LINES, _SAMPLED_CHARACTERS = 8000, 2_000_000

@@ -118,11 +118,11 @@ def _needed_folders(cache: Path, found_runs: Sequence[Path]) -> dict[str, str]:
             reason = f"{run} was unfinished, and may have been moved; if not, delete {file}"
         reasons |= dict.fromkeys(folders, reason)
     for run in found_runs:
-        folders = runs.read_record(run).prepared_folders
+        used = runs.read_record(run).prepared_folders
         if not _is_finished(run):
-            reasons |= dict.fromkeys(folders, f"{run} is unfinished")
+            reasons |= dict.fromkeys(used, f"{run} is unfinished")
         elif run.parent.name == "tables":
-            reasons |= dict.fromkeys(folders, "further runs of a table must have the same data")
+            reasons |= dict.fromkeys(used, "further runs of a table must have the same data")
     return reasons
 
 

@@ -11,6 +11,7 @@ FAILS = "the model fails: "  # Validation found a fault, such as copying the inp
 NO_BETTER = "the model is no better than"  # A baseline scored at least as high.
 SEEMS_NO_BETTER = "the model seems no better than"  # The same, estimated without references.
 NOT_VALIDATED = "the model was saved before its first validation, so it may not translate at all"
+LATEST_WEIGHTS = "taking the latest weights, not the best-scoring ones"  # follows "chosen by"
 log = logging.getLogger(__name__)
 
 

@@ -43,7 +43,7 @@ def write_ctranslate(model_folder: Path, output: Path, quantization: str) -> Non
     save_without_paths(pipeline, output / TEXT)
     search = {"beam_size": card.search.beam, "length_penalty": card.search.length_penalty}
     write_json(output / SEARCH, search)
-    export_card = make_export_card(model_folder, card, pipeline, quantization)
+    export_card = make_export_card(card, pipeline, quantization)
     write_export_card(output, export_card)
     write_ctranslate_readme(output, export_card)
     write_code(output, ["sacremoses"] if pipeline.tokenizer == "moses" else [])

@@ -6,6 +6,7 @@ Nothing here writes a file.
 """
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from data_prep.common.files import read_json, sha256
 from data_prep.common.options import DEFAULT_CACHE, DataOptions
 from data_prep.stages.cache import PREPARED, is_complete, read_notices, short_hash
 from unmt_tf.config.keys import baseline
+from unmt_tf.evaluation.caveats import LATEST_WEIGHTS
 
 Json = dict[str, Any]
 
@@ -32,6 +34,9 @@ RENAMED_KEYS = {
     "train.most_passes": "train.max_passes",
 }
 _STORED_KEYS = {current: stored for stored, current in RENAMED_KEYS.items()}
+# Format 1 has a caveat that names a user's file: "de: diary.txt seems to hold numbered lines".
+_NAMED_FILES = re.compile(r"^(\S+: ).+ seems?(?= to hold )")
+_OLD_LATEST_WEIGHTS = "nothing (the last weights)"
 _BILINGUAL = ("dictionary", "parallel", "encoder")
 _LEXICON_KEYS = (
     "method size stem spelling window refinements phrases vector_epochs temperature insertions "
@@ -39,15 +44,27 @@ _LEXICON_KEYS = (
 ).split()
 
 
-def migrate_card(content: Json) -> Json:
-    """Returns the content of a model's `model.json` in the current format."""
+def migrate_card(content: Json, folder: Path) -> Json:
+    """Returns the content of the `model.json` in `folder` in the current format."""
     if content["format"] > 1 or not isinstance(content.get("model"), dict):
         return content
     shape = {
         RENAMED_KEYS.get(f"model.{key}", key).removeprefix("model."): value
         for key, value in content["model"].items()
     }
-    return content | {"model": shape}
+    card = content | {"model": shape, "caveats": _reworded(content.get("caveats", []))}
+    if card.get("chosen_by") == _OLD_LATEST_WEIGHTS:
+        card["chosen_by"] = LATEST_WEIGHTS
+    result = folder.resolve().with_name("result.json")  # Only the run kept its best model's scores.
+    if folder.resolve().name == "best" and result.is_file():
+        card["scores"] = read_json(result).get("scores", {})
+    return card
+
+
+def _reworded(caveats: list[str]) -> list[str]:
+    """Returns the caveats in today's words, and without the names of training files."""
+    anonymous = (_NAMED_FILES.sub(r"\1the training text seems", caveat) for caveat in caveats)
+    return [caveat.replace(_OLD_LATEST_WEIGHTS, LATEST_WEIGHTS) for caveat in anonymous]
 
 
 def format_1_job_hash(values: Mapping[str, Any], text: object, code: list[str]) -> str:
@@ -220,7 +237,8 @@ def _caveats(cache: Path, folders: Json, hashes: Json, run: Path) -> list[str]:
     """Returns the caveats of the run's data, which format 1 keeps only on the model's card."""
     try:
         card = read_json(run / "last" / "model.json")
-        return [caveat for caveat in card["caveats"] if not caveat.startswith("the model fails")]
+        caveats = _reworded(card["caveats"])
+        return [caveat for caveat in caveats if not caveat.startswith("the model fails")]
     except (OSError, UserError, KeyError):
         caveats = read_notices(cache / PREPARED / folders["pipeline"]).caveats
     if hashes.keys() & set(_BILINGUAL):

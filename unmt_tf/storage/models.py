@@ -43,7 +43,7 @@ def read_card(folder: Path) -> Card:
 
     The last weights of a run that has not been validated always have a caveat that says so.
     """
-    content = migrate_card(read_json(folder / CARD, FORMAT))
+    content = migrate_card(read_json(folder / CARD, FORMAT), folder)
     try:
         card = msgspec.convert(content, Card)
     except msgspec.ValidationError as error:

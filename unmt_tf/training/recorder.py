@@ -9,7 +9,12 @@ from pathlib import Path
 from data_prep.common.files import read_json, write_json
 from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import Config
-from unmt_tf.evaluation.caveats import NOT_VALIDATED, about_training, combined_caveats
+from unmt_tf.evaluation.caveats import (
+    LATEST_WEIGHTS,
+    NOT_VALIDATED,
+    about_training,
+    combined_caveats,
+)
 from unmt_tf.evaluation.faults import divergence
 from unmt_tf.model.saving import save_model
 from unmt_tf.storage.models import Card, read_card
@@ -27,7 +32,6 @@ _TRANSLATION_LOSSES = ("denoising", "back_translation", "parallel")  # watched f
 _SMOOTHED_STEPS = 30  # A longer average ignores more noise, and notices divergence later.
 _MAX_LEFT_OUT = 0.1  # the share of tokens that packing may skip without a caveat
 _UNTRAINED_SHARE = 0.2  # In this first part of a run, overlong synthetic sources are normal.
-_LATEST_WEIGHTS = "taking the latest weights, not the best-scoring ones"  # follows "chosen by"
 _COMPARISONS = "comparisons.json"  # in a validation's folder
 log = logging.getLogger(__name__)
 
@@ -99,7 +103,7 @@ class Recorder:
     def checkpoint(self) -> None:
         """Saves the model `last` and a checkpoint, unless this step has been saved already."""
         if self._saved_step != self._progress.step:
-            self._save(LAST, _LATEST_WEIGHTS)
+            self._save(LAST, LATEST_WEIGHTS)
             kept = self._config.train.checkpoints_kept
             save_checkpoint(self._run / CHECKPOINTS, self._state, self._progress, kept)
             self._saved_step = self._progress.step

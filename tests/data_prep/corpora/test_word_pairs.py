@@ -117,7 +117,6 @@ class RefusalTest(ReaderCase):
         comment=("g.txt", "# names\nTom", "line 1 could be a comment"),
         header_in_a_comment=("g.txt", "// en de\nking König", "could be a comment"),
         comment_column=("g.csv", "name,comment\nTom,a name", "looks like a header"),
-        unknown_headings=("g.csv", "Begriff,Kommentar\nTom,Vorname", "could be a header"),
         others_in_french=("g.csv", "russe,espagnol\nцарь,rey", "no column for de or en"),
         commas=("g.txt", "a,b", "name the file .csv"),
         misnamed=("g.tsv", "a;b", "name the file .csv"),

@@ -49,7 +49,7 @@ def write_saved_model(model_folder: Path, output: Path) -> None:
         signatures[f"to_{language}_greedy"] = signature(Direction.into(target), beam=1)
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     tf.saved_model.save(module, str(output), signatures, options)
-    export_card = make_export_card(model_folder, card, pipeline, "float32")
+    export_card = make_export_card(card, pipeline, "float32")
     write_saved_model_readme(output, export_card)
     log_caveats([*export_card.caveats, SAVED_MODEL_LIMITS])
 
