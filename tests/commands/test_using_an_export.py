@@ -156,7 +156,7 @@ for lines, to, device in [("one string", "bb", "cpu"), ([], "fr", "cpu"), ([], "
             self.assertEqual(found, read_lexicon(STORED / "run", "bb", initial).words)
 
     def test_a_malformed_document_gets_its_line_and_no_output(self):
-        result = self.translate("--format=html", "--output=out", text=f"<p>{SOURCE}\n<a href='")
+        result = self.translate("--format=xliff", "--output=out", text=f"<xliff>{SOURCE}\n<a")
         self.assertRegex(result.stderr, r"\Aerror: standard input, line 2 .*\n\Z")
         self.assertEmpty(list(self.folder.glob("*out*")))
 

@@ -35,7 +35,7 @@ class TranslateTest(ServerCase):
     def test_json_takes_html_lists_and_alignments(self):
         self.start()
         found = self.translate('<p title="Haus">Der <b>König</b> &lt;</p>', format="html")[1]
-        self.assertEqual(found, {"translatedText": '<p title="Haus">The <b>king</b> &lt;</p>'})
+        self.assertEqual(found, {"translatedText": '<p title="House">The <b>king</b> &lt;</p>'})
         found = self.translate(["Der Haus\nBrot", "", "gut"], alternatives=2)[1]
         self.assertEqual(found["translatedText"], ["The house\nBread", "", "good"])
         self.assertEqual(found["alternatives"], [[], [], []])
@@ -104,7 +104,7 @@ class TranslateTest(ServerCase):
             (self.translate("a", format="rtf"), 400, "choose from text"),
             (self.translate("a", format="docx"), 400, "give a file"),
             (self.translate("a\ud800"), 400, "surrogate"),
-            (self.translate("a\n<a href='", format="html"), 400, "line 2"),
+            (self.translate("<xliff>\n<a", format="xliff"), 400, "line 2"),
             (self.translate(["a"] * 1001), 413, "at most 1,000"),
             (self.post("/translate", "[" * 100_000), 400, "not JSON"),
             (self.post("/translate", "[]"), 400, "JSON object"),
@@ -115,7 +115,7 @@ class TranslateTest(ServerCase):
             (self.post("/detect", iter([b"a" * (MAX_BODY_BYTES + 1)])), 413, "1,000,000"),
             (self.upload("a.odt", b"a"), 400, ".docx"),
             (self.upload("a.docx", b"a"), 400, "a.docx is damaged"),
-            (self.upload("a.srt", b"\n\xe4"), 400, "a.srt, line 2 is not UTF-8"),
+            (self.upload("a.srt", b"\n\xe4"), 400, "a.srt, line 2 is not utf-8"),
             (self.post("/translate_file", TO_ENGLISH), 400, "file is missing"),
             (self.post("/absent", {}), 404, "Not Found"),
         ]:

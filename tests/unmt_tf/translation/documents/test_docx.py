@@ -59,6 +59,16 @@ class DocxTest(TestCase):
             ["Der König,", FOOTNOTE, " er ging.", FOOTNOTE, " Komm!"],
             "The king,<footnoteReference/> he went.<footnoteReference/> Come!",
         ),
+        footnotes_after_markup_and_a_comma=(
+            [inside("hyperlink", run("Haus")), ",", FOOTNOTE, " der "]
+            + [run("König", "b"), ",", FOOTNOTE, " er"],
+            "<hyperlink>House</hyperlink>,<footnoteReference/> "
+            "the <b>king</b>,<footnoteReference/> he",
+        ),
+        mostly_underlined=(
+            ["Er ", run("sah der Haus", "u"), " nicht"],
+            "He <u>saw the house</u> not",
+        ),
         tracked_changes=(
             ["Er sah ", DELETED, inside("ins", run("Stein")), " nicht."],
             "He saw <del><delText>Brot </delText></del><ins>stone</ins> not.",
