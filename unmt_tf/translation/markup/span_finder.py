@@ -26,9 +26,11 @@ _DIRECTION = (
     rf"|(?<embedding>(?<opens>[{DIRECTION_OPENERS}])|[{DIRECTION_CLOSERS}])"
 )
 _DIRECTIONS_ONLY = regex.compile(_DIRECTION)
+# A space on the inner side of a guillemet or a bracket is a part of that mark.
 _MARKS = regex.compile(
     rf"{_DIRECTION}|(?<quote>(?<!\S)[«‹]\p{{Zs}}|\p{{Zs}}[»›](?!\w)"
-    r"|(?!(?<=\p{L})['’‘]\p{L})\p{Quotation_Mark})|(?<opens>\p{Ps})|\p{Pe}"
+    r"|(?!(?<=\p{L})['’‘]\p{L})\p{Quotation_Mark})"
+    r"|(?<opens>(?<!\S)\p{Ps}\p{Zs}|\p{Ps})|\p{Zs}\p{Pe}(?!\w)|\p{Pe}"
 )
 _SINGLE_QUOTES = frozenset("'‘’‚‛")
 _IS_SPACED_LETTER = regex.compile(ALPHANUMERIC).fullmatch

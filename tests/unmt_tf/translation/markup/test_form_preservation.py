@@ -121,6 +121,7 @@ class ExamplesTest(TestCase):
             ),
             "**Der König ging.** Er ist _gut_.": "**The king went.** He is _good_.",
             'Er sagte: "Komm her!"': 'He said: "Come here!"',
+            "Er sah ( gut ) Brot": "He saw ( good ) bread",
             "« Komm her », sagte er": "« Come here », said he",
             "<li><a>Haus</a><a>Brot</a></li>": "<li><a>House</a><a>Bread</a></li>",
             "\ufeffDer\xa0Ko\u0308nig \u200b ging. \r\n": "The king went.",
