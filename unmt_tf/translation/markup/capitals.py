@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from data_prep.common.direction import Direction
 from data_prep.tokenization.tokens import GLUE, PROTECTED
+from data_prep.vocabulary.orthography import mark_class
 from data_prep.vocabulary.pipeline import TextPipeline, starts_in_lower_case
 from unmt_tf.translation.markup.closing_marks import is_inverted_mark
 from unmt_tf.translation.markup.paired_marks import LinkedSegment
@@ -56,8 +57,8 @@ class Capitals:
                     needs_capital, is_first = _begins_with_capital(words, sources), False
                 elif words[0][:1].islower() and not any(map(is_word, sources[index - 1])):
                     needs_capital = False  # It follows a quotation mark, a bracket or a dash.
-                elif words[0].istitle() and self._source.is_usually_lower(words[0]):
-                    needs_capital = True  # It begins reported speech.
+                elif mark_class(sources[index - 1][-1]) != ";" and words[0].istitle():
+                    needs_capital |= self._source.is_usually_lower(words[0])  # reported speech
             restored.append([])
             for position, token in enumerate(output):
                 form = self._usual_forms.get(token) or self._target.respelled(token)

@@ -9,7 +9,7 @@ import regex
 
 from data_prep.common.direction import Direction
 from data_prep.tokenization.tokens import GLUE
-from data_prep.vocabulary.orthography import mark_class
+from data_prep.vocabulary.orthography import Orthography, mark_class
 from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.translation.markup.sentences import Sentence, is_closing_mark
 from unmt_tf.translation.markup.spans import PUNCTUATION_PAIRS, Kind, Passage, Span
@@ -45,17 +45,18 @@ class ClosingMarks:
     def _segment(self, output: list[str], source: list[str], is_last: bool) -> list[str]:
         """Returns a segment's output with the source's final marks, and no earlier sentence end.
 
-        Inside a sentence, the model may choose between a comma, a colon and a semicolon.
+        The model may choose between a comma, a semicolon and a colon, unless a colon comes last.
         """
         source_words, source_marks = _split_final_marks(source)
         words, marks = _split_final_marks(output)
-        words = self._without_early_ends(words, sum(map(is_closing_mark, source_words)))
+        words = self._without_early_ends(words, source_words)
         if not source_marks:
             return words
         if self._is_greek_question_mark(marks, source_marks):
             return words + marks
         has_own_marks = bool(marks) or mark_class(source_marks[-1]) in ("", ",")
-        if has_own_marks and not is_last and not any(map(is_closing_mark, marks + source_marks)):
+        is_fixed = is_last and (not marks or mark_class(source_marks[-1]) not in (",", ";"))
+        if has_own_marks and not is_fixed and not any(map(is_closing_mark, marks + source_marks)):
             return words + marks
         if words[-1] not in source and not self._target.knows(words[-1]):
             words[-1] = _ATTACHED_MARKS.sub("", words[-1])  # Subwords can attach a mark to a word.
@@ -66,19 +67,28 @@ class ClosingMarks:
         classes = set(map(mark_class, marks + source_marks))
         return classes == {";", "?"} and marks == list(map(self._lexicon.translate, source_marks))
 
-    def _without_early_ends(self, words: list[str], allowed: int) -> list[str]:
-        """Turns closing marks into commas, apart from `allowed` ones and abbreviations' stops."""
+    def _without_early_ends(self, words: list[str], source: list[str]) -> list[str]:
+        """Removes the closing marks that the source does not have inside, and doubled commas.
+
+        The stop of an abbreviation stays. Between two words, an invented mark becomes a comma.
+        """
+        pairs = itertools.pairwise(["", *source])
+        inner = [(word, mark) for word, mark in pairs if is_closing_mark(mark)]
+        allowed = sum(not _is_abbreviated(word, mark, self._source) for word, mark in inner)
+        comma = None if inner else self._target.usual_marks.get(",")
         kept: list[str] = []
         for token, following in zip(words, [*words[1:], ""], strict=True):
-            previous = kept[-1].strip(GLUE) if kept else ""
-            is_abbreviated = token.strip(GLUE) == "." and self._target.is_abbreviation(previous)
-            if not is_closing_mark(token) or is_abbreviated:
+            previous = kept[-1] if kept else ""
+            if not is_closing_mark(token):
+                if not (mark_class(token) == "," and mark_class(previous) in (",", ";", ":")):
+                    kept.append(token)
+            elif _is_abbreviated(previous, token, self._target):
                 kept.append(token)
             elif allowed:
                 kept.append(token)
                 allowed -= 1
-            elif is_word(previous) and is_word(following) and "," in self._target.usual_marks:
-                kept.append(self._target.usual_marks[","])
+            elif comma and is_word(previous) and is_word(following):
+                kept.append(comma)
         return kept
 
     def _in_target_script(self, marks: list[str]) -> list[str]:
@@ -128,6 +138,10 @@ class ClosingMarks:
             if set(classes) - {",", ""}:
                 start = None
         return corrected
+
+
+def _is_abbreviated(word: str, mark: str, orthography: Orthography) -> bool:
+    return mark.strip(GLUE) == "." and orthography.is_abbreviation(word.strip(GLUE))
 
 
 def _split_final_marks(tokens: list[str]) -> tuple[list[str], list[str]]:

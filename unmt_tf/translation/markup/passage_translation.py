@@ -13,6 +13,7 @@ from typing import NamedTuple
 from data_prep.common.direction import Direction
 from data_prep.tokenization.tokens import GLUE, PROTECTED
 from data_prep.vocabulary.codec import Encoded
+from data_prep.vocabulary.orthography import mark_class
 from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.translation.markup import repairs
 from unmt_tf.translation.markup.accelerators import without_accelerator
@@ -21,7 +22,11 @@ from unmt_tf.translation.markup.closing_marks import ClosingMarks, is_inverted_m
 from unmt_tf.translation.markup.glossary import NO_GLOSSARY, Glossary
 from unmt_tf.translation.markup.labels import with_labels_apart
 from unmt_tf.translation.markup.paired_marks import LinkedSegment
-from unmt_tf.translation.markup.sentences import Sentence, with_speech_marks_as_text
+from unmt_tf.translation.markup.sentences import (
+    Sentence,
+    with_speech_apart,
+    with_speech_marks_as_text,
+)
 from unmt_tf.translation.markup.span_finder import find_spans, with_terms
 from unmt_tf.translation.markup.spans import (
     Passage,
@@ -92,8 +97,8 @@ def translate_passages(
     sources = [
         _encode(text_run, tokens, pipeline, direction)
         for text_run in text_runs
-        for tokens in map(capitals.for_model, itertools.chain(*text_run.sentences))
-        if pipeline.needs_model(tokens, direction)
+        for source in itertools.chain(*text_run.sentences)
+        if pipeline.needs_model(tokens := _for_model(source, capitals), direction)
     ]
     outputs = translate_ids([source.ids for source in sources]) if sources else []
     from_model = zip(sources, outputs, strict=True)
@@ -116,11 +121,20 @@ def _split(
         return word.lower() in codec.word_ids or word.lower() in lexicon.words
 
     parts: list[TextRun | Passage] = []
-    for part in between_breaks(with_labels_apart(paired(spans))):
+    for part in between_breaks(with_labels_apart(with_speech_apart(paired(spans)))):
         run, accelerator = without_accelerator(part, is_known)
         run = with_terms(run, glossary) if accelerator else run
         parts.append(TextRun(run, pipeline, direction, accelerator) if has_letters(run) else run)
     return parts
+
+
+def _for_model(source: list[str], capitals: Capitals) -> list[str]:
+    """Returns the tokens that the model reads for a segment.
+
+    A label such as "Name:" is read without its colon, which would make a model go on writing.
+    """
+    is_label = mark_class(source[-1]) == ":" and repairs.is_heading(source[:-1])
+    return capitals.for_model(source[:-1] if is_label else source)
 
 
 def _encode(
@@ -173,7 +187,7 @@ def _segment_outputs(
         outputs = []
         for source in sources:
             output: list[str] = []
-            tokens = capitals.for_model(source)
+            tokens = _for_model(source, capitals)
             if pipeline.needs_model(tokens, direction):
                 encoded, ids = next(from_model)
                 output = _decode(pipeline.restore(ids, encoded, direction), source, text_run)
@@ -181,9 +195,10 @@ def _segment_outputs(
                 readable_output = text_run.readable(output, is_source=False)
                 model_segments.append(Segment(readable_source, readable_output, encoded.ids, ids))
             output = _complete(output, tokens, pipeline, direction)
-            if is_one_segment and pipeline.expansion[direction.target] == 1:
-                links = functools.partial(link_words, source, output, pipeline, direction)
-                output = repairs.without_padding(output, source, links)
+            is_label = len(tokens) < len(source)
+            if (is_one_segment or is_label) and pipeline.expansion[direction.target] == 1:
+                links = functools.partial(link_words, tokens, output, pipeline, direction)
+                output = repairs.without_padding(output, tokens, links)
             outputs.append(output)
         translations.append(closing_marks.corrected(outputs, sources))
     return translations, model_segments

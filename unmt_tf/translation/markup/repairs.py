@@ -21,6 +21,11 @@ _FINAL_MARKS = regex.compile(rf"[\p{{Terminal_Punctuation}}…]+{GLUE}?$")
 _NOT_PROSE = regex.compile(rf"{SYMBOL}|(?!['’])[\p{{Quotation_Mark}}\p{{Ps}}\p{{Pe}}]")
 
 
+def is_heading(source: Sequence[str]) -> bool:
+    """Returns whether the tokens are a few words without punctuation."""
+    return 0 < len(source) <= _HEADING_WORDS and all(map(is_word, source))
+
+
 def in_source_order(output: list[str], text_of: Callable[[str], str]) -> list[str]:
     """Restores the order of copied tokens where it matters, and keeps numbers with their units.
 
@@ -91,11 +96,13 @@ def without_new_punctuation(output: list[str], source: Sequence[str]) -> list[st
         output[-1] = _FINAL_MARKS.sub("", output[-1])
     if not all(map(is_word, source)):
         return output
-    is_heading = len(source) <= _HEADING_WORDS
+    keeps_commas = not is_heading(source)
     return [
         token
         for token in output
-        if is_word(token) or token == f"{GLUE}-{GLUE}" or not (is_heading or ends_sentence(token))
+        if is_word(token)
+        or token == f"{GLUE}-{GLUE}"
+        or (keeps_commas and not ends_sentence(token))
     ]
 
 
@@ -107,8 +114,7 @@ def without_padding(
     A model that has seen only sentences pads a heading, as in "The house of it" for "Das Haus".
     `links` returns the word links, and is called only if they are needed.
     """
-    is_heading = len(source) <= _HEADING_WORDS and all(map(is_word, source))
-    if not is_heading or len(output) < len(source) + 2:
+    if not is_heading(source) or len(output) < len(source) + 2:
         return output
     matches = [link.output for link in links() if link.is_certain]
     return output[min(matches) : max(matches) + 1] if len(matches) == len(source) else output

@@ -102,6 +102,27 @@ def _ends_sentence(
     return may_be_last and next_word[0].isupper() and source.is_usually_lower(next_word)
 
 
+def with_speech_apart(spans: Passage) -> list[Span]:
+    """Returns the spans, which have been through `paired`, with a break before each quoted speech.
+
+    Speech follows a comma or a colon, begins with a capital and ends in punctuation. It is a
+    sentence of its own, which the model could not tell with the quotation marks hidden.
+    """
+    openings, opened = set(), []
+    for index, span in enumerate(spans):
+        if span.kind is Kind.OPEN:
+            opened.append(index)
+        elif span.kind is Kind.CLOSE and (first := opened.pop()) and span.name in QUOTES:
+            is_introduced = spans[first - 1].text.rstrip().endswith((",", ":"))
+            has_capital = spans[first + 1].text.lstrip("¿¡")[:1].isupper()
+            if is_introduced and has_capital and _HAS_PUNCTUATION(spans[index - 1].text[-1:]):
+                openings.add(first)
+    apart = []
+    for index, span in enumerate(spans):
+        apart += [Span(Kind.BREAK, ""), span] if index in openings else [span]
+    return apart
+
+
 def with_speech_marks_as_text(spans: Passage) -> list[Span]:
     """Returns the spans with brackets and the quotation marks of speech as prose.
 

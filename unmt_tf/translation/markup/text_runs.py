@@ -27,6 +27,8 @@ from unmt_tf.translation.markup.word_links import is_word, link_words
 _SUBSTITUTE = regex.compile(f"(?i)x{PROTECTED}([0-9]+){PROTECTED}x")
 _APOSTROPHE = regex.compile(r"(?<=\p{L})['’‘ʼ`´](?=\p{L})")
 _WORD = regex.compile(rf"[¿¡]*+({LETTER}*)")
+_ENDS_IN_LETTER = regex.compile(rf"(?r){LETTER}\p{{M}}*").match
+_ENDS_WORD = regex.compile(r"[\s\p{Terminal_Punctuation}]|$").match
 _SPACES = regex.compile(r"\s+")
 _SPECIAL_SPACE = regex.compile(r"[^\S ]")
 
@@ -71,7 +73,8 @@ class TextRun:
         """
         parts, length, after_space = [], 0, True
         opened = [MarkPair(Span(Kind.OPEN, ""), 0, inner=self._pairs)]
-        for span in spans:
+        footnotes = _footnotes(spans)
+        for index, span in enumerate(spans):
             part = ""
             if span.kind is Kind.OPEN:
                 opened[-1].inner.append(MarkPair(span, length))
@@ -79,6 +82,9 @@ class TextRun:
             elif span.kind is Kind.CLOSE:
                 pair = opened.pop()
                 pair.closing, pair.end = span, length
+            elif index in footnotes:  # It closes a pair around its word, and so follows that.
+                start = length - len(parts[-1].rpartition(" ")[2])
+                opened[-1].inner.append(MarkPair(Span(Kind.OPEN, ""), start, span, length))
             elif span.kind is Kind.TEXT:
                 part = _SPACES.sub(_one_space, span.text.lstrip() if after_space else span.text)
                 for space in _SPECIAL_SPACE.finditer(part):
@@ -229,6 +235,24 @@ class TextRun:
                     tokens[position + 1] = following.removeprefix(GLUE)
             number += token.count(PROTECTED)
         return tokens
+
+
+def _footnotes(spans: Passage) -> set[int]:
+    """Returns the indices of the protected spans that are attached to the end of a word.
+
+    Such a span, like a footnote or "™", is not a word of its sentence, so the model does not see
+    it. Its place among other protected spans is not fixed, so a document's own span qualifies only
+    if it is the only one.
+    """
+    is_alone = sum(span.kind is Kind.PROTECTED and span.is_markup for span in spans) == 1
+    found = set()
+    for index, (before, span) in enumerate(itertools.pairwise(spans), 1):
+        if span.kind is not Kind.PROTECTED or before.kind is not Kind.TEXT:
+            continue
+        after = text_of(spans[index + 1 : index + 3])
+        if _ENDS_IN_LETTER(before.text) and _ENDS_WORD(after) and (is_alone or not span.is_markup):
+            found.add(index)
+    return found
 
 
 def _one_space(spaces: regex.Match[str]) -> str:

@@ -94,6 +94,23 @@ class MarksAndCapitalsTest(SentenceCase):
         self.check(reverses, {"Er ging.[^1] Der König sah.[^2]": "Went he.[^1] Saw king the.[^2]"})
 
     @EACH_KIND
+    def test_a_footnote_follows_its_word_and_is_not_read(self, kind):
+        reverses = scripted.faithful(kind, lambda words: words[::-1])
+        self.check(reverses, {"Der König[^1] sah Brot™": "Bread™ saw king[^1] the"})
+        self.assertLen(reverses.backend.batches[0][0], 4)
+
+    @EACH_KIND
+    def test_a_label_is_read_without_its_colon_and_gains_no_words(self, kind):
+        pads = scripted.faithful(kind, lambda words: ["the", *words, "is", "good"])
+        self.check(pads, {"Stein:": "Stone:"})
+
+    @EACH_KIND
+    def test_quoted_speech_is_a_sentence_of_its_own(self, kind):
+        line = 'Der König sagte, "Er ging in der Haus."'
+        self.check(scripted.faithful(kind), {line: 'The king said, "He went into the house."'})
+        self.assertEqual(self.segment_count(scripted.faithful(kind), line), 2)
+
+    @EACH_KIND
     def test_quotation_marks_end_no_sentence_and_add_no_capital(self, kind):
         line = "der «König» ging"
         self.check(scripted.faithful(kind), {line: "the «king» went"})
@@ -106,6 +123,7 @@ class MarksAndCapitalsTest(SentenceCase):
             "Ging er? Komm her! Gut.": "¿Went he? ¡Come here! Good.",
             "Er sagte: Ist er gut?": "He said: ¿Is he good?",
             "Er sagte, „Ist er gut?“": "He said, „¿Is he good?“",
+            "Er sah (ist er gut?)": "He saw (¿is he good?)",
             "Ging er?!": "¡¿Went he?!",
         }
         self.check(translator, examples, "es")
