@@ -14,6 +14,8 @@ from unmt_tf.translation.markup.spans import Kind, Passage, has_letters
 
 _REFERENCE = regex.compile(r"(&#?\w{1,32};)")
 _SPACE_RUN = regex.compile(f"[{SPACES}]+")
+_PADDING = rf"(?:[{SPACES}\xa0]|&nbsp;|&#160;|&#x[aA]0;)*+"
+_LEADING_PADDING, _TRAILING_PADDING = regex.compile(_PADDING), regex.compile(f"(?r){_PADDING}")
 _MAY_START_TAG = regex.compile(r"<(?![\s0-9=<-])")
 
 
@@ -120,20 +122,22 @@ def _without_padding(readable: str, run: Sequence[HtmlToken]) -> list[HtmlToken]
     follows_space = True
     for index, token in enumerate(tokens):
         if token.kind is Kind.TEXT and follows_space:
-            start = token.end - len(readable[token.start : token.end].lstrip(SPACES))
+            start = _LEADING_PADDING.match(readable, token.start, token.end).end()
             if index and tokens[index - 1].kind is not Kind.TEXT:
                 tokens[index - 1] = tokens[index - 1]._replace(end=start)
             tokens[index] = token._replace(start=start)
         if token.kind is not Kind.OPEN:
-            follows_space = token.kind is Kind.TEXT and readable[token.end - 1] in SPACES
+            padding = _TRAILING_PADDING.match(readable, token.start, token.end)[0]
+            follows_space = token.kind is Kind.TEXT and bool(padding)
     precedes_space = True
     for index in reversed(range(len(tokens))):
         token = tokens[index]
         if token.kind is Kind.TEXT and precedes_space:
-            end = token.start + len(readable[token.start : token.end].rstrip(SPACES))
+            end = _TRAILING_PADDING.match(readable, token.start, token.end).start()
             if index + 1 < len(tokens) and tokens[index + 1].kind is not Kind.TEXT:
                 tokens[index + 1] = tokens[index + 1]._replace(start=end)
             tokens[index] = token._replace(end=end)
         if token.kind is not Kind.CLOSE:
-            precedes_space = token.kind is Kind.TEXT and readable[token.start] in SPACES
+            padding = _LEADING_PADDING.match(readable, token.start, token.end)[0]
+            precedes_space = token.kind is Kind.TEXT and bool(padding)
     return tokens

@@ -1,6 +1,6 @@
 """Writes the translation of a Markdown block so that it has the same markup as the source."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -75,19 +75,19 @@ class TextBlock:
 
     def _with_short_references(self, translation: Passage) -> list[Span]:
         """Writes `[Name][Name]` as `[Name]` again, where translation has not changed the name."""
-        short_forms = {
-            span.text: written
-            for span, written, _ in self.parts
-            if span.name == "a" and span.text != written
-        }
+        short_forms = defaultdict(list)
+        for span, written, _ in reversed(self.parts):
+            if span.name == "a" and span.text != written:
+                short_forms[span.text].append(written)
         spans: list[Span] = []
         start = 0  # the index of the last link's first span
         for span in translation:
             if span.name == "a" and span.text == "[":
                 start = len(spans) + 1
-            elif span.name == "a" and span.text in short_forms:
+            elif span.name == "a" and short_forms.get(span.text):
+                short_form = short_forms[span.text].pop()
                 is_same = span.text.startswith(f"][{text_of(spans[start:])}]")
-                span = span._replace(text=short_forms[span.text]) if is_same else span
+                span = span._replace(text=short_form) if is_same else span
             spans.append(span)
         return spans
 

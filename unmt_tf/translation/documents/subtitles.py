@@ -36,9 +36,10 @@ _IS_END_TAG = regex.compile(r"</|\{/|\{\\[ibus]0").match
 _BEFORE_WORDS = regex.compile(r"(?:[\s♪♫…\ufeff]|[-–—](?![0-9])|>>|&gt;&gt;|\.\.\.)*+")
 _AFTER_WORDS = regex.compile(r"(?r)[\s♪♫]*+")
 _FINAL_DOTS = regex.compile(r"(?r) ?(?:…|\.\.\.)")
-_NEW_VOICE = regex.compile(r"[-–—♪♫]|>>|&gt;&gt;|<v[ .]")
+_NEW_VOICE = regex.compile(r"[-–—♪♫]|>>|&gt;&gt;")
 _IS_DESCRIPTION = regex.compile(r"[\[(].*[\])]").fullmatch  # such as "[door closes]"
 _VOICE = regex.compile(r"<v[ .][^<>]*+>")
+_WORD = regex.compile(r"\w+")
 
 
 class Cue(NamedTuple):
@@ -94,6 +95,7 @@ class _Subtitles:
 
     def __init__(self, source: str, cues: Sequence[Cue], syntax: Syntax) -> None:
         self._source, self._cues, self._syntax = source, cues, syntax
+        self._words = set(_WORD.findall(syntax.markup.sub(" ", source)))
 
     def slots(self) -> Iterator[Slot]:
         """Yields the slots in order."""
@@ -171,21 +173,14 @@ class _Subtitles:
         last = group[-1]
         between = self._source[last.end : following.start]
         if following.cue != last.cue:
-            if following.cue - group[0].cue >= _MAX_CUES or not self._follows_closely(
-                following.cue
-            ):
+            is_next = following.cue == last.cue + 1 and following.cue < group[0].cue + _MAX_CUES
+            if not is_next or not self._may_continue_into(following):
                 return False
-            cues = self._cues[last.cue], self._cues[following.cue]
-            voices = [_VOICE.findall(self._source, cue.start, cue.end) for cue in cues]
-            between = self._source[cues[1].start : following.start] + "\n"
-            if voices[0][-1:] == voices[1][:1]:
-                between = _VOICE.sub("", between)
-            if following.cue > last.cue + 1:
-                return False
+            between = _VOICE.sub(
+                "", self._source[self._cues[following.cue].start : following.start]
+            )
         marks = self._syntax.markup.sub(lambda tag: " " if tag["line_end"] else "", between)
         if not regex.search(r"\s", marks) or _NEW_VOICE.search(marks) or _VOICE.search(between):
-            return False
-        if following.text == last.text:  # Rolling captions repeat their last line.
             return False
         if any(_IS_DESCRIPTION(fragment.text) for fragment in (last, following)):
             return False
@@ -193,16 +188,24 @@ class _Subtitles:
             return not text_lines.ends_sentence(last.text) or last.text.endswith(("…", "...", ":"))
         if _FINAL_DOTS.match(last.text):
             return bool(_FINAL_DOTS.search(marks))
-        return not text_lines.ends_sentence(last.text) and not text_lines.starts_with_label(
-            following.text
-        )
+        is_new_entry = text_lines.starts_with_label(following.text)
+        return not text_lines.ends_sentence(last.text) and not is_new_entry
 
-    def _follows_closely(self, cue: int) -> bool:
-        """Returns whether a cue starts soon after the one before it has ended."""
-        before, after = seconds_of(self._cues[cue - 1].times), seconds_of(self._cues[cue].times)
-        if not before or not after:
+    def _may_continue_into(self, first: _Fragment) -> bool:
+        """Returns whether the cue that starts with this fragment can continue the cue before it."""
+        cues = self._cues[first.cue - 1 : first.cue + 1]
+        before, after = (seconds_of(cue.times) for cue in cues)
+        if not before or not after or not before[0] <= after[0] <= before[1] + _MAX_PAUSE_SECONDS:
             return False
-        return before[0] <= after[0] <= before[1] + _MAX_PAUSE_SECONDS
+        earlier, later = (self._source[cue.start : cue.end].strip() for cue in cues)
+        if _VOICE.findall(earlier)[-1:] != _VOICE.findall(later)[:1]:
+            return False
+        lines = earlier.rpartition("\n")[2], later.partition("\n")[0]
+        last_line, first_line = (self._syntax.markup.sub("", line).strip() for line in lines)
+        # A word that is in lower case elsewhere has a capital only to start a sentence.
+        word = _WORD.match(first.text)
+        starts_sentence = word and word[0][0].isupper() and word[0].lower() in self._words
+        return last_line != first_line and not starts_sentence  # Rolling captions repeat a line.
 
     def _write(self, fragments: Sequence[_Fragment], translation: Passage) -> str:
         """Returns the text from the first fragment to the last, with a share in place of each."""

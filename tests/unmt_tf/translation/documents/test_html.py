@@ -47,6 +47,7 @@ class HtmlTest(FormatTestCase):
 
     @FormatTestCase.cases(
         menu='<nav><a href="/">⟦Haus|House⟧</a>\n  <a href="/s">\n ⟦Brot|Bread⟧\n </a></nav>',
+        padded_links="<a>&nbsp;⟦Haus|House⟧&nbsp;</a> |\n<a> ⟦Brot|Bread⟧ </a>&nbsp;<a> 2 </a>",
         labels="<label>⟦Haus|House⟧</label> <label>⟦Stein|Stone⟧</label>",
         metadata='<meta name=description content="⟦Haus|House⟧"><meta name=author content=Haus>',
         fields='<input placeholder="⟦Haus|House⟧" value="Haus" aria-label=⟦Brot|Bread⟧ id=Haus>',

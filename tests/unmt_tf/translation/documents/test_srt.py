@@ -77,6 +77,8 @@ class SrtTest(FormatTestCase):
     @FormatTestCase.cases(
         ended=cues("Er sah.", "Der Haus."),
         speakers=cues("Er sah", "- der Haus."),
+        no_full_stop=cues("Er sah der König", "Der Haus."),
+        rolling=cues("er sah", "er sah\nder Haus"),
         song=cues("Er sah", "Der Haus"),
         sound=cues("[Er sah]", "Der Haus."),
         pause=cues("Er sah") + cues("der Haus.").replace("00:00:", "00:01:"),
