@@ -121,12 +121,13 @@ def _without_padding(readable: str, run: Sequence[HtmlToken]) -> list[HtmlToken]
     tokens = list(run[content[0] : content[-1] + 1]) if content else []
     follows_space = True
     for index, token in enumerate(tokens):
-        if token.kind is Kind.TEXT and follows_space:
+        follows_end_tag = index > 0 and tokens[index - 1].kind is Kind.CLOSE
+        if token.kind is Kind.TEXT and follows_space and not follows_end_tag:
             start = _LEADING_PADDING.match(readable, token.start, token.end).end()
             if index and tokens[index - 1].kind is not Kind.TEXT:
                 tokens[index - 1] = tokens[index - 1]._replace(end=start)
             tokens[index] = token._replace(start=start)
-        if token.kind is not Kind.OPEN:
+        if token.kind not in (Kind.OPEN, Kind.CLOSE):
             padding = _TRAILING_PADDING.match(readable, token.start, token.end)[0]
             follows_space = token.kind is Kind.TEXT and bool(padding)
     precedes_space = True
