@@ -71,7 +71,8 @@ class TextRun:
 
         It records what it takes out in `_protected`, `_pairs` and `_special_spaces`.
         """
-        parts, length, after_space = [], 0, True
+        parts: list[str] = []
+        length, after_space = 0, True
         opened = [MarkPair(Span(Kind.OPEN, ""), 0, inner=self._pairs)]
         footnotes = _footnotes(spans)
         for index, span in enumerate(spans):
