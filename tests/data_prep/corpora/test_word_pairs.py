@@ -41,6 +41,10 @@ class FormatTest(ReaderCase):
     def test_punctuation_in_a_cell_is_not_taken_for_the_delimiter(self, case):
         self.assertEqual(self.translations("g.csv", case[0]), [("König", case[1])])
 
+    def test_a_first_row_of_two_nouns_is_an_entry(self):
+        pairs, _ = self.read("g.csv", "Haus,House\nKönig,King")
+        self.assertEqual(pairs, [("Haus", "House"), ("König", "King")])
+
     def test_a_word_may_have_several_translations_on_several_lines(self):
         found = self.read("g.txt", "EN de\nking König\nking Herr\nTom")
         self.assertEqual(found, ([("king", "König"), ("king", "Herr"), ("Tom", "")], ("en", "de")))
