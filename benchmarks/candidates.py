@@ -1,4 +1,4 @@
-"""Regularizers of our own, which reach the encoder. docs/verdict.md has their results.
+"""Regularizers of our own, which reach the encoder. docs/results.md has their results.
 
 python -m unmt_tf.train --reg benchmarks/candidates.py:Contrastive
 """

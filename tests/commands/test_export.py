@@ -28,7 +28,7 @@ for name in ("to_bb", "to_aa", "to_bb_greedy", "to_aa_greedy"):
     for line in model.signatures[name](lines=tf.constant({self.lines!r}))["translations"]:
         print(line.numpy().decode())
 """
-        code = manual.python("deploying.md")[1] + more
+        code = manual.python("translating.md")[1] + more
         found = shell.python(code, self.folder, without=("unmt_tf", "data_prep"))
         beam = self.ours()
         self.assertEqual(found.splitlines(), [beam[0], *beam, *self.ours(beam=1)])
@@ -38,7 +38,7 @@ for name in ("to_bb", "to_aa", "to_bb_greedy", "to_aa_greedy"):
         self.succeed("export", "--model", self.run_folder, *flags)
         self.assertHoldsNoLineOrPath(self.folder / "fast")
         more = f"for to in 'bb', 'aa': print(*translate({self.lines!r}, to, beam=1), sep='\\n')"
-        code, barred = manual.python("deploying.md")[0] + more, ("unmt_tf", "tensorflow", "torch")
+        code, barred = manual.python("translating.md")[0] + more, ("unmt_tf", "tensorflow", "torch")
         found = shell.python(code, self.folder, without=barred).splitlines()[1:]
         return np.mean(np.array(found) == self.ours(beam=1))
 

@@ -13,8 +13,8 @@ class PythonExamplesTest(TrainedCase):
     def test_the_manuals_python(self):
         shutil.copytree(self.run_folder, self.folder / self.run_folder.relative_to(self.home))
         # The regularizer's example trains the run, so the second example finds it finished.
-        translating, training = manual.python("python.md")
-        code = [translating, *manual.python("regularizers.md"), training.replace("gan", "centroid")]
+        translating, training = manual.python("reference.md")
+        code = [translating, *manual.python("papers.md"), training.replace("gan", "centroid")]
         translation, bleu = shell.python("\n".join(code), self.folder, without=()).splitlines()
         self.assertEqual(translation, str(self.ours()[:1]))
         self.assertBetween(float(bleu), 0, 20)

@@ -1,19 +1,29 @@
-"""The manual's examples, with the toy pair in the place of German and English."""
+"""Reads the manual, and adapts its Python examples to the toy pair."""
 
 import re
 
 from tests.support import toy
 from tests.support.base import ROOT
 
-PAGES = {p.name: p.read_text("utf-8") for p in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+PATHS = {
+    path.name: path for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]
+}
+PAGES = {name: path.read_text("utf-8") for name, path in PATHS.items()}
+_BLOCK = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```")
 
 
 def blocks(page, language=""):
-    found = re.findall(r"(?ms)^```(\w*)\n(.*?)^```", PAGES[page])
-    return [text for kind, text in found if kind == language]
+    """Returns the content of the page's code blocks in that language."""
+    return [text for kind, text in _BLOCK.findall(PAGES[page]) if kind == language]
+
+
+def prose(page):
+    """Returns the page without its code blocks."""
+    return _BLOCK.sub("", PAGES[page])
 
 
 def python(page):
+    """Returns the page's Python examples, with the toy pair in the place of German and English."""
     changes = {
         "demo-de-en": "own-aa-bb",
         "de-en": "aa-bb",

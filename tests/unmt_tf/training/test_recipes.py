@@ -17,8 +17,9 @@ import yaml
 from data_prep.stages.prepared import Prepared
 from data_prep.vocabulary.symbols import FIRST_SUBWORD
 from tests.support import shell, toy
-from tests.support.base import ROOT, TestCase, compose
+from tests.support.base import TestCase, compose
 from tests.support.isolation import in_own_process
+from tests.support.manual import PAGES
 from unmt_tf.config.files import choices
 from unmt_tf.config.keys import from_flat, to_flat
 from unmt_tf.model.saving import load_model
@@ -54,8 +55,7 @@ COVER = {
 # The rows of the manual's tables, by their flags.
 ROWS = {
     re.sub(r"\W+", "_", flags): flags
-    for page in ("recipes.md", "rwth.md")
-    for flags in re.findall(r"\| `--recipe ([^`]+)`", (ROOT / "docs" / page).read_text("utf-8"))
+    for flags in re.findall(r"\| `--recipe ([^`]+)`", PAGES["papers.md"])
 }
 
 
@@ -192,5 +192,5 @@ class PaperSizeTest(TestCase):
         ):
             learner = Learner(config, toy.prepared(small), Cluster().strategy)
         self.assertBetween(float(learner.learn(1).gradient_norm), 1e-3, 1e6)
-        count, manual = learner.state.model.count_params(), ROOT / "docs" / "recipes.md"
-        self.assertRegex(manual.read_text("utf-8"), rf"\| `{recipe}` .*\| {count:,} \|")
+        count = learner.state.model.count_params()
+        self.assertRegex(PAGES["papers.md"], rf"(?m)^\|[^|]*`{recipe}`.*\| {count:,} \|")
