@@ -1,7 +1,10 @@
+# Each target first installs what it needs into .venv.
+#
 # make train PAIR=de-en REG=bow [RECIPE=quick] [SIZE=small] [CORPUS=demo] [RUN=dir] [SEED=1] [ARGS="..."]
 # make reproduce TABLE=1 [SIZE=small] [PAIR=de-en] [CORPUS=multi30k] [SEEDS=3] [ARGS="..."]
-# make test
-# make test-full
+# make check        runs the linter and the type checker.
+# make test         runs the quick tests.
+# make test-full    runs all tests, which takes an hour or more.
 # make bench [ARGS="--parts=... --run=dir"]
 PYTHON ?= python3
 BIN := .venv/bin
@@ -33,7 +36,7 @@ check: .venv/installed-dev
 bench: .venv/installed-bench
 	@$(BIN)/python -m benchmarks $(ARGS)
 
-# fastText compiles on one core while another installs the rest.
+# fastText is compiled in the background while the other packages are installed.
 .venv/installed: requirements.txt
 	@echo "Installing into .venv; this takes a few minutes" >&2
 	@$(PYTHON) -m venv .venv

@@ -7,6 +7,7 @@ import shlex
 import textwrap
 from unittest import mock
 
+import yaml
 from absl import flags
 
 from tests.support.base import ROOT, TestCase
@@ -14,7 +15,7 @@ from tests.support.manual import PAGES, PATHS, blocks, prose
 from unmt_tf.cli import COMMANDS, command_module
 from unmt_tf.cli.shared_flags import request_from
 from unmt_tf.config.files import choices
-from unmt_tf.config.keys import defaults
+from unmt_tf.config.keys import defaults, flatten, to_flat
 from unmt_tf.config.reference import keys_of, page_of_keys
 from unmt_tf.config.regularizers import FILES, REGULARIZERS
 from unmt_tf.config.request import Request
@@ -78,7 +79,8 @@ class ManualTest(TestCase):
     def test_the_flags_in_the_text_are_exactly_those_of_the_commands(self):
         defined = {flag for command in COMMANDS for flag in flags_of(command)}
         in_prose = re.findall(r"[` ]--(\w+)", "".join(map(prose, CURRENT_PAGES)))
-        self.assertContainsSubset(in_prose, defined | {"help", "version"})
+        # `--logdir` is TensorBoard's.
+        self.assertContainsSubset(in_prose, defined | {"help", "version", "logdir"})
         self.assertContainsSubset(defined, re.findall(r"--(\w+)", "".join(PAGES.values())))
 
     def test_every_config_key_in_the_text_exists(self):
@@ -91,12 +93,16 @@ class ManualTest(TestCase):
         self.assertGreater(len(found), 100)
         self.assertContainsSubset(found, known)
 
-    def test_every_recipe_file_gives_a_config(self):
+    def test_every_recipe_file_gives_a_config_with_its_values(self):
         recipes = [text for page in PAGES for text in blocks(page, "yaml") if "base:" in text]
         self.assertNotEmpty(recipes)
         for number, recipe in enumerate(recipes):
             path = self.file(f"{number}.yaml", textwrap.dedent(recipe))
-            self.assertIsInstance(Request(str(path), reg="none").config, Config)
+            parallel = {"data.parallel": ["de=pairs.de", "en=pairs.en"]}
+            values = to_flat(Request(str(path), reg="none", values=parallel).config)
+            written = flatten(yaml.safe_load(path.read_text("utf-8")))
+            numbers = {key: value for key, value in written.items() if isinstance(value, int)}
+            self.assertDictContainsSubset(numbers, values)
 
     def test_every_recipe_command_and_page_is_listed(self):
         first_cells = "".join(re.findall(r"(?m)^\|[^|]*", PAGES["training.md"]))

@@ -1,5 +1,5 @@
-# A lexicon from co-occurrence, its word-by-word translations as the first synthetic sources,
-# and then Eq. 6 with the model's own back-translations.
+# The training step of Ai & Fang (Eq. 6), started from a lexicon that is induced from co-occurrence.
+# The first synthetic sources are its word-by-word translations, and the model makes the later ones.
 
 small:
   model: {width: 128, layers: 2, heads: 4, feed_forward: 512}
@@ -8,7 +8,7 @@ small:
   optimizer: {scale: 0.4, warmup: 200, cooldown: 0.5}
   train: {steps: 2500, max_passes: 20, validate_every: 500, checkpoint_every: 250}
 
-# The four-layer model of Ai & Fang's Table 1, for GPUs. Its schedule has not been tuned.
+# This is the four-layer model of Ai & Fang's Table 1, for GPUs. Its schedule has not been tuned.
 paper:
   text: {vocabulary_size: 30000, max_tokens: 100}
   lexicon: {size: 10000}

@@ -1,16 +1,18 @@
-# `basic`, with a refined lexicon, phrases, noise on the sources that come from them, and Muon.
+# For small texts on the same topics. It adds to `basic` a refined lexicon, phrases, noise on the
+# lexicon's translations, and the Muon optimizer.
 base: basic
 lexicon: {refinements: 2, phrases: 3000, insertions: 1}
 back_translation:
   noise: {shuffle: 3, drop: 0.05, blank: 0, unit: word}
 optimizer: {muon: 0.5}
 
-# About ten minutes on two cores. The first half learns from the lexicon and cools down, so that a
-# settled model makes the first back-translations. The lexicon then keeps it from drifting.
+# In the first half, the model learns from the lexicon's translations while the learning rate falls
+# to zero, so that a settled model makes the first back-translations. In the second half, 40% of the
+# sources still come from the lexicon, which keeps the model from drifting.
 small:
   text: {vocabulary_size: 8000}
   model: {dropout: 0}
-  denoising: {batch_tokens: 100, weight: 0.125}  # A token counts as much as in Eq. 2.
+  denoising: {batch_tokens: 100, weight: 0.125}  # An eighth of the tokens, so an eighth of the weight.
   back_translation:
     batch_tokens: 800
     mode: online  # A CPU generates much faster in large batches than inside the step.

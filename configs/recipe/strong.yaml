@@ -1,4 +1,4 @@
-# `quick` with a deeper model, trained for about an hour on two cores.
+# This is `quick` with a deeper model, which trains for about an hour on two cores.
 base: quick
 
 small:

@@ -1,4 +1,4 @@
-# `teacher` with a deeper model and more words, for about an hour on two cores.
+# This is `teacher` with a deeper model and more words, which trains for about an hour on two cores.
 base: teacher
 
 small:

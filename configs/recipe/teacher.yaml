@@ -1,5 +1,5 @@
-# For millions of words of independent text. A phrase-based system learns from all of it, and its
-# translations are the model's first synthetic sources.
+# For texts of millions of words, on any topics. A phrase-based system learns from all of the text,
+# and its translations are the model's first synthetic sources.
 base: basic
 text: {tokenizer: prose}
 lexicon: {method: teacher}

@@ -5,6 +5,8 @@ model: {norm: post, language: tokens, embeddings: untied, language_specific_laye
 denoising:
   noise: {blank: 0.2, unit: word}
 
+# This size keeps the method: only the mapped vectors link the languages, and the model makes every
+# synthetic source. Its other settings were tuned on Multi30k's dev set, without a regularizer.
 small:
   text: {vocabulary_size: 10000, max_tokens: 30}
   lexicon: {size: 1500}  # Rarer words' vectors are poor, and can lead VecMap to a wrong mapping.
@@ -19,10 +21,10 @@ small:
   back_translation: {batch_tokens: 500, mode: online, ahead: 20}
   agreement: {pairs: 1000, refresh: 200, hidden: 256}
   # At a higher rate, Adam wipes out the mapped vectors before the model has learned to use them.
-  # The scale also suits Vaswani's schedule, which `optimizer.warmup` brings back.
+  # The scale also suits Vaswani's schedule, which is used if you set `optimizer.warmup`.
   optimizer: {rate: 0.0025, muon: 2.5, scale: [[0, 0.02], [0.03, 0.4]], cooldown: 0.6}
   train:
-    steps: 1600  # Twice as many gain next to nothing.
+    steps: 1600  # Twice as many steps barely raise the dev score.
     buckets: 1
     packing: 48
     sampled_softmax: 1024

@@ -1,5 +1,5 @@
-# Not in the paper: XLM-R's public weights, and so outside text, in place of pre-training.
-# They decide the width and the block style. Its first layers start both stacks.
+# This recipe is not in the paper. It uses XLM-R's public weights, and so outside text, instead of
+# pre-training. Their first layers initialize the encoder and the decoder, and decide their width.
 base: xlm
 data: {pretrained: FacebookAI/xlm-roberta-base}
 

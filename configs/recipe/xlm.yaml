@@ -1,4 +1,5 @@
-# Table 2 of Ai & Fang: XLM (Conneau & Lample 2019). A masked language model starts both stacks.
+# Table 2 of Ai & Fang: XLM (Conneau & Lample 2019). A masked language model is pre-trained, and
+# initializes both the encoder and the decoder.
 text: {tokenizer: moses, vocabulary: joint_bpe, max_tokens: 100}
 model:
   norm: post
@@ -39,7 +40,7 @@ paper:
   text: {vocabulary_size: 60000}
   lexicon: {size: 10000}
   model: {width: 1024, layers: 6, heads: 8, feed_forward: 4096}
-  # Both peak at XLM's learning rate, 1e-4.
+  # With this scale, both phases peak at XLM's learning rate of 1e-4.
   pretraining:
     steps: 500000
     optimizer: {scale: 0.226}

@@ -1,13 +1,14 @@
 title: What each part of quick adds
 pairs: [fr-en, ro-en]
 set:
-  # `quick`, shortened, with padded batches, the full softmax and back-translation inside the step.
+  # These keys shorten `quick`, and give it padded batches, the full softmax and back-translation
+  # inside the step.
   train.steps: 450
   train.buckets: 2
   train.packing: 0
   train.sampled_softmax: 0
   train.checkpoint_every: 150
-  train.validate_every: 450  # One validation leaves no choice of model to add its own chance.
+  train.validate_every: 450  # Validating only once keeps model selection from adding noise.
   back_translation.mode: live
   back_translation.ahead: 10
 groups:

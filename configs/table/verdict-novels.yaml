@@ -9,7 +9,7 @@ set:
   back_translation.word_by_word: 0
   optimizer.scale: [[0, 0.05], [0.1, 0.5]]
   train.steps: 500
-  train.validate_every: 500  # One validation leaves no choice of model to add its own chance.
+  train.validate_every: 500  # Validating only once keeps model selection from adding noise.
 groups:
   - - {name: Baseline, recipe: teacher}
     - {name: Naive, recipe: teacher, reg: naive}
