@@ -67,6 +67,10 @@ class Orthography:
         """Returns whether the word is in the vocabulary, in any case."""
         return word.lower() in self._codec.word_ids
 
+    def is_among_commonest(self, word: str, count: int) -> bool:
+        """Returns whether the word, in any case, is one of the `count` commonest."""
+        return self._ranks.get(word.lower(), count) < count
+
     def is_usually_lower(self, word: str) -> bool:
         """Returns whether this is a known word that has no capital inside a sentence."""
         return self.knows(word) and word.lower() not in self._codec.casing.forms

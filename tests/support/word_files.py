@@ -8,7 +8,7 @@ from lxml import etree
 NAMESPACE = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 W = f"{{{NAMESPACE}}}"
 _TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.{}+xml"
-_ROOTS = {"document": "document", "header": "hdr", "footer": "ftr", "footnotes": "footnotes"}
+_SHORT_ROOTS = {"header": "hdr", "footer": "ftr"}
 
 
 def run(text, *properties):
@@ -44,7 +44,7 @@ def parts_of(content):
 
 
 def docx(body, **stories):
-    """Returns a file with that body, a picture, and any `header`, `footer` and `footnotes`."""
+    """Returns a file with that body, a picture, and other parts such as a `header`."""
     stories["document"] = f"<w:body>{body}<w:sectPr/></w:body>"
     types = "".join(
         f'<Override PartName="/word/{name}.xml" '
@@ -53,7 +53,7 @@ def docx(body, **stories):
     )
     parts = {"[Content_Types].xml": f"<Types>{types}</Types>", "word/media/a.png": b"\x89PNG Haus"}
     for name, xml in stories.items():
-        root = f"w:{_ROOTS[name]}"
+        root = f"w:{_SHORT_ROOTS.get(name, name)}"
         parts[f"word/{name}.xml"] = f'<{root} xmlns:w="{NAMESPACE}">{xml}</{root}>'
     return archive(parts)
 

@@ -43,7 +43,9 @@ FORMATS = ("text", "wrapped", "html", "markdown", "srt", "vtt", "po", "xliff", "
 BINARY_FORMATS = ("docx",)
 NO_TEXT = "No text to translate was found."
 _PLAIN_FORMATS = ("text", "wrapped")
-_FORMATS_WITH_CR = ("html", "markdown", "vtt", "xliff")  # Their standards let a CR end a line.
+# These standards let any CR end a line. In other formats, a CR does so if the file has no LF, but
+# never in a PO file, which gettext could not read.
+_FORMATS_WITH_CR = ("html", "markdown", "vtt", "xliff")
 _BOM = "\ufeff"
 
 Content = TypeVar("Content", str, bytes)
@@ -135,7 +137,7 @@ def _parse_text(
     bom = _BOM if source.startswith(_BOM) and format not in ("po", *_PLAIN_FORMATS) else ""
     source = source.removeprefix(_BOM)
     with_lf = source.replace("\r\n", "\n")
-    if format in _FORMATS_WITH_CR:
+    if format in _FORMATS_WITH_CR or (format != "po" and "\n" not in source):
         with_lf = with_lf.replace("\r", "\n")
     if format not in _PLAIN_FORMATS:
         _refuse_control_characters(with_lf)
@@ -149,7 +151,8 @@ def _with_line_ends_of(source: str, slots: Iterable[Slot]) -> Iterator[Slot]:
 
     The lines that they write end as the source's first line does.
     """
-    line_end = "\r\n" if source.partition("\n")[0].endswith("\r") else "\n"
+    first_end = regex.search(r"\r?\n", source) or regex.search(r"\r", source)
+    line_end = first_end[0] if first_end else "\n"
     shortened = [
         found.start() - count for count, found in enumerate(regex.finditer("\r\n", source))
     ]

@@ -1,11 +1,12 @@
 """The types and helpers that all document formats share."""
 
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from unmt_tf.translation.markup.spans import Passage
 
+_Key = TypeVar("_Key")
 _Written = TypeVar("_Written")
 
 
@@ -70,6 +71,19 @@ def template_of(source: str, slots: Iterable[Slot]) -> Template[str]:
         return "".join(parts) + source[position:]
 
     return Template([passage for slot in slots for passage in slot.passages], write)
+
+
+def combined(templates: Mapping[_Key, Template[_Written]]) -> Template[dict[_Key, _Written]]:
+    """Returns one template for all, which gives the result of each one under the same key."""
+
+    def write(translations: Sequence[Passage]) -> dict[_Key, _Written]:
+        remaining = iter(translations)
+        return {
+            key: template.write([next(remaining) for _ in template.passages])
+            for key, template in templates.items()
+        }
+
+    return Template([one for template in templates.values() for one in template.passages], write)
 
 
 def line_number_at(source: str, offset: int) -> int:

@@ -11,11 +11,10 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 
-from unmt_tf.translation.documents.base import LanguagePair, MalformedError, Template
+from unmt_tf.translation.documents.base import LanguagePair, MalformedError, Template, combined
 from unmt_tf.translation.documents.docx_paragraphs import story_template
 from unmt_tf.translation.documents.xml_tree import Element, declared_encoding, parse_xml
 from unmt_tf.translation.languages import language_tag
-from unmt_tf.translation.markup.spans import Passage
 from unmt_tf.translation.user_warnings import warn
 
 # Limits on what the archive unpacks to. Pictures are only copied, whereas XML is held in memory.
@@ -33,6 +32,7 @@ _STORIES = (
     *_BODY,
     *(f"wordprocessingml.{name}+xml" for name in ("header", "footer", "footnotes", "endnotes")),
 )
+_COMMENTS = "wordprocessingml.comments+xml"
 _NOT_TRANSLATED = {"drawingml.chart+xml": "charts", "drawingml.diagramData+xml": "SmartArt"}
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # the start of a .doc file, and of an encrypted .docx
 
@@ -46,23 +46,20 @@ def parse(content: bytes, languages: LanguagePair) -> Template[bytes]:
             raise MalformedError(None, "is not a Word document: save it as .docx")
         names = [name for name, content_type in types.items() if content_type.endswith(_STORIES)]
         names.sort(key=lambda name: not types[name].endswith(_BODY))
-        _check_xml_size(archive, names)
+        comments = [name for name in types if types[name].endswith(_COMMENTS)]
+        _check_xml_size(archive, names + comments)
         if damaged := archive.testzip():
             raise MalformedError(None, f"is damaged in its part {damaged}: get another copy")
         language = language_tag(languages.target)
         parts = {name: _part_template(archive, name, language) for name in names}
+        if any(any(_read_xml(archive, name)[0].outermost("t")) for name in comments):
+            warn("The comments are not translated")
     for ending, objects in _NOT_TRANSLATED.items():
         if any(content_type.endswith(ending) for content_type in types.values()):
             warn(f"The text in {objects} is not translated")
 
-    def write(translations: Sequence[Passage]) -> bytes:
-        written, used = {}, 0
-        for name, part in parts.items():
-            written[name] = part.write(translations[used : used + len(part.passages)])
-            used += len(part.passages)
-        return _with_parts(content, written)
-
-    return Template([passage for part in parts.values() for passage in part.passages], write)
+    passages, write = combined(parts)
+    return Template(passages, lambda translations: _with_parts(content, write(translations)))
 
 
 @contextlib.contextmanager
@@ -135,6 +132,9 @@ def _part_template(archive: zipfile.ZipFile, name: str, language: str | None) ->
         warn("The text of embedded documents is not translated")
     if any(root.outermost("dataBinding")):
         warn("Some text is tied to the document's properties, such as its title: change it there")
+    pictures = root.outermost("docPr")
+    if any(picture.attributes.get(key) for picture in pictures for key in ("descr", "title")):
+        warn("The descriptions of pictures are not translated")
     passages, write = story_template(root, language)
     before, after = root.source[: root.start], root.source[root.end :]
     return Template(

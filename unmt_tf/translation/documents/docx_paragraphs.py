@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import regex
 
-from unmt_tf.translation.documents.base import Slot, Template, template_of
+from unmt_tf.translation.documents.base import Slot, Template, combined, template_of
 from unmt_tf.translation.documents.docx_runs import Formatting, Item, ParagraphReader, Role
 from unmt_tf.translation.documents.docx_words import (
     FIRST_WORD,
@@ -63,8 +63,9 @@ def story_template(story: Element, language: str | None) -> Template[str]:
             own = Template([paragraph.passage], paragraph.write)
         else:
             own = Template([], functools.partial(_unchanged, unchanged))
-        if passages := [one for template in (own, *boxes.values()) for one in template.passages]:
-            write = functools.partial(_write_with_boxes, own, dict(boxes))
+        all_boxes = combined(dict(boxes))
+        if passages := [*own.passages, *all_boxes.passages]:
+            write = functools.partial(_write_with_boxes, own, all_boxes)
             slots.append(
                 Slot(element.start - story.start, element.end - story.start, passages, write)
             )
@@ -77,13 +78,10 @@ def _unchanged(xml: str, translations: Sequence[Passage]) -> str:
 
 
 def _write_with_boxes(
-    paragraph: Template[str], boxes: dict[int, Template[str]], *translations: Passage
+    paragraph: Template[str], boxes: Template[dict[int, str]], *translations: Passage
 ) -> str:
     """Returns a paragraph's XML, given its translation followed by those of its text boxes."""
-    written, used = {}, len(paragraph.passages)
-    for number, box in boxes.items():
-        written[number] = box.write(translations[used : used + len(box.passages)])
-        used += len(box.passages)
+    written = boxes.write(translations[len(paragraph.passages) :])
     xml = paragraph.write(translations[: len(paragraph.passages)])
     return _TEXT_BOX.sub(lambda found: written[int(found[1])], xml)
 

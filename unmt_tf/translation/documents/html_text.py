@@ -111,7 +111,7 @@ def _without_padding(readable: str, run: Sequence[HtmlToken]) -> list[HtmlToken]
     """Returns the tokens without the white space that only lays out the source.
 
     Space and comments at either end are left out. Space just inside a tag becomes part of the tag
-    if there is space outside it too.
+    if there is space outside it too, and so does the space beside an empty pair, such as an icon.
     """
     content = [
         index
@@ -121,8 +121,9 @@ def _without_padding(readable: str, run: Sequence[HtmlToken]) -> list[HtmlToken]
     tokens = list(run[content[0] : content[-1] + 1]) if content else []
     follows_space = True
     for index, token in enumerate(tokens):
-        follows_end_tag = index > 0 and tokens[index - 1].kind is Kind.CLOSE
-        if token.kind is Kind.TEXT and follows_space and not follows_end_tag:
+        previous = [one.kind for one in tokens[max(index - 2, 0) : index]]
+        follows_content = previous[-1:] == [Kind.CLOSE] and previous[0] is not Kind.OPEN
+        if token.kind is Kind.TEXT and follows_space and not follows_content:
             start = _LEADING_PADDING.match(readable, token.start, token.end).end()
             if index and tokens[index - 1].kind is not Kind.TEXT:
                 tokens[index - 1] = tokens[index - 1]._replace(end=start)
@@ -138,7 +139,8 @@ def _without_padding(readable: str, run: Sequence[HtmlToken]) -> list[HtmlToken]
             if index + 1 < len(tokens) and tokens[index + 1].kind is not Kind.TEXT:
                 tokens[index + 1] = tokens[index + 1]._replace(start=end)
             tokens[index] = token._replace(end=end)
-        if token.kind is not Kind.CLOSE:
+        is_empty_pair = [one.kind for one in tokens[index : index + 2]] == [Kind.OPEN, Kind.CLOSE]
+        if token.kind is not Kind.CLOSE and not is_empty_pair:
             padding = _LEADING_PADDING.match(readable, token.start, token.end)[0]
             precedes_space = token.kind is Kind.TEXT and bool(padding)
     return tokens

@@ -27,6 +27,10 @@ _CODE = INLINE_CODE | BLOCK_CODE | _RAW_TEXT | {"listing"}
 _KEEPS_SPACES = regex.compile(r"(?i)white-space\s*:\s*(?:pre|break-spaces)").search
 # In XHTML these elements may close themselves, whereas in HTML they would take the whole page.
 _EMPTY_XHTML_ELEMENT = regex.compile(r"<(?:iframe|script|style|textarea|title)\b[^<>]*+(?<=/)>")
+# The tokenizer takes the content of `noscript` for text, whereas a reader who sees it gets HTML.
+_NOSCRIPT = regex.compile(r"(?i)(?<=</?)noscript")
+# These controls stand between labels. Any other `input` can be a blank in a sentence.
+_SEPARATING_INPUTS = frozenset("button checkbox hidden image radio reset submit".split())
 # Added to the source, this ends any open tag or comment. Otherwise it is a comment of its own.
 _END = "<!--\"'-->"
 _TOKEN_NUMBER = regex.compile("\ufdd0([0-9]+);")
@@ -107,7 +111,8 @@ class ParsedHtml:
     def _tokenize(self) -> None:
         """Records each token's type and start. One more start marks where the tokens end."""
         lines = line_starts(self._html)
-        for token in turbohtml.tokenize(self._html + _END, capture_attributes=False):
+        html = _NOSCRIPT.sub(lambda name: "x" * len(name[0]), self._html) + _END
+        for token in turbohtml.tokenize(html, capture_attributes=False):
             self._types.append(token.type)
             self._starts.append(lines[token.line - 1] + token.col)
             self._missing_end_tags[token.tag] += 1 if token.type is TokenType.START_TAG else -1
@@ -238,4 +243,6 @@ def _is_within_sentence(element: Element) -> bool:
     if "-" in element.tag:
         neighbours = (element.previous_sibling, element.next_sibling)
         return all(isinstance(node, turbohtml.Text) and node.text.strip() for node in neighbours)
+    if element.tag == "input":
+        return (element.attr("type") or "").lower() not in _SEPARATING_INPUTS
     return is_inline(element.tag) and element.tag != "label"

@@ -29,7 +29,7 @@ _END_TAG = regex.compile(r"</([\w-]+)").match
 _LONE_TAG = regex.compile(r"\s*<[^<>\n]*>[ \t]*\n").match
 
 
-class _Block(NamedTuple):
+class _OutlinedBlock(NamedTuple):
     """A token with content, and the offsets at which its pieces start and end in the outline."""
 
     token: Token
@@ -53,7 +53,7 @@ class _Document:
         body = "\n" * source.count("\n", 0, start) + source[start:]
         tokens = parser().parse(body, self._references)
         _warn_of_skipped_text(tokens)
-        self._blocks: list[_Block] = []
+        self._blocks: list[_OutlinedBlock] = []
         self._page = Page(*self._outline(tokens), languages)
         self._end_of_last_block = 0
 
@@ -72,7 +72,7 @@ class _Document:
                 pieces = readable_pieces = (tag if token.nesting else "<hr>",)
             offsets = list(itertools.accumulate(map(len, pieces), initial=length))
             if token.type in ("html_block", "inline", "definition"):
-                self._blocks.append(_Block(token, parent, offsets))
+                self._blocks.append(_OutlinedBlock(token, parent, offsets))
             written += pieces
             readable += readable_pieces
             length, parent = offsets[-1], token.type
@@ -116,7 +116,7 @@ class _Document:
             elif block.token.content:
                 yield from self._text_slots(block)
 
-    def _html_slots(self, block: _Block, slots: Sequence[Slot]) -> Iterator[Slot]:
+    def _html_slots(self, block: _OutlinedBlock, slots: Sequence[Slot]) -> Iterator[Slot]:
         """Yields the outline's slots within a block of HTML, with their offsets in the source."""
         assert block.token.map
         start, first_rule, second_line, *_ = block.offsets
@@ -126,7 +126,7 @@ class _Document:
             if slot.end < block.offsets[-2] and not crosses_rule:
                 yield shifted(slot, self._line_starts[block.token.map[0]] - start - added)
 
-    def _text_slots(self, block: _Block) -> Iterator[Slot]:
+    def _text_slots(self, block: _OutlinedBlock) -> Iterator[Slot]:
         """Yields the slot for a paragraph, heading, title or cell, if it has any words."""
         ranges = list(self._content_ranges(block))
         start, end = ranges[0].start, ranges[-1].stop
@@ -139,7 +139,7 @@ class _Document:
             )
             yield slot_of_parts(start, end, parts, text_block.write)
 
-    def _content_ranges(self, block: _Block) -> Iterator[range]:
+    def _content_ranges(self, block: _OutlinedBlock) -> Iterator[range]:
         """Yields the offsets of each line of a block's content, without the markers around it."""
         assert block.token.map
         lines = written_in(block.parent, block.token.content).split("\n")
@@ -152,7 +152,7 @@ class _Document:
                 start = self._source.rindex(text, start, end)
             yield range(start, start + len(text))
 
-    def _parts(self, block: _Block) -> list[Part]:
+    def _parts(self, block: _OutlinedBlock) -> list[Part]:
         """Returns the parts of a block. What lies within one token of HTML markup is one part."""
         tokens = block.token.children or []
         parts: list[Part] = []
@@ -199,7 +199,7 @@ def _part_of(token: Token) -> Part:
     if token.type != "html_inline":
         return markdown_inline.part_of(token)
     name = token.content.strip("<>").lower()
-    is_block = tag_span(token.content, name, is_markup=False).kind is Kind.BREAK
+    is_block = tag_span(token.content, name).kind is Kind.BREAK
     return Part.of_markup(Kind.BREAK if is_block else Kind.PROTECTED, token.content)
 
 

@@ -80,6 +80,9 @@ _OTHER_LINK = regex.compile(
     (?:\[[^\[\]\n]{{1,200}}+\] | {_ATTRIBUTES} | \([^()\n]{{0,200}}?\{{[{{%][^()\n]{{1,500}}+\))"""
 )
 
+# The parser searches for a link's end from every `[`, which is slow in a long row of unclosed ones.
+_MAY_START_LINK = regex.compile(r"!?(?:\[[^\[\]]*+){1,20}+\]").match
+
 InlineRule = Callable[[StateInline, bool], bool]
 
 
@@ -218,6 +221,9 @@ def _recording_source(rule: InlineRule) -> InlineRule:
 
     def recording_rule(state: StateInline, silent: bool) -> bool:
         start, count = state.pos, len(state.tokens)
+        is_link_rule = rule in (rules_inline.link, rules_inline.image)
+        if is_link_rule and not _MAY_START_LINK(state.src, start, state.posMax):
+            return False
         if not rule(state, silent):
             return False
         if silent or len(state.tokens) == count:

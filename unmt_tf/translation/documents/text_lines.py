@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
+from data_prep.tokenization.tokens import UNSPACED
 from unmt_tf.translation.markup.spans import Kind, Passage, Span, text_of
 
 _SENTENCE_END = regex.compile(r"(?r)[\p{Sentence_Terminal}:…][\p{Pe}\p{Quotation_Mark}]*$").match
@@ -17,7 +18,7 @@ _STARTS_ITEM = regex.compile(r"[^\w\s\p{Ps}\p{Quotation_Mark}]++\s|\(?[0-9]{1,3}
 _MIN_WIDTH, _MAX_WIDTH = 50, 80
 # A line that fills less of the width was ended on purpose. People who wrap by hand are not exact.
 _MIN_FILL = 0.6
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}、。，！？]"
+_UNSPACED = f"[{UNSPACED}、。，！？]"
 # A line may end at a space, or before a letter of a script that is written without spaces.
 _GAP = regex.compile(rf"(?<=\S) (?=\S)|(?<={_UNSPACED})(?={_UNSPACED})(?=\p{{L}})")
 _ARE_UNSPACED = regex.compile(_UNSPACED * 2).fullmatch

@@ -9,7 +9,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from unmt_tf.translation.documents.base import Slot, template_of
+from unmt_tf.translation.documents.base import Slot, combined, template_of
 from unmt_tf.translation.markup.spans import Kind, Passage, Span, has_letters, merged_text, text_of
 
 
@@ -51,18 +51,13 @@ def slot_of_parts(
     """
     spans = merged_text(part.span for part in parts)
     own_passages = [spans] if has_letters(spans) else []
-    templates = {
-        part.span.text: template_of(part.span.text, part.inner) for part in parts if part.inner
-    }
-    inner_passages = [passage for template in templates.values() for passage in template.passages]
+    inner = combined(
+        {part.span.text: template_of(part.span.text, part.inner) for part in parts if part.inner}
+    )
 
     def write_all(*translations: Passage) -> str:
-        waiting = iter(translations)
-        translation = next(waiting) if own_passages else spans
-        filled = {
-            markup: template.write([next(waiting) for _ in template.passages])
-            for markup, template in templates.items()
-        }
+        translation = translations[0] if own_passages else spans
+        filled = inner.write(translations[len(own_passages) :])
         return write(
             [
                 span._replace(text=filled.get(span.text, span.text)) if span.is_markup else span
@@ -70,7 +65,7 @@ def slot_of_parts(
             ]
         )
 
-    return Slot(start, end, own_passages + inner_passages, write_all)
+    return Slot(start, end, [*own_passages, *inner.passages], write_all)
 
 
 def _with_source_spelling(translation: Passage, parts: Sequence[Part]) -> Iterator[Span]:

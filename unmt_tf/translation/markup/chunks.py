@@ -34,9 +34,11 @@ _WORD_PART = regex.compile(rf"((?:{_PLAIN_NUMBER}|{_LETTERS}){_LETTERS}*+)")
 _IS_PUNCTUATION = regex.compile(rf"{_PUNCTUATION}++").fullmatch
 _IS_QUOTES_OR_BRACKETS = regex.compile(r"""["'()\[\]]++""").fullmatch
 _IS_DOTTED_ABBREVIATION = regex.compile(DOTTED_ABBREVIATION).fullmatch
-_HAS_INNER_CAPITAL = regex.compile(r"\p{Ll}\p{Lu}").search
+_IS_NAME_OR_FORMULA = regex.compile(r"\p{Ll}\p{Lu}|[\p{L}0-9]\p{No}").search  # "iPad", "m²", "H₂O"
 _HAS_CASELESS_LETTER = regex.compile(r"\p{Lo}").search
-_FOOTNOTE_SIGNS = "*†‡"
+# A raised number after a short word is an exponent, as in "km²".
+_FOOTNOTE = regex.compile(r"(?r)[*†‡]++|(?<=\p{L}{4}[.,]?)[⁰¹²³⁴-⁹]++").match
+_NO_DECIMALS = regex.compile(r"[.,]\p{Pd}{1,2}+").match  # as in the price "5,-"
 _OPENING, _CLOSING = regex.compile(r"[(\[]"), regex.compile(r"[)\]]")
 _ENCLOSES = regex.compile(r"\(\)|\[\]|\p{Quotation_Mark}{2}").fullmatch
 
@@ -53,18 +55,18 @@ def protected_ranges(text: str) -> Iterator[tuple[int, int]]:
         start = _LEADING.match(text, first, stop).end()
         end = _TRAILING.match(text, start, stop).start()
         core = text[start:end]
-        if _is_prose(core) or _IS_DOTTED_ABBREVIATION(text, start, end + 1):
-            continue
-        word = core.rstrip(_FOOTNOTE_SIGNS)
-        if word and word != core and _is_prose(word.rstrip(".,")):
-            yield start + len(word), end
-        else:
+        footnote = _FOOTNOTE(core)
+        if footnote and footnote.start() and _is_prose(core[: footnote.start()].rstrip(".,")):
+            yield start + footnote.start(), end
+        elif core[-1:].isdigit() and (dash := _NO_DECIMALS(text, end, stop)):
+            yield start, dash.end()
+        elif not (_is_prose(core) or _IS_DOTTED_ABBREVIATION(text, start, end + 1)):
             yield _with_own_punctuation(text, range(first, stop), start, end)
 
 
 def _is_prose(core: str) -> bool:
     """Returns whether the text is empty, or has only words and the marks that can join words."""
-    if _HAS_INNER_CAPITAL(core):
+    if _IS_NAME_OR_FORMULA(core):
         return False
     if core.isalnum() or not core:
         return True

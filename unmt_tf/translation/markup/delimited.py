@@ -65,7 +65,7 @@ _PATTERNS = {
 }
 _FIND = regex.compile("|".join(f"(?<{name}>{pattern})" for name, pattern in _PATTERNS.items()))
 _END_TAG = regex.compile(r"</([\w:.-]{1,41})>")
-_RESETS_COLOUR = regex.compile(r"\[(?:0{0,2}|[34]9|2[2-9])m(?:.{1,6}\[K)?$").search
+_RESETS_COLOUR = regex.compile(r"\[(?:0{0,2}|[34]9|2[2-9])m(?:.{1,6}\[K)?$|\]8;;\W++$").search
 _SEPARATES_WORDS = regex.compile(r"[\s\"]|(?![’·])[^\x00-\x7f](?<=\p{P})").fullmatch
 _BRACE = regex.compile(r"[{}]")
 _MAX_BRACED = 1000  # A longer text between braces is not a placeholder.
@@ -123,7 +123,7 @@ def _span_for(match: regex.Match[str], group: str, closed_tags: set[str]) -> Spa
         return Span(Kind.CLOSE if _RESETS_COLOUR(text) else Kind.OPEN, "", "colour")
     if group == "tag":  # An unknown tag that is never closed is a placeholder, as in `<file>.txt`.
         name = match["tag_name"].lower()
-        span = tag_span(text, name, is_markup=False)
+        span = tag_span(text, name)
         return span if _is_break(span) or is_inline(name) or name in closed_tags else None
     return None
 

@@ -8,7 +8,8 @@ DIRECTION_MARKS = "\u061c\u200e\u200f"
 DIRECTION_OPENERS = "\u202a\u202b\u202d\u202e\u2066-\u2068"  # embeddings, overrides and isolates
 DIRECTION_CLOSERS = "\u202c\u2069"
 DIRECTIONS = DIRECTION_MARKS + DIRECTION_OPENERS + DIRECTION_CLOSERS
-TERMINAL_CODE = r"\[[0-9;?]{0,40}[A-Za-z]"  # This follows an escape character.
+# This follows an escape character: a colour, the character set that `tput` resets, or a hyperlink.
+TERMINAL_CODE = r"(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B|\][^\x00-\x1f]{0,2000}+(?:\x07|\x1b\\))"
 
 _PURPOSEFUL = regex.compile(rf"([{DIRECTIONS}]++|\x1b{TERMINAL_CODE})")
 # A special space has a purpose beside a number, a symbol or an initial, before punctuation, after

@@ -6,7 +6,7 @@ a word is the opposite case: the word must reach the model in one piece.
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import regex
@@ -40,8 +40,11 @@ class _Pair(NamedTuple):
     is_link: bool
 
 
-def with_labels_apart(spans: Passage) -> list[Span]:
-    """Returns the spans, which have been through `paired`, with breaks between their labels."""
+def with_labels_apart(spans: Passage, is_known: Callable[[str], bool]) -> list[Span]:
+    """Returns the spans, which have been through `paired`, with breaks between their labels.
+
+    `is_known` says whether the model knows a word.
+    """
     separated: list[Span] = []
     for _, run in itertools.groupby(spans, lambda span: span.kind is Kind.BREAK):
         separated += _with_separators_as_breaks(list(run))
@@ -49,7 +52,7 @@ def with_labels_apart(spans: Passage) -> list[Span]:
     with_breaks = []
     for index, span in enumerate(separated):
         with_breaks += [_EMPTY_BREAK, span] if index in cuts else [span]
-    return _with_words_in_one_piece(with_breaks)
+    return _with_words_in_one_piece(with_breaks, is_known)
 
 
 def _with_separators_as_breaks(run: Passage) -> list[Span]:
@@ -59,15 +62,13 @@ def _with_separators_as_breaks(run: Passage) -> list[Span]:
         texts = _SPACED_PUNCTUATION.split(span.text) if span.kind is Kind.TEXT else [span.text]
         spans += [span._replace(text=text) for text in texts]
     is_sentence = bool(_CLOSING_MARK.search(_prose(spans)))
-    for index, span in enumerate(spans):
-        if span.is_markup or span.kind not in (Kind.TEXT, Kind.PROTECTED):
-            continue
-        if _IS_BAR(span.text) or (
-            _IS_DASH_OR_ARROW(span.text)
-            and not is_sentence
-            and _nearest_text(spans, range(index + 1, len(spans)))[:1].isupper()
-        ):
+    following = ""  # the next prose that is not blank
+    for index, span in reversed(list(enumerate(spans))):
+        is_plain = not span.is_markup and span.kind in (Kind.TEXT, Kind.PROTECTED)
+        precedes_label = not is_sentence and following[:1].isupper()
+        if is_plain and (_IS_BAR(span.text) or (precedes_label and _IS_DASH_OR_ARROW(span.text))):
             spans[index] = span._replace(kind=Kind.BREAK)
+        following = _prose([span]).strip() or following
     return spans
 
 
@@ -143,10 +144,11 @@ def _nearest_text(spans: Passage, indices: range) -> str:
     return ""
 
 
-def _with_words_in_one_piece(spans: Passage) -> list[Span]:
+def _with_words_in_one_piece(spans: Passage, is_known: Callable[[str], bool]) -> list[Span]:
     """Moves the tags in the middle of a word to its ends, or separates two words that touch.
 
-    `<b>K</b>ing` is one word. `<b>Home</b><b>Town</b>` and `home<a>town</a>` are two.
+    `<b>K</b>ing` is one word. `<b>Home</b><b>Town</b>` and `home<a>town</a>` are two, and so are
+    `home<b>3</b>` and `home<b>town</b>`, if the model knows the parts but not the whole.
     """
     if not any(span.kind is Kind.OPEN for span in spans):
         return list(spans)
@@ -156,7 +158,7 @@ def _with_words_in_one_piece(spans: Passage) -> list[Span]:
         texts = _WORD_PART.split(span.text) if span.kind is Kind.TEXT else [span.text]
         for part in (span._replace(text=text) for text in texts if text or span.kind != Kind.TEXT):
             if part.kind is Kind.TEXT and _WORD_PART.match(part.text):
-                if word and (cut := _cut_between_words(word, part.text)):
+                if word and (cut := _cut_between_words(word, part.text, is_known)):
                     done += [*_with_tags_outside(word[:cut]), _EMPTY_BREAK, *word[cut:]]
                     word = []
                 word.append(part)
@@ -168,14 +170,20 @@ def _with_words_in_one_piece(spans: Passage) -> list[Span]:
     return merged_text([*done, *_with_tags_outside(word)])
 
 
-def _cut_between_words(word: Passage, letters: str) -> int:
+def _cut_between_words(word: Passage, letters: str, is_known: Callable[[str], bool]) -> int:
     """Returns the index at which `word` ends if the letters begin another word, and else 0."""
     end = len(word)
     while word[end - 1].kind is not Kind.TEXT:
         end -= 1
     tags = word[end:]
-    gains_capital = word[end - 1].text[-1].islower() and letters[0].isupper()
-    if not tags or not (gains_capital or any(tag.name in LINKS for tag in tags)):
+    last = word[end - 1].text
+    gains_capital = last[-1].islower() and letters[0].isupper()
+    are_words = not is_known(last + letters) and all(
+        (len(part) > 1 and is_known(part)) or (part.isdigit() and not (last + letters).isdigit())
+        for part in (last, letters)
+    )
+    has_link = any(tag.name in LINKS for tag in tags)
+    if not tags or not (gains_capital or has_link or are_words):
         return 0
     return end + sum(1 for _ in itertools.takewhile(lambda tag: tag.kind is Kind.CLOSE, tags))
 

@@ -37,6 +37,7 @@ from unmt_tf.translation.markup.spans import (
     text_of,
 )
 from unmt_tf.translation.markup.text_runs import TextRun
+from unmt_tf.translation.markup.word_groups import WordGroups
 from unmt_tf.translation.markup.word_links import TokenLink, is_word, link_words
 
 Ids = list[int]
@@ -120,8 +121,9 @@ def _split(
     def is_known(word: str) -> bool:
         return word.lower() in codec.word_ids or word.lower() in lexicon.words
 
+    spans = list(map(WordGroups(pipeline, direction).alternatives_as_term, spans))
     parts: list[TextRun | Passage] = []
-    for part in between_breaks(with_labels_apart(with_speech_apart(paired(spans)))):
+    for part in between_breaks(with_labels_apart(with_speech_apart(paired(spans)), is_known)):
         run, accelerator = without_accelerator(part, is_known)
         run = with_terms(run, glossary) if accelerator else run
         parts.append(TextRun(run, pipeline, direction, accelerator) if has_letters(run) else run)
@@ -197,8 +199,8 @@ def _segment_outputs(
             output = _complete(output, tokens, pipeline, direction)
             is_label = len(tokens) < len(source)
             if (is_one_segment or is_label) and pipeline.expansion[direction.target] == 1:
-                links = functools.partial(link_words, tokens, output, pipeline, direction)
-                output = repairs.without_padding(output, tokens, links)
+                link = functools.partial(link_words, tokens, pipeline=pipeline, direction=direction)
+                output = repairs.without_padding(output, tokens, link)
             outputs.append(output)
         translations.append(closing_marks.corrected(outputs, sources))
     return translations, model_segments

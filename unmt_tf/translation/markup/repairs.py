@@ -92,6 +92,8 @@ def without_new_punctuation(output: list[str], source: Sequence[str]) -> list[st
     start = words[0] if is_word(source[0]) else 0
     stop = words[-1] + 1 if is_word(source[-1]) else len(output)
     output = output[start:stop]
+    if not source[0].startswith(GLUE):  # The output would be attached to the segment before it.
+        output[0] = output[0].removeprefix(GLUE)
     if is_word(source[-1]) and output[-1] not in source:  # Subwords can attach a mark to a word.
         output[-1] = _FINAL_MARKS.sub("", output[-1])
     if not all(map(is_word, source)):
@@ -107,14 +109,17 @@ def without_new_punctuation(output: list[str], source: Sequence[str]) -> list[st
 
 
 def without_padding(
-    output: list[str], source: Sequence[str], links: Callable[[], list[TokenLink]]
+    output: list[str], source: Sequence[str], link: Callable[[list[str]], list[TokenLink]]
 ) -> list[str]:
-    """Trims a heading's translation to the words that translate the source, if all are found.
+    """Trims a heading's translation to the first words that translate all of the source, if any.
 
-    A model that has seen only sentences pads a heading, as in "The house of it" for "Das Haus".
-    `links` returns the word links, and is called only if they are needed.
+    A model that has seen only sentences pads a heading, as in "The house of the house" for
+    "Das Haus". `link` returns the links between the source and some output tokens.
     """
     if not is_heading(source) or len(output) < len(source) + 2:
         return output
-    matches = [link.output for link in links() if link.is_certain]
-    return output[min(matches) : max(matches) + 1] if len(matches) == len(source) else output
+    for stop in range(len(source), len(output) + 1):
+        matches = [found.output for found in link(output[:stop]) if found.is_certain]
+        if len(matches) == len(source):
+            return output[min(matches) : stop]
+    return output

@@ -19,6 +19,7 @@ Sentence = list[list[str]]  # the tokens of each of its segments
 
 _CLOSING_MARK = regex.compile(rf"{GLUE}?[\p{{Sentence_Terminal}}…]++{GLUE}?")
 _HAS_PUNCTUATION = regex.compile(r"[\p{Terminal_Punctuation}…]").search
+_MAX_LABEL_TOKENS = 3  # This counts the colon. More words would often be a clause.
 _MAX_QUOTED_SPANS = 5  # A quotation with more parts than this is not a mere word or phrase.
 
 
@@ -35,18 +36,21 @@ def split_sentences(tokens: list[str], pipeline: TextPipeline, language: int) ->
         end = next((i for i in range(marks, stop) if PROTECTED in tokens[i]), stop)
         # The tokenizer would cut at the stops inside the sentence, so it is shown words instead.
         shown = ["x" if is_closing_mark(token) else token for token in tokens[start:marks]]
-        parts = _cut_at_reported_speech(shown + tokens[marks:end])
+        parts = _cut_at_colons(shown + tokens[marks:end])
         lengths = (len(segment) for part in parts for segment in pipeline.segments(part, language))
         cuts = [*itertools.accumulate(lengths, initial=start), stop]
         sentences.append([tokens[i:j] for i, j in itertools.pairwise(cuts) if i < j])
     return sentences
 
 
-def _cut_at_reported_speech(tokens: list[str]) -> Iterator[list[str]]:
-    """Yields the tokens cut after each colon that a capital follows, however short the parts."""
+def _cut_at_colons(tokens: list[str]) -> Iterator[list[str]]:
+    """Yields the tokens cut after a label such as "Price:", and after a colon before a capital."""
     start = 0
     for index, (token, following) in enumerate(itertools.pairwise(tokens), 1):
-        if token in (":", f"{GLUE}:") and following[0].isupper():
+        if token not in (":", f"{GLUE}:"):
+            continue
+        is_label = index <= _MAX_LABEL_TOKENS and all(map(is_word, tokens[: index - 1]))
+        if following[0].isupper() or (is_label and index > 1 and is_word(following)):
             yield tokens[start:index]
             start = index
     yield tokens[start:]

@@ -46,7 +46,7 @@ class Span(NamedTuple):
 Passage = Sequence[Span]
 HALVES = (Kind.OPEN, Kind.CLOSE, Kind.OPEN_OR_CLOSE)
 # The names of the pairs whose content is a unit of its own, unlike a change of formatting.
-LINKS = frozenset(["a", "label", "link", "markdown a"])
+LINKS = frozenset(["a", "label", "link"])
 QUOTES = frozenset(["quote", "single quote"])
 PUNCTUATION_PAIRS = QUOTES | {"bracket"}
 # In a text run, these stand for the halves of a pair that lie before and after it.
@@ -151,16 +151,15 @@ def is_inline(name: str) -> bool:
     return name in _INLINE or name in INLINE_CODE or name in _LIKE_A_WORD
 
 
-def tag_span(tag: str, name: str, is_markup: bool) -> Span:
-    """Returns the span for an HTML tag, given its full text and its element's lower-case name.
+def tag_span(tag: str, name: str) -> Span:
+    """Returns the span for an HTML tag in plain text, given its element's lower-case name.
 
-    `is_markup` is True in a document, where an unknown element is a break. In plain text, an
-    unknown tag with no partner is a placeholder to protect, as in `cat <file>`.
+    An unknown tag with no partner is a placeholder to protect, as in `cat <file>`.
     """
-    if name in _BLOCKS or (is_markup and not is_inline(name)):
+    if name in _BLOCKS:
         kind = Kind.BREAK
     elif name in _LIKE_A_WORD or tag.endswith("/>"):
         kind = Kind.PROTECTED
     else:
         kind = Kind.CLOSE if tag.startswith("</") else Kind.OPEN
-    return Span(kind, tag, name, is_markup, Kind.BREAK if is_inline(name) else Kind.PROTECTED)
+    return Span(kind, tag, name, unpaired=Kind.BREAK if is_inline(name) else Kind.PROTECTED)

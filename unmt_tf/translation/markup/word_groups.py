@@ -1,7 +1,7 @@
 """Protects the groups of words that a model would tear apart or reorder.
 
-These are abbreviations with their stops, numbers that have spaces inside, and lists of names. Each
-becomes one span, which the model sees as one placeholder.
+These are abbreviations with their stops, numbers that have spaces inside, alternatives such as
+"and/or", and lists of names. Each becomes one span, which the model sees as one placeholder.
 """
 
 import itertools
@@ -27,6 +27,11 @@ _BEFORE_STOP = regex.compile(
     rf"|(?<word>{LETTER}(?:{LETTER}|\p{{M}})*+)\.)(?![\w.])"
 )
 _INNER_CAPITAL = regex.compile(r"\p{Ll}\p{Lu}")
+_IS_ALTERNATIVES = regex.compile(rf"{LETTER}{{2,}}+(?:/{LETTER}{{2,}}+)++").fullmatch
+# Alternatives are translated only if their words are among this many commonest. More words would
+# take in paths and media types, such as "text/plain".
+_COMMON_WORDS = 500
+_IS_NUMBER_SEPARATOR = regex.compile(r"\s(?:[\p{Pd}:]\s)?").fullmatch
 _NEXT_WORD = regex.compile(r"[,;:!?]|\w++")
 _LOOKAHEAD = 50  # How many characters after a stop are read to find the next word.
 _MAX_LETTERS_BEFORE_NUMBER = 4  # as in "Fig. 3"; a longer unknown word may well end a sentence
@@ -39,7 +44,9 @@ class WordGroups:
         self._source, self._target = (pipeline.orthographies[language] for language in direction)
         self._lexicon, self._reverse_lexicon = (pipeline.lexicons[side].words for side in direction)
         self._tokenizer = pipeline.tokenizers[direction.source]
-        self._usual_forms = pipeline.codecs[direction.source].casing.forms
+        self._usual_forms, self._target_forms = (
+            pipeline.codecs[language].casing.forms for language in direction
+        )
 
     def protected(self, run: Passage) -> list[Span]:
         """Returns the text run with one span for each group."""
@@ -54,6 +61,24 @@ class WordGroups:
             return span
         is_usual = self._usual_forms.get(word.lower()) == word and self._source.knows(word)
         return Span(Kind.TEXT, word) if is_usual else span
+
+    def alternatives_as_term(self, span: Span) -> Span:
+        """Turns common words between slashes, such as "and/or", into a translated term.
+
+        Each word is translated without its context, so both lexicons must agree on it.
+        """
+        if span.kind is not Kind.PROTECTED or span.is_markup or not _IS_ALTERNATIVES(span.text):
+            return span
+        words = span.text.split("/")
+        is_common = all(self._source.is_among_commonest(word, _COMMON_WORDS) for word in words)
+        translations = [self._lexicon.get(word.lower(), "") for word in words]
+        back = [self._reverse_lexicon.get(word) for word in translations]
+        if not is_common or back != span.text.lower().split("/") or span.text.isupper():
+            return span
+        forms = [self._target_forms.get(word, word) for word in translations]
+        if words[-1].istitle() and self._source.is_usually_lower(words[-1]):  # "Yes/No"
+            forms = list(map(self._target.capitalised, forms))
+        return Span(Kind.TERM, "/".join(forms), span.text)
 
     def _with_abbreviations(self, run: Passage) -> list[Span]:
         """Returns the run with its abbreviations as terms.
@@ -92,15 +117,16 @@ class WordGroups:
             first = self._tokenizer.tokenize(found[0])[0]
             return not (first.endswith(".") and self._source.knows(first))
         is_known = self._source.knows(word)
+        precedes_number = next_word[:1].isdigit() and len(word) <= _MAX_LETTERS_BEFORE_NUMBER
         if is_known and has_abbreviated_shape(word):  # Training did not cut sentences here.
-            return False
+            return precedes_number
+        if precedes_number and word.istitle() and self._source.is_usually_lower(word):  # "No. 5"
+            return True
         if not self._source.is_learned_abbreviation(word):
             if is_known or not next_word:
                 return False
             continues = (
-                next_word in ",;:"
-                or (next_word[0].islower() and has_capitals)
-                or (next_word[0].isdigit() and len(word) <= _MAX_LETTERS_BEFORE_NUMBER)
+                next_word in ",;:" or (next_word[0].islower() and has_capitals) or precedes_number
             )
             if not (
                 has_abbreviated_shape(word) or (continues and word.lower() not in self._lexicon)
@@ -148,16 +174,14 @@ class WordGroups:
 
 
 def _with_neighbours_joined(run: Passage) -> list[Span]:
-    """Joins numbers and protected spans that have at most a space between them.
+    """Joins numbers and protected spans that have at most a space, a dash or a colon between them.
 
-    This keeps "2 000", "+49 30 1234", "30 km/h" and "§ 3" whole.
+    This keeps "2 000", "+49 30 1234", "30 km/h", "10 - 20" and "§ 3" whole.
     """
     spans: list[Span] = []
-    group: list[Span] = []  # the members so far, and the spaces after each of them
+    group: list[Span] = []  # the members so far, and the separator after each of them
     for span, is_member in _members_and_others(run):
-        follows_member = bool(group) and not group[-1].text.isspace()
-        is_one_space = span.kind is Kind.TEXT and len(span.text) == 1 and span.text.isspace()
-        if is_member or (follows_member and is_one_space):
+        if is_member or (group and _is_separator(span)):
             group.append(span)
         else:
             spans += [*_joined(group), span]
@@ -175,9 +199,13 @@ def _members_and_others(run: Passage) -> Iterator[tuple[Span, bool]]:
             yield span, span.kind is Kind.PROTECTED and not span.is_markup
 
 
+def _is_separator(span: Span) -> bool:
+    return span.kind is Kind.TEXT and bool(_IS_NUMBER_SEPARATOR(span.text))
+
+
 def _joined(group: Passage) -> Passage:
-    """Returns a group as one protected span, if it has several members, and any final space."""
-    length = len(group) - (bool(group) and group[-1].text.isspace())
+    """Returns a group as one protected span, if it has several members, and any separator."""
+    length = len(group) - (bool(group) and _is_separator(group[-1]))
     if length < 2:
         return group
     return [Span(Kind.PROTECTED, text_of(group[:length])), *group[length:]]

@@ -22,6 +22,7 @@ from tests.support.word_files import (
     tree,
 )
 from unmt_tf.translation.documents import docx_format
+from unmt_tf.translation.user_warnings import collected_warnings
 
 FOOTNOTE = '<w:r><w:footnoteReference w:id="2"/></w:r>'
 DELETED = '<w:del w:id="3"><w:r><w:delText>Brot </w:delText></w:r></w:del>'
@@ -134,6 +135,14 @@ class DocxTest(TestCase):
         with self.assertLogs("unmt_tf", "WARNING") as logs:
             translate(docx("<w:altChunk/>"))
         self.assertRegex("".join(logs.output), "embedded documents.*No text")
+
+    def test_the_user_is_told_of_comments_and_descriptions_only_if_there_are_any(self):
+        for text, count in [("Haus", 2), ("", 0)]:
+            picture = inside("r", inside("drawing", f'<w:docPr name="a" descr="{text}"/>'))
+            comments = inside("comment", paragraph(text)) if text else ""
+            with collected_warnings() as warnings:
+                translate(docx(paragraph("Brot", picture), comments=comments))
+            self.assertLen(warnings, count)
 
 
 class RefusalTest(TestCase):

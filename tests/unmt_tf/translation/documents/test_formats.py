@@ -45,6 +45,17 @@ class FormatsTest(TestCase):
         expected = "<p>House</p>\r\n<p>Bread</p>\n<hr>\r\n\r\n<p>Stone</p>\r<hr>"
         self.assertEqual(scripted.faithful().translate_document(source, "en", "html"), expected)
 
+    @TestCase.cases(
+        text=("text", "Haus\rBrot\r"),
+        wrapped=("wrapped", "Er sah der Haus und der\rBrot und der Stein nicht.\r\rHaus\r"),
+        srt=("srt", "1\r00:00:01,000 --> 00:00:02,000\rEr sah\rder Haus.\r\r"),
+    )
+    def test_a_file_whose_lines_all_end_in_cr_is_read_and_written_so(self, case):
+        format, source = case
+        translate = scripted.faithful().translate_document
+        expected = translate(source.replace("\r", "\n"), "en", format).replace("\n", "\r")
+        self.assertEqual(translate(source, "en", format), expected)
+
     def test_a_wrong_declaration_is_refused_unless_the_user_names_the_encoding(self):
         content = 'msgid "" msgstr "Content-Type: charset=latin-1" msgid "ö" msgstr ""'.encode()
         arguments = content, "po", LanguagePair("de", "en"), "a.po", Encoding()

@@ -1,6 +1,8 @@
+from unittest import mock
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
+from markdown_it import MarkdownIt, helpers
 
 from tests.support import scripted
 from tests.support.documents import KINDS, FormatTestCase, Markup, side, soup
@@ -50,6 +52,11 @@ class MarkdownTest(FormatTestCase):
 
     def test_a_sentence_is_translated_whole_across_tags_and_lines(self):
         self.assertOneSentence("> Er *sah*\n> [der Haus](y).")
+
+    def test_a_link_is_not_searched_for_from_each_of_many_unclosed_brackets(self):
+        with mock.patch.object(helpers, "parseLinkLabel", wraps=helpers.parseLinkLabel) as search:
+            self.assertTranslates("[" * 1000 + "⟦Haus|House⟧](a)")
+        self.assertBetween(search.call_count, 1, 500)
 
     def test_a_term_that_looks_like_markup_stays_text(self):
         terms = {"Haus": '<i>A</i> & *b* | "c"'}

@@ -44,7 +44,7 @@ class SrtTest(FormatTestCase):
         self.assertOneSentence("1\n00:00:01,000 --> 00:00:02,000\n<i>Er sah</i>\nder Haus.")
 
     @FormatTestCase.cases(
-        lone_cr=(side(SRT, 0).replace("\n", "\r"), "CR"),
+        stray_cr=(side(SRT, 0).replace("\n", "\r", 1), "CR"),
         no_cue=("Der Haus\n", "line 1"),
     )
     def test_a_malformed_document_is_refused_with_the_place(self, case):

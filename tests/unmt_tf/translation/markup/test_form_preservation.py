@@ -28,6 +28,8 @@ SPANS = [
         "2024-03-05",
         "03/05/2024",
         "km/h",
+        "m²",
+        "H₂O",
         "+49",
         "1990–95",
         "UTF-8",
@@ -59,7 +61,7 @@ SPANS = [
 ]
 PROSE = [
     "Don’t—well-known, 3.5 or 12:30... Mr. Li’s U.S.A.; 1,000--no.",
-    "Ein- und Ausgang, 10-year-old MP3-Datei, 1990s l'eau col·legi ¿Qué? ...und… z.B. 1.000,50 m²",
+    "Ein- und Ausgang, 10-year-old MP3-Datei, 1990s l'eau col·legi ¿Qué? ...und… z.B. 1.000,50 m",
     "你好，世界。我有3个苹果,ok 서울(Seoul)은 בית־ספר বাংলা। می\u200cروم، Ինչո՞ւ བོད་ཡིག་",
 ]
 PAIRS = [("<b>", "</b>"), ('<a href="/in">', "</a>"), ("„", "“"), ("(", ")"), ("[", "](/in)")]
@@ -216,11 +218,31 @@ class ExamplesTest(TestCase):
             "1\u202f234,5 €",
             "30 km/h",
             "§ 3",
+            "10 - 20",
+            "2 : 1",
+            "5,- €",
             "5 €",
             "10&nbsp;000",
         ):
             [found] = scripted.unruly(kind).translate([f"Er sah {number} und {number}."], "en")
             self.assertEqual(found.count(number), 2)
+
+    @EACH_KIND
+    def test_common_words_between_slashes_or_before_a_footnote_are_translated(self, kind):
+        examples = {
+            "Er sah Brot und/nicht Stein.": "He saw bread and/not stone.",
+            "Komm/Sah": "Come/Saw",
+            "Er sah haus/quax in /haus/brot.": "He saw haus/quax into /haus/brot.",
+            "Der König¹ sah 5 km².": "The king¹ saw 5 km².",
+        }
+        self.check(scripted.faithful(kind), examples)
+
+    @EACH_KIND
+    def test_a_label_keeps_its_colon_and_a_heading_is_not_repeated(self, kind):
+        repeats = scripted.faithful(kind, lambda words: [*words, "into", *words])
+        self.check(repeats, {"Der Haus": "The house"})
+        for line in ("Datei: nicht gut", "Der Brot: 5 € und er ging"):
+            self.assertIn(": ", scripted.unruly(kind).translate([line], "en")[0])
 
     def test_equal_copies_are_told_apart_by_their_position(self):
         examples = {"5 Euro, nicht 50 Euro": "5 Euro, not 50 Euro"}
@@ -238,6 +260,8 @@ class ExamplesTest(TestCase):
                 "He saw {er, select, gut {{n, plural, other {Bread}}} other {Stone}}."
             ),
             "Der \x1b[1;31mKönig\x1b[0m ging": "The \x1b[1;31mking\x1b[0m went",
+            "Der \x1b[38:5:1mKönig\x1b(B\x1b[m ging": "The \x1b[38:5:1mking\x1b(B\x1b[m went",
+            "\x1b]8;;/der\x1b\\Haus\x1b]8;;\x07 ist": "\x1b]8;;/der\x1b\\House\x1b]8;;\x07 is",
             r"\033[32mHaus \e[33mBrot\e[m": r"\033[32mHouse \e[33mbread\e[m",
         }
         self.check(scripted.faithful(kind), examples)

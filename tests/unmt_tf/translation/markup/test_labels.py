@@ -53,6 +53,8 @@ class LabelsTest(TestCase):
             "Datei: [Haus](/a) [Brot](/b)": "File: [House](/a) [Bread](/b)",
             "© Stein <a>Haus</a> <a>Brot</a>": "Stone © <a>House</a> <a>Bread</a>",
             "<span>Haus</span> <span>Brot</span>": "<span>House</span> <span>Bread</span>",
+            "<i>haus</i><i>brot</i>": "<i>house</i><i>bread</i>",
+            "<a>Haus<span>3</span></a>": "<a>House<span>3</span></a>",
             "Haus | Brot · Stein": "House | Bread · Stone",
             "Haus > Brot - Stein": "House > Bread - Stone",
             "**Stein:** Brot": "**Stone:** Bread",

@@ -33,6 +33,7 @@ class AbbreviationsTest(SentenceCase):
             "Der U.S. König sah Brot.": "The U.S. king saw bread.",
             "Er sah Männer, z. B. Stein, und ging.": "He saw men, z. B. stone, and went.",
             "Er sah J. R. Quax in der Haus.": "He saw J. R. Quax into the house.",
+            "Er sah Gut. 5 nicht.": "He saw Gut. 5 not.",
             "Er sah circa. der Haus.": "He saw circa. the house.",
             "Er sah Nr. 5 und Abb. 3 nicht.": "He saw Nr. 5 and Abb. 3 not.",
         }
