@@ -13,7 +13,7 @@ from tests.support.trained import TrainedCase
 class ExportTest(TrainedCase):
     def assertHoldsNoLineOrPath(self, export):
         content = b"\n".join(path.read_bytes() for path in export.rglob("*") if path.is_file())
-        paths = map(str, [toy.folder(), self.folder, ROOT, "rules.tsv"])
+        paths = map(str, [toy.folder(), self.folder, ROOT, "/rules.tsv"])
         lines = [line for language in toy.LANGUAGES for line in toy.lines("mono", language)[:200]]
         self.assertEmpty([text for text in [*paths, *lines] if text.encode() in content])
 

@@ -135,5 +135,5 @@ class RegularizerFileTest(TestCase):
         self.file("my reg.py", CODE + "# edited\n")
         with self.assertRefused("the code of the regularizer has changed"):
             api.train("aa-bb", reg=self.reg, run=run, settings=settings, **files)
-        self.assertLen(api.Translator.load(run).translate(["x"], "bb"), 1)
+        self.assertLen(api.Translator.load(run / "last").translate(["x"], "bb"), 1)
         self.assertNotImported()

@@ -68,7 +68,7 @@ class ResumeTest(TestCase):
         flags = shell.toy_flags("train.steps=1", sets=["mono"])
         result = shell.run("train", *flags, "--reg=autoencoder", cwd=self.folder)
         self.assertEqual(result.returncode, 0, result.stderr)
-        self.assertRegex(result.stderr, "warning: .* has no best model")
+        self.assertIn("The model failed validation", result.stdout)
         self.assertIn("-> bb", result.stdout)
 
     def test_a_preparation_killed_in_each_stage_ends_complete(self):

@@ -81,7 +81,7 @@ print(sorted(api.evaluate(model="muon", test=test)["aa-bb"]))
 translator = Translator.load(folder="muon")
 source = open("test.aa", encoding="utf-8").readline()
 print(translator.languages, translator.translate(lines=[source], to="bb", beam=1)[0])
-print(Translator.load().languages)
+print(Translator.load(run / "last").languages)
 try:
     api.train("de-en", corpus="nothing")
 except UserError as error:

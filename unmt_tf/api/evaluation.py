@@ -62,8 +62,11 @@ def evaluate_saved(
 ) -> Evaluation:
     """Scores a run, a model folder or a CTranslate2 export, and logs the model's caveats.
 
-    `folder` defaults to the latest run, and `test` to the run's own test set.
+    `folder` defaults to the latest run, and `test` to the run's own test set. A model that failed
+    validation is scored too, since its scores and caveats show the failure.
     """
+    if folder is None or not exports.is_export(Path(folder).expanduser()):
+        folder = find_model(folder, allow_failed=True)
     model = find_model_or_export(folder)
     texts = _test_set(model, test, encoding)
     if not exports.is_export(model):

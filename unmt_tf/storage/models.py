@@ -98,7 +98,7 @@ def find_model(folder: str | os.PathLike[str] | None, *, allow_failed: bool = Fa
 
     `folder` is a model folder, which is always returned as it is, or a run; None means the latest
     run. A run gives its best model, or its last weights if it has not been validated yet. If it
-    failed validation it is refused, unless `allow_failed` says that the caller needs no weights.
+    failed validation it is refused, unless `allow_failed` says that the caller only describes it.
     """
     path = latest_run() if folder is None else Path(folder).expanduser()
     if (path / CARD).is_file():

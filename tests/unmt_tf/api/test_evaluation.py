@@ -57,6 +57,10 @@ class ScoringTest(StoredModelCase):
         with self.assertRefused("failed validation"):
             find_model(self.failed_run)
 
+    def test_a_failed_run_can_be_scored_and_its_scores_say_that_it_failed(self):
+        scores = evaluate_saved(self.failed_run, []).scores
+        self.assertIn("repeats words", "".join(scores["aa-bb"]["caveats"]))
+
     def test_scoring_on_other_text_warns_of_that_text_and_leaves_the_card_alone(self):
         model = self.folder / "teacher_model"
         card = (model / "model.json").read_bytes()
