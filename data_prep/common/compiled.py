@@ -189,3 +189,29 @@ def find_entry(table: Records, key: np.uint64) -> Record:
     while table[slot].key != key and table[slot].key != NO_KEY:
         slot = (slot + 1) & last
     return table[slot]
+
+
+@compiled
+def number_keys(keys: Keys) -> tuple[Ids, Ids]:
+    """Numbers the distinct keys, by hashing, which is faster than sorting.
+
+    Returns the number of each item of `keys` (-1 for NO_KEY), and the first position of each
+    number.
+    """
+    first_seen = np.full(2 << int(np.log2(1.3 * len(keys))), -1, np.int32)  # A hash table.
+    last_slot = len(first_seen) - 1
+    numbers, first_positions = np.full(len(keys), -1, np.int32), np.empty(len(keys), np.int32)
+    distinct = 0
+    for position, key in enumerate(keys):
+        if key == NO_KEY:
+            continue
+        slot = np.int64(key) & last_slot
+        while first_seen[slot] >= 0 and keys[first_seen[slot]] != key:
+            slot = (slot + 1) & last_slot
+        if first_seen[slot] >= 0:
+            numbers[position] = numbers[first_seen[slot]]
+        else:
+            first_seen[slot] = first_positions[distinct] = position
+            numbers[position] = distinct
+            distinct += 1
+    return numbers, first_positions[:distinct].copy()

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
+Bools = NDArray[np.bool_]
 Block = tuple[Ints, Ints]  # the ids of some sentences end to end, and the length of each
 
 _ID_TYPE, _OFFSET_TYPE = "<i4", "<i8"

@@ -170,10 +170,11 @@ class TextOptions:
 class LexiconOptions:
     """How the initial lexicon is induced from the two texts."""
 
-    method: Literal["cooccurrence", "vecmap", "vecmap_identical", "teacher"] = key(
+    method: Literal["cooccurrence", "vecmap", "vecmap_identical", "teacher", "spelling"] = key(
         "cooccurrence",
         "How the initial lexicon is induced. With `teacher`, the `teacher` section applies "
-        "instead of this one.",
+        "instead of this one. With `spelling`, which is for close languages, the model edits the "
+        "lexicon's draft, and no other key of this section applies.",
     )
     size: Annotated[int, Meta(ge=10, le=20_000)] = key(
         3000, "The number of stems or words of each language that are matched."

@@ -24,6 +24,11 @@ def has_pair(name: str, languages: Sequence[str]) -> bool:
     return any(set(pair.split("-")) == set(languages) for pair in BUILT_IN[name])
 
 
+def is_close_pair(name: str | None, languages: Sequence[str]) -> bool:
+    """Returns whether these languages of a built-in corpus are close, without reading its text."""
+    return name == "sorbian" and set(languages) == {"dsb", "hsb"}
+
+
 def open_corpus(languages: Sequence[str], options: DataOptions) -> Corpus:
     """Returns the corpus that `options` ask for, in the two `languages`.
 

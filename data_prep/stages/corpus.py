@@ -12,6 +12,7 @@ from data_prep.common.messages import Notices, progress
 from data_prep.corpora.base import SPLITS, Corpus
 from data_prep.stages.cache import Stage
 from data_prep.tokenization.segments import SENTENCE_END
+from data_prep.vocabulary.respeller import with_plain_apostrophes
 
 STAGE = Stage("corpus", "reading the corpus")
 # Without a dev set, every 20th line is held out for validation, up to 200 lines. More lines would
@@ -21,11 +22,14 @@ _BETWEEN_SENTENCES = regex.compile(rf"{SENTENCE_END}\K |[。？！]\K")
 _LONG_LINE_CHARACTERS = 1000  # A longer line is split into one line for each sentence.
 
 
-def write(folder: Path, corpus: Corpus, languages: Sequence[str]) -> Notices:
+def write(
+    folder: Path, corpus: Corpus, languages: Sequence[str], one_apostrophe: bool = False
+) -> Notices:
     """Writes `train.L`, `dev.L` and `test.L` into `folder`, for each language L.
 
     If the corpus has no dev set, some training lines are moved to `held_out.L` instead. The corpus
     must have been through the cleaning stage, which keeps dev and test lines out of its text.
+    With `one_apostrophe`, the training text has only the plain apostrophe.
     """
     parallel = {split: corpus.parallel(split) for split in SPLITS}
     for language in languages:
@@ -39,7 +43,8 @@ def write(folder: Path, corpus: Corpus, languages: Sequence[str]) -> Notices:
             write_lines(folder / f"held_out.{language}", shortened)
         excluded, train_file = set(held_out), folder / f"train.{language}"
         lines = progress(_lines(corpus, language), language)
-        write_lines(train_file, (line for line in lines if line not in excluded))
+        lines = (line for line in lines if line not in excluded)
+        write_lines(train_file, map(with_plain_apostrophes, lines) if one_apostrophe else lines)
         if not train_file.stat().st_size:
             raise UserError(
                 f"no {language} text is left after some lines are held out for validation: "

@@ -1,6 +1,6 @@
 """The lexicon stage: which words of the two languages translate each other.
 
-The lexicon is induced from the two texts here, or learned by the teacher in `teacher.py`.
+The lexicon is induced from the two texts here, or learned in `teacher.py` or `spelling.py`.
 """
 
 import dataclasses
@@ -17,7 +17,7 @@ from data_prep.lexicon.phrases import Phrase, PhraseEntry, PhraseTable
 from data_prep.lexicon.similarity import unit
 from data_prep.lexicon.translation_table import COPIED, BestTranslations, TranslationTable
 from data_prep.lexicon.words import LanguageData
-from data_prep.stages import teacher
+from data_prep.stages import spelling, teacher
 from data_prep.stages.bilingual import load_bilingual
 from data_prep.stages.cache import Stage, key_of
 from data_prep.stages.settings import Settings
@@ -39,6 +39,8 @@ def run(
     """Returns the stage's folder, or None if the run learns no lexicon."""
     if settings.lexicon_source == "teacher":
         return teacher.run(settings, tokens_folder, bilingual_folder)
+    if settings.lexicon_source == "spelling":
+        return spelling.run(settings, tokens_folder, bilingual_folder)
     if settings.lexicon_source != "induction":
         return None
     assert vectors_folder is not None  # Induction always has vectors.

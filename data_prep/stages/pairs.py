@@ -4,6 +4,7 @@ It also writes the final `TextPipeline`, with limits on length that fit the text
 """
 
 import dataclasses
+import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,15 +12,17 @@ import numpy as np
 
 from data_prep.common.direction import BOTH_DIRECTIONS, Direction
 from data_prep.common.errors import UserError
-from data_prep.common.id_arrays import Sentences, write_sentences
+from data_prep.common.id_arrays import Bools, Sentences, write_sentences
 from data_prep.common.messages import Notices, progress
 from data_prep.lexicon.translation_table import TranslationTable
 from data_prep.stages.cache import Stage
 from data_prep.stages.lexicon import load_phrase_table
 from data_prep.stages.settings import Settings
+from data_prep.stages.spelling import load_entries, load_own_lines
 from data_prep.stages.teacher import TeacherOutput
 from data_prep.stages.teacher_words import encoded_pairs
-from data_prep.stages.tokens import TokenizedText
+from data_prep.stages.tokens import TokenizedText, cased_file, load_words
+from data_prep.synthetic.drafts import DraftSampler
 from data_prep.synthetic.word_by_word import SampledTranslator
 from data_prep.vocabulary.pipeline import TextPipeline
 from data_prep.vocabulary.symbols import FIRST_SUBWORD
@@ -30,6 +33,9 @@ STAGE = Stage("pairs", "encoding the sentences and their first translations")
 _MIN_KEPT_SHARE, _SAMPLE_LINES, _HIGHEST_MAX_TOKENS = 0.9, 20_000, 200
 # The user is warned if an initial model has no subwords for more than this share of the new text.
 _MAX_UNLEARNABLE_SHARE = 0.25
+# Unless `text.max_lines` is set, a model that edits drafts gets this many tokens of each text. More
+# would take longer to encode, and a run of the default length would not reach them.
+_DRAFTED_TOKENS = 2_000_000
 
 
 def run(
@@ -46,6 +52,10 @@ def run(
         if lexicon_folder and settings.lexicon_source == "teacher":
             pipeline = dataclasses.replace(pipeline, max_tokens=settings.text.max_tokens)
             _write_from_teacher(folder, lexicon_folder, pipeline, notices)
+        elif lexicon_folder and settings.lexicon_source == "spelling":
+            pipeline = _write_with_drafts(
+                folder, settings, tokens_folder, lexicon_folder, pipeline, notices
+            )
         else:
             pipeline = _write_from_text(
                 folder, settings, tokens_folder, lexicon_folder, pipeline, notices
@@ -97,6 +107,56 @@ def _write_from_text(
     return pipeline
 
 
+def _write_with_drafts(
+    folder: Path,
+    settings: Settings,
+    tokens_folder: Path,
+    spelling_folder: Path,
+    pipeline: TextPipeline,
+    notices: Notices,
+) -> TextPipeline:
+    """Encodes a sample of the text, and a draft of each sentence for the model to correct.
+
+    Returns the pipeline with the limit on tokens that was applied.
+    """
+    texts = []
+    for language, tokenizer in zip(pipeline.languages, pipeline.tokenizers, strict=True):
+        lines = load_words(tokens_folder, language).lines
+        wanted = settings.text.max_lines or 1 + len(lines) * _DRAFTED_TOKENS // len(lines.ids)
+        is_chosen = _evenly_thinned(load_own_lines(spelling_folder, language), wanted)
+        texts.append(_ChosenLines(cased_file(tokens_folder, language), tokenizer, chosen=is_chosen))
+    max_tokens = _max_tokens_for(texts, settings.text.max_tokens)
+    pipeline = dataclasses.replace(pipeline, max_tokens=max_tokens)
+    entries = [load_entries(spelling_folder, language) for language in pipeline.languages]
+    for own, other in BOTH_DIRECTIONS:
+        _write_real(folder, texts[own], pipeline, own, notices)
+        codec = pipeline.codecs[own]
+        sampler = DraftSampler(entries[own], entries[other], pipeline.lexicons[other], codec, own)
+        sentences = enumerate(texts[own].kept_sentences(max_tokens))
+        drafts = (codec.encode(sampler.draft(tokens), number).ids for number, tokens in sentences)
+        write_sentences(_synthetic_file(folder, pipeline.languages[own]), drafts)
+    return pipeline
+
+
+@dataclasses.dataclass(frozen=True)
+class _ChosenLines(TokenizedText):
+    """Reads only the lines for which `chosen` is true."""
+
+    chosen: Bools = dataclasses.field(kw_only=True)
+
+    def lines(self) -> Iterator[str]:
+        return itertools.compress(super().lines(), self.chosen)
+
+
+def _evenly_thinned(is_chosen: Bools, count: int) -> Bools:
+    """Returns a mask with at most `count` of the chosen items, spread evenly among them."""
+    numbers = np.flatnonzero(is_chosen)
+    count = min(count, len(numbers))
+    thinned = np.zeros_like(is_chosen)
+    thinned[numbers[np.arange(count) * len(numbers) // max(count, 1)]] = True
+    return thinned
+
+
 def _write_from_teacher(
     folder: Path, teacher_folder: Path, pipeline: TextPipeline, notices: Notices
 ) -> None:
@@ -135,8 +195,8 @@ def _word_by_word(
     text: TokenizedText, pipeline: TextPipeline, direction: Direction
 ) -> Iterator[list[int]]:
     for number, sentence in enumerate(text.kept_sentences(pipeline.max_tokens)):
-        translation = [pipeline.look_up(token, direction) for token in sentence]
-        yield pipeline.codecs[direction.target].encode(translation, first_placeholder=number).ids
+        translation = pipeline.draft(sentence, direction)
+        yield pipeline.encode(translation, direction.reverse, first_placeholder=number).ids
 
 
 def _write_real(

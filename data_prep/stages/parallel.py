@@ -89,7 +89,8 @@ def _encode(
 
     A placeholder of the target that has no counterpart in the source is left out.
     """
-    source, target = (pipeline.codecs[side].encode(pair[side], number) for side in direction)
+    source = pipeline.encode(pair[direction.source], direction, number)
+    target = pipeline.codecs[direction.target].encode(pair[direction.target], number)
     partners = iter(_partners(source, pipeline.copies(source, direction), target.copied))
     target_ids = [next(partners) if is_placeholder(i) else i for i in target.ids]
     return source.ids, [token_id for token_id in target_ids if token_id is not None]

@@ -61,10 +61,12 @@ def clean_corpus(corpus: Corpus, settings: Settings) -> tuple[Path, TextReport]:
     cleaned.show_notices()
     if errors := cleaned.report.messages("error"):
         raise UserError(errors[0])
+    # Two kinds of apostrophe would split the counts by which spellings are compared.
+    one_apostrophe = settings.lexicon.method == "spelling"
     folder = corpus_stage.STAGE.run(
         settings.cache,
-        [languages, cleaned.identity()],
-        lambda folder: corpus_stage.write(folder, cleaned, languages),
+        [languages, cleaned.identity(), *["one apostrophe"] * one_apostrophe],
+        lambda folder: corpus_stage.write(folder, cleaned, languages, one_apostrophe),
     )
     return folder, cleaned.report
 

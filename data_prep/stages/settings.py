@@ -37,12 +37,12 @@ class Settings:
         return self.data.cache_folder
 
     @property
-    def lexicon_source(self) -> Literal["model", "teacher", "induction"] | None:
+    def lexicon_source(self) -> Literal["model", "teacher", "spelling", "induction"] | None:
         """Where the lexicon comes from, or None if nothing in the run would use one."""
         if self.initial_model:
             return "model"
-        if self.lexicon.method == "teacher":
-            return "teacher"
+        if self.lexicon.method == "teacher" or self.lexicon.method == "spelling":
+            return self.lexicon.method
         # The default vocabulary leaves rare words to the lexicon.
         translates_rare_words = self.text.vocabulary == "pieces" and not self.data.pretrained
         if translates_rare_words or self.synthetic_sources or self.embeddings == "cross-lingual":

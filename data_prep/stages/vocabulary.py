@@ -101,7 +101,13 @@ def _save_pipeline(
     ]
     tokenizers = load_tokenizers(tokens_folder, settings.text.tokenizer, settings.languages)
     pipeline = TextPipeline(
-        settings.languages, codecs, corrected, settings.text.max_tokens, [1, 1], tokenizers
+        settings.languages,
+        codecs,
+        corrected,
+        settings.text.max_tokens,
+        [1, 1],
+        tokenizers,
+        edits_drafts=settings.lexicon_source == "spelling",
     )
     pipeline.save(folder)
     return pipeline

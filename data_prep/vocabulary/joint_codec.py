@@ -187,8 +187,8 @@ class JointCodec(Codec):
         """
         needed = {
             word
-            for word in self.casing.forms
-            if word in words or (not self.keeps_case and self.encode_token(word))
+            for word, form in self.casing.forms.items()
+            if word in words or (not self.keeps_case and self.encode_token(form))
         }
         return super().with_casing_of(needed)
 

@@ -1,10 +1,11 @@
 """The word-for-word translations that a model stores, for one direction."""
 
-import dataclasses
+import functools
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from data_prep.common.files import read_json, write_json
+from data_prep.vocabulary.respeller import LetterRules, Respeller, with_plain_apostrophes
 
 
 def stem_of(word: str, letters: int) -> str:
@@ -20,28 +21,47 @@ class Lexicon:
         words: The translation of each word, both in lower case.
         stems: The translation of each stem, for word forms that the training text lacked.
         stem_letters: The length of a stem.
+        letters: Between close languages, the rules that respell the words without an entry.
+        respells_names: Whether the rules also apply to words with a capital, as they must if the
+            two languages have different scripts.
     """
 
     words: dict[str, str] = field(default_factory=dict)
     stems: dict[str, str] = field(default_factory=dict)
     stem_letters: int = 0
+    letters: LetterRules | None = None
+    respells_names: bool = False
+
+    @functools.cached_property
+    def _respeller(self) -> Respeller | None:
+        return Respeller(self.letters) if self.letters else None
 
     def translate(self, token: str) -> str:
         """Returns the token's translation in lower case, or the token itself if it has none."""
-        lower = token.lower()
-        if lower in self.words:
-            translation = self.words[lower]
-            return token if translation == lower else translation
+        lower = with_plain_apostrophes(token.lower()) if self.letters else token.lower()
+        translation = self.words.get(lower)
+        if (
+            translation is None
+            and self._respeller
+            and (self.respells_names or not token[:1].isupper())
+        ):
+            translation = self._respeller.respell(lower)
+        if translation is not None:
+            return token if translation == token.lower() else translation
         # Stems are in lower case, so an unseen word with a capital, which may be a name, stays.
         return self.stems.get(stem_of(token, self.stem_letters), token)
 
     def is_redundant(self, word: str) -> bool:
         """Returns whether `translate` would leave this word unchanged even without its entry."""
-        return self.words[word] == word and stem_of(word, self.stem_letters) not in self.stems
+        if self.words[word] != word or stem_of(word, self.stem_letters) in self.stems:
+            return False
+        return not self._respeller or self._respeller.respell(word) == word
 
     def save(self, folder: Path, language: str) -> None:
         """Writes the lexicon whose source is `language` into the folder."""
-        write_json(_path(folder, language), dataclasses.asdict(self))
+        content = {"words": self.words, "stems": self.stems, "stem_letters": self.stem_letters}
+        rules = {"letters": self.letters, "respells_names": self.respells_names}
+        write_json(_path(folder, language), content | rules if self.letters else content)
 
     @classmethod
     def load(cls, folder: Path, language: str) -> "Lexicon":

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from data_prep.common.direction import Direction
 from data_prep.common.errors import UserError
 from data_prep.common.files import read_json, write_json
 from data_prep.common.normalization import normalise
-from data_prep.tokenization.casing import Casing
+from data_prep.tokenization.casing import Casing, capitalised
 from data_prep.tokenization.segments import ends_sentence, equal_parts
 from data_prep.tokenization.tokenizers import TOKENIZERS, Tokenizer
 from data_prep.tokenization.tokens import detokenize
@@ -44,6 +44,8 @@ class TextPipeline:
         max_tokens: The length of the longest segment.
         expansion: For each target language, about how many ids one source id becomes.
         tokenizers: Each language's tokenizer.
+        edits_drafts: Whether the model reads the lexicon's word-by-word translation of a segment
+            and corrects it, as it does between close languages. Otherwise it reads the segment.
     """
 
     languages: Sequence[str]
@@ -52,6 +54,7 @@ class TextPipeline:
     max_tokens: int
     expansion: Sequence[int]
     tokenizers: Sequence[Tokenizer]
+    edits_drafts: bool = False
 
     @property
     def tokenizer(self) -> str:
@@ -97,7 +100,42 @@ class TextPipeline:
         """Returns the lexicon's translation of a token, in the case that the model would write."""
         word = self.lexicons[direction.source].translate(token)
         codec = self.codecs[direction.target]
+        if (
+            self.edits_drafts
+            and token[:1].isupper()
+            and word.islower()
+            and not codec.can_read(word)
+        ):
+            # A respelled name keeps its capitals, and so is copied through as the name would be.
+            return word.upper() if token.isupper() and len(token) > 1 else capitalised(word)
         return codec.casing.forms.get(word, word) if codec.keeps_case else word
+
+    def draft(self, tokens: Iterable[str], direction: Direction) -> list[str]:
+        """Returns the lexicon's translation of the tokens. One token may become two."""
+        return [word for token in tokens for word in self.look_up(token, direction).split(" ")]
+
+    def encode(
+        self,
+        tokens: Sequence[str],
+        direction: Direction,
+        first_placeholder: int = 0,
+        protected: Mapping[str, str] | None = None,
+    ) -> Encoded:
+        """Returns the ids that the model reads to translate a segment. See `Codec.encode`."""
+        if not self.edits_drafts:
+            return self.codecs[direction.source].encode(tokens, first_placeholder, protected)
+        draft = self.draft(tokens, direction)
+        ids, copied = self.codecs[direction.target].encode(draft, first_placeholder, protected)
+        return Encoded(ids, [Verbatim(token) for token in copied])
+
+    def input_ids(self, ids: Iterable[int], direction: Direction) -> list[int]:
+        """Returns the ids that the model reads to translate a sentence that is already in ids."""
+        if not self.edits_drafts:
+            return list(ids)
+        input_ids: list[int] = []
+        for token in self.codecs[direction.source].decode(ids):
+            input_ids += [token] if isinstance(token, int) else self.encode([token], direction).ids
+        return input_ids
 
     def word_boundaries(self) -> NDArray[np.bool_]:
         """Returns a [vocabulary_size, 2] array: whether each id begins a word, and ends one."""
@@ -162,7 +200,7 @@ class TextPipeline:
     def word_by_word(self, line: str, direction: Direction) -> str:
         """Translates a raw line with the lexicon alone. This is a baseline for the model."""
         sources = self.split(line, direction.source)
-        outputs = [[self.look_up(token, direction) for token in source] for source in sources]
+        outputs = [self.draft(source, direction) for source in sources]
         return self.join(outputs, sources, direction)
 
     def for_export(self) -> "TextPipeline":
@@ -188,6 +226,8 @@ class TextPipeline:
             "expansion": list(self.expansion),
             "tokenizer": self.tokenizer,
         }
+        if self.edits_drafts:
+            content["edits_drafts"] = True
         write_json(folder / _SETTINGS, content)
         for index, language in enumerate(self.languages):
             self.codecs[index].save(folder, language)
@@ -211,12 +251,18 @@ class TextPipeline:
             content["max_tokens"],
             content["expansion"],
             load_tokenizers(folder, content.get("tokenizer", "plain"), languages),
+            content.get("edits_drafts", False),
         )
 
 
 def saved_languages(folder: Path) -> list[str]:
     """Returns the two labels of the pipeline in the folder, without loading the rest of it."""
     return read_json(folder / _SETTINGS, FORMAT)["languages"]
+
+
+def saved_edits_drafts(folder: Path) -> bool:
+    """Returns `edits_drafts` of the pipeline in the folder, without loading the rest of it."""
+    return read_json(folder / _SETTINGS, FORMAT).get("edits_drafts", False)
 
 
 def load_codecs(folder: Path, languages: Sequence[str]) -> list[Codec]:

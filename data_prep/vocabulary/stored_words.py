@@ -87,6 +87,11 @@ def _describe_lexicon(lexicon: Lexicon, codec: Codec) -> list[str]:
             f"the first {lexicon.stem_letters} letters of {len(lexicon.stems):,} words, "
             "by which unseen word forms are translated"
         )
+    if lexicon.letters:
+        phrases.append(
+            "rules that respell unseen words, which list runs of up to six letters that occur "
+            "three or more times in the list of its words"
+        )
     return phrases
 
 

@@ -6,8 +6,8 @@ from collections import Counter
 
 import numpy as np
 
+from data_prep.lexicon import language_model
 from data_prep.lexicon.contexts.text import BOUNDARY, SPECIAL_FORMS, IndexedText
-from data_prep.synthetic.phrase_based import language_model
 from data_prep.synthetic.phrase_based.phrase_extraction import MAX_PHRASE, PADDING
 from data_prep.tokenization.tokens import GLUE
 from tests.support import toy

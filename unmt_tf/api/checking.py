@@ -82,7 +82,7 @@ def run_check(request: Request) -> Check:
     match = bigram_match(data.pipeline, samples)
     lexicons = {d.name(data.languages): check_lexicon(data, d) for d in BOTH_DIRECTIONS}
     wins = all(lexicon.beats_untranslated for lexicon in lexicons.values())
-    outlook = outlook_for(match, data.caveats, beats_untranslated=wins)
+    outlook = outlook_for(match, data.caveats, wins, data.pipeline.edits_drafts)
     return dataclasses.replace(
         check,
         lexicon=lexicons,
@@ -167,7 +167,7 @@ def next_steps(config: Config, data: Prepared, words: Mapping[str, int], outlook
     if induces_lexicon and not options.dictionary:
         amount = "the 500 commonest words will do" if is_failing else "all that you have"
         advice.append(f"Give a word list with --dictionary: {amount}.")
-    if induces_lexicon and not options.encoder:
+    if induces_lexicon and not options.encoder and not data.pipeline.edits_drafts:
         advice.append(
             "If multilingual BERT knows both languages, add --encoder "
             "google-bert/bert-base-multilingual-cased: a small gain, for 700 MB and 10 minutes."

@@ -50,8 +50,8 @@ def export_saved_model(
     model = find_translator(folder)
     if is_joint(model) or TextPipeline.load(model).tokenizer != "plain":
         raise UserError(
-            f"{model} uses Moses rules, the prose tokenizer or one of the papers' vocabularies, "
-            "which a SavedModel cannot hold: use --format ctranslate2"
+            f"{model} uses Moses rules, the prose tokenizer or a vocabulary that both languages "
+            "share, which a SavedModel cannot hold: use --format ctranslate2"
         )
     start_tensorflow()
     from unmt_tf.exports.saved_model.writer import write_saved_model

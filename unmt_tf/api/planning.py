@@ -9,17 +9,21 @@ from typing import Any, NamedTuple
 
 from data_prep.common.errors import UserError
 from data_prep.common.options import DataOptions
+from data_prep.corpora import is_close_pair
 from data_prep.corpora.listing import list_files
+from data_prep.lexicon.spelling.seed import CLOSE, closeness
 from data_prep.pretrained import open_checkpoint
 from data_prep.stages.prepared import Prepared
-from data_prep.vocabulary.pipeline import saved_languages
-from unmt_tf.api.preparation import inspect_text
+from data_prep.vocabulary.pipeline import saved_edits_drafts, saved_languages
+from unmt_tf.api.preparation import inspect_text, sample_words
+from unmt_tf.config.checks import NO_DRAFTS_IN_STEP, generates_in_step
 from unmt_tf.config.keys import to_flat
 from unmt_tf.config.request import AUTO, SMALL_TEXT_RECIPE, Request
 from unmt_tf.config.schema import Config
 from unmt_tf.storage.models import find_model, read_card
 
-LARGE_TEXT_RECIPE = "teacher"
+LARGE_TEXT_RECIPE, CLOSE_RECIPE = "teacher", "related"
+AUTO_RECIPES = (SMALL_TEXT_RECIPE, LARGE_TEXT_RECIPE, CLOSE_RECIPE)  # all that `auto` may choose
 # From this many words in each language, the teacher beats the recipe for small texts.
 LONG_TEXT = 2_500_000
 _WORDS_PER_NEWS_SENTENCE = 20
@@ -70,6 +74,8 @@ def make_plan(request: Request) -> Plan:
     if config.train.init is not None:
         initial_model = find_model(config.train.init)
         config = _inheriting(request, _from_model(config, initial_model))
+        if saved_edits_drafts(initial_model) and generates_in_step(config):
+            raise UserError(f"in {initial_model}, {NO_DRAFTS_IN_STEP}")
     elif config.data.pretrained:
         config = _inheriting(request, _from_public_weights(config, config.data.pretrained))
     request.log_warnings()
@@ -80,7 +86,16 @@ def choose_recipe(request: Request) -> str:
     """Returns the recipe that was named, or the one that `auto` stands for with this text."""
     if request.recipe != AUTO:
         return request.recipe
-    if not _allows_teacher(request) or not _is_long(request.config):
+    config = request.config
+    if config.train.init is not None:
+        edits_drafts = saved_edits_drafts(find_model(config.train.init))
+        return (
+            CLOSE_RECIPE if edits_drafts and _allows(request, CLOSE_RECIPE) else SMALL_TEXT_RECIPE
+        )
+    if _allows(request, CLOSE_RECIPE) and _is_close(config):
+        log.info("The two languages are close, so the recipe is %s", CLOSE_RECIPE)
+        return CLOSE_RECIPE
+    if not _allows(request, LARGE_TEXT_RECIPE) or not _is_long(config):
         return SMALL_TEXT_RECIPE
     log.info(
         "Each language has over %s words, so the recipe is %s", f"{LONG_TEXT:,}", LARGE_TEXT_RECIPE
@@ -88,15 +103,22 @@ def choose_recipe(request: Request) -> str:
     return LARGE_TEXT_RECIPE
 
 
-def _allows_teacher(request: Request) -> bool:
-    """Returns whether the teacher recipe would honour every setting that the user gave."""
+def _allows(request: Request, recipe: str) -> bool:
+    """Returns whether the recipe would honour every setting that the user gave."""
     if request.resolved_size != "small" or any(k.startswith("lexicon.") for k in request.flags):
         return False
     try:
-        config = dataclasses.replace(request, recipe=LARGE_TEXT_RECIPE).config
+        _ = dataclasses.replace(request, recipe=recipe).config
     except UserError:
         return False
-    return config.train.init is None
+    return True
+
+
+def _is_close(config: Config) -> bool:
+    """Returns whether the two languages spell enough of their common words alike."""
+    if not config.data.mono:
+        return is_close_pair(config.data.corpus, config.languages)
+    return bool(_bytes_of_text(config.data)) and closeness(*sample_words(config)) >= CLOSE
 
 
 def _is_long(config: Config) -> bool:
@@ -143,7 +165,8 @@ def _from_model(config: Config, model: Path) -> _Inheritance:
         if key not in _CHANGEABLE_MODEL_KEYS
     }
     suggested = {"pretraining.steps": 0}
-    if card.translates:  # It can make its own synthetic sources from the first step.
+    # It can make its own synthetic sources from the first step. Drafts need the lexicon's faults.
+    if card.translates and not saved_edits_drafts(model):
         suggested["back_translation.word_by_word"] = 0
     return _Inheritance(str(model), required, suggested)
 

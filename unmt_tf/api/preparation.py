@@ -1,22 +1,26 @@
 """Runs the data stages that a config needs."""
 
+import itertools
 from pathlib import Path
 
 from data_prep.cleaning.findings import TextReport
 from data_prep.common.errors import UserError
 from data_prep.corpora import open_corpus
 from data_prep.corpora.bilingual import read_bilingual
+from data_prep.lexicon.spelling.text import Text
 from data_prep.pretrained import open_checkpoint
 from data_prep.stages.cleaning import CleanedCorpus
 from data_prep.stages.prepare import clean_corpus, external_hashes, prepare
 from data_prep.stages.prepared import Prepared, text_hashes
 from data_prep.stages.settings import Embeddings, Settings
 from data_prep.stages.vectors import vector_files
+from data_prep.tokenization.tokens import tokenize
 from unmt_tf.config.schema import Config
 from unmt_tf.storage.cache_use import using_cache
 
 # What the stages must make for each `model.embedding_init` that is not random.
 _EMBEDDINGS: dict[str, Embeddings] = {"vectors": "cross-lingual", "monolingual": "monolingual"}
+_SAMPLED_WORDS = 100_000  # of each text. These show its commonest words; more would take longer.
 
 
 def inspect_text(config: Config) -> TextReport:
@@ -24,6 +28,18 @@ def inspect_text(config: Config) -> TextReport:
     corpus, data = open_corpus(config.languages, config.data), config.data
     with using_cache(data.cache_folder):
         return CleanedCorpus(corpus, config.languages, data.cache_folder, data.clean).report
+
+
+def sample_words(config: Config) -> list[Text]:
+    """Returns evenly spaced lines of each cleaned text. `prepare_data` reuses the cleaning."""
+    corpus, data, samples = open_corpus(config.languages, config.data), config.data, []
+    with using_cache(data.cache_folder):
+        cleaned = CleanedCorpus(corpus, config.languages, data.cache_folder, data.clean)
+        for language in config.languages:
+            stride = 1 + cleaned.report.kept[language].words // _SAMPLED_WORDS
+            lines = itertools.islice(cleaned.monolingual(language), 0, None, stride)
+            samples.append(Text.of_tokens(tokenize(line.lower()) for line in lines))
+    return samples
 
 
 def check_inputs(config: Config) -> None:

@@ -12,9 +12,9 @@ from data_prep.common.files import named_write_errors
 from data_prep.stages.prepared import Prepared
 from unmt_tf.api import resuming
 from unmt_tf.api.evaluation import score_run
-from unmt_tf.api.planning import LARGE_TEXT_RECIPE, Plan, fit_length, make_plan
+from unmt_tf.api.planning import AUTO_RECIPES, Plan, fit_length, make_plan
 from unmt_tf.api.preparation import check_inputs, prepare_data
-from unmt_tf.config.request import AUTO, SMALL_TEXT_RECIPE, Request
+from unmt_tf.config.request import AUTO, Request
 from unmt_tf.config.schema import Config
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage import cache_use, pretraining, runs
@@ -69,8 +69,7 @@ def _started_run(request: Request, named: Path | None) -> Path | None:
     if named or request.recipe != AUTO:
         run = named or runs.RUNS / request.run_name
         return run if runs.has_record(run) else None
-    recipes = [SMALL_TEXT_RECIPE, LARGE_TEXT_RECIPE]
-    for recipe in recipes:
+    for recipe in AUTO_RECIPES:
         try:
             run = runs.RUNS / dataclasses.replace(request, recipe=recipe).run_name
         except UserError:  # The user's settings rule this recipe out.

@@ -9,6 +9,9 @@ _SHARES = ("back_translation.word_by_word", "back_translation.noisy")
 # A model of this width usually fails to learn from batches of fewer tokens than this.
 _WIDE_MODEL, _SMALL_BATCH = 512, 1000
 _TOKENS_PER_SENTENCE = 32  # The mean in news text.
+NO_DRAFTS_IN_STEP = (
+    "the model edits drafts, which cannot be made inside the step: set back_translation.mode=online"
+)
 
 
 def contradictions(config: Config) -> Iterator[str]:
@@ -19,6 +22,8 @@ def contradictions(config: Config) -> Iterator[str]:
         yield "train.packing excludes several buckets: set train.buckets=1, or train.packing=0"
     if config.lexicon.method == "teacher":
         yield from _teacher_contradictions(config)
+    if config.lexicon.method == "spelling":
+        yield from _spelling_contradictions(config)
     for key in ("categories", "copy_names"):
         if getattr(config.text, key) and config.text.vocabulary == "pieces":
             yield f"text.vocabulary=pieces copies rare words through already: set text.{key}=false"
@@ -61,6 +66,33 @@ def _teacher_contradictions(config: Config) -> Iterator[str]:
     for name in is_set:
         if is_set[name]:
             yield f"lexicon.method=teacher has its own words, sentences and vectors: drop {name}"
+
+
+def _spelling_contradictions(config: Config) -> Iterator[str]:
+    text, model = config.text, config.model
+    is_set = {
+        "--vectors": config.data.vectors,
+        "--pretrained": config.data.pretrained,
+        f"text.vocabulary={text.vocabulary}": text.vocabulary != "joint_bpe",
+        "--encoder": config.data.encoder,
+        "text.lower=false": not text.lower,
+        f"model.embedding_init={model.embedding_init}": model.starts_from_vectors,
+    }
+    for name in is_set:
+        if is_set[name]:
+            yield (
+                f"lexicon.method=spelling needs shared lower-case subwords and random embeddings, "
+                f"and learns its lexicon by spelling: drop {name}, or choose another recipe"
+            )
+    if generates_in_step(config):
+        yield f"with lexicon.method=spelling, {NO_DRAFTS_IN_STEP}"
+
+
+def generates_in_step(config: Config) -> bool:
+    """Returns whether the model makes any of its synthetic sources inside the compiled step."""
+    section = config.back_translation
+    is_live = section.mode == "live" and section.word_by_word != 1
+    return is_live and config.uses("back_translation.weight")
 
 
 def _objective_contradictions(config: Config) -> Iterator[str]:
@@ -124,8 +156,11 @@ def _ignored_keys(config: Config) -> dict[str, str]:
         sections = ("text.", "lexicon.", "teacher.")
         reasons |= dict.fromkeys(sections, "--init keeps the model's vocabulary and lexicon")
     else:
-        section = "lexicon." if config.lexicon.method == "teacher" else "teacher."
-        reasons[section] = f"lexicon.method={config.lexicon.method}"
+        method = config.lexicon.method
+        if method in ("teacher", "spelling"):
+            reasons["lexicon."] = f"lexicon.method={method}"
+        if method != "teacher":
+            reasons["teacher."] = f"lexicon.method={method}"
     if not config.data.parallel:
         reasons["parallel."] = "no --parallel text is given"
     optimizers = {

@@ -41,22 +41,30 @@ _FAILING = OUTLOOKS[-1]
 _NO_BETTER_THAN_UNTRANSLATED = OUTLOOKS[-2]._replace(
     meaning="a model that may be worse than the untranslated text, which its lexicon does not beat"
 )
+_GOOD_IF_CLOSE = OUTLOOKS[0]._replace(
+    meaning="a draft to edit: the word-by-word translations above, with some of their faults mended"
+)
 
 
 def outlook_for(
-    match: float, caveats: Sequence[str] = (), beats_untranslated: bool = True
+    match: float,
+    caveats: Sequence[str] = (),
+    beats_untranslated: bool = True,
+    edits_drafts: bool = False,
 ) -> Outlook:
     """Returns the outlook for a lexicon with that bigram match and those caveats.
 
     A high match can mislead in two ways. An unreliable lexicon was fitted to chance bigrams, and
     so it is failing. Between close languages even untranslated text matches, so a lexicon that
-    does not beat that text is poor at best.
+    does not beat that text is poor at best. A model that `edits_drafts` stays near its lexicon.
     """
     is_unreliable = any(caveat.startswith(UNRELIABLE) for caveat in caveats)
     outlook = next((found for found in OUTLOOKS if match >= found.lowest_match), _FAILING)
     if is_unreliable or outlook is _FAILING:
         return _FAILING
-    return outlook if beats_untranslated else _NO_BETTER_THAN_UNTRANSLATED
+    if not beats_untranslated:
+        return _NO_BETTER_THAN_UNTRANSLATED
+    return _GOOD_IF_CLOSE if edits_drafts and outlook is OUTLOOKS[0] else outlook
 
 
 def bigram_match(

@@ -28,7 +28,11 @@ def lexicon_from_embeddings(
     """Returns the nearest target word by CSLS for each known source word, most frequent first.
 
     Source words are looked up in the [ids, width] matrix `encoder`, and target words in `decoder`.
+    A model that edits drafts never reads a source word, so the lexicon of its drafts is returned.
     """
+    if pipeline.edits_drafts:
+        translate = pipeline.lexicons[direction.source].translate
+        return {word: translate(word) for word in pipeline.codecs[direction.source].words}
     sources, source_vectors = _word_vectors(pipeline.codecs[direction.source], encoder)
     targets, target_vectors = _word_vectors(pipeline.codecs[direction.target], decoder)
     nearest, _ = nearest_by_csls(source_vectors, target_vectors)

@@ -24,8 +24,8 @@ from data_prep.common.compiled import (
 from data_prep.common.cores import usable_cores
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.lexicon.contexts.text import BOUNDARY, UNKNOWN
+from data_prep.lexicon.language_model import LanguageModel, advance
 from data_prep.synthetic.phrase_based.aligned_pairs import Aligned, Masks
-from data_prep.synthetic.phrase_based.language_model import LanguageModel, advance
 from data_prep.synthetic.phrase_based.phrase_extraction import MAX_PHRASE, PADDING, span_mask
 from data_prep.synthetic.phrase_based.phrase_table import DecoderPhraseTable
 from data_prep.synthetic.phrase_based.stacks import HYPOTHESIS, Stacks, best_first, new_stacks, push

@@ -14,11 +14,11 @@ from data_prep.common.compiled import Ids
 from data_prep.common.direction import BOTH_DIRECTIONS
 from data_prep.common.id_arrays import Ints
 from data_prep.lexicon.contexts.text import UNKNOWN, ClosedVocabularyText, select_sentences
+from data_prep.lexicon.language_model import LanguageModel, estimate
 from data_prep.synthetic.phrase_based.aligned_pairs import Aligned, count_links
 from data_prep.synthetic.phrase_based.aligner import align
 from data_prep.synthetic.phrase_based.anchors import Anchors
 from data_prep.synthetic.phrase_based.decoder import MAX_WORDS, DecoderSettings, System, decode
-from data_prep.synthetic.phrase_based.language_model import LanguageModel, estimate
 from data_prep.synthetic.phrase_based.mining import mine, simplest_clauses
 from data_prep.synthetic.phrase_based.phrase_extraction import (
     PhrasePairs,

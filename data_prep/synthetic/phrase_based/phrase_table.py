@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from data_prep.common.compiled import NO_KEY, Keys, Records, compiled, find_entry, hash_table
-from data_prep.synthetic.phrase_based.language_model import LanguageModel, score_phrases
+from data_prep.lexicon.language_model import LanguageModel, score_phrases
 from data_prep.synthetic.phrase_based.phrase_extraction import MAX_PHRASE, phrase_keys
 from data_prep.synthetic.phrase_based.phrase_scores import ScoredPhrases
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from data_prep.common.compiled import NO_KEY, Record, Records, compiled, compiled_inner, extend_key
 from data_prep.common.id_arrays import Floats, Ints
-from data_prep.synthetic.phrase_based.language_model import STATE
+from data_prep.lexicon.language_model import STATE
 
 HYPOTHESIS = np.dtype(
     [

@@ -2,7 +2,7 @@
 
 from unittest import mock
 
-from tests.support import toy
+from tests.support import relatives, toy
 from tests.support.base import TestCase
 from unmt_tf.api import planning
 from unmt_tf.config.request import Request
@@ -40,7 +40,23 @@ class AutoRecipeTest(TestCase):
         for corpus, recipe in [("demo", "quick"), ("novels", "teacher"), ("wmt", "quick")]:
             values = {"data.corpus": corpus, "data.cache": str(self.folder)}
             self.assertEqual(planning.make_plan(Request(values=values)).recipe, recipe)
+        for pair, recipe in [("hsb-dsb", "related"), ("de-hsb", "quick")]:
+            values = {"pair": pair, "data.corpus": "sorbian", "data.cache": str(self.folder)}
+            self.assertEqual(planning.make_plan(Request(values=values)).recipe, recipe)
         self.assertEmpty(list(self.folder.iterdir()))
+
+    def test_close_languages_get_their_recipe_at_any_size(self):
+        for words in 1, planning.LONG_TEXT:
+            with mock.patch.object(planning, "LONG_TEXT", words):
+                self.assertEqual(planning.choose_recipe(relatives.request()), "related")
+
+    @TestCase.cases(
+        lexicon=[{"lexicon.phrases": 10}],
+        vocabulary=[{"text.vocabulary": "pieces"}],
+        live=[{"back_translation.mode": "live", "back_translation.word_by_word": 0.5}],
+    )
+    def test_a_setting_can_rule_out_the_recipe_for_close_languages(self, settings):
+        self.assertEqual(planning.choose_recipe(relatives.request(**settings[0])), "quick")
 
 
 class LengthTest(TestCase):

@@ -16,7 +16,7 @@ import yaml
 
 from data_prep.stages.prepared import Prepared
 from data_prep.vocabulary.symbols import FIRST_SUBWORD
-from tests.support import shell, toy
+from tests.support import relatives, shell, toy
 from tests.support.base import TestCase, compose
 from tests.support.isolation import in_own_process
 from tests.support.manual import PAGES
@@ -49,6 +49,7 @@ COVER = {
     "random": ("autoencoder", {}),
     "teacher": ("bow", {"teacher.rounds": 1}),
     "teacher-strong": ("none", {"teacher.rounds": 1, "back_translation.ahead": 1}),
+    "related": ("bow", {"back_translation.word_by_word": 0.5, "back_translation.ahead": 1}),
     "rwth-online": ("none", {"text.vocabulary": "unshared_words", "model.frozen": True}),
     "rwth-batch": ("naive", {f"model.{key}": True for key in ("frozen", "gate", "weight_norm")}),
 }
@@ -61,6 +62,8 @@ ROWS = {
 
 def tiny(recipe, reg, keys):
     steps = {"pretraining.steps": 3} if compose(recipe).pretraining.steps else {}
+    if recipe == "related":  # The toy languages have no spelling in common.
+        return relatives.request(recipe, reg, **TINY | keys).config
     return toy.config(reg, recipe, **TINY | steps | keys)
 
 
@@ -87,9 +90,10 @@ class StepsCase(TestCase):
             self.assertAllEqual(after.encoder_matrix.numpy(), before.encoder_matrix.numpy())
             moved = np.any(after.encoder_vectors() != before.encoder_vectors())
             self.assertEqual(moved, config.model.gate or config.model.weight_norm)
-        line = f"{toy.lines('test', 'aa')[0][:-1]} Merkel 2018."
+        sentence = toy.prepared(config).validation_lines()[0][0]
+        line = f"{sentence[:-1]} Merkel 2018."
         translator = Translator.load(self.folder / "last")
-        self.assertRegex(translator.translate([line], "bb")[0], "Merkel.*2018")
+        self.assertRegex(translator.translate([line], config.languages[1])[0], "Merkel.*2018")
 
 
 class RecipeTest(StepsCase):

@@ -68,7 +68,7 @@ class CachedPairs(LexiconPairs):
         self, config: Config, data: Prepared, model: Transformer, cache: SourceCache
     ) -> None:
         super().__init__(config, data)
-        self._config = config
+        self._config, self._pipeline = config, data.pipeline
         self._run, self._cluster = cache
         self._backend = TensorFlowBackend(model)
         self._round = range(0)  # the steps of the current round
@@ -185,8 +185,10 @@ class CachedPairs(LexiconPairs):
         """Returns the chunk's sources as [sentences, length] ids, each ending with EOS."""
         language, numbers = chunk.language, chunk.numbers
         for_model = numbers[~self._choose_lexicon(numbers, lexicon_share)]
-        real = [self.batches.texts[language][number] for number in for_model]
-        outputs = self._backend.translate(real, BOTH_DIRECTIONS[language])
+        direction, input_ids = BOTH_DIRECTIONS[language], self._pipeline.input_ids
+        real = (self.batches.texts[language][number].tolist() for number in for_model)
+        outputs = self._backend.translate([input_ids(ids, direction) for ids in real], direction)
+        outputs = [input_ids(ids, direction.reverse) for ids in outputs]
         generated = dict(zip(for_model.tolist(), outputs, strict=True))
         from_lexicon = super()._source
         return pad([generated.get(n, from_lexicon(language, n)) for n in numbers.tolist()])

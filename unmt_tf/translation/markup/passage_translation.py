@@ -148,7 +148,7 @@ def _encode(
         for token in source
         if PROTECTED in token
     }
-    return pipeline.codecs[direction.source].encode(source, protected=protected)
+    return pipeline.encode(source, direction, protected=protected)
 
 
 def _assemble(

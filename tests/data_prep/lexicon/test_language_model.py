@@ -4,9 +4,9 @@ from collections import Counter
 
 import numpy as np
 
+from data_prep.lexicon import language_model
 from data_prep.lexicon.contexts.text import BOUNDARY, NAME
-from data_prep.synthetic.phrase_based import language_model
-from data_prep.synthetic.phrase_based.language_model import ORDER
+from data_prep.lexicon.language_model import ORDER
 from tests.support.base import TestCase
 from tests.support.teacher import SIZE, log_probability, model, padded, random_sentences
 

@@ -16,6 +16,7 @@ from data_prep.common.compiled import (
     extend_key,
     find_entry,
     hash_table,
+    number_keys,
 )
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.lexicon.contexts.text import BOUNDARY
@@ -122,7 +123,7 @@ def _count_ngrams(ids: Ids, size: int) -> list[_Ngrams]:
     for n in range(2, ORDER + 1):
         keys = _extended_keys(keys, ids)
         shorter = numbers
-        numbers, ends = _number_keys(keys)
+        numbers, ends = number_keys(keys)
         counts = np.bincount(numbers[numbers >= 0])
         opens_sentence = ids[ends - n + 1] == BOUNDARY
         orders.append(_Ngrams(keys[ends], counts, shorter[ends - 1], shorter[ends], opens_sentence))
@@ -161,32 +162,6 @@ def _extended_keys(keys: Keys, ids: Ids) -> Keys:
         if keys[position - 1] != NO_KEY:
             extended[position] = extend_key(keys[position - 1], ids[position])
     return extended
-
-
-@compiled
-def _number_keys(keys: Keys) -> tuple[Ids, Ids]:
-    """Numbers the distinct keys, by hashing, which is faster than sorting.
-
-    Returns the number of each item of `keys` (-1 for NO_KEY), and the first position of each
-    number.
-    """
-    first_seen = np.full(2 << int(np.log2(1.3 * len(keys))), -1, np.int32)  # A hash table.
-    last_slot = len(first_seen) - 1
-    numbers, first_positions = np.full(len(keys), -1, np.int32), np.empty(len(keys), np.int32)
-    distinct = 0
-    for position, key in enumerate(keys):
-        if key == NO_KEY:
-            continue
-        slot = np.int64(key) & last_slot
-        while first_seen[slot] >= 0 and keys[first_seen[slot]] != key:
-            slot = (slot + 1) & last_slot
-        if first_seen[slot] >= 0:
-            numbers[position] = numbers[first_seen[slot]]
-        else:
-            first_seen[slot] = first_positions[distinct] = position
-            numbers[position] = distinct
-            distinct += 1
-    return numbers, first_positions[:distinct].copy()
 
 
 @compiled

@@ -1,0 +1,208 @@
+"""Learns both directions from two texts, in rounds that each improve the next one's word pairs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from data_prep.common.errors import UserError
+from data_prep.common.id_arrays import Bools, Floats, Ints
+from data_prep.lexicon.spelling.alphabet import END_CODE, Alphabet
+from data_prep.lexicon.spelling.candidates import Evidence, collect_candidates
+from data_prep.lexicon.spelling.contexts import ContextCounts, compare_contexts
+from data_prep.lexicon.spelling.features import describe
+from data_prep.lexicon.spelling.language import Language
+from data_prep.lexicon.spelling.letter_model import LetterModel, export_rules, train_letter_model
+from data_prep.lexicon.spelling.ranking import rank
+from data_prep.lexicon.spelling.seed import seed_pairs
+from data_prep.lexicon.spelling.text import Text, is_word
+from data_prep.vocabulary.respeller import LetterRules, is_letters
+
+ROUNDS = (4000, 8000, 16_000, 30_000)  # Each round ranks this many words of each language.
+_MIN_SEED_PAIRS = 20
+_ANCHORS = 12_000  # More anchors describe contexts more finely, but the rarer ones are less sure.
+_MIN_PAIR_PROBABILITY = 0.25  # It applies to the product of both directions' probabilities.
+_MIN_COGNATE_SCORE = -2.0  # Pairs with a lower log probability per letter teach no letters.
+_BLOCK = 20_000  # This many words are ranked at a time, which bounds memory.
+
+
+@dataclass(frozen=True)
+class SpellingModel:
+    """Translates single words in one direction."""
+
+    evidence: Evidence
+
+    def translations(
+        self, forms: Sequence[str], is_capitalised: Bools
+    ) -> dict[str, list[tuple[str, float]]]:
+        """Returns each form's likeliest translations with their probabilities, the best first.
+
+        A form is a lower-case token, which the text need not contain, or one of the source
+        language's phrases. `is_capitalised` says whether it usually has a capital inside a
+        sentence. A translation is a word, two words with a space between them, or `SPLIT`.
+        """
+        translations: dict[str, list[tuple[str, float]]] = {form: [] for form in forms}
+        for start in range(0, len(forms), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            found = collect_candidates(self.evidence, forms[block], is_capitalised[block])
+            ranked = rank(found, describe(self.evidence, found))
+            for index, probability in zip(*(part.tolist() for part in ranked), strict=True):
+                source = found.sources[found.rows[index]]
+                translations[source].append((found.targets[index], probability))
+        return translations
+
+    def letter_rules(self) -> LetterRules:
+        """Returns the letter model as JSON data for `Respeller`."""
+        return export_rules(self.evidence.letters, self.evidence.alphabet)
+
+
+@dataclass(frozen=True)
+class _Choices:
+    """What one round decided in one direction."""
+
+    probabilities: sparse.csr_array  # [source entries, target entries]
+    cognates: Ints  # [pairs, 2]: words and their best candidates, where the spellings are related
+
+
+def learn(
+    first: Text,
+    second: Text,
+    dictionary: Iterable[tuple[str, str]] = (),
+    rounds: Sequence[int] = ROUNDS,
+) -> tuple[SpellingModel, SpellingModel]:
+    """Returns the models from `first` to `second` and back. The result is deterministic.
+
+    `dictionary` has any word pairs that the user gave. Texts with almost no words that are spelled
+    alike are refused.
+    """
+    pairs = cognates = seed_pairs(first, second)
+    if len(pairs) < _MIN_SEED_PAIRS:
+        raise UserError(
+            "the two texts have too few similar words to learn spelling changes from: give more "
+            "text, or use --recipe quick"
+        )
+    alphabet = Alphabet([*first.forms, *second.forms])
+    languages = [Language(first, alphabet), Language(second, alphabet)]
+    counts = [ContextCounts(language) for language in languages]
+    symbols = _shared_symbols(*languages)
+    known = _dictionary_matrix(dictionary, *languages)
+    sizes = [len(language.forms) for language in languages]
+    choices = [_Choices(sparse.csr_array(tuple(shape)), pairs) for shape in (sizes, sizes[::-1])]
+
+    def gather_evidence() -> list[Evidence]:
+        spellings = [languages[side].spellings.take(cognates[:, side]) for side in (0, 1)]
+        letters = [train_letter_model(*sides, alphabet) for sides in (spellings, spellings[::-1])]
+        anchors = np.vstack([symbols, pairs[:_ANCHORS]])
+        contexts = compare_contexts(counts, anchors)
+        missing = [
+            _missing_phrases(choices[own].probabilities, languages[own], languages[1 - own])
+            for own in (0, 1)
+        ]
+        return [
+            Evidence(
+                alphabet=alphabet,
+                source=languages[own],
+                target=languages[other],
+                letters=letters[own],
+                reverse_letters=letters[other],
+                source_contexts=contexts[own],
+                target_contexts=contexts[other],
+                dictionary=known.T.tocsr() if own else known,
+                reverse=choices[other].probabilities.T.tocsr(),
+                missing_phrases=missing[own],
+                surplus_phrases=missing[other],
+                transliteration=_transliteration(
+                    letters[own], languages[own], languages[other], alphabet
+                ),
+            )
+            for own, other in ((0, 1), (1, 0))
+        ]
+
+    for size in rounds:
+        choices = [_choose(evidence, size) for evidence in gather_evidence()]
+        pairs = _mutual_pairs(choices, languages)
+        found = np.unique(np.vstack([choices[0].cognates, choices[1].cognates[:, ::-1]]), axis=0)
+        if len(found) >= _MIN_SEED_PAIRS:
+            cognates = found
+    forward, backward = gather_evidence()
+    return SpellingModel(forward), SpellingModel(backward)
+
+
+def _choose(evidence: Evidence, size: int) -> _Choices:
+    """Ranks the candidates of the `size` commonest words and of the phrases."""
+    source, target = evidence.source, evidence.target
+    words = np.concatenate([source.words[:size], source.phrase_entries])
+    forms = [source.forms[word] for word in words]
+    found = collect_candidates(evidence, forms, source.is_capitalised[words])
+    features = describe(evidence, found)
+    listed, probabilities = rank(found, features)
+    rows, entries = found.rows[listed], found.entries[listed]
+    is_attested = entries >= 0
+    cells = words[rows[is_attested]], entries[is_attested]
+    shape = len(source.forms), len(target.forms)
+    matrix = sparse.csr_array((probabilities[is_attested], cells), shape)
+
+    firsts = np.searchsorted(rows, np.arange(len(words)))
+    best, confidence = entries[firsts], probabilities[firsts]
+    is_sure = (best >= 0) & (best < target.word_count) & (words < source.word_count)
+    is_sure &= confidence > 0.5
+    related = is_sure & (features["spelling_per_letter"][listed[firsts]] > _MIN_COGNATE_SCORE)
+    return _Choices(matrix, np.stack([words, best], 1)[related])
+
+
+def _dictionary_matrix(
+    pairs: Iterable[tuple[str, str]], first: Language, second: Language
+) -> sparse.csr_array:
+    """Returns a [first's entries, second's entries] matrix with 1 for each pair of known words."""
+    cells = {
+        (first.id_of[word], second.id_of[translation])
+        for word, translation in pairs
+        if word in first.id_of and translation in second.id_of
+    }
+    rows, columns = np.array(sorted(cells), np.int64).reshape(-1, 2).T
+    shape = len(first.forms), len(second.forms)
+    return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape)
+
+
+def _mutual_pairs(choices: list[_Choices], languages: list[Language]) -> Ints:
+    """Returns the pairs of words that both directions choose, the commonest first."""
+    both = (choices[0].probabilities * choices[1].probabilities.T).tocoo()
+    is_sure = both.data > _MIN_PAIR_PROBABILITY
+    is_sure &= (both.row < languages[0].word_count) & (both.col < languages[1].word_count)
+    pairs = np.stack([both.row, both.col], axis=1)[is_sure]
+    counts = np.minimum(languages[0].counts[pairs[:, 0]], languages[1].counts[pairs[:, 1]])
+    return pairs[np.argsort(-counts, kind="stable")]
+
+
+def _missing_phrases(forward: sparse.csr_array, source: Language, target: Language) -> Floats:
+    """Returns the log of how much rarer each phrase's word-by-word translation is than expected."""
+    if not forward.nnz:
+        return np.zeros(len(source.phrases))
+    lefts, rights = (forward[words][:, : target.word_count] for words in source.phrases.T)
+    lefts, rights = (rows * (rows > _MIN_PAIR_PROBABILITY) for rows in (lefts, rights))
+    seen = (lefts @ target.bigram_counts * rights).sum(axis=1)
+    expected = source.counts[source.word_count :] * len(target.stream) / source.tokens
+    expected *= lefts.sum(axis=1) * rights.sum(axis=1)
+    return np.maximum(np.log((expected + 1) / (seen + 1)), 0)
+
+
+def _shared_symbols(first: Language, second: Language) -> Ints:
+    """Pairs the sentence boundaries, and the common marks and numbers that both texts have."""
+    pairs = [(first.boundary, second.boundary)]
+    for entry, form in enumerate(first.forms[: min(_ANCHORS, first.word_count)]):
+        if not is_word(form) and second.id_of.get(form, second.word_count) < second.word_count:
+            pairs.append((entry, second.id_of[form]))
+    return np.array(pairs)
+
+
+def _transliteration(
+    letters: LetterModel, source: Language, target: Language, alphabet: Alphabet
+) -> dict[int, str]:
+    """Returns each letter's commonest output if the scripts differ, and otherwise nothing."""
+    shares = [language.letter_counts[END_CODE + 1 :] for language in (source, target)]
+    if np.minimum(*(counts / counts.sum() for counts in shares)).sum() > 0.5:
+        return {}
+    outputs = alphabet.decode(letters.outputs[:, :1].astype("<u4").view(np.uint8))
+    pairs = zip(alphabet.letters, outputs, strict=True)
+    return {ord(letter): output for letter, output in pairs if is_letters(f"a{letter}")}

@@ -1,0 +1,145 @@
+"""Makes the sources for a model that edits drafts: real sentences, with the faults of a draft.
+
+A draft is the lexicon's word-by-word translation. To get one for a real sentence, each word is
+translated into the other language at random, by its probabilities, and back by the lexicon. Where
+the other language has one word for two of ours, or two for one, the draft then has the same wrong
+choice as a real draft would, and the model learns to correct it from the context. Some
+words also get a wrong ending, as they do where the two languages inflect differently.
+"""
+
+import itertools
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from data_prep.lexicon.spelling.text import SPLIT
+from data_prep.vocabulary.codec import Codec
+from data_prep.vocabulary.lexicon import Lexicon
+from data_prep.vocabulary.respeller import is_letters
+
+# This share of the words get another ending. A higher one teaches agreement sooner, and makes the
+# model quicker to change a form that was right.
+_WRONG_ENDINGS = 0.1
+_MIN_STEM, _MAX_ENDING = 3, 2  # letters. A shorter stem or a longer ending joins unrelated words.
+_MIN_LETTERS = 4  # A shorter word is mostly a function word, which has no stem.
+
+
+class Entry(NamedTuple):
+    """What the spelling model knows of a word, or of a phrase of two words."""
+
+    share: float  # of the tokens of its language's text
+    translations: list[tuple[str, float]]  # with their probabilities, the best first
+
+
+class _Choices(NamedTuple):
+    drafts: list[list[str]]  # the tokens of each possible draft, which are none for SPLIT
+    cumulative_weights: list[float]
+
+
+class DraftSampler:
+    """Draws drafts of the sentences of one language."""
+
+    def __init__(
+        self,
+        entries: Mapping[str, Entry],
+        other_entries: Mapping[str, Entry],
+        lexicon: Lexicon,
+        codec: Codec,
+        seed: int,
+    ) -> None:
+        """Works out what each word and phrase may become in a draft.
+
+        Args:
+            entries: This language's words and phrases, with their translations.
+            other_entries: Those of the other language.
+            lexicon: Translates the other language into this one.
+            codec: This language's codec.
+            seed: The seed of the random choices.
+        """
+        self._codec, self._random = codec, random.Random(seed)
+        self._other_forms = _other_forms(entries, codec)
+        self._choices: dict[str, _Choices] = {}
+        for form, sources in _source_weights(entries, other_entries).items():
+            weights: dict[str, float] = defaultdict(float)
+            for source, weight in sources.items():
+                words = [lexicon.words.get(word) for word in source.split()]
+                # The letter rules would mostly undo a respelling that the other text lacks.
+                draft = form if None in words else " ".join(filter(None, words))
+                is_usable = draft == form or all(map(codec.encode_token, draft.split()))
+                weights[draft if is_usable else form] += weight
+            if weights.keys() - {form, SPLIT}:
+                drafts = [draft.split() for draft in weights]
+                self._choices[form] = _Choices(drafts, list(itertools.accumulate(weights.values())))
+
+    def draft(self, sentence: Sequence[str]) -> Iterator[str]:
+        """Yields the tokens of a new draft. Tokens that become placeholders stay as they are."""
+        forms = [token.lower() if self._codec.encode_token(token) else None for token in sentence]
+        position = 0
+        while position < len(sentence):
+            form, following = [*forms[position : position + 2], None][:2]
+            if form and following and (tokens := self._draw(self._choices, f"{form} {following}")):
+                yield from tokens
+                position += 2
+            else:
+                yield from self._draw_word(form) if form else [sentence[position]]
+                position += 1
+
+    def _draw_word(self, form: str) -> list[str]:
+        """Returns the tokens that a word becomes this time."""
+        has_wrong_ending = self._random.random() < _WRONG_ENDINGS and form in self._other_forms
+        return self._draw(self._other_forms if has_wrong_ending else self._choices, form) or [form]
+
+    def _draw(self, table: Mapping[str, _Choices], form: str) -> list[str]:
+        """Returns one of the table's drafts of a word or phrase, or no tokens to leave it."""
+        if choices := table.get(form):
+            return self._random.choices(choices.drafts, cum_weights=choices.cumulative_weights)[0]
+        return []
+
+
+def _other_forms(entries: Mapping[str, Entry], codec: Codec) -> dict[str, _Choices]:
+    """Returns, for each known word, the known words that differ from it only in their ending."""
+    words = [
+        word
+        for word in codec.words
+        if len(word) >= _MIN_LETTERS
+        and word in entries
+        and is_letters(word)
+        and codec.encode_token(word)
+    ]
+    by_stem = defaultdict(list)
+    for word in words:
+        for stem in _stems(word):
+            by_stem[stem].append(word)
+    choices = {}
+    for word in words:
+        others = dict.fromkeys(o for stem in _stems(word) for o in by_stem[stem] if o != word)
+        if others:
+            weights = itertools.accumulate(entries[other].share for other in others)
+            choices[word] = _Choices([[other] for other in others], list(weights))
+    return choices
+
+
+def _stems(word: str) -> list[str]:
+    return [word[:end] for end in range(max(_MIN_STEM, len(word) - _MAX_ENDING), len(word) + 1)]
+
+
+def _source_weights(
+    entries: Mapping[str, Entry], other_entries: Mapping[str, Entry]
+) -> dict[str, dict[str, float]]:
+    """Returns, for each entry, how often each entry of the other language would stand for it.
+
+    Both directions estimate how often a pair occurs, and their estimates are added.
+    """
+    weights: dict[str, dict[str, float]] = {form: defaultdict(float) for form in entries}
+    for source, (share, translations) in other_entries.items():
+        for form, probability in translations:
+            if form in weights:
+                weights[form][source] += share * probability
+    for form, (share, translations) in entries.items():
+        sources = weights[form]
+        if " " in form:  # The other direction explains the rest of a phrase's uses word by word.
+            sources[SPLIT] = max(share - sum(sources.values()), 0)
+        for source, probability in translations:
+            sources[source] += share * probability
+    return weights
