@@ -43,8 +43,8 @@ def write(
             write_lines(folder / f"held_out.{language}", shortened)
         excluded, train_file = set(held_out), folder / f"train.{language}"
         lines = progress(_lines(corpus, language), language)
-        lines = (line for line in lines if line not in excluded)
-        write_lines(train_file, map(with_plain_apostrophes, lines) if one_apostrophe else lines)
+        kept = (line for line in lines if line not in excluded)
+        write_lines(train_file, map(with_plain_apostrophes, kept) if one_apostrophe else kept)
         if not train_file.stat().st_size:
             raise UserError(
                 f"no {language} text is left after some lines are held out for validation: "

@@ -40,7 +40,7 @@ def describe(evidence: Evidence, candidates: Candidates) -> Features:
         "rare_spelling": rarity * (features["spelling"] + features.pop("reverse_spelling")),
         "rare_regular": rarity * candidates.is_regular,
         "rare_attested": rarity * is_attested,
-        "kept_name": candidates.is_kept & is_name,
+        "kept_name": (candidates.is_kept & is_name).astype(float),
         "too_rare": np.clip(np.log((expected + 1) / (target_counts + 1)), 0, 8),
         "too_common": np.clip(np.log((target_counts + 1) / (expected + 1)), 0, 8),
         "translates_elsewhere": (evidence.reverse.sum(axis=0)[targets] - back) * is_attested,

@@ -44,7 +44,7 @@ class Language:
         self.phrases, phrase_counts, self.phrase_starts = self._find_phrases(is_capitalised)
         self.forms += [f"{self.forms[left]} {self.forms[right]}" for left, right in self.phrases]
         self.id_of = {form: entry for entry, form in enumerate(self.forms)}
-        sampled_share = max(np.count_nonzero(self.stream != self.boundary), 1) / self.tokens
+        sampled_share = max(int((self.stream != self.boundary).sum()), 1) / self.tokens
         self.counts = np.concatenate([text.counts, phrase_counts / sampled_share])
         self.is_capitalised = np.concatenate([is_capitalised, np.zeros(len(self.phrases), bool)])
 

@@ -91,8 +91,11 @@ def learn(
     choices = [_Choices(sparse.csr_array(tuple(shape)), pairs) for shape in (sizes, sizes[::-1])]
 
     def gather_evidence() -> list[Evidence]:
-        spellings = [languages[side].spellings.take(cognates[:, side]) for side in (0, 1)]
-        letters = [train_letter_model(*sides, alphabet) for sides in (spellings, spellings[::-1])]
+        ours, theirs = (languages[side].spellings.take(cognates[:, side]) for side in (0, 1))
+        letters = [
+            train_letter_model(ours, theirs, alphabet),
+            train_letter_model(theirs, ours, alphabet),
+        ]
         anchors = np.vstack([symbols, pairs[:_ANCHORS]])
         contexts = compare_contexts(counts, anchors)
         missing = [

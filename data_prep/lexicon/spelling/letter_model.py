@@ -75,7 +75,7 @@ def train_letter_model(sources: Spellings, targets: Spellings, alphabet: Alphabe
     weights = _fit(features, labels, output_counts[letters[order]], is_seen)
     weights = np.where(np.abs(weights) < _MIN_WEIGHT, 0, weights.round(2))
 
-    is_kept = weights.any(axis=1)
+    is_kept = np.count_nonzero(weights, axis=1) > 0
     is_kept[0] = True
     examples, windows = examples[is_kept], windows[is_kept]
     table = hash_table(len(windows), _CONTEXT)
