@@ -1,9 +1,10 @@
 """The `TextPipeline`: every step between raw text and a model's ids, for both languages."""
 
 import dataclasses
+import difflib
 import functools
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -168,7 +169,10 @@ class TextPipeline:
         self, output_ids: Sequence[int], source: Encoded, direction: Direction
     ) -> list[str]:
         """Returns the tokens of a model's output, with the copied tokens in their places."""
-        output = self.codecs[direction.target].decode(output_ids)
+        codec = self.codecs[direction.target]
+        output = codec.decode(output_ids)
+        if self.edits_drafts:
+            output = _without_invented_words(output, codec.decode(source.ids), codec.word_ids)
         return fill_placeholders(output, source.ids, self.copies(source, direction))
 
     def completed(self, output: list[str], source: list[str], direction: Direction) -> list[str]:
@@ -282,6 +286,32 @@ def starts_in_lower_case(texts: Iterable[str]) -> bool:
     """Returns whether the first letter in these texts is in lower case."""
     characters = itertools.chain.from_iterable(texts)
     return next(filter(str.isalpha, characters), "").islower()
+
+
+def _without_invented_words(
+    edited: list[str | int], draft: list[str | int], known_words: Container[str]
+) -> list[str | int]:
+    """Returns the edited draft, without the edits that write an unknown word.
+
+    A model that copies a rare word subword by subword may garble it. A word that is neither in the
+    draft nor among the language's `known_words` has no evidence, so the draft's words stay there.
+    """
+
+    def is_invented(token: str | int) -> bool:
+        is_word = isinstance(token, str) and _has_letter(token)
+        return is_word and token not in known_words and token not in draft
+
+    tokens: list[str | int] = []
+    matcher = difflib.SequenceMatcher(None, draft, edited, autojunk=False)
+    for _, draft_start, draft_end, start, end in matcher.get_opcodes():
+        before, after = draft[draft_start:draft_end], edited[start:end]
+        if len(before) == len(after):
+            tokens += [
+                old if is_invented(new) else new for old, new in zip(before, after, strict=True)
+            ]
+        else:
+            tokens += before if any(map(is_invented, after)) else after
+    return tokens
 
 
 def _has_letter(token: str) -> bool:

@@ -6,9 +6,8 @@ import pytest
 
 from tests.support import relatives, shell, toy
 from tests.support.base import TestCase
-from tests.support.relatives import UNSEEN
+from tests.support.relatives import ARTICLE, UNSEEN, WORDS
 from unmt_tf.api.planning import make_plan
-from unmt_tf.translation.translator import Translator
 
 
 @pytest.mark.slow
@@ -32,10 +31,11 @@ class RelatedRecipeTest(TestCase):
         self.assertEqual(make_plan(relatives.request(train__init=str(run))).recipe, "related")
 
         self.succeed("export", f"--model={run}", "--format=ctranslate2", "--output=fast")
-        unseen = next(word for word in UNSEEN if "g" in word)
-        lines = [relatives.line_of(relatives.invent_sentences(3, count=100)[0]), unseen]
+        exported = self.succeed("evaluate", "--model=fast", "--json", *flags[2:4]).stdout
+        self.assertNear(json.loads(exported)["cc-dd"]["bleu"], scores["bleu"], 1)
+        unseen = next(word for word in UNSEEN if word.startswith("b") and "g" in word)
+        sentence = [*WORDS[1:5], ARTICLE, unseen, WORDS[5], "."]
         code = "sys.path.insert(0, 'fast')\nfrom translate import translate\n"
-        code += f"print(*translate({lines!r}, 'dd'), sep='\\n')"
+        code += f"print(*translate([{relatives.line_of(sentence)!r}], 'dd'))"
         exported = shell.python(code, self.folder, without=("unmt_tf", "tensorflow", "numba"))
-        translated = Translator.load(run).translate(lines[:1], "dd")
-        self.assertEqual(exported.splitlines(), [*translated, relatives.shift(unseen)])
+        self.assertEqual(exported.strip(), relatives.line_of(relatives.translate(sentence)))

@@ -39,8 +39,11 @@ class TrainedTest(TestCase):
             self.assertIn(f"{found['bleu']:.2f}", self.result.stdout)
             self.assertContainsSubset(["chrf", "ter", "bleu_tok", "bleu_tok_lc"], found)
 
-    def test_training_names_its_device_first_and_prints_samples(self):
-        self.assertStartsWith(self.result.stderr, "Training on ")
+    def test_training_names_its_device_early_and_prints_samples(self):
+        # `auto` reads the text first, to choose the recipe.
+        self.assertStartsWith(
+            self.result.stderr, "Preparing: checking and cleaning the text\nTraining on "
+        )
         self.assertIn("left", self.result.stderr)
         self.assertIn(toy.lines("test", "bb")[0], self.result.stdout)
 

@@ -39,7 +39,7 @@ def write_ctranslate(model_folder: Path, output: Path, quantization: str) -> Non
     pipeline = pipeline.for_export()
     for direction in BOTH_DIRECTIONS:
         folder = weights_folder(output, pipeline.languages[direction.target])
-        write_direction(model, card.model, direction, quantization, folder)
+        write_direction(model, card.model, direction, quantization, folder, pipeline.edits_drafts)
     save_without_paths(pipeline, output / TEXT)
     search = {"beam_size": card.search.beam, "length_penalty": card.search.length_penalty}
     write_json(output / SEARCH, search)
@@ -51,11 +51,17 @@ def write_ctranslate(model_folder: Path, output: Path, quantization: str) -> Non
 
 
 def write_direction(
-    model: Transformer, config: ModelConfig, direction: Direction, quantization: str, output: Path
+    model: Transformer,
+    config: ModelConfig,
+    direction: Direction,
+    quantization: str,
+    output: Path,
+    edits_drafts: bool = False,
 ) -> None:
     """Writes one direction of `model` into the folder `output`, in CTranslate2's format.
 
-    `quantization` is the type of the stored weights, "float32" or "int8".
+    `quantization` is the type of the stored weights, "float32" or "int8". Only the embeddings that
+    the direction reads are kept: those of the target language, if the model `edits_drafts`.
     """
     spec = specs.TransformerSpec.from_config(
         config.layers,
@@ -68,7 +74,8 @@ def write_direction(
     _fill_stack(spec.decoder, model.decoder, direction.target)
 
     embeddings = model.embeddings
-    source_ids, target_ids = map(embeddings.ids_of, direction)
+    target_ids = embeddings.ids_of(direction.target)
+    source_ids = target_ids if edits_drafts else embeddings.ids_of(direction.source)
     spec.encoder.embeddings[0].weight = embeddings.encoder_vectors(source_ids).numpy()
     spec.decoder.embeddings.weight = embeddings.decoder_vectors(target_ids).numpy()
     output_layer = embeddings.output_layer(direction.target)
