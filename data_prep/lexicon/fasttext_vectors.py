@@ -46,8 +46,10 @@ def subword_embeddings(
     """
     sums = np.zeros((pipeline.vocabulary_size, vectors[0].shape[1]), np.float32)
     for index, codec in enumerate(pipeline.codecs):
+        # The counts and vectors go on to rare words, which the codec lacks.
         known_words = zip(codec.words, counts[index], vectors[index], strict=False)
         for word, count, vector in known_words:
+            # A cased vocabulary has other ids for the word's usual, lower-case and capital forms.
             lower, capital = codec.encode_token(word), codec.encode_token(capitalised(word))
             used_ids = list({*codec.word_ids[word], *lower, *capital})
             sums[used_ids] += count * vector

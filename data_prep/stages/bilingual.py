@@ -114,8 +114,8 @@ def _run_encoder(
     def write(folder: Path) -> Notices:
         words = load_words(tokens_folder, language)
         text = TokenizedText.sample(tokens_folder, language, tokenizer, _SEARCHED_TOKENS)
-        tokens = min(_MAX_ENCODED_TOKENS, _ENCODED_TOKENS_PER_WORD * words.known)
-        found = word_vectors(encoder, text.sentences(MAX_SENTENCE), words, tokens, language)
+        token_budget = min(_MAX_ENCODED_TOKENS, _ENCODED_TOKENS_PER_WORD * words.known)
+        found = word_vectors(encoder, text.sentences(MAX_SENTENCE), words, token_budget, language)
         if not found.forms:
             raise UserError(f"--encoder needs short {language} sentences: give running text")
         write_json(folder / "forms.json", {"forms": found.forms})

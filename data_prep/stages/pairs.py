@@ -220,7 +220,8 @@ def _write_real(
     if not kept:
         raise _all_too_long(language)
     notices.info.append(
-        f"{language}: {kept:,} sentences; {dropped:,} over {pipeline.max_tokens} tokens dropped"
+        f"{language}: {kept:,} sentences to train on; {dropped:,} left out, as longer than "
+        f"{pipeline.max_tokens} tokens"
     )
 
 

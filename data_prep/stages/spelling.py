@@ -51,7 +51,7 @@ def _write(
         own_texts.append(select_lines(texts[source], is_own))
         if foreign := np.count_nonzero(~is_own):
             notices.info.append(
-                f"{languages[source]}: {foreign:,} of {len(is_own):,} lines seem to be in "
+                f"{languages[source]}: {foreign:,} more lines seem to be in "
                 f"{languages[target]}, and are not learned from"
             )
     models = learn(own_texts[0], own_texts[1], load_bilingual(bilingual_folder).words)

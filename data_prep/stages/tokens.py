@@ -14,7 +14,7 @@ from data_prep.common.errors import UserError
 from data_prep.common.files import read_json, sha256, write_json
 from data_prep.common.id_arrays import Sentences, write_sentences
 from data_prep.common.lines import stored_lines, write_lines
-from data_prep.common.messages import Notices, note_if_shrunk, progress
+from data_prep.common.messages import Notices, progress
 from data_prep.lexicon.words import UNLISTED, Words
 from data_prep.stages.cache import Stage
 from data_prep.stages.settings import Settings
@@ -104,8 +104,8 @@ def _write_words(folder: Path, language: str, asked_min_count: int, notices: Not
     min_count = _min_count_for(counts, asked_min_count)
     known = sum(count >= min_count for count in counts.values())
     notices.info.append(
-        f"{language}: {known:,} words have a count of at least "
-        f"{min_count}{note_if_shrunk(min_count, asked_min_count)}"
+        f"{language}: {known:,} distinct words occur at least "
+        f"{min_count} times{_note_on_min_count(min_count, asked_min_count)}"
     )
     write_json(folder / f"counts.{language}.json", {"known": known, "counts": counts})
 
@@ -116,6 +116,10 @@ def _write_words(folder: Path, language: str, asked_min_count: int, notices: Not
     )
     write_sentences(folder / f"words.{language}", numbered)
     return set(counts)
+
+
+def _note_on_min_count(chosen: int, asked: int) -> str:
+    return f" (the text is too small for text.min_count={asked})" if chosen < asked else ""
 
 
 def _is_word(token: str) -> bool:

@@ -195,7 +195,8 @@ def _joint_codecs(
         codecs.append(codec)
         notices.info.append(
             f"{language}: {len(codec.ids):,} of {len(vocabulary.subwords):,} subwords cover "
-            f"{coverage:.1%} of the text; the rest is copied through"
+            f"{coverage:.1%} of the text; the rest, such as numbers, is copied into the "
+            "translation"
         )
     return codecs
 

@@ -165,7 +165,7 @@ def next_steps(config: Config, data: Prepared, words: Mapping[str, int], outlook
 
     induces_lexicon = config.train.init is None
     if induces_lexicon and not options.dictionary:
-        amount = "the 500 commonest words will do" if is_failing else "all that you have"
+        amount = "the 500 commonest words will do" if is_failing else "as large as you can get"
         advice.append(f"Give a word list with --dictionary: {amount}.")
     if induces_lexicon and not options.encoder and not data.pipeline.edits_drafts:
         advice.append(

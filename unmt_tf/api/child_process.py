@@ -41,7 +41,7 @@ _CHILD_PROGRAM = (
 )
 # A terminal sends Ctrl-C to both processes, and the caller passes its own on. Interrupts that are
 # closer together than this many seconds count as one.
-_SAME_INTERRUPT = 1.0
+_SAME_INTERRUPT_SECONDS = 1.0
 
 
 class _Call(NamedTuple):
@@ -227,11 +227,11 @@ def serve(descriptor: int) -> None:
 
 def _interrupt_handler() -> Callable[[int, object], None]:
     """Returns a SIGINT handler that raises KeyboardInterrupt once for each press of Ctrl-C."""
-    last = -_SAME_INTERRUPT
+    last = -_SAME_INTERRUPT_SECONDS
 
     def interrupt(number: int, frame: object) -> None:
         nonlocal last
-        if time.monotonic() - last >= _SAME_INTERRUPT:
+        if time.monotonic() - last >= _SAME_INTERRUPT_SECONDS:
             last = time.monotonic()
             raise KeyboardInterrupt
 

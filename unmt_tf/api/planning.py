@@ -93,12 +93,14 @@ def choose_recipe(request: Request) -> str:
             CLOSE_RECIPE if edits_drafts and _allows(request, CLOSE_RECIPE) else SMALL_TEXT_RECIPE
         )
     if _allows(request, CLOSE_RECIPE) and _is_close(config):
-        log.info("The two languages are close, so the recipe is %s", CLOSE_RECIPE)
+        log.info("The two languages are close, so training uses the recipe %r", CLOSE_RECIPE)
         return CLOSE_RECIPE
     if not _allows(request, LARGE_TEXT_RECIPE) or not _is_long(config):
         return SMALL_TEXT_RECIPE
     log.info(
-        "Each language has over %s words, so the recipe is %s", f"{LONG_TEXT:,}", LARGE_TEXT_RECIPE
+        "Each language has over %s words, so training uses the recipe %r",
+        f"{LONG_TEXT:,}",
+        LARGE_TEXT_RECIPE,
     )
     return LARGE_TEXT_RECIPE
 

@@ -38,7 +38,8 @@ def score_table(results: dict[str, Scores]) -> str:
         for metric, heading in _HEADINGS.items()
         for scores in results.values()
     )
-    paragraphs = ["\n".join(lines) for lines in (warnings, survival, signatures) if lines]
+    citation = ["Signatures of the metrics, for citing these scores:", *signatures]
+    paragraphs = ["\n".join(lines) for lines in (warnings, survival, citation) if lines]
     return "\n\n".join([terminal_table(score_rows(results)), *paragraphs])
 
 

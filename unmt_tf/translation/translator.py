@@ -140,7 +140,7 @@ class Translator:
     ) -> Content:
         """Returns the document `text` translated into the language `to`, with its markup kept.
 
-        `format` is "text", "html", "markdown", "srt", "vtt", "po", "xliff" or "docx". A string
+        `format` is one of `documents.FORMATS`, such as "text", "html", "po" or "docx". A string
         gives a string, and the bytes of a file give bytes, which "docx" requires. `beam` and
         `glossary` mean the same as in `translate`. What stays untranslated is logged as a warning.
         """

@@ -83,7 +83,9 @@ class PrepareTest(TestCase):
         texts = [toy.lines("mono", language)[:50] for language in toy.LANGUAGES]
         with self.assertLogs("data_prep", "INFO") as logs:
             data = self.prepare(*texts, TextOptions(vocabulary_size=32_000, min_count=100))
-        self.assertRegex("".join(logs.output), "too small for 100.*too small for 32,000")
+        self.assertRegex(
+            "".join(logs.output), "too small for text.min_count=100.*too small for 32,000"
+        )
         self.assertLess(len(data.embeddings()), 500)
 
     def test_dev_and_test_lines_never_reach_training(self):
@@ -120,7 +122,9 @@ class PrepareTest(TestCase):
         first, second = (toy.lines("mono", language)[:50] for language in toy.LANGUAGES)
         with self.assertLogs("data_prep", "INFO") as logs:
             data = self.prepare([*first, "baba " * 5000], second)
-        self.assertRegex("".join(logs.output), r"aa: \d+ sentences; 1 over")
+        self.assertRegex(
+            "".join(logs.output), r"aa: \d+ sentences to train on; 1 left out, as longer than"
+        )
         self.assertLess(data.real()[0].lengths().max(), 40)
         self.assertEqual(len(data.real()[0]), len(data.synthetic()[0]))
 

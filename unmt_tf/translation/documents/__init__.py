@@ -6,7 +6,8 @@ Everything else is copied from the source. To add a format NAME, add it to `FORM
 - A text format has `find_slots(source, languages)`, which yields the source's `Slot`s in order.
   If its files can name their own encoding, it also has `declared_encoding(content)`, which returns
   a Python codec's name or None. The result is always UTF-8, so a slot must update the declaration.
-- A binary format has `parse(content, languages)`, which returns a `Template` of bytes.
+- A binary format has `parse(content, languages)`, which returns a `Template` of bytes. It is
+  listed in `BINARY_FORMATS` too.
 
 A format raises `MalformedError` for a file that it cannot read, and calls `user_warnings.warn` for
 a part that it leaves untranslated.

@@ -52,12 +52,13 @@ class TextBlock:
         return self.source
 
     def _candidates(self, translation: Passage) -> Iterator[str]:
-        """Yields the translation's spellings, best first: wrapped, plain, and with more escapes."""
+        """Yields the translation as Markdown, best first: wrapped, plain, and more escaped."""
         escapes = escapes_of(self.parts)
         spans = [
             span if span.is_markup else span._replace(text=span.text.translate(escapes))
             for span in translation
         ]
+        # A paragraph that was wrapped by hand is wrapped again.
         if any("\n" in part.written for part in self.parts if not part.span.is_markup):
             lines = self.token.content.split("\n")
             joined = [
