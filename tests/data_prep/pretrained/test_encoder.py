@@ -121,7 +121,7 @@ class EncoderTest(TestCase):
         self.assertEqual(found.forms, forms)
         similarity = found.vectors @ found.vectors.T - 2 * np.eye(80)
         self.assertAllEqual(similarity.argmax(axis=1), np.arange(80) ^ 1)
-        self.assertAllEqual(found.of(["W1", "none"]), [found.vectors[1], np.zeros(16)])
+        self.assertAllEqual(found.lookup(["W1", "none"]), [found.vectors[1], np.zeros(16)])
 
     def test_a_wrong_or_damaged_model_is_refused_with_the_cause(self):
         arrays = public_weights.arrays()

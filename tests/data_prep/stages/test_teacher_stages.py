@@ -91,8 +91,9 @@ class RefusalTest(TestCase):
     @TestCase.cases(no_words="123 456 ***", no_stops="ga ba di " * 30, no_short_ones="ga ba " * 20)
     def test_text_that_gives_no_pair_gets_the_reason(self, line):
         files = [f"aa={self.file('mono', f'{line}{chr(10)}' * 50)}", toy.files("mono")[1]]
+        keys = {"teacher__rounds": 1, "data__mono_format": ["lines"]}
         with self.assertRefused("aa", "sentence"):
-            toy.prepared(toy.config(recipe="teacher", data__mono=files, teacher__rounds=1))
+            toy.prepared(toy.config(recipe="teacher", data__mono=files, **keys))
 
 
 class PairTest(TestCase):
