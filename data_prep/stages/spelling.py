@@ -19,7 +19,7 @@ from data_prep.stages.bilingual import load_bilingual
 from data_prep.stages.cache import Stage, key_of
 from data_prep.stages.settings import Settings
 from data_prep.stages.tokens import load_casing, load_words
-from data_prep.synthetic.drafts import Entry
+from data_prep.synthetic.drafts import DraftEntry
 from data_prep.vocabulary.lexicon import Lexicon
 
 if TYPE_CHECKING:
@@ -69,18 +69,18 @@ def _read(tokens_folder: Path, language: str) -> Text:
     return Text(words.forms, words.counts, words.lines.ids, words.lines.offsets, is_capitalised)
 
 
-def _entries(model: "SpellingModel") -> dict[str, Entry]:
+def _entries(model: "SpellingModel") -> dict[str, DraftEntry]:
     """Returns the frequency and the translations of each of the source's words and phrases."""
     source = model.evidence.source
     translations = model.translations(source.forms, source.is_capitalised)
     shares = (source.counts / source.tokens).tolist()
     return {
-        form: Entry(share, translations[form])
+        form: DraftEntry(share, translations[form])
         for form, share in zip(source.forms, shares, strict=True)
     }
 
 
-def _lexicon(model: "SpellingModel", entries: dict[str, Entry], known: set[str]) -> Lexicon:
+def _lexicon(model: "SpellingModel", entries: dict[str, DraftEntry], known: set[str]) -> Lexicon:
     """Returns each word's best translation, with the letter rules for all other words.
 
     A rare name that stays as it is gets no entry, since a name without one stays too.
@@ -96,9 +96,11 @@ def _lexicon(model: "SpellingModel", entries: dict[str, Entry], known: set[str])
     return Lexicon(words, letters=model.letter_rules(), respells_names=changes_script)
 
 
-def load_entries(folder: Path, language: str) -> dict[str, Entry]:
+def load_entries(folder: Path, language: str) -> dict[str, DraftEntry]:
     """Returns the frequency and the translations of each of `language`'s words and phrases."""
-    return msgspec.json.decode(_entries_file(folder, language).read_bytes(), type=dict[str, Entry])
+    return msgspec.json.decode(
+        _entries_file(folder, language).read_bytes(), type=dict[str, DraftEntry]
+    )
 
 
 def load_own_lines(folder: Path, language: str) -> Bools:

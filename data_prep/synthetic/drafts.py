@@ -25,14 +25,14 @@ _MIN_STEM, _MAX_ENDING = 3, 2  # letters. A shorter stem or a longer ending join
 _MIN_LETTERS = 4  # A shorter word is mostly a function word, which has no stem.
 
 
-class Entry(NamedTuple):
+class DraftEntry(NamedTuple):
     """What the spelling model knows of a word, or of a phrase of two words."""
 
     share: float  # of the tokens of its language's text
     translations: list[tuple[str, float]]  # with their probabilities, the best first
 
 
-class _Choices(NamedTuple):
+class _DraftChoices(NamedTuple):
     drafts: list[list[str]]  # the tokens of each possible draft, which are none for SPLIT
     cumulative_weights: list[float]
 
@@ -42,8 +42,8 @@ class DraftSampler:
 
     def __init__(
         self,
-        entries: Mapping[str, Entry],
-        other_entries: Mapping[str, Entry],
+        entries: Mapping[str, DraftEntry],
+        other_entries: Mapping[str, DraftEntry],
         lexicon: Lexicon,
         codec: Codec,
         seed: int,
@@ -59,7 +59,7 @@ class DraftSampler:
         """
         self._codec, self._random = codec, random.Random(seed)
         self._other_forms = _other_forms(entries, codec)
-        self._choices: dict[str, _Choices] = {}
+        self._choices: dict[str, _DraftChoices] = {}
         for form, sources in _source_weights(entries, other_entries).items():
             weights: dict[str, float] = defaultdict(float)
             for source, weight in sources.items():
@@ -70,7 +70,9 @@ class DraftSampler:
                 weights[draft if is_usable else form] += weight
             if weights.keys() - {form, SPLIT}:
                 drafts = [draft.split() for draft in weights]
-                self._choices[form] = _Choices(drafts, list(itertools.accumulate(weights.values())))
+                self._choices[form] = _DraftChoices(
+                    drafts, list(itertools.accumulate(weights.values()))
+                )
 
     def draft(self, sentence: Sequence[str]) -> Iterator[str]:
         """Yields the tokens of a new draft. Tokens that become placeholders stay as they are."""
@@ -90,14 +92,14 @@ class DraftSampler:
         has_wrong_ending = self._random.random() < _WRONG_ENDINGS and form in self._other_forms
         return self._draw(self._other_forms if has_wrong_ending else self._choices, form) or [form]
 
-    def _draw(self, table: Mapping[str, _Choices], form: str) -> list[str]:
+    def _draw(self, table: Mapping[str, _DraftChoices], form: str) -> list[str]:
         """Returns one of the table's drafts of a word or phrase, or no tokens to leave it."""
         if choices := table.get(form):
             return self._random.choices(choices.drafts, cum_weights=choices.cumulative_weights)[0]
         return []
 
 
-def _other_forms(entries: Mapping[str, Entry], codec: Codec) -> dict[str, _Choices]:
+def _other_forms(entries: Mapping[str, DraftEntry], codec: Codec) -> dict[str, _DraftChoices]:
     """Returns, for each known word, the known words that differ from it only in their ending."""
     words = [
         word
@@ -116,7 +118,7 @@ def _other_forms(entries: Mapping[str, Entry], codec: Codec) -> dict[str, _Choic
         others = dict.fromkeys(o for stem in _stems(word) for o in by_stem[stem] if o != word)
         if others:
             weights = itertools.accumulate(entries[other].share for other in others)
-            choices[word] = _Choices([[other] for other in others], list(weights))
+            choices[word] = _DraftChoices([[other] for other in others], list(weights))
     return choices
 
 
@@ -125,7 +127,7 @@ def _stems(word: str) -> list[str]:
 
 
 def _source_weights(
-    entries: Mapping[str, Entry], other_entries: Mapping[str, Entry]
+    entries: Mapping[str, DraftEntry], other_entries: Mapping[str, DraftEntry]
 ) -> dict[str, dict[str, float]]:
     """Returns, for each entry, how often each entry of the other language would stand for it.
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from data_prep.common.id_arrays import Bools, Floats, Ints
 from data_prep.lexicon.spelling.alphabet import UNKNOWN_CODE, WIDTH, Alphabet, Spellings
-from data_prep.lexicon.spelling.contexts import Contexts
+from data_prep.lexicon.spelling.contexts import EntryContexts
 from data_prep.lexicon.spelling.language import Language
 from data_prep.lexicon.spelling.letter_model import LetterModel
 from data_prep.lexicon.spelling.letter_search import attested_spellings, free_spellings
@@ -35,8 +35,8 @@ class Evidence:
     target: Language
     letters: LetterModel
     reverse_letters: LetterModel
-    source_contexts: Contexts
-    target_contexts: Contexts
+    source_contexts: EntryContexts
+    target_contexts: EntryContexts
     dictionary: sparse.csr_array  # [source entries, target entries]: 1 for the user's word pairs
     # These three come from the round before.
     reverse: sparse.csr_array  # [source entries, target entries]: P(source | target)

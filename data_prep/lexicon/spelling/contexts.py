@@ -23,7 +23,7 @@ _NEAREST_WORDS, _NEAREST_PHRASES = 5, 3
 _HUB_NEIGHBOURS = 8
 
 
-class Contexts(NamedTuple):
+class EntryContexts(NamedTuple):
     """The contexts of one language's entries, in columns shared with the other language."""
 
     features: sparse.csr_array  # [entries, contexts], in rows of unit length or zero
@@ -69,8 +69,8 @@ class ContextCounts:
         return features
 
 
-def compare_contexts(counts: list[ContextCounts], anchors: Ints) -> list[Contexts]:
-    """Returns the `Contexts` of both languages, ranked by CSLS (Conneau et al. 2018).
+def compare_contexts(counts: list[ContextCounts], anchors: Ints) -> list[EntryContexts]:
+    """Returns the `EntryContexts` of both languages, ranked by CSLS (Conneau et al. 2018).
 
     `anchors` are the pairs of tokens that count as the same context, as [anchors, 2].
     """
@@ -108,7 +108,7 @@ def compare_contexts(counts: list[ContextCounts], anchors: Ints) -> list[Context
         )
         is_found = neighbours[anchors[is_common, own], 0] == anchors[is_common, other]
         precision = is_found.sum() / max(len(is_found), 1)
-        result.append(Contexts(features[own], hubness[own], best, neighbours, precision))
+        result.append(EntryContexts(features[own], hubness[own], best, neighbours, precision))
     return result
 
 
