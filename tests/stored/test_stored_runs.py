@@ -118,22 +118,18 @@ class TrainingTest(ReleaseCase):
         self.assertCountEqual(found, expected)
         self.assertAllClose(found, expected, atol=2e-5, rtol=1e-4)
 
-    def assertTrainedOn(self, run, step):
-        """The last steps, at a rate near 0, must leave the model close to what it was."""
-        before, after = (
-            shell.weights(run, f"checkpoints/step-{number:010d}/*.h5") for number in step
-        )
-        self.assertAllClose(before, after, atol=0.1, rtol=0.01)
-
     @ReleaseCase.cases(**STOPPED)
     @pytest.mark.slow
     def test_a_stopped_run_resumes_on_its_prepared_data(self, case):
         release, run = case
         self.unpack(release)
+        weights = self.folder / run / "last" / "model.weights.h5"
+        at_the_releases_last_step = arrays(weights)
+        weights.unlink()
         messages = self.succeed("train", f"--run={run}").stderr
         self.assertIn("Resuming after step 396", messages)
         self.assertNotRegex(messages, "Preparing|Back-translating for")
-        self.assertTrainedOn(self.folder / run, (396, 400))
+        self.assertAllClose(arrays(weights), at_the_releases_last_step, atol=2e-5, rtol=1e-4)
         if release == "0_1":
             self.assertEndsAsTheRelease(run)
 
@@ -149,4 +145,8 @@ class TrainingTest(ReleaseCase):
         shutil.copytree(FIXTURES / "format_1", self.folder, dirs_exist_ok=True)
         messages = self.succeed("train", "--run=run", "--set=train.steps=1501").stderr
         self.assertRegex(messages, "(?s)prepared again.*Resuming after step 1500")
-        self.assertTrainedOn(self.folder / "run", (1500, 1501))
+        before, after = (
+            shell.weights(self.folder / "run", f"checkpoints/step-{step:010d}/*.h5")
+            for step in (1500, 1501)
+        )
+        self.assertAllClose(before, after, atol=0.1, rtol=0.01)
