@@ -67,7 +67,8 @@ def make_plan(request: Request) -> Plan:
 
     `train`, `check`, `prepare` and `config` all call this, so they agree on the recipe.
     """
-    request = dataclasses.replace(request, recipe=choose_recipe(request))
+    if request.recipe == AUTO:
+        request = dataclasses.replace(request, recipe=choose_recipe(request))
     config, initial_model = request.config, None
     if config.train.select == "dev" and config.data.mono and not config.data.dev:
         raise UserError("train.select=dev needs parallel text: give it with --dev")
@@ -83,9 +84,7 @@ def make_plan(request: Request) -> Plan:
 
 
 def choose_recipe(request: Request) -> str:
-    """Returns the recipe that was named, or the one that `auto` stands for with this text."""
-    if request.recipe != AUTO:
-        return request.recipe
+    """Returns the recipe that `auto` stands for with this text."""
     config = request.config
     if config.train.init is not None:
         edits_drafts = saved_edits_drafts(find_model(config.train.init))
