@@ -4,6 +4,8 @@ import os
 import tempfile
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+# Each core has a test worker already, so further BLAS threads would only wait for each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 import hypothesis
