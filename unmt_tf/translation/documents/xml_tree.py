@@ -49,27 +49,27 @@ class Element:
 
     @property
     def children(self) -> list["Element"]:
-        """Its child elements."""
+        """Returns the child elements."""
         return [child for child in self.content if isinstance(child, Element)]
 
     @property
     def text(self) -> str:
-        """Its own text, without that of its children."""
+        """Returns the element's own text, without that of its children."""
         return "".join(child for child in self.content if isinstance(child, str))
 
     @property
     def xml(self) -> str:
-        """Its source, from its start tag to its end tag."""
+        """Returns the element's source, from its start tag to its end tag."""
         return self.source[self.start : self.end]
 
     @property
     def start_tag(self) -> str:
-        """Its start tag as the source has it. It ends in `/>` if the element has no end tag."""
+        """Returns the start tag as written. It ends in `/>` if the element has no end tag."""
         return self.source[self.start : self.content_start]
 
     @property
     def end_tag(self) -> str:
-        """Its end tag as the source has it, or "" if it has none."""
+        """Returns the end tag as written, or "" if the element has none."""
         return self.source[self.content_end : self.end]
 
     @property
