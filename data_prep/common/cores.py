@@ -1,9 +1,13 @@
-"""Counts the CPU cores that this process may really use."""
+"""Counts the CPU cores that this process may really use, and shares work between two."""
 
 import math
 import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
+_Result = TypeVar("_Result")
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
 _OWN_CGROUPS = Path("/proc/self/cgroup")
 
@@ -29,6 +33,15 @@ def thread_settings() -> dict[str, str]:
     A value that the user has set is kept.
     """
     return {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", str(usable_cores()))}
+
+
+def for_both_languages(work: Callable[[int], _Result]) -> list[_Result]:
+    """Returns `[work(0), work(1)]`, computed side by side if there are two cores.
+
+    This saves time where the work is in Numba, NumPy or SciPy, which let other threads run.
+    """
+    with ThreadPoolExecutor(min(usable_cores(), 2)) as pool:
+        return list(pool.map(work, (0, 1)))
 
 
 def _cgroup_folders() -> list[Path]:

@@ -10,22 +10,21 @@ from typing import TYPE_CHECKING
 import msgspec
 import numpy as np
 
+from data_prep.common.cores import for_both_languages
 from data_prep.common.direction import BOTH_DIRECTIONS
 from data_prep.common.id_arrays import Bools
 from data_prep.common.messages import Notices
 from data_prep.lexicon.spelling.foreign import find_foreign, select_lines
-from data_prep.lexicon.spelling.text import Text
+from data_prep.lexicon.spelling.text import Entry, Text
 from data_prep.stages.bilingual import load_bilingual
 from data_prep.stages.cache import Stage, key_of
 from data_prep.stages.settings import Settings
 from data_prep.stages.tokens import load_casing, load_words
-from data_prep.synthetic.drafts import DraftEntry
-from data_prep.vocabulary.lexicon import Lexicon
 
 if TYPE_CHECKING:
     from data_prep.lexicon.spelling.learning import SpellingModel
 
-STAGE = Stage("spelling", "learning how the two languages spell their words")
+STAGE = Stage("spelling", "learning how the two languages spell their words", version=2)
 
 
 def run(settings: Settings, tokens_folder: Path, bilingual_folder: Path | None) -> Path:
@@ -40,7 +39,9 @@ def run(settings: Settings, tokens_folder: Path, bilingual_folder: Path | None) 
 def _write(
     folder: Path, settings: Settings, tokens_folder: Path, bilingual_folder: Path | None
 ) -> Notices:
-    from data_prep.lexicon.spelling.learning import learn  # Numba is slow to import.
+    # Numba is slow to import.
+    from data_prep.lexicon.spelling.learning import learn
+    from data_prep.lexicon.spelling.stored_lexicon import build_lexicon
 
     notices, languages = Notices(), settings.languages
     texts = [_read(tokens_folder, language) for language in languages]
@@ -55,11 +56,16 @@ def _write(
                 f"{languages[target]}, and are not learned from"
             )
     models = learn(own_texts[0], own_texts[1], load_bilingual(bilingual_folder).words)
-    for language, model in zip(languages, models, strict=True):
-        entries = _entries(model)
-        _entries_file(folder, language).write_bytes(msgspec.json.encode(entries))
-        known = load_words(tokens_folder, language)
-        _lexicon(model, entries, set(known.forms[: known.known])).save(folder, language)
+    entries = for_both_languages(lambda side: _entries(models[side]))
+
+    def save(side: int) -> None:
+        language = languages[side]
+        _entries_file(folder, language).write_bytes(msgspec.json.encode(entries[side]))
+        words = load_words(tokens_folder, language)
+        known = set(words.forms[: words.known])
+        build_lexicon(models[side], entries[side], entries[1 - side], known).save(folder, language)
+
+    for_both_languages(save)
     return notices
 
 
@@ -69,38 +75,20 @@ def _read(tokens_folder: Path, language: str) -> Text:
     return Text(words.forms, words.counts, words.lines.ids, words.lines.offsets, is_capitalised)
 
 
-def _entries(model: "SpellingModel") -> dict[str, DraftEntry]:
+def _entries(model: "SpellingModel") -> dict[str, Entry]:
     """Returns the frequency and the translations of each of the source's words and phrases."""
     source = model.evidence.source
     translations = model.translations(source.forms, source.is_capitalised)
     shares = (source.counts / source.tokens).tolist()
     return {
-        form: DraftEntry(share, translations[form])
+        form: Entry(share, translations[form])
         for form, share in zip(source.forms, shares, strict=True)
     }
 
 
-def _lexicon(model: "SpellingModel", entries: dict[str, DraftEntry], known: set[str]) -> Lexicon:
-    """Returns each word's best translation, with the letter rules for all other words.
-
-    A rare name that stays as it is gets no entry, since a name without one stays too.
-    """
-    source, changes_script = model.evidence.source, bool(model.evidence.transliteration)
-    words = {}
-    for form, is_name in zip(
-        source.forms[: source.word_count], source.is_capitalised, strict=False
-    ):
-        best = entries[form].translations[0][0]
-        if best != form or form in known or changes_script or not is_name:
-            words[form] = best
-    return Lexicon(words, letters=model.letter_rules(), respells_names=changes_script)
-
-
-def load_entries(folder: Path, language: str) -> dict[str, DraftEntry]:
+def load_entries(folder: Path, language: str) -> dict[str, Entry]:
     """Returns the frequency and the translations of each of `language`'s words and phrases."""
-    return msgspec.json.decode(
-        _entries_file(folder, language).read_bytes(), type=dict[str, DraftEntry]
-    )
+    return msgspec.json.decode(_entries_file(folder, language).read_bytes(), type=dict[str, Entry])
 
 
 def load_own_lines(folder: Path, language: str) -> Bools:

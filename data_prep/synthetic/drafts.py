@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from data_prep.lexicon.spelling.text import SPLIT
+from data_prep.lexicon.spelling.text import SPLIT, Entry
 from data_prep.vocabulary.codec import Codec
 from data_prep.vocabulary.lexicon import Lexicon
 from data_prep.vocabulary.respeller import is_letters
@@ -23,13 +23,6 @@ from data_prep.vocabulary.respeller import is_letters
 _WRONG_ENDINGS = 0.1
 _MIN_STEM, _MAX_ENDING = 3, 2  # letters. A shorter stem or a longer ending joins unrelated words.
 _MIN_LETTERS = 4  # A shorter word is mostly a function word, which has no stem.
-
-
-class DraftEntry(NamedTuple):
-    """What the spelling model knows of a word, or of a phrase of two words."""
-
-    share: float  # of the tokens of its language's text
-    translations: list[tuple[str, float]]  # with their probabilities, the best first
 
 
 class _DraftChoices(NamedTuple):
@@ -42,8 +35,8 @@ class DraftSampler:
 
     def __init__(
         self,
-        entries: Mapping[str, DraftEntry],
-        other_entries: Mapping[str, DraftEntry],
+        entries: Mapping[str, Entry],
+        other_entries: Mapping[str, Entry],
         lexicon: Lexicon,
         codec: Codec,
         seed: int,
@@ -99,7 +92,7 @@ class DraftSampler:
         return []
 
 
-def _other_forms(entries: Mapping[str, DraftEntry], codec: Codec) -> dict[str, _DraftChoices]:
+def _other_forms(entries: Mapping[str, Entry], codec: Codec) -> dict[str, _DraftChoices]:
     """Returns, for each known word, the known words that differ from it only in their ending."""
     words = [
         word
@@ -127,7 +120,7 @@ def _stems(word: str) -> list[str]:
 
 
 def _source_weights(
-    entries: Mapping[str, DraftEntry], other_entries: Mapping[str, DraftEntry]
+    entries: Mapping[str, Entry], other_entries: Mapping[str, Entry]
 ) -> dict[str, dict[str, float]]:
     """Returns, for each entry, how often each entry of the other language would stand for it.
 

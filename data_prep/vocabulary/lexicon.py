@@ -7,6 +7,13 @@ from pathlib import Path
 from data_prep.common.files import read_json, write_json
 from data_prep.vocabulary.respeller import LetterRules, Respeller, with_plain_apostrophes
 
+_ENDING_LETTERS = 3
+
+
+def ending_of(word: str) -> str:
+    """Returns the part of a word that `Lexicon.word_endings` lists."""
+    return word[-_ENDING_LETTERS:]
+
 
 def stem_of(word: str, letters: int) -> str:
     """Returns the first `letters` letters of an alphabetic word. With 0, returns the whole word."""
@@ -24,6 +31,8 @@ class Lexicon:
         letters: Between close languages, the rules that respell the words without an entry.
         respells_names: Whether the rules also apply to words with a capital, as they must if the
             two languages have different scripts.
+        word_endings: The endings that words have and names hardly do. They tell whether the rules
+            apply to an unseen word whose capital may only mark the start of a sentence.
     """
 
     words: dict[str, str] = field(default_factory=dict)
@@ -31,21 +40,26 @@ class Lexicon:
     stem_letters: int = 0
     letters: LetterRules | None = None
     respells_names: bool = False
+    word_endings: list[str] = field(default_factory=list)
 
     @functools.cached_property
     def _respeller(self) -> Respeller | None:
         return Respeller(self.letters) if self.letters else None
 
-    def translate(self, token: str) -> str:
+    @functools.cached_property
+    def _word_endings(self) -> set[str]:
+        return set(self.word_endings)
+
+    def translate(self, token: str, opens_sentence: bool = False) -> str:
         """Returns the token's translation in lower case, or the token itself if it has none."""
         lower = with_plain_apostrophes(token.lower()) if self.letters else token.lower()
         translation = self.words.get(lower)
-        if (
-            translation is None
-            and self._respeller
-            and (self.respells_names or not token[:1].isupper())
-        ):
-            translation = self._respeller.respell(lower)
+        if translation is None and self._respeller:
+            is_name = token[:1].isupper()
+            if opens_sentence and token.istitle() and ending_of(lower) in self._word_endings:
+                is_name = False
+            if self.respells_names or not is_name:
+                translation = self._respeller.respell(lower)
         if translation is not None:
             return token if translation == token.lower() else translation
         # Stems are in lower case, so an unseen word with a capital, which may be a name, stays.
@@ -60,7 +74,11 @@ class Lexicon:
     def save(self, folder: Path, language: str) -> None:
         """Writes the lexicon whose source is `language` into the folder."""
         content = {"words": self.words, "stems": self.stems, "stem_letters": self.stem_letters}
-        rules = {"letters": self.letters, "respells_names": self.respells_names}
+        rules = {
+            "letters": self.letters,
+            "respells_names": self.respells_names,
+            "word_endings": self.word_endings,
+        }
         write_json(_path(folder, language), content | rules if self.letters else content)
 
     @classmethod

@@ -97,9 +97,9 @@ class TextPipeline:
         segments = self.tokenizers[language].segments(tokens, self.max_tokens)
         return [part for segment in segments for part in equal_parts(segment, self.max_tokens)]
 
-    def look_up(self, token: str, direction: Direction) -> str:
+    def look_up(self, token: str, direction: Direction, opens_sentence: bool = False) -> str:
         """Returns the lexicon's translation of a token, in the case that the model would write."""
-        word = self.lexicons[direction.source].translate(token)
+        word = self.lexicons[direction.source].translate(token, opens_sentence)
         codec = self.codecs[direction.target]
         if (
             self.edits_drafts
@@ -113,7 +113,11 @@ class TextPipeline:
 
     def draft(self, tokens: Iterable[str], direction: Direction) -> list[str]:
         """Returns the lexicon's translation of the tokens. One token may become two."""
-        return [word for token in tokens for word in self.look_up(token, direction).split(" ")]
+        words, opens_sentence = [], True
+        for token in tokens:
+            words += self.look_up(token, direction, opens_sentence).split(" ")
+            opens_sentence = opens_sentence and not _has_letter(token)
+        return words
 
     def encode(
         self,

@@ -12,6 +12,7 @@ from data_prep.lexicon.spelling.contexts import EntryContexts
 from data_prep.lexicon.spelling.language import Language
 from data_prep.lexicon.spelling.letter_model import LetterModel
 from data_prep.lexicon.spelling.letter_search import attested_spellings, free_spellings
+from data_prep.lexicon.spelling.paradigms import EndingModel
 from data_prep.lexicon.spelling.text import SPLIT, is_word
 from data_prep.vocabulary.respeller import is_letters
 
@@ -35,6 +36,7 @@ class Evidence:
     target: Language
     letters: LetterModel
     reverse_letters: LetterModel
+    endings: EndingModel
     source_contexts: EntryContexts
     target_contexts: EntryContexts
     dictionary: sparse.csr_array  # [source entries, target entries]: 1 for the user's word pairs

@@ -1,122 +1,140 @@
-"""Compares entries of two languages by the words around them, given pairs of anchor words."""
+"""Compares the entries of two languages by their contexts, and finds each one's nearest."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from data_prep.common.compiled import (
-    Csr,
-    compiled,
-)
+from data_prep.common.compiled import Csr, compiled
+from data_prep.common.cores import for_both_languages
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.lexicon.similarity import csls_score, normalise
+from data_prep.lexicon.spelling.context_features import ContextVectors
 from data_prep.lexicon.spelling.language import Language
+from data_prep.lexicon.spelling.paradigms import EndingModel
 
-_COMMON_WORDS = 6000  # Only these and the phrases are searched for neighbours, at a square cost.
-_MIN_COUNT = 5  # Rarer words have too few contexts to be anyone's neighbour.
-_DIMENSIONS = 200  # Neighbours are shortlisted in this many, then compared exactly.
-_WINDOW = 4
-_WINDOW_WEIGHT = 1.3  # The window tells the topic, and the adjacent words tell the grammar.
-_SHORTLIST_WORDS, _SHORTLIST_PHRASES = 16, 6
-_NEAREST_WORDS, _NEAREST_PHRASES = 5, 3
+_MIN_COUNT = 3  # Rarer words have too few contexts to be anyone's neighbour.
+_DIMENSIONS = 192  # Neighbours are shortlisted in this many, then compared exactly.
+_BASIS_ROWS = 3000  # These commonest words of each language choose the dimensions.
+_ENDING_WEIGHT = 0.005  # This much of the PMI of two words' endings adds to their similarity.
+_SHORTLIST_WORDS, _SHORTLIST_PHRASES = 20, 6
+_NEAREST_WORDS, _NEAREST_PHRASES = 6, 3
 _HUB_NEIGHBOURS = 8
+_BLOCK = 2000  # This many words are searched at a time, which bounds memory.
 
 
-class EntryContexts(NamedTuple):
-    """The contexts of one language's entries, in columns shared with the other language."""
+@dataclass(frozen=True)
+class Similarity:
+    """Compares entries of a source language with entries of a target language."""
 
-    features: sparse.csr_array  # [entries, contexts], in rows of unit length or zero
+    vectors: Sequence[ContextVectors]  # of the source and of the target
+    endings: Sequence[Ints]  # each entry's row or column of `ending_information`
+    ending_information: Floats
+
+    def between(self, sources: Ints, targets: Ints) -> Floats:
+        """Returns the similarity of each pair, or 0 if either has no contexts or a negative id.
+
+        It is fastest if equal sources are adjacent.
+        """
+        form, topic = (_cosines(x, z, sources, targets) for x, z in zip(*self.vectors, strict=True))
+        endings = self.ending_information[self.endings[0][sources], self.endings[1][targets]]
+        return form + topic + _ENDING_WEIGHT * endings * (topic > 0)
+
+    def reversed(self) -> "Similarity":
+        """Returns the same measure with the two languages swapped."""
+        return Similarity(self.vectors[::-1], self.endings[::-1], self.ending_information.T)
+
+
+@dataclass(frozen=True)
+class EntryContexts:
+    """How the entries of one language compare with those of the other."""
+
+    similarity: Similarity
     hubness: Floats  # the mean similarity of each entry's nearest neighbours: the r of CSLS
     best: Floats  # each entry's highest CSLS with any word of the other language
     neighbours: Ints  # [entries, k]: the other language's nearest words and phrases, or -1
-    precision: float  # the share of common anchors whose nearest neighbour is their partner
+    precision: float  # the share of common known pairs in which a word is nearest to its partner
 
 
-class ContextCounts:
-    """How often each entry of a language has each token to its left, to its right, and near."""
-
-    def __init__(self, language: Language) -> None:
-        stream = language.stream
-        shape = len(language.forms), language.boundary + 1
-        words = np.flatnonzero(stream < language.word_count)
-        phrases = np.flatnonzero(language.phrase_starts >= 0)
-        entries = np.concatenate([stream[words], language.phrase_starts[phrases]])
-        firsts, lasts = np.concatenate([words, phrases]), np.concatenate([words, phrases + 1])
-        sentences = np.cumsum(stream == language.boundary, dtype=np.int32)
-
-        def count(positions: Ints, is_adjacent: bool = False) -> sparse.csr_array:
-            positions = np.clip(positions, 0, len(stream) - 1)
-            is_kept = is_adjacent | (sentences[positions] == sentences[firsts])
-            cells = entries[is_kept], stream[positions[is_kept]]
-            return sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), shape)
-
-        self.left, self.right = count(firsts - 1, True), count(lasts + 1, True)
-        self.near = self.left + self.right
-        for distance in range(2, _WINDOW + 1):
-            self.near += count(firsts - distance) + count(lasts + distance)
-        frequent = np.count_nonzero(language.counts[language.words] >= _MIN_COUNT)
-        self.common_words = language.words[: np.clip(frequent, _SHORTLIST_WORDS, _COMMON_WORDS)]
-        self.common = np.concatenate([self.common_words, language.phrase_entries])
-
-    def features(self, anchors: Ints) -> sparse.csr_array:
-        """Returns the positive PMI of each entry with each anchor in each place, as unit rows."""
-        blocks = [_positive_pmi(counts[:, anchors]) for counts in (self.left, self.right)]
-        blocks.append(_WINDOW_WEIGHT * _positive_pmi(self.near[:, anchors]))
-        features = sparse.hstack(blocks, format="csr", dtype=np.float32)
-        norms = np.sqrt((features * features).sum(axis=1))
-        features.data /= np.repeat(norms, np.diff(features.indptr))
-        return features
-
-
-def compare_contexts(counts: list[ContextCounts], anchors: Ints) -> list[EntryContexts]:
+def compare_contexts(
+    languages: Sequence[Language],
+    vectors: Sequence[ContextVectors],
+    endings: EndingModel,
+    pairs: Ints,
+    size: int,
+) -> list[EntryContexts]:
     """Returns the `EntryContexts` of both languages, ranked by CSLS (Conneau et al. 2018).
 
-    `anchors` are the pairs of tokens that count as the same context, as [anchors, 2].
+    Neighbours are sought among the phrases and the `size` commonest words, at a square cost.
+    `pairs` are the known translations, as [pairs, 2].
     """
-    features = [side.features(anchors[:, index]) for index, side in enumerate(counts)]
-    common = [rows[side.common] for rows, side in zip(features, counts, strict=True)]
-    basis = _principal_directions(sparse.vstack(common, format="csr"))
-    vectors = [normalise(rows @ basis) for rows in common]
+    ids = endings.rows(languages[0].forms), endings.columns(languages[1].forms)
+    forward = Similarity(vectors, ids, endings.information)
+    measures = forward, forward.reversed()
+    words = [_searched_words(language, size) for language in languages]
+    searched = [np.append(words[side], languages[side].phrase_entries) for side in (0, 1)]
+    reduced = _reduced(vectors, searched)
 
-    shortlists, scores, hubness = [], [], []
-    for own, other in (0, 1), (1, 0):
-        cosines, split = vectors[own] @ vectors[other].T, len(counts[other].common_words)
-        words = _top(cosines[:, :split], _SHORTLIST_WORDS)
-        phrases = _top(cosines[:, split:], _SHORTLIST_PHRASES)
-        columns = np.hstack([words, np.where(phrases < 0, -1, split + phrases)])
-        shortlist = np.append(counts[other].common, -1)[columns]
-        rows = np.repeat(counts[own].common, shortlist.shape[1])
-        exact = similarities(features[own], features[other], rows, shortlist.ravel())
-        shortlists.append(shortlist)
-        scores.append(exact.reshape(shortlist.shape))
-        nearest = np.sort(scores[own][:, :_SHORTLIST_WORDS])[:, -_HUB_NEIGHBOURS:]
-        hubness.append(_for_all_entries(nearest.mean(axis=1), counts[own]))
+    def search(own: int) -> tuple[Ints, Floats, Floats]:
+        """Returns the shortlists, their exact similarities, and every entry's hubness."""
+        columns = _shortlist(reduced[own], reduced[1 - own], len(words[1 - own]))
+        shortlist = np.append(searched[1 - own], -1)[columns]
+        cells = np.repeat(searched[own], shortlist.shape[1]), shortlist.ravel()
+        exact = measures[own].between(*cells).reshape(shortlist.shape)
+        nearest = np.sort(exact[:, :_SHORTLIST_WORDS])[:, -_HUB_NEIGHBOURS:].mean(axis=1)
+        return shortlist, exact, _for_all_entries(nearest, searched[own], languages[own])
 
+    shortlists, scores, hubness = zip(*for_both_languages(search), strict=True)
     result = []
     for own, other in (0, 1), (1, 0):
-        entries, shortlist = counts[own].common, shortlists[own]
+        entries, shortlist = searched[own], shortlists[own]
         csls = csls_score(scores[own], hubness[own][entries, None], hubness[other][shortlist])
         csls[shortlist < 0] = -1
-        words = np.argsort(-csls[:, :_SHORTLIST_WORDS])[:, :_NEAREST_WORDS]
-        phrases = _SHORTLIST_WORDS + np.argsort(-csls[:, _SHORTLIST_WORDS:])[:, :_NEAREST_PHRASES]
-        neighbours = np.full((len(hubness[own]), _NEAREST_WORDS + _NEAREST_PHRASES), -1)
-        neighbours[entries] = np.take_along_axis(shortlist, np.hstack([words, phrases]), axis=1)
-        best = _for_all_entries(csls[:, :_SHORTLIST_WORDS].max(axis=1), counts[own])
-        is_common = np.isin(anchors[:, own], entries) & np.isin(
-            anchors[:, other], counts[other].common
-        )
-        is_found = neighbours[anchors[is_common, own], 0] == anchors[is_common, other]
+        best_words = np.argsort(-csls[:, :_SHORTLIST_WORDS])[:, :_NEAREST_WORDS]
+        best_phrases = np.argsort(-csls[:, _SHORTLIST_WORDS:])[:, :_NEAREST_PHRASES]
+        places = np.hstack([best_words, _SHORTLIST_WORDS + best_phrases])
+        neighbours = np.full((len(hubness[own]), places.shape[1]), -1)
+        neighbours[entries] = np.take_along_axis(shortlist, places, axis=1)
+        best = _for_all_entries(csls[:, :_SHORTLIST_WORDS].max(axis=1), entries, languages[own])
+        is_common = np.isin(pairs[:, own], words[own][:_BASIS_ROWS])
+        is_common &= np.isin(pairs[:, other], words[other])
+        is_found = neighbours[pairs[is_common, own], 0] == pairs[is_common, other]
         precision = is_found.sum() / max(len(is_found), 1)
-        result.append(EntryContexts(features[own], hubness[own], best, neighbours, precision))
+        result.append(EntryContexts(measures[own], hubness[own], best, neighbours, precision))
     return result
 
 
-def similarities(x: sparse.csr_array, z: sparse.csr_array, rows: Ints, columns: Ints) -> Floats:
-    """Returns the cosine of `x[rows[i]]` and `z[columns[i]]`, or 0 if either id is negative.
+def _searched_words(language: Language, size: int) -> Ints:
+    frequent = np.count_nonzero(language.counts[language.words] >= _MIN_COUNT)
+    return language.words[: min(max(frequent, _SHORTLIST_WORDS), size)]
 
-    It is fastest if equal rows are adjacent.
-    """
+
+def _reduced(vectors: Sequence[ContextVectors], searched: Sequence[Ints]) -> list[Floats]:
+    """Returns dense vectors of each language's `searched` entries, for an approximate search."""
+    parts: list[list[Floats]] = [[], []]
+    for matrices in zip(*vectors, strict=True):
+        rows = [matrix[entries] for matrix, entries in zip(matrices, searched, strict=True)]
+        basis = _principal_directions(sparse.vstack([side[:_BASIS_ROWS] for side in rows], "csr"))
+        for side in 0, 1:
+            lengths = sparse.linalg.norm(rows[side], axis=1)[:, None]
+            parts[side].append(lengths * normalise(rows[side] @ basis))
+    return [np.hstack(side) for side in parts]
+
+
+def _shortlist(own: Floats, other: Floats, word_count: int) -> Ints:
+    """Returns the rows of `other` with the nearest words and then the nearest phrases, or -1."""
+    blocks = []
+    for start in range(0, len(own), _BLOCK):
+        cosines = own[start : start + _BLOCK] @ other.T
+        words = _top(cosines[:, :word_count], _SHORTLIST_WORDS)
+        phrases = _top(cosines[:, word_count:], _SHORTLIST_PHRASES)
+        blocks.append(np.hstack([words, np.where(phrases < 0, -1, word_count + phrases)]))
+    return np.vstack(blocks)
+
+
+def _cosines(x: sparse.csr_array, z: sparse.csr_array, rows: Ints, columns: Ints) -> Floats:
+    """Returns the cosine of `x[rows[i]]` and `z[columns[i]]`, or 0 if either id is negative."""
     return _dot_products(_as_csr(x), _as_csr(z), rows, columns, x.shape[1])
 
 
@@ -125,23 +143,13 @@ def _as_csr(matrix: sparse.csr_array) -> Csr:
     return Csr(matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
 
 
-def _for_all_entries(values: Floats, counts: ContextCounts) -> Floats:
-    """Extends the values of the common entries. The others get those of the rarest words."""
-    rarest = values[len(counts.common_words) * 9 // 10 : len(counts.common_words)]
-    result = np.full(counts.left.shape[0], rarest.mean() if len(rarest) else 0, np.float32)
-    result[counts.common] = values
+def _for_all_entries(values: Floats, searched: Ints, language: Language) -> Floats:
+    """Extends the values of the searched entries. The others get those of the rarest words."""
+    words = len(searched) - len(language.phrases)
+    rarest = values[words * 9 // 10 : words]
+    result = np.full(len(language.forms), rarest.mean() if len(rarest) else 0, np.float32)
+    result[searched] = values
     return result
-
-
-def _positive_pmi(counts: sparse.csr_array) -> sparse.csr_array:
-    """Replaces counts by their positive PMI, which is lowered where a count is small."""
-    row_totals, smoothed = counts.sum(axis=1), counts.sum(axis=0) ** 0.75
-    shares = smoothed / max(smoothed.sum(), 1)
-    expected = np.repeat(row_totals, np.diff(counts.indptr)) * shares[counts.indices]
-    reliability = counts.data / (counts.data + 1)
-    counts.data = np.maximum(np.log(counts.data / expected), 0) * reliability
-    counts.eliminate_zeros()
-    return counts
 
 
 def _principal_directions(rows: sparse.csr_array) -> Floats:
@@ -175,7 +183,7 @@ def _top(scores: Floats, k: int) -> Ints:
 
 @compiled
 def _dot_products(x: Csr, z: Csr, rows: Ints, columns: Ints, width: int) -> Floats:
-    """Does the work of `similarities`, with one row of `x` at a time as a dense vector."""
+    """Does the work of `_cosines`, with one row of `x` at a time as a dense vector."""
     (x_starts, x_indices, x_values), (z_starts, z_indices, z_values) = x, z
     products, dense, current = np.zeros(len(rows), np.float32), np.zeros(width, np.float32), 0
     is_filled = False

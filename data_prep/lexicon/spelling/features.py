@@ -8,7 +8,6 @@ from scipy import sparse
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.lexicon.similarity import csls_score
 from data_prep.lexicon.spelling.candidates import Candidates, Evidence
-from data_prep.lexicon.spelling.contexts import similarities
 from data_prep.lexicon.spelling.letter_search import score_pairs
 from data_prep.lexicon.spelling.text import SPLIT
 
@@ -17,9 +16,10 @@ Features = dict[str, Floats]  # Each array has an item for each candidate.
 _UNRELATED = -7.0  # Spellings below this log probability all count as equally unrelated.
 _RELIABLE_COUNT = 20  # The contexts of a word with this count are trusted by half.
 _COMMON_COUNT = 100  # A word with this count is half common and half rare.
-# Contexts mislead if the two texts are on different topics. So a candidate's lead counts for less,
-# by this factor, the further the contexts fall short of this precision on the known word pairs.
-_DOUBT, _GOOD_PRECISION = 0.25, 0.75
+# Contexts and frequencies mislead if the two texts are on different topics. Their precision on the
+# known word pairs shows this. These are its usual value, and that of texts on the same topics.
+_USUAL_PRECISION, _HIGH_PRECISION = 0.75, 0.9
+_MAX_TOO_COMMON = 2.0  # Beyond this log ratio, being commoner says little more for a candidate.
 
 
 def describe(evidence: Evidence, candidates: Candidates) -> Features:
@@ -33,6 +33,11 @@ def describe(evidence: Evidence, candidates: Candidates) -> Features:
     rarity = _COMMON_COUNT / (source_counts + _COMMON_COUNT)
     is_name, is_attested = candidates.is_name[rows], targets >= 0
 
+    log_ratio = np.log((target_counts + 1) / (expected + 1))
+    too_rare = np.clip(-log_ratio, 0, 8)
+    doubt = rarity * max(_HIGH_PRECISION - evidence.source_contexts.precision, 0)
+
+    endings = evidence.endings
     back = _look_up(evidence.reverse, sources, targets)  # P(source | target)
     features = _spelling_features(evidence, candidates)
     features |= _context_features(evidence, sources, targets, fewer / (fewer + _RELIABLE_COUNT))
@@ -41,10 +46,15 @@ def describe(evidence: Evidence, candidates: Candidates) -> Features:
         "rare_regular": rarity * candidates.is_regular,
         "rare_attested": rarity * is_attested,
         "kept_name": (candidates.is_kept & is_name).astype(float),
-        "too_rare": np.clip(np.log((expected + 1) / (target_counts + 1)), 0, 8),
-        "too_common": np.clip(np.log((target_counts + 1) / (expected + 1)), 0, 8),
+        "too_rare": too_rare,
+        "too_common": np.clip(log_ratio, 0, _MAX_TOO_COMMON),
+        "too_rare_in_doubt": doubt * too_rare,
+        "unlike_in_doubt": doubt * (1 - features["similarity"]),
         "translates_elsewhere": (evidence.reverse.sum(axis=0)[targets] - back) * is_attested,
         "in_dictionary": _look_up(evidence.dictionary, sources, targets),
+        "ending": endings.information[
+            endings.rows(candidates.sources)[rows], endings.columns(candidates.targets)
+        ],
         "case_differs": is_attested & (target.is_capitalised[targets] != is_name),
     }
     is_split = np.array([form == SPLIT for form in candidates.targets])
@@ -95,14 +105,14 @@ def _context_features(
     A gap is how far the pair's CSLS is behind that of the word's best partner.
     """
     own, other = evidence.source_contexts, evidence.target_contexts
-    cosines = similarities(own.features, other.features, sources, targets)
+    cosines = np.maximum(own.similarity.between(sources, targets), 0)
     hubness = own.hubness[sources], other.hubness[targets]
     csls = csls_score(cosines, *hubness)
-    doubt = _DOUBT * max(_GOOD_PRECISION - own.precision, 0)
     return {
         "reliability": reliability,
         "context": np.log(2 * cosines / (sum(hubness) + 0.01) + 0.1) * (reliability > 0),
-        "context_lead": np.maximum(csls, 0) * reliability - doubt,
+        "context_lead": csls * reliability,
+        "context_lead_if_precise": csls * reliability * (own.precision - _USUAL_PRECISION),
         "source_gap": np.maximum(own.best[sources] - csls, 0) * reliability,
         "target_gap": np.maximum(other.best[targets] - csls, 0) * reliability,
     }

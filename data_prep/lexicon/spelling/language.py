@@ -8,6 +8,7 @@ from data_prep.lexicon.contexts.text import BOUNDARY
 from data_prep.lexicon.language_model import estimate, score_phrases
 from data_prep.lexicon.spelling.alphabet import START_CODE, UNKNOWN_CODE, Alphabet, Spellings
 from data_prep.lexicon.spelling.letter_search import build_trie
+from data_prep.lexicon.spelling.paradigms import related_forms
 from data_prep.lexicon.spelling.text import Text, is_word
 
 # Contexts are counted in this many tokens, which bounds time. More text still improves the counts.
@@ -29,6 +30,7 @@ class Language:
         phrase_starts: For each position of `stream`, the entry of the phrase that starts there,
             or -1.
         bigram_counts: How often each word follows each other word in `stream`.
+        relatives: An [entries, entries] matrix with 1 for two forms of the same word.
         letter_counts: How often each letter code occurs in the list of words.
     """
 
@@ -52,6 +54,7 @@ class Language:
         bigrams = sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), (size, size))
         self.bigram_counts = bigrams[: self.word_count, : self.word_count]
 
+        self.relatives = related_forms(self.forms, self.words)
         self.spellings = alphabet.encode(self.forms)
         is_spelled = (self.spellings.codes[self.words] != UNKNOWN_CODE).all(axis=1)
         self.trie = build_trie(self.spellings, self.words[is_spelled])

@@ -6,22 +6,27 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from data_prep.common.cores import for_both_languages
 from data_prep.common.errors import UserError
 from data_prep.common.id_arrays import Bools, Floats, Ints
 from data_prep.lexicon.spelling.alphabet import END_CODE, Alphabet
 from data_prep.lexicon.spelling.candidates import Evidence, collect_candidates
-from data_prep.lexicon.spelling.contexts import ContextCounts, compare_contexts
+from data_prep.lexicon.spelling.context_features import ContextCounts, context_vectors
+from data_prep.lexicon.spelling.contexts import compare_contexts
 from data_prep.lexicon.spelling.features import describe
 from data_prep.lexicon.spelling.language import Language
 from data_prep.lexicon.spelling.letter_model import LetterModel, export_rules, train_letter_model
+from data_prep.lexicon.spelling.letter_search import free_spellings
+from data_prep.lexicon.spelling.paradigms import EndingModel
 from data_prep.lexicon.spelling.ranking import rank
 from data_prep.lexicon.spelling.seed import seed_pairs
 from data_prep.lexicon.spelling.text import Text, is_word
 from data_prep.vocabulary.respeller import LetterRules, is_letters
 
-ROUNDS = (4000, 8000, 16_000, 30_000)  # Each round ranks this many words of each language.
+ROUNDS = (3000, 8000, 16_000, 30_000)  # Each round ranks this many words of each language.
 _MIN_SEED_PAIRS = 20
-_ANCHORS = 12_000  # More anchors describe contexts more finely, but the rarer ones are less sure.
+_MAX_SEARCHED = 12_000  # More words get neighbours by context, at a square cost.
+_MAX_DESCRIBED = 40_000  # Rarer tokens get no context vectors, which saves time.
 _MIN_PAIR_PROBABILITY = 0.25  # It applies to the product of both directions' probabilities.
 _MIN_COGNATE_SCORE = -2.0  # Pairs with a lower log probability per letter teach no letters.
 _BLOCK = 20_000  # This many words are ranked at a time, which bounds memory.
@@ -51,6 +56,13 @@ class SpellingModel:
                 source = found.sources[found.rows[index]]
                 translations[source].append((found.targets[index], probability))
         return translations
+
+    def respellings(self, forms: Sequence[str]) -> list[str]:
+        """Returns each form's likeliest spelling by the letter model alone."""
+        alphabet = self.evidence.alphabet
+        return alphabet.decode(
+            free_spellings(self.evidence.letters, alphabet.encode(forms), 1)[:, 0]
+        )
 
     def letter_rules(self) -> LetterRules:
         """Returns the letter model as JSON data for `Respeller`."""
@@ -83,21 +95,22 @@ def learn(
             "text, or use --recipe quick"
         )
     alphabet = Alphabet([*first.forms, *second.forms])
-    languages = [Language(first, alphabet), Language(second, alphabet)]
-    counts = [ContextCounts(language) for language in languages]
-    symbols = _shared_symbols(*languages)
+    languages = for_both_languages(lambda side: Language((first, second)[side], alphabet))
+    counts = for_both_languages(lambda side: ContextCounts(languages[side]))
     known = _dictionary_matrix(dictionary, *languages)
     sizes = [len(language.forms) for language in languages]
     choices = [_Choices(sparse.csr_array(tuple(shape)), pairs) for shape in (sizes, sizes[::-1])]
 
-    def gather_evidence() -> list[Evidence]:
-        ours, theirs = (languages[side].spellings.take(cognates[:, side]) for side in (0, 1))
-        letters = [
-            train_letter_model(ours, theirs, alphabet),
-            train_letter_model(theirs, ours, alphabet),
-        ]
-        anchors = np.vstack([symbols, pairs[:_ANCHORS]])
-        contexts = compare_contexts(counts, anchors)
+    def gather_evidence(size: int) -> list[Evidence]:
+        words = [languages[side].spellings.take(cognates[:, side]) for side in (0, 1)]
+        letters = for_both_languages(
+            lambda side: train_letter_model(words[side], words[1 - side], alphabet)
+        )
+        forms = [[languages[side].forms[word] for word in pairs[:, side]] for side in (0, 1)]
+        endings = EndingModel(*forms), EndingModel(*forms[::-1])
+        translations = _translations(choices[0].probabilities, pairs, *languages)
+        vectors = context_vectors(counts, translations, min(3 * size, _MAX_DESCRIBED))
+        contexts = compare_contexts(languages, vectors, endings[0], pairs, min(size, _MAX_SEARCHED))
         missing = [
             _missing_phrases(choices[own].probabilities, languages[own], languages[1 - own])
             for own in (0, 1)
@@ -109,6 +122,7 @@ def learn(
                 target=languages[other],
                 letters=letters[own],
                 reverse_letters=letters[other],
+                endings=endings[own],
                 source_contexts=contexts[own],
                 target_contexts=contexts[other],
                 dictionary=known.T.tocsr() if own else known,
@@ -123,13 +137,17 @@ def learn(
         ]
 
     for size in rounds:
-        choices = [_choose(evidence, size) for evidence in gather_evidence()]
+        choices = _choose_both(gather_evidence(size), size)
         pairs = _mutual_pairs(choices, languages)
         found = np.unique(np.vstack([choices[0].cognates, choices[1].cognates[:, ::-1]]), axis=0)
         if len(found) >= _MIN_SEED_PAIRS:
             cognates = found
-    forward, backward = gather_evidence()
+    forward, backward = gather_evidence(rounds[-1])
     return SpellingModel(forward), SpellingModel(backward)
+
+
+def _choose_both(evidence: Sequence[Evidence], size: int) -> list[_Choices]:
+    return for_both_languages(lambda side: _choose(evidence[side], size))
 
 
 def _choose(evidence: Evidence, size: int) -> _Choices:
@@ -190,13 +208,16 @@ def _missing_phrases(forward: sparse.csr_array, source: Language, target: Langua
     return np.maximum(np.log((expected + 1) / (seen + 1)), 0)
 
 
-def _shared_symbols(first: Language, second: Language) -> Ints:
-    """Pairs the sentence boundaries, and the common marks and numbers that both texts have."""
-    pairs = [(first.boundary, second.boundary)]
-    for entry, form in enumerate(first.forms[: min(_ANCHORS, first.word_count)]):
-        if not is_word(form) and second.id_of.get(form, second.word_count) < second.word_count:
-            pairs.append((entry, second.id_of[form]))
-    return np.array(pairs)
+def _translations(
+    forward: sparse.csr_array, pairs: Ints, first: Language, second: Language
+) -> list[str]:
+    """Returns the best translation so far of each token of `first`, or "" if it has none."""
+    translations = ["" if is_word(form) else form for form in first.forms[: first.word_count]]
+    likely = forward[: first.word_count, : second.word_count].tocoo()
+    cells = np.stack(likely.coords, axis=1)[likely.data > 0.5]
+    for word, translation in np.vstack([pairs, cells]).tolist():
+        translations[word] = second.forms[translation]
+    return translations
 
 
 def _transliteration(

@@ -13,19 +13,25 @@ from data_prep.lexicon.spelling.features import Features
 WEIGHTS = {
     "spelling": 0.05,  # the letter model's log probability
     "rare_spelling": 0.2,  # That of both directions counts again, the rarer the word is.
-    "rare_regular": 0.7,  # A rare word tends to take its likeliest respelling,
+    "rare_regular": 1.1,  # A rare word tends to take its likeliest respelling,
     "rare_attested": 2.2,  # or a form that the target text has.
-    "similarity": 1.0,  # the share of letters in common with the likeliest respelling
-    "fluency_if_unattested": 0.3,  # how much more like a target word it looks than that one
-    "kept_name": 2.2,  # A name tends to stay as it is.
-    "too_rare": -1.0,  # the log of how much rarer the candidate is than the word
-    "too_common": 0.5,  # and of how much commoner, which is what a usual word would be
-    "context": 0.6,  # the log of how alike their contexts are, against their neighbours'
-    "target_gap": -4.5,  # Another word's contexts fit the candidate better.
-    "translates_elsewhere": -1.0,  # The other direction chose other words for the candidate.
-    "to_phrase": -3.5,  # Two words need more evidence than one,
-    "split": 2.5,  # and a phrase is mostly translated word by word,
-    "unexplained_phrase": 0.6,  # unless single words do not account for its frequency.
+    "similarity": 0.8,  # the share of letters in common with the likeliest respelling
+    "ending": 0.08,  # the PMI of the two endings
+    "fluency_if_unattested": 0.27,  # how much more like a target word it looks than that one
+    "kept_name": 2.5,  # A name tends to stay as it is.
+    "case_differs": -0.7,  # Only one of the two words usually has a capital.
+    "too_rare": -1.05,  # the log of how much rarer the candidate is than the word
+    "too_common": 0.7,  # and of how much commoner, which is what a usual word would be
+    "context": 0.5,  # the log of how alike their contexts are, against their neighbours'
+    "context_lead": 4.0,  # their CSLS,
+    "context_lead_if_precise": 4.0,  # which counts for more if it finds the known word pairs
+    "too_rare_in_doubt": 1.3,  # If it does not, a rare word's frequency says less,
+    "unlike_in_doubt": -3.0,  # and its spelling more.
+    "target_gap": -4.8,  # Another word's contexts fit the candidate better.
+    "translates_elsewhere": -1.05,  # The other direction chose other words for the candidate.
+    "to_phrase": -3.2,  # Two words need more evidence than one,
+    "split": 3.0,  # and a phrase is mostly translated word by word,
+    "unexplained_phrase": 0.45,  # unless single words do not account for its frequency.
 }
 _DICTIONARY_WEIGHT = 5.0  # The user's word pairs outweigh all but the strongest other evidence.
 _MAX_CANDIDATES, _MIN_PROBABILITY = 6, 0.003  # Less likely candidates would hardly be drawn.
@@ -38,7 +44,7 @@ _MIN_SIMILARITY = 0.5  # of an irregular cognate, which also needs a fair contex
 _MIN_SIMILARITY_IF_TAKEN = 0.65
 _SHORT_WORD = 4  # letters. Such a word is exempt from that, since one letter is much of it.
 _MIN_SUPPORT = 0.3  # A phrase needs a word that translates back with this probability.
-_MIN_CONTEXT_LEAD = 0.01  # the CSLS of a word with an unrelated spelling
+_MIN_CONTEXT_LEAD = 0.02  # the CSLS of a word with an unrelated spelling
 _MIN_LEAD_IF_TAKEN = 0.05
 _MAX_CONTEXT_GAP = 0.15
 _SMALL_GAP = 0.05  # Contexts within this CSLS of the best are as good as the best.
@@ -75,8 +81,8 @@ def has_evidence(candidates: Candidates, features: Features) -> Bools:
     """Returns whether each candidate may be chosen at all.
 
     A word can always be kept or regularly respelled. Anything else needs evidence: a probable
-    spelling, the user's dictionary, or contexts that set it apart from its
-    neighbours. Contexts never change a name, nor a word that the other text uses in the same way.
+    spelling, the user's dictionary, or contexts that set it apart from its neighbours. Contexts can
+    only respell a name, and never change a word that the other text uses in the same way.
     """
     rows, is_name = candidates.rows, candidates.is_name[candidates.rows]
     source_gap, target_gap = features["source_gap"], features["target_gap"]
@@ -100,6 +106,8 @@ def has_evidence(candidates: Candidates, features: Features) -> Bools:
     is_synonym = is_reliable & is_apart & ~is_settled & (features["case_differs"] == 0)
 
     is_extended = features["phrase_has_translation"] > _MIN_SUPPORT
-    by_context = ~is_name & (is_cognate | is_synonym | is_extended)
+    is_same_name = is_cognate & (features["context_lead"] > _MIN_LEAD_IF_TAKEN)
+    is_same_name &= features["similarity"] >= _MIN_SIMILARITY_IF_TAKEN
+    by_context = np.where(is_name, is_same_name, is_cognate | is_synonym | is_extended)
     is_always_allowed = candidates.is_kept | candidates.is_regular | (features["in_dictionary"] > 0)
     return is_always_allowed | (is_respelling & ~is_look_alike) | by_context

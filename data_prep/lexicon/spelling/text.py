@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,13 @@ from data_prep.common.id_arrays import Bools, Ints
 from data_prep.vocabulary.respeller import MAX_LETTERS
 
 SPLIT = ""  # As a phrase's translation, this says that its words are translated one by one.
+
+
+class Entry(NamedTuple):
+    """What the spelling model knows of a word, or of a phrase of two words."""
+
+    share: float  # of the tokens of its language's text
+    translations: list[tuple[str, float]]  # with their probabilities, the best first
 
 
 @dataclass(frozen=True)
