@@ -13,7 +13,7 @@ small:
   back_translation: {batch_tokens: 1000, mode: online, ahead: 50, word_by_word: 1}
   optimizer: {rate: 0.005, scale: [[0, 0.2], [0.03, 1]], cooldown: 0.7}
   train:
-    steps: 2400
+    steps: 1500
     max_passes: 20
     label_smoothing: 0
     buckets: 1

@@ -136,10 +136,11 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def write_json(path: Path, content: Any) -> None:
-    """Writes `content` to `path` atomically, as indented UTF-8 JSON."""
+def write_json(path: Path, content: Any, is_compact: bool = False) -> None:
+    """Writes `content` to `path` atomically, as UTF-8 JSON that is indented unless compact."""
+    text = json.dumps(content, ensure_ascii=False, indent=None if is_compact else 1)
     with written_atomically(path) as temporary:
-        temporary.write_text(json.dumps(content, ensure_ascii=False, indent=1) + "\n", "utf-8")
+        temporary.write_text(text + "\n", "utf-8")
 
 
 def read_json(path: Path, newest_format: int | None = None) -> Any:

@@ -24,7 +24,7 @@ from data_prep.stages.teacher_words import encoded_pairs
 from data_prep.stages.tokens import TokenizedText, cased_file, load_words
 from data_prep.synthetic.drafts import DraftSampler
 from data_prep.synthetic.word_by_word import SampledTranslator
-from data_prep.vocabulary.pipeline import TextPipeline
+from data_prep.vocabulary.pipeline import TextPipeline, saved_edits_drafts
 from data_prep.vocabulary.symbols import FIRST_SUBWORD
 
 STAGE = Stage("pairs", "encoding the sentences and their first translations")
@@ -42,9 +42,11 @@ def run(
     settings: Settings, tokens_folder: Path, lexicon_folder: Path | None, vocabulary_folder: Path
 ) -> Path:
     """Returns the stage's folder."""
+    frees_edits = bool(settings.data.parallel) and saved_edits_drafts(vocabulary_folder)
 
     def write(folder: Path) -> Notices:
         notices, pipeline = Notices(), TextPipeline.load(vocabulary_folder)
+        pipeline = dataclasses.replace(pipeline, edits_freely=pipeline.edits_freely or frees_edits)
         if settings.initial_model:
             _write_for_model(folder, tokens_folder, pipeline, notices)
             pipeline.save(folder)
@@ -68,6 +70,7 @@ def run(
         vocabulary_folder.name,
         [settings.text.max_tokens, settings.text.max_lines],
         settings.lexicon.insertions if settings.synthetic_sources else None,
+        *["free edits"] * frees_edits,
     ]
     return STAGE.run(settings.cache, inputs, write)
 

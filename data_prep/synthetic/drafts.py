@@ -3,8 +3,7 @@
 A draft is the lexicon's word-by-word translation. To get one for a real sentence, each word is
 translated into the other language at random, by its probabilities, and back by the lexicon. Where
 the other language has one word for two of ours, or two for one, the draft then has the same wrong
-choice as a real draft would, and the model learns to correct it from the context. Some
-words also get a wrong ending, as they do where the two languages inflect differently.
+choice as a real draft would, and the model learns to correct it from the context.
 """
 
 import itertools
@@ -16,13 +15,6 @@ from typing import NamedTuple
 from data_prep.lexicon.spelling.text import SPLIT, Entry
 from data_prep.vocabulary.codec import Codec
 from data_prep.vocabulary.lexicon import Lexicon
-from data_prep.vocabulary.respeller import is_letters
-
-# This share of the words get another ending. A higher one teaches agreement sooner, and makes the
-# model quicker to change a form that was right.
-_WRONG_ENDINGS = 0.1
-_MIN_STEM, _MAX_ENDING = 3, 2  # letters. A shorter stem or a longer ending joins unrelated words.
-_MIN_LETTERS = 4  # A shorter word is mostly a function word, which has no stem.
 
 
 class _DraftChoices(NamedTuple):
@@ -51,7 +43,6 @@ class DraftSampler:
             seed: The seed of the random choices.
         """
         self._codec, self._random = codec, random.Random(seed)
-        self._other_forms = _other_forms(entries, codec)
         self._choices: dict[str, _DraftChoices] = {}
         for form, sources in _source_weights(entries, other_entries).items():
             weights: dict[str, float] = defaultdict(float)
@@ -73,50 +64,18 @@ class DraftSampler:
         position = 0
         while position < len(sentence):
             form, following = [*forms[position : position + 2], None][:2]
-            if form and following and (tokens := self._draw(self._choices, f"{form} {following}")):
+            if form and following and (tokens := self._draw(f"{form} {following}")):
                 yield from tokens
                 position += 2
             else:
-                yield from self._draw_word(form) if form else [sentence[position]]
+                yield from (self._draw(form) or [form]) if form else [sentence[position]]
                 position += 1
 
-    def _draw_word(self, form: str) -> list[str]:
-        """Returns the tokens that a word becomes this time."""
-        has_wrong_ending = self._random.random() < _WRONG_ENDINGS and form in self._other_forms
-        return self._draw(self._other_forms if has_wrong_ending else self._choices, form) or [form]
-
-    def _draw(self, table: Mapping[str, _DraftChoices], form: str) -> list[str]:
-        """Returns one of the table's drafts of a word or phrase, or no tokens to leave it."""
-        if choices := table.get(form):
+    def _draw(self, form: str) -> list[str]:
+        """Returns one of the drafts of a word or phrase, or no tokens to leave it."""
+        if choices := self._choices.get(form):
             return self._random.choices(choices.drafts, cum_weights=choices.cumulative_weights)[0]
         return []
-
-
-def _other_forms(entries: Mapping[str, Entry], codec: Codec) -> dict[str, _DraftChoices]:
-    """Returns, for each known word, the known words that differ from it only in their ending."""
-    words = [
-        word
-        for word in codec.words
-        if len(word) >= _MIN_LETTERS
-        and word in entries
-        and is_letters(word)
-        and codec.encode_token(word)
-    ]
-    by_stem = defaultdict(list)
-    for word in words:
-        for stem in _stems(word):
-            by_stem[stem].append(word)
-    choices = {}
-    for word in words:
-        others = dict.fromkeys(o for stem in _stems(word) for o in by_stem[stem] if o != word)
-        if others:
-            weights = itertools.accumulate(entries[other].share for other in others)
-            choices[word] = _DraftChoices([[other] for other in others], list(weights))
-    return choices
-
-
-def _stems(word: str) -> list[str]:
-    return [word[:end] for end in range(max(_MIN_STEM, len(word) - _MAX_ENDING), len(word) + 1)]
 
 
 def _source_weights(

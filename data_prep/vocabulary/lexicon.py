@@ -1,11 +1,13 @@
 """The word-for-word translations that a model stores, for one direction."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from data_prep.common.files import read_json, write_json
 from data_prep.vocabulary.respeller import LetterRules, Respeller, with_plain_apostrophes
+from data_prep.vocabulary.word_choice import Choice, ChoiceTables, WordChooser
 
 _ENDING_LETTERS = 3
 
@@ -33,6 +35,7 @@ class Lexicon:
             two languages have different scripts.
         word_endings: The endings that words have and names hardly do. They tell whether the rules
             apply to an unseen word whose capital may only mark the start of a sentence.
+        choices: The other translations of words and phrases, and the counts that choose among them.
     """
 
     words: dict[str, str] = field(default_factory=dict)
@@ -41,6 +44,7 @@ class Lexicon:
     letters: LetterRules | None = None
     respells_names: bool = False
     word_endings: list[str] = field(default_factory=list)
+    choices: ChoiceTables | None = None
 
     @functools.cached_property
     def _respeller(self) -> Respeller | None:
@@ -49,6 +53,10 @@ class Lexicon:
     @functools.cached_property
     def _word_endings(self) -> set[str]:
         return set(self.word_endings)
+
+    @functools.cached_property
+    def _chooser(self) -> WordChooser | None:
+        return WordChooser(self.choices) if self.choices else None
 
     def translate(self, token: str, opens_sentence: bool = False) -> str:
         """Returns the token's translation in lower case, or the token itself if it has none."""
@@ -65,6 +73,22 @@ class Lexicon:
         # Stems are in lower case, so an unseen word with a capital, which may be a name, stays.
         return self.stems.get(stem_of(token, self.stem_letters), token)
 
+    def translate_segment(self, tokens: Sequence[str], in_context: bool) -> list[Choice]:
+        """Translates each token. With `in_context`, its neighbours decide among any `choices`."""
+        has_letter = [any(map(str.isalpha, token)) for token in tokens]
+        first_word = has_letter.index(True) if any(has_letter) else -1
+        defaults = [self.translate(token, i == first_word) for i, token in enumerate(tokens)]
+        if in_context and self._chooser:
+            words = [with_plain_apostrophes(token.lower()) for token in tokens]
+            return self._chooser.choose(words, defaults)
+        return [Choice(*item) for item in enumerate(defaults)]
+
+    def possible_words(self, word: str) -> list[str]:
+        """Returns the words of every translation that the lexicon has for a lower-case word."""
+        options = self.choices["options"].get(word, []) if self.choices else []
+        translations = [self.translate(word), *(translation for translation, _ in options)]
+        return " ".join(translations).split(" ")
+
     def is_redundant(self, word: str) -> bool:
         """Returns whether `translate` would leave this word unchanged even without its entry."""
         if self.words[word] != word or stem_of(word, self.stem_letters) in self.stems:
@@ -78,8 +102,12 @@ class Lexicon:
             "letters": self.letters,
             "respells_names": self.respells_names,
             "word_endings": self.word_endings,
+            "choices": self.choices,
         }
-        write_json(_path(folder, language), content | rules if self.letters else content)
+        if self.letters:
+            write_json(_path(folder, language), content | rules, is_compact=True)
+        else:
+            write_json(_path(folder, language), content)
 
     @classmethod
     def load(cls, folder: Path, language: str) -> "Lexicon":

@@ -118,6 +118,12 @@ class Orthography:
         return word.replace("i\u0307", "i")
 
     @functools.cached_property
+    def share_capitalised(self) -> float:
+        """Returns the share of the known words that have a capital inside a sentence."""
+        words = self._codec.words
+        return sum(word in self._codec.casing.forms for word in words) / max(len(words), 1)
+
+    @functools.cached_property
     def _ranks(self) -> dict[str, int]:
         return {word: rank for rank, word in enumerate(self._codec.words)}
 

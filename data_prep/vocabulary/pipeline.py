@@ -1,10 +1,9 @@
 """The `TextPipeline`: every step between raw text and a model's ids, for both languages."""
 
 import dataclasses
-import difflib
 import functools
 import itertools
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from data_prep.tokenization.segments import ends_sentence, equal_parts
 from data_prep.tokenization.tokenizers import TOKENIZERS, Tokenizer
 from data_prep.tokenization.tokens import detokenize
 from data_prep.vocabulary.codec import Codec, Encoded, MonolingualCodec, Verbatim
+from data_prep.vocabulary.edits import FreeEdits, LexiconEdits
 from data_prep.vocabulary.joint_codec import JointCodec, is_joint
 from data_prep.vocabulary.lexicon import Lexicon
 from data_prep.vocabulary.orthography import Orthography
@@ -47,6 +47,8 @@ class TextPipeline:
         tokenizers: Each language's tokenizer.
         edits_drafts: Whether the model reads the lexicon's word-by-word translation of a segment
             and corrects it, as it does between close languages. Otherwise it reads the segment.
+        edits_freely: Whether such a model has learned from parallel text, and so may make edits
+            that the lexicons do not suggest.
     """
 
     languages: Sequence[str]
@@ -56,6 +58,7 @@ class TextPipeline:
     expansion: Sequence[int]
     tokenizers: Sequence[Tokenizer]
     edits_drafts: bool = False
+    edits_freely: bool = False
 
     @property
     def tokenizer(self) -> str:
@@ -82,6 +85,13 @@ class TextPipeline:
         """Returns how each language writes its capitals, abbreviations and punctuation."""
         return list(map(Orthography, self.codecs, self.tokenizers))
 
+    @functools.cached_property
+    def _edit_checkers(self) -> list[FreeEdits | LexiconEdits]:
+        """Returns what judges the model's edits, for each target language."""
+        if self.edits_freely:
+            return [FreeEdits(codec) for codec in self.codecs]
+        return [LexiconEdits(self.lexicons[1 - side], self.lexicons[side]) for side in (0, 1)]
+
     def direction_into(self, to: str) -> Direction:
         """Returns the direction whose target has the label `to`, or refuses an unknown label."""
         if to not in self.languages:
@@ -97,9 +107,12 @@ class TextPipeline:
         segments = self.tokenizers[language].segments(tokens, self.max_tokens)
         return [part for segment in segments for part in equal_parts(segment, self.max_tokens)]
 
-    def look_up(self, token: str, direction: Direction, opens_sentence: bool = False) -> str:
+    def look_up(self, token: str, direction: Direction) -> str:
         """Returns the lexicon's translation of a token, in the case that the model would write."""
-        word = self.lexicons[direction.source].translate(token, opens_sentence)
+        return self._cased_as(token, self.lexicons[direction.source].translate(token), direction)
+
+    def _cased_as(self, token: str, word: str, direction: Direction) -> str:
+        """Returns `word`, the translation of `token`, in the case that the model would write."""
         codec = self.codecs[direction.target]
         if (
             self.edits_drafts
@@ -111,13 +124,16 @@ class TextPipeline:
             return word.upper() if token.isupper() and len(token) > 1 else capitalised(word)
         return codec.casing.forms.get(word, word) if codec.keeps_case else word
 
-    def draft(self, tokens: Iterable[str], direction: Direction) -> list[str]:
-        """Returns the lexicon's translation of the tokens. One token may become two."""
-        words, opens_sentence = [], True
-        for token in tokens:
-            words += self.look_up(token, direction, opens_sentence).split(" ")
-            opens_sentence = opens_sentence and not _has_letter(token)
-        return words
+    def draft(
+        self, tokens: Sequence[str], direction: Direction, in_context: bool = True
+    ) -> list[str]:
+        """Returns the lexicon's translation of a segment. One token may become two, and two one.
+
+        Between close languages and `in_context`, a word's neighbours help to translate it.
+        """
+        choices = self.lexicons[direction.source].translate_segment(tokens, in_context)
+        cased = (self._cased_as(tokens[position], word, direction) for position, word in choices)
+        return [word for words in cased for word in words.split(" ")]
 
     def encode(
         self,
@@ -138,8 +154,12 @@ class TextPipeline:
         if not self.edits_drafts:
             return list(ids)
         input_ids: list[int] = []
-        for token in self.codecs[direction.source].decode(ids):
-            input_ids += [token] if isinstance(token, int) else self.encode([token], direction).ids
+        tokens = self.codecs[direction.source].decode(ids)
+        for kind, run in itertools.groupby(tokens, type):
+            if kind is int:
+                input_ids += map(int, run)
+            else:
+                input_ids += self.encode(list(map(str, run)), direction).ids
         return input_ids
 
     def word_boundaries(self) -> NDArray[np.bool_]:
@@ -176,7 +196,7 @@ class TextPipeline:
         codec = self.codecs[direction.target]
         output = codec.decode(output_ids)
         if self.edits_drafts:
-            output = _without_invented_words(output, codec.decode(source.ids), codec.word_ids)
+            output = self._edit_checkers[direction.target].checked(output, codec.decode(source.ids))
         return fill_placeholders(output, source.ids, self.copies(source, direction))
 
     def completed(self, output: list[str], source: list[str], direction: Direction) -> list[str]:
@@ -206,9 +226,9 @@ class TextPipeline:
         return self.tokenizers[direction.target].detokenize(cased)
 
     def word_by_word(self, line: str, direction: Direction) -> str:
-        """Translates a raw line with the lexicon alone. This is a baseline for the model."""
+        """Gives each word of a raw line its likeliest translation. This is the model's baseline."""
         sources = self.split(line, direction.source)
-        outputs = [self.draft(source, direction) for source in sources]
+        outputs = [self.draft(source, direction, in_context=False) for source in sources]
         return self.join(outputs, sources, direction)
 
     def for_export(self) -> "TextPipeline":
@@ -235,7 +255,7 @@ class TextPipeline:
             "tokenizer": self.tokenizer,
         }
         if self.edits_drafts:
-            content["edits_drafts"] = True
+            content |= {"edits_drafts": True, "edits_freely": self.edits_freely}
         write_json(folder / _SETTINGS, content)
         for index, language in enumerate(self.languages):
             self.codecs[index].save(folder, language)
@@ -260,6 +280,7 @@ class TextPipeline:
             content["expansion"],
             load_tokenizers(folder, content.get("tokenizer", "plain"), languages),
             content.get("edits_drafts", False),
+            content.get("edits_freely", False),
         )
 
 
@@ -290,32 +311,6 @@ def starts_in_lower_case(texts: Iterable[str]) -> bool:
     """Returns whether the first letter in these texts is in lower case."""
     characters = itertools.chain.from_iterable(texts)
     return next(filter(str.isalpha, characters), "").islower()
-
-
-def _without_invented_words(
-    edited: list[str | int], draft: list[str | int], known_words: Container[str]
-) -> list[str | int]:
-    """Returns the edited draft, without the edits that write an unknown word.
-
-    A model that copies a rare word subword by subword may garble it. A word that is neither in the
-    draft nor among the language's `known_words` has no evidence, so the draft's words stay there.
-    """
-
-    def is_invented(token: str | int) -> bool:
-        is_word = isinstance(token, str) and _has_letter(token)
-        return is_word and token not in known_words and token not in draft
-
-    tokens: list[str | int] = []
-    matcher = difflib.SequenceMatcher(None, draft, edited, autojunk=False)
-    for _, draft_start, draft_end, start, end in matcher.get_opcodes():
-        before, after = draft[draft_start:draft_end], edited[start:end]
-        if len(before) == len(after):
-            tokens += [
-                old if is_invented(new) else new for old, new in zip(before, after, strict=True)
-            ]
-        else:
-            tokens += before if any(map(is_invented, after)) else after
-    return tokens
 
 
 def _has_letter(token: str) -> bool:

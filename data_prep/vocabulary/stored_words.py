@@ -65,8 +65,9 @@ def describe_stored_words(
             *tokenizer.describe_stored_words(),
         ]
         sentences += [f"Of the {language} text, it holds {phrase}." for phrase in phrases]
+    held = "single words" + " and pairs of words" * any(lexicon.choices for lexicon in lexicons)
     sentences.append(
-        "These lists hold single words, and no sentences. The weights were trained on the "
+        f"These lists hold {held}, and no sentences. The weights were trained on the "
         "text's sentences, and may reproduce parts of them."
     )
     return sentences
@@ -91,6 +92,13 @@ def _describe_lexicon(lexicon: Lexicon, codec: Codec) -> list[str]:
         phrases.append(
             "rules that respell unseen words, which list runs of up to six letters that occur "
             "three or more times in the list of its words"
+        )
+    if lexicon.choices:
+        pairs = sum(map(len, lexicon.choices["counts"]["words"]["pairs"].values()))
+        phrases.append(
+            f"other translations of {len(lexicon.choices['options']):,} words and phrases, with "
+            f"{pairs:,} pairs of words that are neighbours twice or more in the other text, "
+            "none of which is usually written with a capital"
         )
     return phrases
 

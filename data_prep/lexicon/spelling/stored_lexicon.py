@@ -5,6 +5,7 @@ from collections.abc import Container, Mapping
 
 import numpy as np
 
+from data_prep.lexicon.spelling.choice_tables import build_choice_tables
 from data_prep.lexicon.spelling.language import Language
 from data_prep.lexicon.spelling.learning import SpellingModel
 from data_prep.lexicon.spelling.text import Entry
@@ -44,6 +45,7 @@ def build_lexicon(
         letters=model.letter_rules(),
         respells_names=changes_script,
         word_endings=_word_endings(source),
+        choices=build_choice_tables(entries, source, model.evidence.target),
     )
 
 

@@ -11,6 +11,9 @@ from unmt_tf.translation.markup.paired_marks import LinkedSegment
 from unmt_tf.translation.markup.sentences import Sentence, is_closing_mark
 from unmt_tf.translation.markup.word_links import is_word
 
+# A language with this many times another's share of capitalised words gives all nouns a capital.
+_NOUN_CAPITALS_RATIO = 2.0
+
 
 class Capitals:
     """Handles the capitals of one direction, before and after the model."""
@@ -19,6 +22,7 @@ class Capitals:
         self._source, self._target = (pipeline.orthographies[language] for language in direction)
         self._source_codec, target_codec = (pipeline.codecs[language] for language in direction)
         self._usual_forms = {} if target_codec.keeps_case else target_codec.casing.forms
+        self._is_close_pair = pipeline.edits_drafts
         # "¿" usually opens a sentence, but it is the sentence that has the capital.
         self._openers = {mark for mark in target_codec.casing.openers if not is_inverted_mark(mark)}
 
@@ -74,6 +78,32 @@ class Capitals:
     def _with_capital(self, token: str) -> str:
         word = token.removeprefix(GLUE)
         return token[: len(token) - len(word)] + self._target.capitalised(word)
+
+    def copy_initial_capitals(self, segment: LinkedSegment) -> None:
+        """Between close languages, gives a capital to each word whose source has one.
+
+        This keeps the names and titles that consist of ordinary words. A segment's first word does
+        not count, nor does a noun where all nouns have a capital. A word that is unchanged does not
+        become an acronym. The method changes `segment.output`.
+        """
+        if not self._is_close_pair:
+            return
+        shares = self._source.share_capitalised, self._target.share_capitalised
+        capitalises_nouns = shares[0] > _NOUN_CAPITALS_RATIO * shares[1]
+        words = [position for position, token in enumerate(segment.source) if is_word(token)]
+        acronyms = {i for i, token in enumerate(segment.output) if is_in_capitals([token])}
+        names = {
+            position
+            for position in words[1:]
+            if (token := segment.source[position]).istitle()
+            and (not capitalises_nouns or self._source.is_usually_lower(token))
+        }
+        for link in segment.links() if names or acronyms else []:
+            source, output = segment.source[link.source], segment.output[link.output]
+            if link.output in acronyms and source.lower() == output.lower():
+                segment.output[link.output] = source
+            elif link.source in names and link.is_certain and output.islower():
+                segment.output[link.output] = self._with_capital(output)
 
     def copy_all_capitals(self, segment: LinkedSegment) -> None:
         """Puts each output token into all capitals if its source is, changing `segment.output`.

@@ -149,6 +149,7 @@ class TextRun:
                     link_words, source, output, self._pipeline, self._direction
                 )
                 segments.append(LinkedSegment(source, cased_output, functools.cache(link)))
+                capitals.copy_initial_capitals(segments[-1])
                 capitals.copy_all_capitals(segments[-1])
         return segments
 
