@@ -109,13 +109,10 @@ class WordChooser:
         first_views, second_views = (views_of(w, self._function_words) for w in (first, second))
         total = 0.0
         for view, weight in _WEIGHTS.items():
-            counts, left, right = (
-                self._tables["counts"][view],
-                first_views[view][0],
-                second_views[view][1],
-            )
-            expected = counts["firsts"].get(left, 0) * counts["seconds"].get(right, 0)
-            expected /= self._tables["tokens"]
+            counts = self._tables["counts"][view]
+            left, right = first_views[view][0], second_views[view][1]
+            product = counts["firsts"].get(left, 0) * counts["seconds"].get(right, 0)
+            expected = product / self._tables["tokens"]
             seen = counts["pairs"].get(left, {}).get(right, 0)
             total += weight * math.log((seen + _PSEUDOCOUNT) / (expected + _PSEUDOCOUNT))
         return total

@@ -5,9 +5,10 @@ import json
 import pytest
 
 from data_prep.common.direction import BOTH_DIRECTIONS
-from tests.support import close_pair, shell, toy
+from tests.support import close_pair, relatives, shell, toy
 from tests.support.base import TestCase
 from unmt_tf.api.checking import check_lexicon, next_steps
+from unmt_tf.api.preparation import prepare_data
 
 SWAPPED = (("aa", "bb"), ("bb", "aa"))
 
@@ -33,6 +34,13 @@ class AdviceTest(TestCase):
         config = toy.config(data__parallel=toy.parallel_files(50))
         advice = " ".join(next_steps(config, toy.prepared(config), words, "fair"))
         self.assertRegex(advice, r"^Give 95\d more translated")
+
+    def test_a_close_pair_is_advised_to_double_its_smaller_text_on_any_topic(self):
+        config = relatives.request("related").config
+        words = {"cc": 100_000, "dd": 1_000_000}
+        advice = " ".join(next_steps(config, prepare_data(config), words, "good"))
+        self.assertIn("Add about 100,000 words of cc, on any topic", advice)
+        self.assertNotRegex(advice, "words of dd|--encoder")
 
 
 class CommandTest(TestCase):

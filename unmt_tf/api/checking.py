@@ -25,6 +25,9 @@ _RANKS = (10, 20, 50, 100, 200, 500, 1000, 2000, 4000)  # by frequency, of the e
 _SENTENCES = 3  # shown in each direction
 _READABLE_LENGTH = range(20, 100)  # characters; sentences of this length are shown first
 _ENOUGH_FOR_A_LEXICON = 350_000  # words of each language, on the same topics
+# Between close languages, the score was measured to rise steadily up to this many words.
+_ENOUGH_IF_CLOSE = 1_000_000
+_GAIN_IF_CLOSE = "on any topic: each doubling of a small text has added 2 to 3 BLEU"
 # The amounts of parallel sentences to advise: to start a failing lexicon, at first, and after that.
 _PAIRS_TO_START, _FIRST_PAIRS, _MORE_PAIRS = 500, 1000, 5000
 
@@ -174,7 +177,11 @@ def next_steps(config: Config, data: Prepared, words: Mapping[str, int], outlook
         )
 
     for language, count in words.items():
-        if count < _ENOUGH_FOR_A_LEXICON:
+        if data.pipeline.edits_drafts:
+            if count >= _ENOUGH_IF_CLOSE:
+                continue
+            missing, kind = min(count, _ENOUGH_IF_CLOSE - count), _GAIN_IF_CLOSE
+        elif count < _ENOUGH_FOR_A_LEXICON:
             missing, kind = _ENOUGH_FOR_A_LEXICON - count, "on the topics of the other text"
         elif count < LONG_TEXT and outlook != "good":
             missing, kind = LONG_TEXT - count, "of any prose like the other text"

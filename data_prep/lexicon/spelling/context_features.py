@@ -89,7 +89,7 @@ def context_vectors(
         wanted = sparse.diags_array(is_wanted.astype(np.float32), format="csr")
         wanted.eliminate_zeros()
         left, right, near = wanted @ own.left, wanted @ own.right, own.near @ by_stem[side]
-        frequency = own.language.counts / own.language.tokens
+        frequency = own.language.counts.astype(float) / own.language.tokens
         commonness = frequency / (frequency + _COMMON_SHARE)
         adjacent = np.interp(commonness, (0, 1), _ADJACENT_SHARES)
         topical = np.interp(commonness, (0, 1), _TOPIC_SHARES)

@@ -51,6 +51,44 @@ class DraftsTest(TestCase):
             self.assertEqual(Translator(pipeline, Unedited()).translate([line], "dd"), [wanted])
             self.assertIn("rules that respell", " ".join(pipeline.stored_words_summary()))
 
+    def test_a_draft_follows_the_context_and_the_baseline_does_not(self):
+        pipeline = prepared().pipeline
+        lines = [relatives.line_of(words) for words in relatives.invent_sentences(3, count=300)]
+        wanted = [
+            relatives.line_of(relatives.translate(words))
+            for words in relatives.invent_sentences(3, count=300)
+        ]
+        drafts = Translator(pipeline.for_export(), Unedited()).translate(lines, "dd")
+        baseline = [pipeline.word_by_word(line, FORWARD) for line in lines]
+        correct = [sum(map(str.__eq__, found, wanted)) for found in (drafts, baseline)]
+        self.assertGreater(correct[0], max(280, correct[1] + 25))
+        self.assertIn("and pairs of words", pipeline.stored_words_summary()[-1])
+
+    def test_an_unseen_word_that_opens_a_sentence_is_a_name_unless_it_ends_like_a_word(self):
+        pipeline = prepared().pipeline
+        ending = next(e for e in pipeline.lexicons[0].word_endings if e == shift(e))
+        for word, wanted in (f"Gugu{ending}", shift(f"gugu{ending}").title()), ("Gogk", "Gogk"):
+            self.assertEqual(pipeline.draft([word, word], FORWARD), [wanted, word])
+
+    def test_a_capital_inside_a_sentence_stays_on_an_ordinary_word(self):
+        line = f"{WORDS[1].title()} {WORDS[2].title()} {WORDS[3]}."
+        wanted = f"{shift(WORDS[1]).title()} {shift(WORDS[2]).title()} {shift(WORDS[3])}."
+        self.assertEqual(
+            Translator(prepared().pipeline, Unedited()).translate([line], "dd"), [wanted]
+        )
+
+    def test_a_model_cannot_drop_a_word_of_its_draft(self):
+        class Forgetful:
+            def translate(self, sources, direction, beam=None):
+                return [ids[:1] + ids[3:] for ids in sources]
+
+        lines = [relatives.line_of([*WORDS[1:8], "."])]
+        unedited, edited = (
+            Translator(prepared().pipeline, model).translate(lines, "dd")
+            for model in (Unedited(), Forgetful())
+        )
+        self.assertEqual(edited, unedited)
+
     def test_the_model_reads_a_rare_word_and_gets_a_placeholder_for_a_rare_name(self):
         ids, copied = prepared().pipeline.encode([UNSEEN[0], "Gogo"], FORWARD)
         self.assertEqual((copied, sum(map(is_placeholder, ids))), (["Gogo"], 1))
@@ -62,9 +100,12 @@ class DraftsTest(TestCase):
 
     def test_parallel_sources_are_drafts_too(self):
         config = relatives.request("related", data__parallel=relatives.files("test")).config
-        sources, targets = prepare_data(config).parallel()[1]
+        data = prepare_data(config)
+        sources, targets = data.parallel()[1]
         same = [sources[i].tolist() == targets[i].tolist() for i in range(len(sources))]
-        self.assertBetween(sum(same), 50, 99)
+        self.assertGreater(sum(same), 90)
+        self.assertTrue(data.pipeline.edits_freely)
+        self.assertFalse(prepared().pipeline.edits_freely)
 
     def test_a_long_text_is_sampled_for_the_model(self):
         config = relatives.request("related", text__max_tokens=21).config

@@ -62,7 +62,7 @@ ROWS = {
 
 def tiny(recipe, reg, keys):
     steps = {"pretraining.steps": 3} if compose(recipe).pretraining.steps else {}
-    if recipe == "related":  # The toy languages have no spelling in common.
+    if recipe.startswith("related"):  # The toy languages have no spelling in common.
         return relatives.request(recipe, reg, **TINY | keys).config
     return toy.config(reg, recipe, **TINY | steps | keys)
 
@@ -99,8 +99,8 @@ class StepsCase(TestCase):
 class RecipeTest(StepsCase):
     def test_the_chosen_combinations_cover_every_option(self):
         # The command tests train `quick`, and those of the step `basic`. Only the full suite's
-        # grid takes steps of `strong`.
-        self.assertCountEqual([*COVER, "basic", "quick", "strong"], RECIPES)
+        # grid takes steps of `strong` and `related-strong`, which differ only in their size.
+        self.assertCountEqual([*COVER, "basic", "quick", "strong", "related-strong"], RECIPES)
         self.assertEqual({reg for reg, _ in COVER.values()}, set(choices("reg")))
 
     @TestCase.cases(**{name: name for name in COVER})
