@@ -1,5 +1,5 @@
-# For close languages. A spelling model, learned from the two texts, translates word by word, and
-# the model edits that draft. It learns from real sentences that went to the other language and back.
+# For close languages. A spelling model, learned from the two texts, makes a draft, and the model
+# edits it. The model learns from real sentences that went to the other language and back.
 base: basic
 text: {vocabulary: joint_bpe, lower: true, categories: true, copy_names: true}
 lexicon: {method: spelling}

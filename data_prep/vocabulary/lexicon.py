@@ -1,7 +1,8 @@
 """The word-for-word translations that a model stores, for one direction."""
 
+import difflib
 import functools
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from data_prep.vocabulary.respeller import LetterRules, Respeller, with_plain_ap
 from data_prep.vocabulary.word_choice import Choice, ChoiceTables, WordChooser
 
 _ENDING_LETTERS = 3
+_MIN_NAME_LIKENESS = 0.65  # A lower value translates more titles, and more surnames.
 
 
 def ending_of(word: str) -> str:
@@ -73,15 +75,38 @@ class Lexicon:
         # Stems are in lower case, so an unseen word with a capital, which may be a name, stays.
         return self.stems.get(stem_of(token, self.stem_letters), token)
 
-    def translate_segment(self, tokens: Sequence[str], in_context: bool) -> list[Choice]:
-        """Translates each token. With `in_context`, its neighbours decide among any `choices`."""
+    def translate_segment(
+        self, tokens: Sequence[str], in_context: bool, names: Container[int] = ()
+    ) -> list[Choice]:
+        """Translates each token. With `in_context`, its neighbours decide among any `choices`.
+
+        `names` has the positions of ordinary words that are used as names.
+        """
         has_letter = [any(map(str.isalpha, token)) for token in tokens]
         first_word = has_letter.index(True) if any(has_letter) else -1
-        defaults = [self.translate(token, i == first_word) for i, token in enumerate(tokens)]
+        defaults = [
+            self._translate_name(token) if i in names else self.translate(token, i == first_word)
+            for i, token in enumerate(tokens)
+        ]
         if in_context and self._chooser:
-            words = [with_plain_apostrophes(token.lower()) for token in tokens]
+            # The chooser has options only for words in lower case.
+            words = [
+                token if i in names else with_plain_apostrophes(token.lower())
+                for i, token in enumerate(tokens)
+            ]
             return self._chooser.choose(words, defaults)
         return [Choice(*item) for item in enumerate(defaults)]
+
+    def _translate_name(self, token: str) -> str:
+        """Returns the translation if that is a spelling of the same word, and else the name."""
+        translation = self.translate(token)
+        if not self._respeller:
+            return translation
+        respelled = self._respeller.respell(token.lower())
+        likeness = difflib.SequenceMatcher(None, translation.lower(), respelled).ratio()
+        if likeness >= _MIN_NAME_LIKENESS:
+            return translation
+        return respelled if self.respells_names else token
 
     def possible_words(self, word: str) -> list[str]:
         """Returns the words of every translation that the lexicon has for a lower-case word."""

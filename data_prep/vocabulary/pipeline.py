@@ -131,9 +131,24 @@ class TextPipeline:
 
         Between close languages and `in_context`, a word's neighbours help to translate it.
         """
-        choices = self.lexicons[direction.source].translate_segment(tokens, in_context)
+        names = self._used_as_names(tokens, direction.source) if self.edits_drafts else set()
+        choices = self.lexicons[direction.source].translate_segment(tokens, in_context, names)
         cased = (self._cased_as(tokens[position], word, direction) for position, word in choices)
         return [word for words in cased for word in words.split(" ")]
+
+    def _used_as_names(self, tokens: Sequence[str], language: int) -> set[int]:
+        """Returns the positions of words that have a capital inside a sentence, but usually none.
+
+        There are none in a heading whose words all have capitals.
+        """
+        if not any(token.islower() for token in tokens):
+            return set()
+        is_usually_lower = self.orthographies[language].is_usually_lower
+        return {
+            position
+            for position, (previous, token) in enumerate(itertools.pairwise(tokens), 1)
+            if _has_letter(previous) and token.istitle() and is_usually_lower(token)
+        }
 
     def encode(
         self,

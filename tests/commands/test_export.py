@@ -17,6 +17,7 @@ class ExportTest(TrainedCase):
         lines = [line for language in toy.LANGUAGES for line in toy.lines("mono", language)[:200]]
         self.assertEmpty([text for text in [*paths, *lines] if text.encode() in content])
 
+    @pytest.mark.slow
     def test_a_saved_model_translates_alike_without_the_package(self):
         flags = ["--model", self.run_folder, "--format=savedmodel", "--output=saved"]
         self.assertRegex(self.succeed("export", *flags).stderr, "warning: .*no glossary")

@@ -4,12 +4,14 @@ import shutil
 
 import h5py
 import numpy as np
+import pytest
 
 from tests.support import manual, shell
 from tests.support.trained import TrainedCase
 
 
 class PythonExamplesTest(TrainedCase):
+    @pytest.mark.slow
     def test_the_manuals_python(self):
         shutil.copytree(self.run_folder, self.folder / self.run_folder.relative_to(self.home))
         # The regularizer's example trains the run, so the second example finds it finished.

@@ -141,6 +141,7 @@ class TrainingTest(ReleaseCase):
         self.assertNotRegex(messages, "Preparing|Pre-training|Resuming")
         self.assertEndsAsTheRelease(case[1])
 
+    @pytest.mark.slow
     def test_a_run_trains_on_without_its_cache(self):
         shutil.copytree(FIXTURES / "format_1", self.folder, dirs_exist_ok=True)
         messages = self.succeed("train", "--run=run", "--set=train.steps=1501").stderr

@@ -1,5 +1,6 @@
 """What the `related` recipe prepares: a lexicon that respells, and drafts for the model to edit."""
 
+import copy
 import functools
 from unittest import mock
 
@@ -76,6 +77,21 @@ class DraftsTest(TestCase):
         self.assertEqual(
             Translator(prepared().pipeline, Unedited()).translate([line], "dd"), [wanted]
         )
+
+    def test_an_ordinary_word_that_is_used_as_a_name_does_not_become_another_word(self):
+        word, pipeline = relatives.UNRELATED_WORD, prepared().pipeline
+        self.assertEqual(pipeline.draft([WORDS[1], word], FORWARD)[1], relatives.ITS_TRANSLATION)
+        self.assertEqual(pipeline.draft([WORDS[1], word.title()], FORWARD)[1], word.title())
+        heading = pipeline.draft([WORDS[1].title(), word.title()], FORWARD)
+        self.assertEqual(heading[1], relatives.ITS_TRANSLATION)
+
+    def test_an_unchanged_word_is_in_all_capitals_only_if_its_source_is(self):
+        word = next(word for word in WORDS[1:] if word == shift(word))
+        lines = [f"{word.title()} {form} {word}." for form in (word, word.upper())]
+        for side in 0, 1:
+            pipeline = copy.deepcopy(prepared().pipeline.for_export())
+            pipeline.codecs[side].casing.forms[word] = word.upper()
+            self.assertEqual(Translator(pipeline, Unedited()).translate(lines, "dd"), lines)
 
     def test_a_model_cannot_drop_a_word_of_its_draft(self):
         class Forgetful:

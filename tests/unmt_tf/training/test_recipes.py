@@ -104,6 +104,7 @@ class RecipeTest(StepsCase):
         self.assertEqual({reg for reg, _ in COVER.values()}, set(choices("reg")))
 
     @TestCase.cases(**{name: name for name in COVER})
+    @pytest.mark.slow
     def test_each_recipe_trains(self, recipe):
         self.take_steps(recipe, *COVER[recipe])
 

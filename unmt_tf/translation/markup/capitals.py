@@ -83,24 +83,25 @@ class Capitals:
         """Between close languages, gives a capital to each word whose source has one.
 
         This keeps the names and titles that consist of ordinary words. A segment's first word does
-        not count, nor does a noun where all nouns have a capital. A word that is unchanged does not
-        become an acronym. The method changes `segment.output`.
+        not count, nor does a noun where all nouns have a capital. An unchanged word is in all
+        capitals only if its source is. The method changes `segment.output`.
         """
         if not self._is_close_pair:
             return
         shares = self._source.share_capitalised, self._target.share_capitalised
         capitalises_nouns = shares[0] > _NOUN_CAPITALS_RATIO * shares[1]
         words = [position for position, token in enumerate(segment.source) if is_word(token)]
-        acronyms = {i for i, token in enumerate(segment.output) if is_in_capitals([token])}
+        has_acronym = any(is_in_capitals([token]) for token in segment.source + segment.output)
         names = {
             position
             for position in words[1:]
             if (token := segment.source[position]).istitle()
             and (not capitalises_nouns or self._source.is_usually_lower(token))
         }
-        for link in segment.links() if names or acronyms else []:
+        for link in segment.links() if names or has_acronym else []:
             source, output = segment.source[link.source], segment.output[link.output]
-            if link.output in acronyms and source.lower() == output.lower():
+            is_acronym = is_in_capitals([source]) or is_in_capitals([output])
+            if is_acronym and source.lower() == output.lower():
                 segment.output[link.output] = source
             elif link.source in names and link.is_certain and output.islower():
                 segment.output[link.output] = self._with_capital(output)
