@@ -1,7 +1,7 @@
 """Makes the sources for a model that edits drafts: real sentences, with the faults of a draft.
 
-A draft is the lexicon's word-by-word translation. To get one for a real sentence, each word is
-translated into the other language at random, by its probabilities, and back by the lexicon. Where
+A draft is the lexicon's translation. To get one for a real sentence, each word is translated into
+the other language at random, by its probabilities, and back to its likeliest translation. Where
 the other language has one word for two of ours, or two for one, the draft then has the same wrong
 choice as a real draft would, and the model learns to correct it from the context.
 """

@@ -15,8 +15,9 @@ from data_prep.vocabulary.lexicon import Lexicon
 
 Token = str | int  # A placeholder is an id.
 
-# These commonest words may be added or dropped. More would allow freer edits, and more losses.
-_FUNCTION_WORDS = 150
+# Short words among the commonest may be added or dropped, a few at a time. Higher limits would
+# allow freer edits, and more losses.
+_COMMON_WORDS, _MAX_FUNCTION_LETTERS, _MAX_LENGTH_CHANGE = 150, 3, 2
 _NAME_STEM = 4  # A name may change only after this many letters, which leaves it its endings.
 _CACHED_WORDS = 50_000
 
@@ -39,13 +40,16 @@ class LexiconEdits:
     def checked(self, edited: Sequence[Token], draft: Sequence[Token]) -> list[Token]:
         """Returns the edited draft, with the draft's own words wherever an edit is refused."""
         tokens: list[Token] = []
-        for old, new, neighbours in _edits(draft, edited):
-            is_allowed = old == new or (
-                self._all_linked(old, new or neighbours)
-                and self._all_linked(new, old or neighbours)
-            )
-            tokens += new if is_allowed else old
+        for edit in _edits(draft, edited):
+            tokens += edit.new if self.allows(edit) else edit.old
         return tokens
+
+    def allows(self, edit: _Edit) -> bool:
+        """Returns whether every word on each side of the edit is linked with one on the other."""
+        old, new, neighbours = edit
+        return old == new or (
+            self._all_linked(old, new or neighbours) and self._all_linked(new, old or neighbours)
+        )
 
     def _all_linked(self, tokens: Sequence[Token], others: Sequence[Token]) -> bool:
         """Returns whether each token is an alternative to a different word among the `others`."""
@@ -68,11 +72,19 @@ class LexiconEdits:
 
 
 class FreeEdits:
-    """Allows any edit that loses no content and makes up no word, as parallel text may teach it."""
+    """Also allows known content words to replace others, as parallel text may teach it.
 
-    def __init__(self, codec: Codec) -> None:
+    Short common words may come and go, so a model can still lose a negation.
+    """
+
+    def __init__(self, codec: Codec, linked: LexiconEdits) -> None:
         self._known, self._names = codec.word_ids, codec.casing.forms
-        self._function_words = frozenset(codec.words[:_FUNCTION_WORDS])
+        self._function_words = {
+            word
+            for word in codec.words[:_COMMON_WORDS]
+            if sum(map(str.isalpha, word)) <= _MAX_FUNCTION_LETTERS and word not in self._names
+        }
+        self._linked = linked
 
     def checked(self, edited: Sequence[Token], draft: Sequence[Token]) -> list[Token]:
         """Returns the edited draft, with the draft's own words wherever an edit is refused."""
@@ -80,7 +92,7 @@ class FreeEdits:
         added = Counter(edited) - Counter(draft)
         tokens: list[Token] = []
         for edit in _edits(draft, edited):
-            is_allowed = edit.old == edit.new or self._is_allowed(edit, lost, added)
+            is_allowed = self._linked.allows(edit) or self._is_allowed(edit, lost, added)
             tokens += edit.new if is_allowed else edit.old
         # Undoing one half of a move would lose the word, or double it.
         lost_now, added_now = Counter(draft) - Counter(tokens), Counter(tokens) - Counter(draft)
@@ -89,7 +101,9 @@ class FreeEdits:
     def _is_allowed(self, edit: _Edit, lost: Counter[Token], added: Counter[Token]) -> bool:
         removed = self._content([token for token in edit.old if token in lost])
         written = self._content([token for token in edit.new if token in added])
-        if len(removed) > len(_words(edit.new)) or len(written) > len(_words(edit.old)):
+        if bool(removed) != bool(written) or abs(len(removed) - len(written)) > 1:
+            return False
+        if abs(len(edit.old) - len(edit.new)) > _MAX_LENGTH_CHANGE:
             return False
         if any(word not in self._known for word in written):
             return False

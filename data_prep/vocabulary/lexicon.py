@@ -61,7 +61,10 @@ class Lexicon:
         return WordChooser(self.choices) if self.choices else None
 
     def translate(self, token: str, opens_sentence: bool = False) -> str:
-        """Returns the token's translation in lower case, or the token itself if it has none."""
+        """Returns the token's translation in lower case, or the token itself if it has none.
+
+        `opens_sentence` says that the token's capital need not mark a name.
+        """
         lower = with_plain_apostrophes(token.lower()) if self.letters else token.lower()
         translation = self.words.get(lower)
         if translation is None and self._respeller:

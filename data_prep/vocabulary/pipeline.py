@@ -45,7 +45,7 @@ class TextPipeline:
         max_tokens: The length of the longest segment.
         expansion: For each target language, about how many ids one source id becomes.
         tokenizers: Each language's tokenizer.
-        edits_drafts: Whether the model reads the lexicon's word-by-word translation of a segment
+        edits_drafts: Whether the model reads the lexicon's translation of a segment
             and corrects it, as it does between close languages. Otherwise it reads the segment.
         edits_freely: Whether such a model has learned from parallel text, and so may make edits
             that the lexicons do not suggest.
@@ -86,11 +86,10 @@ class TextPipeline:
         return list(map(Orthography, self.codecs, self.tokenizers))
 
     @functools.cached_property
-    def _edit_checkers(self) -> list[FreeEdits | LexiconEdits]:
+    def _edit_checkers(self) -> Sequence[FreeEdits | LexiconEdits]:
         """Returns what judges the model's edits, for each target language."""
-        if self.edits_freely:
-            return [FreeEdits(codec) for codec in self.codecs]
-        return [LexiconEdits(self.lexicons[1 - side], self.lexicons[side]) for side in (0, 1)]
+        linked = [LexiconEdits(self.lexicons[1 - side], self.lexicons[side]) for side in (0, 1)]
+        return list(map(FreeEdits, self.codecs, linked)) if self.edits_freely else linked
 
     def direction_into(self, to: str) -> Direction:
         """Returns the direction whose target has the label `to`, or refuses an unknown label."""
@@ -137,17 +136,20 @@ class TextPipeline:
         return [word for words in cased for word in words.split(" ")]
 
     def _used_as_names(self, tokens: Sequence[str], language: int) -> set[int]:
-        """Returns the positions of words that have a capital inside a sentence, but usually none.
+        """Returns the positions of ordinary words that have a capital and stand beside a name.
 
-        There are none in a heading whose words all have capitals.
+        A capital alone says too little, since it may mark a title or the start of a quotation.
         """
-        if not any(token.islower() for token in tokens):
-            return set()
         is_usually_lower = self.orthographies[language].is_usually_lower
+        with_capital = {position for position, token in enumerate(tokens) if token.istitle()}
+        ordinary = {position for position in with_capital if is_usually_lower(tokens[position])}
+        names = with_capital - ordinary
         return {
             position
-            for position, (previous, token) in enumerate(itertools.pairwise(tokens), 1)
-            if _has_letter(previous) and token.istitle() and is_usually_lower(token)
+            for position in ordinary
+            if position
+            and _has_letter(tokens[position - 1])
+            and {position - 1, position + 1} & names
         }
 
     def encode(
@@ -241,7 +243,7 @@ class TextPipeline:
         return self.tokenizers[direction.target].detokenize(cased)
 
     def word_by_word(self, line: str, direction: Direction) -> str:
-        """Gives each word of a raw line its likeliest translation. This is the model's baseline."""
+        """Translates a raw line by the lexicon, with no choice by context. This is the baseline."""
         sources = self.split(line, direction.source)
         outputs = [self.draft(source, direction, in_context=False) for source in sources]
         return self.join(outputs, sources, direction)

@@ -10,6 +10,8 @@ import math
 from collections.abc import Container, Sequence
 from typing import NamedTuple, TypedDict
 
+Options = list[tuple[str, float]]  # translations with their scores
+
 EDGE, NUMBER = "", "0"  # These stand for the start or end of a segment, and for every number.
 _ENDING_LETTERS = 2
 # How much each view of two neighbours counts, against 1 for the lexicon. Whole words know idioms,
@@ -34,7 +36,7 @@ class ChoiceTables(TypedDict):
 
     # For a source word, its translations with their log probabilities, the best first. For a phrase
     # of two words, its translations with their log odds against translating each word.
-    options: dict[str, list[tuple[str, float]]]
+    options: dict[str, Options]
     function_words: list[str]  # These are classes of their own. Other words go by their endings.
     tokens: int  # the length of the target's text
     counts: dict[str, PairCounts]  # by the name of the view

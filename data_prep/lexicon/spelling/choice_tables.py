@@ -1,49 +1,30 @@
-"""Builds the tables by which a `WordChooser` picks among translations."""
+"""Counts the neighbours by which a `WordChooser` picks among translations."""
 
-import math
 from collections import defaultdict
-from collections.abc import Mapping
 
 import numpy as np
-from anyascii import anyascii
-from rapidfuzz.distance import Levenshtein
 from scipy import sparse
 
 from data_prep.common.id_arrays import Ints
 from data_prep.lexicon.spelling.language import Language
-from data_prep.lexicon.spelling.text import SPLIT, Entry
-from data_prep.vocabulary.word_choice import EDGE, NUMBER, ChoiceTables, PairCounts, views_of
+from data_prep.vocabulary.word_choice import (
+    EDGE,
+    NUMBER,
+    ChoiceTables,
+    Options,
+    PairCounts,
+    views_of,
+)
 
-Options = list[tuple[str, float]]
-
-_MIN_PROBABILITY = 0.02  # Neighbours would hardly ever make a less likely translation win.
-# Neighbours cannot tell one month or one noun from another. So an option must be this similar to
-# the word or its best translation, or this probable, unless the word is among the commonest.
-_MIN_SIMILARITY, _MIN_PROBABILITY_IF_UNLIKE, _COMMON_WORDS = 0.5, 0.3, 100
-_MIN_SPLIT_PROBABILITY = 0.003  # A phrase can always be translated word by word.
 _FUNCTION_WORDS = 300
 _MIN_COUNT = 2  # A pair that occurs once tells little, and would show a single sentence's words.
 
 
-def build_choice_tables(
-    entries: Mapping[str, Entry], source: Language, target: Language
-) -> ChoiceTables:
-    """Returns the options among the source's `entries`, and the counts of the target's text.
+def build_choice_tables(options: dict[str, Options], target: Language) -> ChoiceTables:
+    """Returns the tables with these `options`, and the counts of the target's text.
 
-    A name has no options, so that its neighbours cannot change it, and is in no pair of words.
+    No name is in any pair of words.
     """
-    options = {}
-    for rank, form in enumerate(source.forms):
-        if source.is_capitalised[rank]:
-            continue
-        translations = entries[form].translations
-        if " " in form:
-            found = _phrase_options(translations)
-        else:
-            found = _word_options(form, translations, is_common=rank < _COMMON_WORDS)
-        if found:
-            options[form] = found
-
     # Most tokens that the text does not list are numbers.
     forms = [*target.forms[: target.word_count], NUMBER, EDGE]
     is_name = np.append(target.is_capitalised[: target.word_count], [False, False])
@@ -62,34 +43,6 @@ def build_choice_tables(
         "tokens": len(firsts),
         "counts": counts,
     }
-
-
-def _word_options(form: str, translations: Options, is_common: bool) -> Options:
-    """Returns a word's item of `ChoiceTables["options"]`, or nothing if it leaves no choice."""
-    models = anyascii(form), anyascii(translations[0][0])
-
-    def is_plausible(word: str, probability: float) -> bool:
-        if is_common or probability >= _MIN_PROBABILITY_IF_UNLIKE:
-            return True
-        plain = anyascii(word)
-        return any(Levenshtein.normalized_similarity(plain, m) >= _MIN_SIMILARITY for m in models)
-
-    options = [
-        (word, round(math.log(probability), 2))
-        for word, probability in translations
-        if probability >= _MIN_PROBABILITY and is_plausible(word, probability)
-    ]
-    return options if len(options) > 1 else []
-
-
-def _phrase_options(translations: Options) -> Options:
-    """Returns a phrase's item of `ChoiceTables["options"]`."""
-    split = dict(translations).get(SPLIT, _MIN_SPLIT_PROBABILITY)
-    return [
-        (words, round(math.log(probability / split), 2))
-        for words, probability in translations
-        if words != SPLIT and probability >= _MIN_PROBABILITY
-    ]
 
 
 def _count_pairs(names: list[tuple[str, str]], firsts: Ints, seconds: Ints) -> PairCounts:

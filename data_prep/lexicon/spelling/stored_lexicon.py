@@ -1,5 +1,6 @@
 """Reduces a spelling model to the `Lexicon` that a translator stores, which needs no Numba."""
 
+import itertools
 from collections import Counter
 from collections.abc import Container, Mapping
 
@@ -8,6 +9,7 @@ import numpy as np
 from data_prep.lexicon.spelling.choice_tables import build_choice_tables
 from data_prep.lexicon.spelling.language import Language
 from data_prep.lexicon.spelling.learning import SpellingModel
+from data_prep.lexicon.spelling.options import select_options
 from data_prep.lexicon.spelling.text import Entry
 from data_prep.vocabulary.lexicon import Lexicon, ending_of
 
@@ -40,12 +42,14 @@ def build_lexicon(
         best = entries[form].translations[0][0]
         if best != form or form in known or changes_script or not is_name:
             words[form] = best
+    target = model.evidence.target
+    options = select_options(entries, other_entries, _names(source), _names(target))
     return Lexicon(
         words,
         letters=model.letter_rules(),
         respells_names=changes_script,
         word_endings=_word_endings(source),
-        choices=build_choice_tables(entries, source, model.evidence.target),
+        choices=build_choice_tables(options, target),
     )
 
 
@@ -69,6 +73,10 @@ def _expected_words(model: SpellingModel, other_entries: Mapping[str, Entry]) ->
         for form, regular in zip(forms, model.respellings(forms), strict=True)
         if (best := translations[form][0][0]) != regular and best in target.id_of
     }
+
+
+def _names(language: Language) -> set[str]:
+    return set(itertools.compress(language.forms, language.is_capitalised))
 
 
 def _word_endings(language: Language) -> list[str]:

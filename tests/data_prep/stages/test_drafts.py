@@ -80,10 +80,13 @@ class DraftsTest(TestCase):
 
     def test_an_ordinary_word_that_is_used_as_a_name_does_not_become_another_word(self):
         word, pipeline = relatives.UNRELATED_WORD, prepared().pipeline
-        self.assertEqual(pipeline.draft([WORDS[1], word], FORWARD)[1], relatives.ITS_TRANSLATION)
-        self.assertEqual(pipeline.draft([WORDS[1], word.title()], FORWARD)[1], word.title())
-        heading = pipeline.draft([WORDS[1].title(), word.title()], FORWARD)
-        self.assertEqual(heading[1], relatives.ITS_TRANSLATION)
+        for tokens, wanted in [
+            (["Gogo", word], relatives.ITS_TRANSLATION),
+            (["Gogo", word.title()], word.title()),
+            ([WORDS[1], word.title()], relatives.ITS_TRANSLATION),
+            ([WORDS[1].title(), word.title()], relatives.ITS_TRANSLATION),
+        ]:
+            self.assertEqual(pipeline.draft(tokens, FORWARD)[1], wanted)
 
     def test_an_unchanged_word_is_in_all_capitals_only_if_its_source_is(self):
         word = next(word for word in WORDS[1:] if word == shift(word))

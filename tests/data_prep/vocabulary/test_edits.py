@@ -64,7 +64,7 @@ class LexiconEditsTest(TestCase):
 
 
 class FreeEditsTest(TestCase):
-    checker = FreeEdits(CODEC)
+    checker = FreeEdits(CODEC, LexiconEdits(FORWARD, BACKWARD))
 
     @TestCase.cases(
         other_word=("le chat", "le chien"),
@@ -79,6 +79,8 @@ class FreeEditsTest(TestCase):
         made_up=("le chat", "le chta"),
         dropped=("le chat noir", "le chat"),
         added=("le chat", "le chat noir"),
+        content_for_a_function_word=("le chat de paul", "le de de paul"),
+        loop=("le chat", "le de de de de chat"),
         other_name=("de paul", "de chien"),
     )
     def test_an_edit_that_loses_or_invents_content_is_undone(self, case):

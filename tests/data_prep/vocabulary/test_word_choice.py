@@ -6,10 +6,11 @@ import random
 from collections import Counter
 from unittest import mock
 
-from data_prep.lexicon.spelling import choice_tables
+from data_prep.lexicon.spelling import options as options_module
 from data_prep.lexicon.spelling.alphabet import Alphabet
 from data_prep.lexicon.spelling.choice_tables import build_choice_tables
 from data_prep.lexicon.spelling.language import Language
+from data_prep.lexicon.spelling.options import select_options
 from data_prep.lexicon.spelling.text import SPLIT, Entry, Text
 from data_prep.vocabulary import word_choice
 from data_prep.vocabulary.word_choice import WordChooser
@@ -28,11 +29,12 @@ OPTIONS = {
 }
 
 
-def tables(options=OPTIONS):
+def tables(options=OPTIONS, back=(("of the", 0.9), ("of", 0.1))):
     texts = [Text.of_tokens(lines, names=["paul"]) for lines in (SOURCE, TARGET)]
     alphabet = Alphabet([*texts[0].forms, *texts[1].forms])
     entries = {form: Entry(0.1, translations) for form, translations in options.items()}
-    return build_choice_tables(entries, *(Language(text, alphabet) for text in texts))
+    selected = select_options(entries, {"du": Entry(0.1, list(back))}, ["paul"], ["paul"])
+    return build_choice_tables(selected, Language(texts[1], alphabet))
 
 
 def choose(line, **overruled):
@@ -54,6 +56,14 @@ class WordChoiceTest(TestCase):
         self.assertEqual(choose("the paul"), "le paul")
         self.assertEqual(choose("the air", the="der"), "der air")
 
+    def test_two_words_become_one_only_if_the_other_direction_agrees(self):
+        self.assertIn("of the", tables()["options"])
+        self.assertNotIn("of the", tables(back=[("of", 0.95), ("of the", 0.05)])["options"])
+
+    def test_a_name_is_no_option_of_a_word(self):
+        options = OPTIONS | {"cat": [("chat", 0.6), ("paul", 0.4)]}
+        self.assertNotIn("cat", tables(options)["options"])
+
     def test_an_empty_segment_gives_nothing(self):
         self.assertEqual(choose(""), "")
 
@@ -68,7 +78,7 @@ class WordChoiceTest(TestCase):
         options = OPTIONS | {"cat": [("chat", 0.6), ("chats", 0.2), ("ami", 0.2)]}
         with self.subTest("common"):
             self.assertLen(tables(options)["options"]["cat"], 3)
-        self.enter_context(mock.patch.object(choice_tables, "_COMMON_WORDS", 0))
+        self.enter_context(mock.patch.object(options_module, "_COMMON_WORDS", 0))
         self.assertEqual([word for word, _ in tables(options)["options"]["cat"]], ["chat", "chats"])
 
     def test_the_search_finds_the_best_of_all_translations(self):

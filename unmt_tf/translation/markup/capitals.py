@@ -83,15 +83,15 @@ class Capitals:
         """Between close languages, gives a capital to each word whose source has one.
 
         This keeps the names and titles that consist of ordinary words. A segment's first word does
-        not count, nor does a noun where all nouns have a capital. An unchanged word is in all
-        capitals only if its source is. The method changes `segment.output`.
+        not count, nor does a noun where all nouns have a capital. An unchanged word has further
+        capitals only if its source does. The method changes `segment.output`.
         """
         if not self._is_close_pair:
             return
         shares = self._source.share_capitalised, self._target.share_capitalised
         capitalises_nouns = shares[0] > _NOUN_CAPITALS_RATIO * shares[1]
         words = [position for position, token in enumerate(segment.source) if is_word(token)]
-        has_acronym = any(is_in_capitals([token]) for token in segment.source + segment.output)
+        has_acronym = any(map(_has_inner_capital, segment.source + segment.output))
         names = {
             position
             for position in words[1:]
@@ -100,7 +100,7 @@ class Capitals:
         }
         for link in segment.links() if names or has_acronym else []:
             source, output = segment.source[link.source], segment.output[link.output]
-            is_acronym = is_in_capitals([source]) or is_in_capitals([output])
+            is_acronym = _has_inner_capital(source) or _has_inner_capital(output)
             if is_acronym and source.lower() == output.lower():
                 segment.output[link.output] = source
             elif link.source in names and link.is_certain and output.islower():
@@ -133,6 +133,10 @@ def _begins_with_capital(words: Sequence[str], sentence: Sentence) -> bool:
     """
     is_closed = any(map(is_closing_mark, sentence[-1]))
     return not starts_in_lower_case(words) or (is_closed and not words[0].strip(GLUE)[:1].isalpha())
+
+
+def _has_inner_capital(token: str) -> bool:
+    return PROTECTED not in token and any(map(str.isupper, token.lstrip(GLUE)[1:]))
 
 
 def is_in_capitals(tokens: Sequence[str]) -> bool:
