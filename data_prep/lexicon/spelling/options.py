@@ -21,6 +21,7 @@ _MIN_SIMILARITY, _MIN_PROBABILITY_IF_UNLIKE, _COMMON_WORDS = 0.5, 0.3, 100
 _MIN_PHRASE_PROBABILITY = 0.1
 # A longer word must be more similar to count as a contraction, since many are half alike by chance.
 _SHORT_WORD, _MIN_CONTRACTION_SIMILARITY = 4, 0.7
+_HIGH_PRECISION = 0.85  # Contexts reach it only if the two texts share their topics.
 _MIN_SPLIT_PROBABILITY = 0.003  # A phrase can always be translated word by word.
 
 
@@ -29,6 +30,7 @@ def select_options(
     other_entries: Mapping[str, Entry],
     names: Container[str],
     other_names: Container[str],
+    precision: float,
 ) -> dict[str, Options]:
     """Returns `ChoiceTables["options"]`. A name has no options, and is no other word's option.
 
@@ -37,11 +39,12 @@ def select_options(
         other_entries: Those of the target.
         names: The source's words that usually have a capital.
         other_names: Those of the target.
+        precision: How often contexts alone find the partner of a word whose translation is known.
     """
     options = {}
     for rank, (form, entry) in enumerate(entries.items()):
         if " " in form:
-            if found := _phrase_options(form, entries, other_entries):
+            if found := _phrase_options(form, entries, other_entries, precision >= _HIGH_PRECISION):
                 options[form] = found
         elif form not in names:
             best, *others = entry.translations
@@ -66,7 +69,10 @@ def _is_plausible(word: str, probability: float, models: tuple[str, str], is_com
 
 
 def _phrase_options(
-    phrase: str, entries: Mapping[str, Entry], other_entries: Mapping[str, Entry]
+    phrase: str,
+    entries: Mapping[str, Entry],
+    other_entries: Mapping[str, Entry],
+    trusts_contexts: bool,
 ) -> Options:
     """Returns the plausible translations of a phrase that the other direction confirms."""
     translations, words = entries[phrase].translations, phrase.split(" ")
@@ -74,9 +80,11 @@ def _phrase_options(
     joined = "".join(words), "".join(entries[word].translations[0][0] for word in words)
 
     def is_plausible(option: str, probability: float) -> bool:
-        if " " in option:  # Each word must be a translation of its own source.
+        if " " in option:  # Without good contexts, each word must translate its own source.
             pairs = zip(words, option.split(" "), strict=True)
-            return all(new in dict(entries[word].translations) for word, new in pairs)
+            return trusts_contexts or all(
+                new in dict(entries[word].translations) for word, new in pairs
+            )
         needed = _MIN_SIMILARITY if len(option) <= _SHORT_WORD else _MIN_CONTRACTION_SIMILARITY
         return probability >= _MIN_PROBABILITY_IF_UNLIKE or _similarity(option, joined) >= needed
 

@@ -43,7 +43,8 @@ def build_lexicon(
         if best != form or form in known or changes_script or not is_name:
             words[form] = best
     target = model.evidence.target
-    options = select_options(entries, other_entries, _names(source), _names(target))
+    precision = model.evidence.source_contexts.precision
+    options = select_options(entries, other_entries, _names(source), _names(target), precision)
     return Lexicon(
         words,
         letters=model.letter_rules(),

@@ -33,7 +33,7 @@ def tables(options=OPTIONS, back=(("of the", 0.9), ("of", 0.1))):
     texts = [Text.of_tokens(lines, names=["paul"]) for lines in (SOURCE, TARGET)]
     alphabet = Alphabet([*texts[0].forms, *texts[1].forms])
     entries = {form: Entry(0.1, translations) for form, translations in options.items()}
-    selected = select_options(entries, {"du": Entry(0.1, list(back))}, ["paul"], ["paul"])
+    selected = select_options(entries, {"du": Entry(0.1, list(back))}, ["paul"], ["paul"], 0.5)
     return build_choice_tables(selected, Language(texts[1], alphabet))
 
 
@@ -59,6 +59,13 @@ class WordChoiceTest(TestCase):
     def test_two_words_become_one_only_if_the_other_direction_agrees(self):
         self.assertIn("of the", tables()["options"])
         self.assertNotIn("of the", tables(back=[("of", 0.95), ("of the", 0.05)])["options"])
+
+    def test_a_phrase_changes_one_of_its_words_only_if_contexts_are_precise(self):
+        entries = {form: Entry(0.1, OPTIONS[form]) for form in ("of", "the")}
+        entries["of the"] = Entry(0.1, [(SPLIT, 0.7), ("en le", 0.3)])
+        back = {"en le": Entry(0.1, [(SPLIT, 0.7), ("of the", 0.3)])}
+        self.assertIn("of the", select_options(entries, back, [], [], precision=0.9))
+        self.assertNotIn("of the", select_options(entries, back, [], [], precision=0.7))
 
     def test_a_name_is_no_option_of_a_word(self):
         options = OPTIONS | {"cat": [("chat", 0.6), ("paul", 0.4)]}
