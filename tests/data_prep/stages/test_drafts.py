@@ -96,6 +96,13 @@ class DraftsTest(TestCase):
             pipeline.codecs[side].casing.forms[word] = word.upper()
             self.assertEqual(Translator(pipeline, Unedited()).translate(lines, "dd"), lines)
 
+    def test_a_word_gains_no_capital_from_a_name_in_the_other_text(self):
+        pipeline = copy.deepcopy(prepared().pipeline.for_export())
+        pipeline.codecs[1].casing.forms[shift(WORDS[2])] = shift(WORDS[2]).title()
+        sentence = [*WORDS[1:4], "."]
+        found = Translator(pipeline, Unedited()).translate([relatives.line_of(sentence)], "dd")
+        self.assertEqual(found, [relatives.line_of(relatives.translate(sentence))])
+
     def test_a_model_cannot_drop_a_word_of_its_draft(self):
         class Forgetful:
             def translate(self, sources, direction, beam=None):

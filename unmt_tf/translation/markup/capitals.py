@@ -80,7 +80,7 @@ class Capitals:
         return token[: len(token) - len(word)] + self._target.capitalised(word)
 
     def copy_initial_capitals(self, segment: LinkedSegment) -> None:
-        """Between close languages, gives a capital to each word whose source has one.
+        """Between close languages, gives a word a capital if its source has one, and only then.
 
         This keeps the names and titles that consist of ordinary words. A segment's first word does
         not count, nor does a noun where all nouns have a capital. An unchanged word has further
@@ -89,22 +89,24 @@ class Capitals:
         if not self._is_close_pair:
             return
         shares = self._source.share_capitalised, self._target.share_capitalised
-        capitalises_nouns = shares[0] > _NOUN_CAPITALS_RATIO * shares[1]
-        words = [position for position, token in enumerate(segment.source) if is_word(token)]
-        has_acronym = any(map(_has_inner_capital, segment.source + segment.output))
-        names = {
-            position
-            for position in words[1:]
-            if (token := segment.source[position]).istitle()
-            and (not capitalises_nouns or self._source.is_usually_lower(token))
-        }
-        for link in segment.links() if names or has_acronym else []:
+        source_marks_nouns = shares[0] > _NOUN_CAPITALS_RATIO * shares[1]
+        target_marks_nouns = shares[1] > _NOUN_CAPITALS_RATIO * shares[0]
+        first_source, first_output = (
+            next((position for position, token in enumerate(tokens) if is_word(token)), 0)
+            for tokens in (segment.source, segment.output)
+        )
+        for link in segment.links():
             source, output = segment.source[link.source], segment.output[link.output]
             is_acronym = _has_inner_capital(source) or _has_inner_capital(output)
             if is_acronym and source.lower() == output.lower():
                 segment.output[link.output] = source
-            elif link.source in names and link.is_certain and output.islower():
-                segment.output[link.output] = self._with_capital(output)
+            elif not link.is_certain or link.source == first_source or link.output == first_output:
+                continue
+            elif source.istitle() and output.islower():
+                if not source_marks_nouns or self._source.is_usually_lower(source):
+                    segment.output[link.output] = self._with_capital(output)
+            elif source.islower() and output.istitle() and not target_marks_nouns:
+                segment.output[link.output] = self._target.respelled(output.lower())
 
     def copy_all_capitals(self, segment: LinkedSegment) -> None:
         """Puts each output token into all capitals if its source is, changing `segment.output`.
