@@ -24,7 +24,7 @@ from data_prep.stages.tokens import load_casing, load_words
 if TYPE_CHECKING:
     from data_prep.lexicon.spelling.learning import SpellingModel
 
-STAGE = Stage("spelling", "learning how the two languages spell their words", version=6)
+STAGE = Stage("spelling", "learning how the two languages spell their words", version=7)
 
 
 def run(settings: Settings, tokens_folder: Path, bilingual_folder: Path | None) -> Path:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from data_prep.vocabulary.codec import Codec
 from data_prep.vocabulary.lexicon import Lexicon
+from data_prep.vocabulary.respeller import has_letter
 
 Token = str | int  # A placeholder is an id.
 
@@ -126,4 +127,4 @@ def _edits(draft: Sequence[Token], edited: Sequence[Token]) -> Iterator[_Edit]:
 
 
 def _words(tokens: Sequence[Token]) -> list[str]:
-    return [token for token in tokens if isinstance(token, str) and any(map(str.isalpha, token))]
+    return [token for token in tokens if isinstance(token, str) and has_letter(token)]

@@ -7,7 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from data_prep.common.files import read_json, write_json
-from data_prep.vocabulary.respeller import LetterRules, Respeller, with_plain_apostrophes
+from data_prep.vocabulary.respeller import (
+    LetterRules,
+    Respeller,
+    has_letter,
+    with_plain_apostrophes,
+)
 from data_prep.vocabulary.word_choice import Choice, ChoiceTables, WordChooser
 
 _ENDING_LETTERS = 3
@@ -85,8 +90,7 @@ class Lexicon:
 
         `names` has the positions of ordinary words that are used as names.
         """
-        has_letter = [any(map(str.isalpha, token)) for token in tokens]
-        first_word = has_letter.index(True) if any(has_letter) else -1
+        first_word = next((i for i, token in enumerate(tokens) if has_letter(token)), -1)
         defaults = [
             self._translate_name(token) if i in names else self.translate(token, i == first_word)
             for i, token in enumerate(tokens)

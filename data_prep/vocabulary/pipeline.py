@@ -24,6 +24,7 @@ from data_prep.vocabulary.joint_codec import JointCodec, is_joint
 from data_prep.vocabulary.lexicon import Lexicon
 from data_prep.vocabulary.orthography import Orthography
 from data_prep.vocabulary.placeholders import Copy, fill_placeholders
+from data_prep.vocabulary.respeller import has_letter
 from data_prep.vocabulary.stored_words import describe_stored_words, without_unneeded_words
 from data_prep.vocabulary.symbols import is_placeholder
 from data_prep.vocabulary.word_codec import WordCodec
@@ -148,7 +149,7 @@ class TextPipeline:
             position
             for position in ordinary
             if position
-            and _has_letter(tokens[position - 1])
+            and has_letter(tokens[position - 1])
             and {position - 1, position + 1} & names
         }
 
@@ -190,11 +191,11 @@ class TextPipeline:
     def needs_model(self, source: Sequence[str], direction: Direction) -> bool:
         """Returns whether the segment has a known word. Without one, a model would invent text."""
         can_read = self.codecs[direction.source].can_read
-        return any(_has_letter(token) and can_read(token) for token in source)
+        return any(has_letter(token) and can_read(token) for token in source)
 
     def without_model(self, source: Sequence[str], direction: Direction) -> list[str]:
         """Returns the segment with each word translated by the lexicon alone."""
-        return [self.look_up(token, direction) if _has_letter(token) else token for token in source]
+        return [self.look_up(token, direction) if has_letter(token) else token for token in source]
 
     def copies(self, source: Encoded, direction: Direction) -> list[str]:
         """Returns the `Copy` to write in the translation for each of the source's placeholders."""
@@ -330,13 +331,9 @@ def starts_in_lower_case(texts: Iterable[str]) -> bool:
     return next(filter(str.isalpha, characters), "").islower()
 
 
-def _has_letter(token: str) -> bool:
-    return any(map(str.isalpha, token))
-
-
 def _usual_apostrophe(words: Iterable[str]) -> str | None:
     """Returns the apostrophe in the first word that has one."""
-    for word in filter(_has_letter, words):
+    for word in filter(has_letter, words):
         for apostrophe in "'’":
             if apostrophe in word:
                 return apostrophe

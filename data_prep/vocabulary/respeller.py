@@ -17,6 +17,11 @@ def with_plain_apostrophes(text: str) -> str:
     return text if text.isalpha() else _APOSTROPHE.sub("'", text)
 
 
+def has_letter(token: str) -> bool:
+    """Returns whether the token has any letter, which numbers and punctuation do not."""
+    return any(map(str.isalpha, token))
+
+
 def is_letters(text: str) -> bool:
     """Returns whether the text is only letters, with any accents or vowel signs."""
     return text.isalpha() or bool(_LETTERS.fullmatch(text))

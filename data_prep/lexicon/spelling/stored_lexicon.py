@@ -26,7 +26,8 @@ def build_lexicon(
 ) -> Lexicon:
     """Returns each word's best translation, with the letter rules for all other words.
 
-    A rare name that stays as it is gets no entry, since a name without one stays too.
+    A rare name that stays as it is gets no entry, since a name without one stays too. It needs one
+    only if it ends like a word, and so would be respelled at the start of a sentence.
 
     Args:
         model: Translates from the lexicon's source language.
@@ -35,12 +36,14 @@ def build_lexicon(
         known: The source's words that are not rare.
     """
     source, changes_script = model.evidence.source, bool(model.evidence.transliteration)
-    words = _expected_words(model, other_entries)
+    words, word_endings = _expected_words(model, other_entries), _word_endings(source)
+    is_word_ending = frozenset(word_endings)
     for form, is_name in zip(
         source.forms[: source.word_count], source.is_capitalised, strict=False
     ):
         best = entries[form].translations[0][0]
-        if best != form or form in known or changes_script or not is_name:
+        stays_unlisted = is_name and not changes_script and ending_of(form) not in is_word_ending
+        if best != form or form in known or not stays_unlisted:
             words[form] = best
     target = model.evidence.target
     precision = model.evidence.source_contexts.precision
@@ -49,7 +52,7 @@ def build_lexicon(
         words,
         letters=model.letter_rules(),
         respells_names=changes_script,
-        word_endings=_word_endings(source),
+        word_endings=word_endings,
         choices=build_choice_tables(options, target),
     )
 

@@ -6,11 +6,12 @@ from unittest import mock
 
 import numpy as np
 
-from data_prep.lexicon.spelling import language
+from data_prep.lexicon.spelling import language, stored_lexicon
 from data_prep.lexicon.spelling.candidates import collect_candidates
 from data_prep.lexicon.spelling.foreign import find_foreign
 from data_prep.lexicon.spelling.learning import learn
 from data_prep.lexicon.spelling.seed import CLOSE, closeness
+from data_prep.stages import spelling as spelling_stage
 from data_prep.vocabulary.respeller import Respeller
 from tests.support.base import TestCase
 from tests.support.relatives import (
@@ -71,6 +72,12 @@ class SpellingModelTest(TestCase):
         self.assertEqual(best(models()[0], [NAME], is_name=True), [NAME])
         tokens = ["500", "3go", "%", "www.gato.org", "日本", "go" * 40]
         self.assertEqual(best(models()[0], tokens), tokens)
+
+    def test_a_rare_name_that_ends_like_a_word_stays_at_the_start_of_a_sentence(self):
+        entries = list(map(spelling_stage._entries, models()))
+        with mock.patch.object(stored_lexicon, "_word_endings", return_value=[NAME[-3:]]):
+            lexicon = stored_lexicon.build_lexicon(models()[0], *entries, known=())
+        self.assertEqual(lexicon.translate(NAME.title(), opens_sentence=True), NAME.title())
 
     def test_it_learns_across_scripts(self):
         second = text_of([w.translate(CYRILLIC) for w in words] for words in SECOND_SENTENCES)
