@@ -33,7 +33,8 @@ class RelatedRecipeTest(TestCase):
         return sacrebleu.corpus_bleu(translations, [references]).score
 
     def test_it_is_chosen_beats_its_lexicon_and_respells_unseen_words_in_an_export(self):
-        settings = toy.settings() | {"text.vocabulary_size": 200, "train.steps": 900}
+        settings = toy.settings() | {"text.vocabulary_size": 200, "train.steps": 1500}
+        settings |= {"train.max_passes": 0}
         settings |= {"back_translation.batch_tokens": 400}
         flags = [f"--{name}={file}" for name in ("mono", "test") for file in relatives.files(name)]
         flags += ["--pair=cc-dd", "--reg=none", *(f"--set={k}={v}" for k, v in settings.items())]
