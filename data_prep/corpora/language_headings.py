@@ -69,7 +69,7 @@ class LanguageHeadings:
 
     def closeness(self, heading: str, label: str) -> Closeness:
         """Returns how directly the heading names the language with that label."""
-        direct = self._compare(heading, label)
+        direct = self.compare(heading, label)
         if direct or self.is_language(heading):
             return direct
         parts = [part.strip() for part in _PART_SEPARATOR.split(heading)]
@@ -79,10 +79,10 @@ class LanguageHeadings:
             for word in heading.split()
             if word.isupper() or word.casefold() in self._code_of_name
         ]
-        is_mentioned = any(self._compare(part, label) for part in parts)
+        is_mentioned = any(self.compare(part, label) for part in parts)
         return Closeness.MENTIONED if is_mentioned else Closeness.NONE
 
-    def _compare(self, text: str, label: str) -> Closeness:
+    def compare(self, text: str, label: str) -> Closeness:
         """Compares a complete code or name with a label."""
         if _folded(text) == _folded(label):
             return Closeness.SAME

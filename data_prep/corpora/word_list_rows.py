@@ -1,4 +1,4 @@
-"""Splits a glossary or dictionary file into rows and columns: CSV, TSV, or words and spaces."""
+"""Splits a word list or a sheet into rows and columns: CSV, TSV, or words and spaces."""
 
 import csv
 from collections.abc import Callable, Sequence
@@ -22,7 +22,7 @@ _MAX_SHARE_LIKE_CSV = 0.1
 
 
 class WordListRow(NamedTuple):
-    """A row that is not blank, with the number of its first line and its normalised cells."""
+    """A row that is not blank, with the number of its first line and its cells."""
 
     line: int
     cells: list[str]
@@ -36,28 +36,38 @@ class WordListRow(NamedTuple):
         """Returns the indices of the cells that are not empty."""
         return [column for column, cell in enumerate(self.cells) if cell]
 
+    def normalised(self) -> "WordListRow":
+        """Returns the row with each cell as a reader sees it."""
+        return WordListRow(self.line, [normalise(cell) for cell in self.cells])
+
 
 def read_rows(
     path: Path, encoding: Encoding, is_header: Callable[[Sequence[str]], bool]
 ) -> tuple[list[WordListRow], str]:
-    """Returns the rows of a file, and the delimiter between their cells.
+    """Returns the rows of a file with their cells normalised, and the delimiter between those.
 
     `is_header` tells whether some cells are a header. It settles which delimiter a CSV file has.
     """
     lines = [visible(line) for line in raw_lines(path, encoding)]
-    if lines and (named := _DELIMITER_LINE.fullmatch(lines[0])):
-        delimiter, lines[0] = named[1], ""
-    elif format_suffix(path) == ".csv":
-        delimiter = _csv_delimiter(path, lines, is_header)
-    else:
-        delimiter = _text_delimiter(path, lines)
+    lines, delimiter = split_off_delimiter(path, lines, is_header)
     if delimiter == SPACE:
         rows = [
             WordListRow(number, normalise(line).split()) for number, line in enumerate(lines, 1)
         ]
     else:
-        rows = _parse_delimited(path, lines, delimiter)
+        rows = [row.normalised() for row in parse_delimited(path, lines, delimiter)]
     return [row for row in rows if any(row.cells)], delimiter
+
+
+def split_off_delimiter(
+    path: Path, lines: list[str], is_header: Callable[[Sequence[str]], bool]
+) -> tuple[list[str], str]:
+    """Returns the lines, of which a `sep=` line is emptied, and the delimiter between cells."""
+    if lines and (named := _DELIMITER_LINE.fullmatch(lines[0])):
+        return ["", *lines[1:]], named[1]
+    if format_suffix(path) == ".csv":
+        return lines, _csv_delimiter(path, lines, is_header)
+    return lines, _text_delimiter(path, lines)
 
 
 def _csv_delimiter(
@@ -103,12 +113,13 @@ def _text_delimiter(path: Path, lines: Sequence[str]) -> str:
     return TAB if is_tsv else SPACE
 
 
-def _parse_delimited(path: Path, lines: Sequence[str], delimiter: str) -> list[WordListRow]:
+def parse_delimited(path: Path, lines: Sequence[str], delimiter: str) -> list[WordListRow]:
+    """Returns every row with its cells as they are written, apart from the quoting of CSV."""
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     rows, first_line = [], 1
     try:
         for cells in reader:
-            rows.append(WordListRow(first_line, [normalise(cell) for cell in cells]))
+            rows.append(WordListRow(first_line, cells))
             first_line = reader.line_num + 1
     except csv.Error as error:
         raise UserError(

@@ -38,7 +38,7 @@ class WordPairs(NamedTuple):
     columns: tuple[str, str] | None  # the languages of source and target, if a header names them
 
 
-class _Columns(NamedTuple):
+class Columns(NamedTuple):
     """Where a file has its terms."""
 
     source: int
@@ -75,7 +75,7 @@ def read_word_pairs(
         is_glossary: Whether a term alone on its line has a meaning. If so, a line such as
             "Peter Stein" may be one term, whereas in a dictionary it is always a pair.
     """
-    finder = _ColumnFinder(path, languages)
+    finder = ColumnFinder(path, languages)
     rows, delimiter = read_rows(path, encoding, finder.is_header)
     if not rows:
         raise UserError(f"{path} holds no words")
@@ -85,7 +85,7 @@ def read_word_pairs(
         _refuse_comments(path, rows)
     columns = finder.find(rows, delimiter)
     if columns.header:
-        rows = _below_header(path, rows, columns.header, delimiter)
+        rows = below_header(path, rows, columns.header, delimiter)
     if delimiter == SPACE:
         _refuse_phrases(path, rows, is_glossary, has_header=columns.header is not None)
     pairs = list(_pairs(path, rows, columns))
@@ -95,7 +95,7 @@ def read_word_pairs(
     return WordPairs(pairs, columns.languages)
 
 
-class _ColumnFinder:
+class ColumnFinder:
     """Finds the source and target columns of one file."""
 
     def __init__(self, path: Path, languages: Sequence[str]) -> None:
@@ -107,7 +107,7 @@ class _ColumnFinder:
         roles = [_with_heading(cells, names) for names in (_SOURCE_HEADINGS, _TARGET_HEADINGS)]
         return all(roles) or self._names_both_languages(cells)
 
-    def find(self, rows: Sequence[WordListRow], delimiter: str) -> _Columns:
+    def find(self, rows: Sequence[WordListRow], delimiter: str) -> Columns:
         """Returns the columns that the header names, or else the file's only two."""
         wide_rows = [row for row in rows[:HEADER_ROWS] if len(row.filled_columns) > 1]
         if wide_rows and not self.is_header(wide_rows[0].cells):
@@ -121,7 +121,7 @@ class _ColumnFinder:
             return by_roles
         if wide_rows:
             self._refuse_incomplete_header(wide_rows[0])
-        return _Columns(0, 1) if delimiter == SPACE else self._without_header(rows)
+        return Columns(0, 1) if delimiter == SPACE else self._without_header(rows)
 
     def _candidates(self, cells: Sequence[str], label: str, at_least: Closeness) -> list[int]:
         """Returns the columns whose headings name that language most directly."""
@@ -133,7 +133,7 @@ class _ColumnFinder:
         found = [self._candidates(cells, label, Closeness.MENTIONED) for label in self._languages]
         return all(found) and len({column for columns in found for column in columns}) > 1
 
-    def _by_languages(self, header: WordListRow) -> _Columns:
+    def _by_languages(self, header: WordListRow) -> Columns:
         label_of: dict[int, str] = {}
         for label in self._languages:
             candidates = self._candidates(header.cells, label, Closeness.MENTIONED)
@@ -141,13 +141,13 @@ class _ColumnFinder:
         source, target = sorted(label_of)
         return self._with_languages(header, source, target, (label_of[source], label_of[target]))
 
-    def _by_roles(self, header: WordListRow) -> _Columns | None:
+    def _by_roles(self, header: WordListRow) -> Columns | None:
         """Reads a header such as `source,target` or `Term,English`. Returns None for any other."""
         sources = _with_heading(header.cells, _SOURCE_HEADINGS)
         targets = _with_heading(header.cells, _TARGET_HEADINGS)
         if sources and targets:
             source = self._only_one(header, sources, "the source")
-            return _Columns(source, self._only_one(header, targets, "the target"), header)
+            return Columns(source, self._only_one(header, targets, "the target"), header)
         if len(sources + targets) != 1:
             return None
         for label, other_label in zip(self._languages, reversed(self._languages), strict=True):
@@ -160,7 +160,7 @@ class _ColumnFinder:
 
     def _with_languages(
         self, header: WordListRow, source: int, target: int, languages: tuple[str, str]
-    ) -> _Columns:
+    ) -> Columns:
         others = [
             column
             for column, heading in enumerate(header.cells)
@@ -168,7 +168,7 @@ class _ColumnFinder:
             and heading.casefold() not in _NUMBERING_HEADINGS
             and self._headings.is_language(heading)
         ]
-        return _Columns(source, target, header, languages, others)
+        return Columns(source, target, header, languages, others)
 
     def _only_one(self, header: WordListRow, columns: Sequence[int], meaning: str) -> int:
         if len(columns) > 1:
@@ -180,7 +180,7 @@ class _ColumnFinder:
         return columns[0]
 
     def _refuse_entries_above(
-        self, rows: Sequence[WordListRow], header: WordListRow, columns: _Columns
+        self, rows: Sequence[WordListRow], header: WordListRow, columns: Columns
     ) -> None:
         for row in rows:
             if row.line < header.line and row.cell(columns.source) and row.cell(columns.target):
@@ -203,20 +203,20 @@ class _ColumnFinder:
         if len(missing) < len(self._languages) or len(named_languages) > 1 or has_role:
             raise UserError(
                 f"{self._path}, line {row.line} looks like a header, but has no column for "
-                f"{' or '.join(missing or self._languages)}: {_add_header(self._languages)}"
+                f"{' or '.join(missing or self._languages)}: {header_advice(self._languages)}"
             )
 
-    def _without_header(self, rows: Sequence[WordListRow]) -> _Columns:
+    def _without_header(self, rows: Sequence[WordListRow]) -> Columns:
         """Returns the two columns in use. A spreadsheet may have empty columns around them."""
         source = min(row.filled_columns[0] for row in rows)
         for row in rows:
             if row.filled_columns[-1] > source + 1:
                 raise UserError(
                     f"{self._path}, line {row.line} has more than two columns, and no header says "
-                    f"which to use: {_add_header(self._languages)}. "
+                    f"which to use: {header_advice(self._languages)}. "
                     "Give each further translation a line of its own"
                 )
-        return _Columns(source, source + 1)
+        return Columns(source, source + 1)
 
 
 def _with_heading(cells: Sequence[str], headings: Sequence[str]) -> list[int]:
@@ -225,7 +225,8 @@ def _with_heading(cells: Sequence[str], headings: Sequence[str]) -> list[int]:
     return [column for column, cell in enumerate(folded) if cell in headings]
 
 
-def _add_header(languages: Sequence[str]) -> str:
+def header_advice(languages: Sequence[str]) -> str:
+    """Returns the end of an error message that asks for a header."""
     return f"begin the file with a line that names the columns, such as {' and '.join(languages)}"
 
 
@@ -251,7 +252,7 @@ def _refuse_comments(path: Path, rows: Sequence[WordListRow]) -> None:
             )
 
 
-def _below_header(
+def below_header(
     path: Path, rows: Sequence[WordListRow], header: WordListRow, delimiter: str
 ) -> list[WordListRow]:
     """Returns the rows of entries. Files that were joined may repeat their header."""
@@ -297,7 +298,7 @@ def _may_be_part_of_name(word: str) -> bool:
     return any(character.isupper() or character.isdigit() for character in word)
 
 
-def _pairs(path: Path, rows: Sequence[WordListRow], columns: _Columns) -> Iterator[WordPair]:
+def _pairs(path: Path, rows: Sequence[WordListRow], columns: Columns) -> Iterator[WordPair]:
     for row in rows:
         source, target = row.cell(columns.source), row.cell(columns.target)
         if source and target:
@@ -314,7 +315,7 @@ def _pairs(path: Path, rows: Sequence[WordListRow], columns: _Columns) -> Iterat
 
 
 def _refuse_numbering(
-    path: Path, rows: Sequence[WordListRow], columns: _Columns, languages: Sequence[str]
+    path: Path, rows: Sequence[WordListRow], columns: Columns, languages: Sequence[str]
 ) -> None:
     """Refuses a column of row numbers or counts, unless its heading plainly names a language."""
     for column in (columns.source, columns.target):
@@ -324,5 +325,5 @@ def _refuse_numbering(
         if len(cells) > 1 and all(map(str.isdigit, cells)):
             raise UserError(
                 f"{path} has only numbers in column {column + 1}, where words are expected: "
-                f"{_add_header(languages)}"
+                f"{header_advice(languages)}"
             )
