@@ -197,6 +197,40 @@ for lines, to, device in [("one string", "bb", "cpu"), ([], "fr", "cpu"), ([], "
             self.assertEqual(process.stderr.read(), "")
 
 
+class ExportWithPresetsTest(TestCase):
+    def test_its_memory_and_glossary_apply_by_default_and_the_users_own_win(self):
+        memory = self.file("memory.csv", f"bb;aa\nHeld.;{SOURCE}\nKept.;Lomi dake.\n")
+        glossary = self.file("terms.csv", "aa,bb\nBake,Held\nGele,Kept\n")
+        folder = self.folder / "fast"
+        export_ctranslate2(STORED / "run", folder, memory=memory, glossary=glossary)
+        readme = (folder / "README.md").read_text("utf-8")
+        self.assertRegex(readme, "(?s)holds sentences and their translations: 2.*can read these")
+        self.assertNotIn("\nThe folder holds no line", readme)
+
+        translator, lines = Translator.load(folder), [SOURCE, "Lomi dake.", "Bake", "Gele"]
+        self.assertEqual(translator.translate(lines, "bb"), ["Held.", "Kept.", "Held", "Kept"])
+        self.assertEqual(translator.translate(["Held."], "aa"), [SOURCE])
+        self.assertEqual(translator.model_alone().translate([SOURCE], "bb"), [TARGET])
+
+        own_memory = self.file("own.tsv", f"aa\tbb\n{SOURCE}\tMine.\n")
+        own = ["--memory", own_memory, "--glossary", self.file("own.csv", "aa,bb\nbake,mine\n")]
+        text, expected = "\n".join(lines), "Mine.\nKept.\nMine\nKept\n"
+        flags = ["--model", folder, "--to=bb", *own]
+        self.assertEqual(
+            shell.run("translate", *flags, cwd=self.folder, text=text).stdout, expected
+        )
+        script = [sys.executable, "-E", folder / "translate.py", "bb", *own]
+        self.assertEqual(subprocess.check_output(script, input=text, text=True), expected)
+        refused = shell.run(
+            "translate", *flags, "--overwrite", "--output", own_memory, cwd=self.folder
+        )
+        self.assertIn("the memory", refused.stderr)
+
+        (folder / "memory.json").unlink()
+        with self.assertRefused("damaged", "memory.json"):
+            Translator.load(folder)
+
+
 class ReleasedExportTest(TestCase):
     @TestCase.cases(
         release_0_1=("release_0_1", 1, "muon.greedy.bb"),

@@ -19,6 +19,7 @@ from unmt_tf.translation.documents import MAX_BYTES, Document, warn_if_nothing_t
 from unmt_tf.translation.documents.base import LanguagePair
 from unmt_tf.translation.documents.file_names import format_of
 from unmt_tf.translation.markup.glossary import load_glossary
+from unmt_tf.translation.markup.memory import load_memory
 from unmt_tf.translation.markup.plain_text import text_passages
 from unmt_tf.translation.markup.spans import Passage, has_letters, length_of
 from unmt_tf.translation.micro_batching import micro_batches
@@ -39,6 +40,7 @@ class TranslatorOptions:
     encoding: Encoding = UTF8
     glossary_encoding: Encoding = Encoding(flag="--glossary_encoding")
     is_encoding_given: bool = False  # If so, it goes before the encoding that a document declares.
+    memory: Path | None = None
 
 
 def folder_of_model(flag: str | os.PathLike[str] | None) -> Path | None:
@@ -76,12 +78,12 @@ def load_for_a_command(model: Path, device: str | None) -> Translator:
 class FileTranslator:
     """Translates files in one direction.
 
-    The model is loaded when it is first needed, so a mistake in the glossary or in a document is
-    raised without that delay.
+    The model is loaded when it is first needed, so a mistake in the glossary, the memory or a
+    document is raised without that delay.
     """
 
     def __init__(self, to: str | None, options: TranslatorOptions) -> None:
-        """`to` is the language to translate into, and `options` name the model and the glossary."""
+        """`to` is the language to translate into, and `options` say how to translate."""
         self._options = options
         self._translator: Translator | None = None
         self._model = find_model_or_export(options.model)
@@ -90,6 +92,7 @@ class FileTranslator:
         self._glossary = load_glossary(
             options.glossary, labels, self._direction, options.glossary_encoding
         )
+        self._memory = load_memory(options.memory, labels, self._direction)
 
     def load_model(self) -> Translator:
         """Returns the model, which the first call loads."""
@@ -121,7 +124,7 @@ class FileTranslator:
             follows_declaration=not options.is_encoding_given,
         )
         return self.load_model().translate_parsed(
-            document, self._direction, options.beam, self._glossary
+            document, self._direction, options.beam, self._glossary, self._memory
         )
 
     def _translated_lines(self, source: Path | None) -> Iterator[list[str]]:
@@ -132,7 +135,9 @@ class FileTranslator:
         for batch in micro_batches(passages, length=length_of):
             if sum(map(length_of, sample)) < SAMPLE_CHARACTERS:
                 sample += filter(has_letters, batch)
-            done = translator.translate_passages(batch, self._direction, beam, self._glossary)
+            done = translator.translate_passages(
+                batch, self._direction, beam, self._glossary, memory=self._memory
+            )
             yield [translation.text for translation in done]
         if source:  # An empty pipe is nothing unusual.
             warn_if_nothing_to_translate(sample)

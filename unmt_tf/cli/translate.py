@@ -2,7 +2,7 @@
 
 echo "Es werde Licht!" | python -m unmt_tf.translate --to en
 python -m unmt_tf.translate --model DIR --to de --input FILE --output FILE
-python -m unmt_tf.translate --to en --input page.html --glossary terms.csv
+python -m unmt_tf.translate --to en --input page.html --glossary terms.csv --memory memory.tmx
 python -m unmt_tf.translate --to en --input site --output site-en
 
 To complete a PO or XLIFF file that already has translations, give it as --input. They are kept.
@@ -22,6 +22,7 @@ from unmt_tf.cli.shared_flags import define_translation_flags, path_of
 from unmt_tf.cli.translator_flags import define_translator_flags, translator_options
 from unmt_tf.storage.outputs import OutputFile
 from unmt_tf.translation.documents import FORMATS
+from unmt_tf.translation.markup.memory import corrections_file
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -40,6 +41,9 @@ def run(values: flags.FlagValues) -> None:
     source, options = path_of(values.input), translator_options(values)
     destination = path_of(values.output)
     inputs = {"the glossary": options.glossary, "the model": folder_of_model(options.model)}
+    if options.memory:
+        inputs["the memory"] = options.memory
+        inputs["the memory's sheet of corrections"] = corrections_file(options.memory)
     if source and source.is_dir():
         if destination is None:
             raise UserError(f"{source} is a folder: name another with --output")

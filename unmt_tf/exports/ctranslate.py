@@ -3,6 +3,7 @@
 Its tokens are our ids written as decimal strings, so the text pipeline stays outside CTranslate2.
 """
 
+import dataclasses
 from pathlib import Path
 
 import keras
@@ -25,15 +26,18 @@ from unmt_tf.model.saving import load_model
 from unmt_tf.model.stacks import Decoder, Encoder
 from unmt_tf.model.transformer import Transformer
 from unmt_tf.storage.exports import SEARCH, TEXT, weights_folder, write_export_card
+from unmt_tf.translation.presets import NO_PRESETS, Presets, write_presets
 
 _POSITIONS = 4096  # The longest input or output, in ids. More would only enlarge the export.
 
 
-def write_ctranslate(model_folder: Path, output: Path, quantization: str) -> None:
+def write_ctranslate(
+    model_folder: Path, output: Path, quantization: str, presets: Presets = NO_PRESETS
+) -> None:
     """Writes the model in `model_folder` into `output` as a self-contained export.
 
-    The export holds both directions, the text pipeline, a card, a README and a script with its
-    code. `quantization` is the type of the stored weights, "float32" or "int8".
+    The export holds both directions, the text pipeline, the `presets`, a card, a README and a
+    script with its code. `quantization` is the type of the stored weights, "float32" or "int8".
     """
     model, pipeline, card = load_model(model_folder)
     pipeline = pipeline.for_export()
@@ -43,7 +47,12 @@ def write_ctranslate(model_folder: Path, output: Path, quantization: str) -> Non
     save_without_paths(pipeline, output / TEXT)
     search = {"beam_size": card.search.beam, "length_penalty": card.search.length_penalty}
     write_json(output / SEARCH, search)
-    export_card = make_export_card(card, pipeline, quantization)
+    write_presets(output, presets)
+    export_card = dataclasses.replace(
+        make_export_card(card, pipeline, quantization),
+        memory_pairs=len(presets.memory.pairs),
+        glossary_terms=len(presets.glossaries[0].terms),
+    )
     write_export_card(output, export_card)
     write_ctranslate_readme(output, export_card)
     write_code(output, ["sacremoses"] if pipeline.tokenizer == "moses" else [])

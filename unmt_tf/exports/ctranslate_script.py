@@ -5,7 +5,7 @@ import functools
 import logging
 import signal
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from data_prep.common.errors import UserError
@@ -14,10 +14,13 @@ from unmt_tf.evaluation.caveats import log_caveats
 from unmt_tf.storage.exports import DEVICES, read_caveats
 from unmt_tf.translation.ctranslate_backend import CTranslateBackend
 from unmt_tf.translation.markup.glossary import Terms, load_glossary
-from unmt_tf.translation.markup.passage_translation import translate_passages
+from unmt_tf.translation.markup.memory import Sentences, load_memory
+from unmt_tf.translation.markup.memory_matching import translate_with_memory
+from unmt_tf.translation.markup.passage_translation import Translation, translate_passages
 from unmt_tf.translation.markup.plain_text import text_passages
 from unmt_tf.translation.markup.spans import Passage, length_of
 from unmt_tf.translation.micro_batching import full_batches, micro_batches
+from unmt_tf.translation.presets import Presets, read_presets
 
 
 @functools.cache
@@ -29,8 +32,14 @@ def _backend(device: str) -> CTranslateBackend:
     return backend
 
 
+@functools.cache
+def _presets() -> Presets:
+    """Reads the memory and the glossary in this script's folder once."""
+    return read_presets(Path(__file__).parent)
+
+
 def _translator(
-    to: str, beam: int | None, terms: Terms | None, device: str
+    to: str, beam: int | None, terms: Terms | None, sentences: Sentences | None, device: str
 ) -> Callable[[list[Passage]], list[str]]:
     """Returns a function that translates one batch of passages into the language `to`."""
     backend = _backend(device)
@@ -39,9 +48,16 @@ def _translator(
     if beam is not None and beam < 1:
         raise UserError(f"the beam must be at least 1, not {beam}")
     glossary = load_glossary(terms, pipeline.languages, direction)
+    glossary = glossary.over(_presets().glossaries[direction.source])
+    memory = load_memory(sentences, pipeline.languages, direction).over(_presets().memory)
     model = functools.partial(backend.translate, direction=direction, beam=beam)
+
+    def by_model(passages: Sequence[Passage]) -> list[Translation]:
+        return translate_passages(pipeline, passages, direction, model, glossary)
+
     return lambda passages: [
-        found.text for found in translate_passages(pipeline, passages, direction, model, glossary)
+        found.text
+        for found in translate_with_memory(pipeline, passages, direction, memory, by_model)
     ]
 
 
@@ -51,6 +67,7 @@ def translate(
     beam: int | None = None,
     *,
     glossary: Terms | None = None,
+    memory: Sentences | None = None,
     device: str = "cpu",
 ) -> list[str]:
     """Returns the translation of each line.
@@ -61,9 +78,10 @@ def translate(
         beam: The beam size, where 1 is greedy search. By default it is the model's own.
         glossary: A file of terms, or a mapping from each term to its translation. A term that
             maps to None is left as it is.
+        memory: A TMX, XLIFF, CSV or TSV file, or a mapping from each sentence to its translation.
         device: "cpu" or "cuda".
     """
-    translate_batch = _translator(to, beam, glossary, device)
+    translate_batch = _translator(to, beam, glossary, memory, device)
     batches = full_batches(text_passages(lines), length=length_of)
     return [line for batch in batches for line in translate_batch(batch)]
 
@@ -74,13 +92,16 @@ def main() -> None:
     parser.add_argument("to", help="the language to translate into")
     parser.add_argument("beam", nargs="?", type=int, help="the beam size; 1 is greedy search")
     parser.add_argument("--glossary", help="a `source target` pair per line, or CSV or TSV")
+    parser.add_argument("--memory", help="translated sentences, as TMX, XLIFF, CSV or TSV")
     parser.add_argument("--device", choices=DEVICES, default="cpu")
     flags = parser.parse_args()
     logging.basicConfig(format="warning: %(message)s")
     if hasattr(signal, "SIGPIPE"):  # Exit quietly when a reader such as `head` closes the pipe.
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
-        translate_batch = _translator(flags.to, flags.beam, flags.glossary, flags.device)
+        translate_batch = _translator(
+            flags.to, flags.beam, flags.glossary, flags.memory, flags.device
+        )
         for batch in micro_batches(text_passages(raw_lines(None, ONLY_UTF8)), length=length_of):
             sys.stdout.buffer.writelines(f"{line}\n".encode() for line in translate_batch(batch))
             sys.stdout.buffer.flush()

@@ -5,7 +5,7 @@ from pathlib import Path
 import unmt_tf
 from data_prep.common.text_tables import markdown_table
 from unmt_tf.evaluation.baselines import BASELINE_TITLES, baselines_of
-from unmt_tf.storage.exports import ExportCard
+from unmt_tf.storage.exports import GLOSSARY, MEMORY, ExportCard
 
 SAVED_MODEL_LIMITS = (
     "a SavedModel is for plain sentences only: it does not preserve layout, tags, addresses, "
@@ -37,7 +37,7 @@ chosen by {chosen_by}.
 
 {stored_words}
 
-The folder holds no line of the training text and no file path.
+{other_text}
 """
 
 _CTRANSLATE_USE = """\
@@ -46,7 +46,7 @@ It needs Python 3.11 or later, and neither TensorFlow nor unmt_tf.
 ```
 pip install -r requirements.txt
 python translate.py {second} < source.txt > translation.txt
-python translate.py {first} --glossary terms.csv --device cpu < source.txt
+python translate.py {first} --glossary terms.csv --memory sentences.tmx --device cpu < source.txt
 ```
 
 ```python
@@ -57,7 +57,7 @@ print(translate(["One line for each sentence or paragraph."], to="{second}"))
 
 Only the words change: indentation, tabs, tags, addresses, code and placeholders stay as they are. A
 glossary is CSV or TSV, or has one `source target` pair per line. A term without a translation is
-left as it is.
+left as it is. A memory is TMX, XLIFF, CSV or TSV, and its sentences get their stored translations.
 
 With unmt_tf installed, `unmt-tf translate --model FOLDER` also takes HTML, Markdown, SRT and PO
 files, and `unmt-tf serve --model FOLDER` gives a web page and LibreTranslate's API.
@@ -109,8 +109,30 @@ def _write_readme(output: Path, use: str, card: ExportCard) -> None:
         use=use.format(first=first, second=second, limits=_sentence(SAVED_MODEL_LIMITS)),
         scores=_score_section(card),
         stored_words="\n".join(f"- {sentence}" for sentence in card.stored_words),
+        other_text=_other_text(card),
     )
     (output / "README.md").write_text(text, "utf-8")
+
+
+def _other_text(card: ExportCard) -> str:
+    """Returns what the folder holds besides the model's words: a memory, a glossary or nothing."""
+    held = []
+    if card.memory_pairs:
+        held.append(f"- `{MEMORY}` holds sentences and their translations: {card.memory_pairs:,}.")
+    if card.glossary_terms:
+        held.append(f"- `{GLOSSARY}` holds terms and their translations: {card.glossary_terms:,}.")
+    if not held:
+        return "The folder holds no line of the training text and no file path."
+    return "\n\n".join(
+        [
+            "## Its own translations",
+            "\n".join(held),
+            "Anyone who has this folder can read these in full. They apply to every translation, "
+            "and your own `--memory` and `--glossary` win over them. The scores above were "
+            "measured without them.",
+            "Apart from these, the folder holds no line of the training text and no file path.",
+        ]
+    )
 
 
 def _sentence(caveat: str) -> str:

@@ -14,6 +14,8 @@ FORMAT = 1
 CARD = "export.json"
 SEARCH = "search.json"  # keyword arguments for CTranslate2's `translate_batch`
 TEXT = "text"  # the folder of the `TextPipeline`
+MEMORY = "memory.json"  # pairs of sentences, in the order of the languages
+GLOSSARY = "glossary.json"  # for each source language, its terms and their translations
 DEVICES = ("cpu", "cuda")
 
 
@@ -29,6 +31,8 @@ class ExportCard:
     scores: dict[str, dict[str, Any]] = field(default_factory=dict)  # test scores, by direction
     # Sentences that say which words of the training text the export holds.
     stored_words: list[str] = field(default_factory=list)
+    memory_pairs: int = 0  # the number of sentence pairs in its translation memory
+    glossary_terms: int = 0  # the number of entries in its glossary
 
 
 def is_export(folder: Path) -> bool:

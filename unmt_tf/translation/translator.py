@@ -19,10 +19,13 @@ from unmt_tf.translation.detection import Detector
 from unmt_tf.translation.documents import Content, Document, warn_if_nothing_to_translate
 from unmt_tf.translation.documents.base import LanguagePair
 from unmt_tf.translation.markup.glossary import NO_GLOSSARY, Glossary, Terms, load_glossary
+from unmt_tf.translation.markup.memory import NO_MEMORY, Memory, Sentences, load_memory
+from unmt_tf.translation.markup.memory_matching import translate_with_memory
 from unmt_tf.translation.markup.passage_translation import Ids, Translation, translate_passages
 from unmt_tf.translation.markup.plain_text import line_passage, text_passages
 from unmt_tf.translation.markup.spans import Passage, length_of
 from unmt_tf.translation.micro_batching import full_batches
+from unmt_tf.translation.presets import NO_PRESETS, Presets, read_presets
 
 
 class Backend(Protocol):
@@ -49,13 +52,19 @@ class Translator:
     >>> Translator.load("runs/my-run").translate(["Es werde Licht!"], to="en")
 
     `caveats` lists what a user of the model should know, such as a baseline that it did not beat.
+    `presets` has the memory and the glossary of an export, which apply to every translation.
     """
 
     def __init__(
-        self, pipeline: TextPipeline, backend: Backend, caveats: Sequence[str] = ()
+        self,
+        pipeline: TextPipeline,
+        backend: Backend,
+        caveats: Sequence[str] = (),
+        presets: Presets = NO_PRESETS,
     ) -> None:
         self.pipeline = pipeline
         self.caveats = list(caveats)
+        self.presets = presets
         self._backend = backend
 
     @classmethod
@@ -73,7 +82,7 @@ class Translator:
 
             caveats = read_caveats(path)
             backend = CTranslateBackend(path, device or "cpu")
-            translator = cls(backend.pipeline, backend, caveats)
+            translator = cls(backend.pipeline, backend, caveats, read_presets(path))
         elif device:
             raise UserError(
                 f"a device can be chosen only for a CTranslate2 export, and {path} is not one: "
@@ -95,6 +104,10 @@ class Translator:
 
         model, pipeline, card = load_model(model_folder)
         return cls(pipeline, TensorFlowBackend(model, card.search), card.caveats)
+
+    def model_alone(self) -> "Translator":
+        """Returns a translator that does not use the export's memory and glossary."""
+        return Translator(self.pipeline, self._backend, self.caveats)
 
     @property
     def languages(self) -> list[str]:
@@ -118,16 +131,20 @@ class Translator:
         beam: int | None = None,
         *,
         glossary: Terms | None = None,
+        memory: Sentences | None = None,
     ) -> list[str]:
         """Returns one translated line for each of `lines`, in the language `to`.
 
         `beam` defaults to the model's own, and 1 is greedy search. `glossary` is a file, or a
-        mapping from each term to its translation, where None keeps the term unchanged.
+        mapping from each term to its translation, where None keeps the term unchanged. `memory` is
+        a TMX, XLIFF, CSV or TSV file, or a mapping from each sentence to its translation.
         """
         direction, terms = self._checked_arguments(to, beam, glossary)
+        stored = load_memory(memory, self.languages, direction)
         passages = list(text_passages(lines))
         self.check_language(passages, direction)
-        return [found.text for found in self.translate_passages(passages, direction, beam, terms)]
+        translations = self.translate_passages(passages, direction, beam, terms, memory=stored)
+        return [found.text for found in translations]
 
     def translate_document(
         self,
@@ -137,16 +154,18 @@ class Translator:
         beam: int | None = None,
         *,
         glossary: Terms | None = None,
+        memory: Sentences | None = None,
     ) -> Content:
         """Returns the document `text` translated into the language `to`, with its markup kept.
 
         `format` is one of `documents.FORMATS`, such as "text", "html", "po" or "docx". A string
-        gives a string, and the bytes of a file give bytes, which "docx" requires. `beam` and
-        `glossary` mean the same as in `translate`. What stays untranslated is logged as a warning.
+        gives a string, and the bytes of a file give bytes, which "docx" requires. The other
+        arguments mean the same as in `translate`. What stays untranslated is logged as a warning.
         """
         direction, terms = self._checked_arguments(to, beam, glossary)
         document = Document(text, format, LanguagePair(self.languages[direction.source], to))
-        return self.translate_parsed(document, direction, beam, terms)
+        stored = load_memory(memory, self.languages, direction)
+        return self.translate_parsed(document, direction, beam, terms, stored)
 
     def _checked_arguments(
         self, to: str, beam: int | None, terms: Terms | None
@@ -163,11 +182,14 @@ class Translator:
         direction: Direction,
         beam: int | None,
         glossary: Glossary,
+        memory: Memory = NO_MEMORY,
     ) -> Content:
         """Returns a parsed document's translation. This is not part of the public interface."""
         warn_if_nothing_to_translate(document.passages)
         self.check_language(document.passages, direction)
-        translations = self.translate_passages(document.passages, direction, beam, glossary)
+        translations = self.translate_passages(
+            document.passages, direction, beam, glossary, memory=memory
+        )
         return document.written_with([found.spans for found in translations])
 
     def check_language(self, passages: Sequence[Passage], direction: Direction) -> None:
@@ -194,20 +216,28 @@ class Translator:
         beam: int | None = None,
         glossary: Glossary = NO_GLOSSARY,
         with_alignments: bool = False,
+        memory: Memory = NO_MEMORY,
     ) -> list[Translation]:
         """Returns the translation of each passage. Every other method translates through this one.
 
-        `with_alignments` also links each source word to its output words. This is not part of the
-        public interface.
+        `with_alignments` also links each source word to its output words. `glossary` and `memory`
+        add to the presets, and win over them. This is not part of the public interface.
         """
+        terms = glossary.over(self.presets.glossaries[direction.source])
+        stored = memory.over(self.presets.memory)
 
         def translate_ids(sources: list[Ids]) -> list[Ids]:
             return self._backend.translate(sources, direction, beam)
 
+        def by_model(batch: Sequence[Passage]) -> list[Translation]:
+            return translate_passages(
+                self.pipeline, batch, direction, translate_ids, terms, with_alignments
+            )
+
         return [
             translation
             for batch in full_batches(passages, length=length_of)
-            for translation in translate_passages(
-                self.pipeline, batch, direction, translate_ids, glossary, with_alignments
+            for translation in translate_with_memory(
+                self.pipeline, batch, direction, stored, by_model
             )
         ]

@@ -1,5 +1,7 @@
 """The user's glossary: terms that always get one translation, or are kept as they are."""
 
+import copy
+import heapq
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -46,9 +48,11 @@ class Glossary:
 
         A term with no translation is kept as it is. Of several translations, the first is used.
         """
+        self.terms = list(terms)
+        self._base: Glossary | None = None
         self._terms_by_folded_units: dict[tuple[str, ...], list[_Term]] = defaultdict(list)
         self._lengths_by_first_unit: dict[str, set[int]] = defaultdict(set)
-        for source, translation in terms:
+        for source, translation in self.terms:
             units = [unit[0] for unit in _find_units(normalise(source))]
             if not 0 < len(units) <= MAX_TERM_WORDS:
                 raise UserError(
@@ -59,8 +63,22 @@ class Glossary:
             self._terms_by_folded_units[folded].append(term)
             self._lengths_by_first_unit[folded[0]].add(len(folded))
 
+    def over(self, base: "Glossary") -> "Glossary":
+        """Returns a glossary that also finds the terms of `base`. For the same words, ours win."""
+        if not base.terms:
+            return self
+        layered = copy.copy(self)
+        layered._base = self._base.over(base) if self._base else base
+        return layered
+
     def find(self, text: str) -> Iterator[Match]:
-        """Yields the longest term that begins at each word, in order. Matches may overlap."""
+        """Yields the terms in order, the longest first at each word. Matches may overlap."""
+        own = self._find_own(text)
+        if self._base is None:
+            return own
+        return heapq.merge(own, self._base.find(text), key=lambda term: (term.start, -term.end))
+
+    def _find_own(self, text: str) -> Iterator[Match]:
         if not self._terms_by_folded_units:
             return
         found = _find_units(text)
@@ -105,7 +123,7 @@ def load_glossary(
 def load_two_way_glossary(
     path: str | os.PathLike[str] | None, languages: Sequence[str], encoding: Encoding = ONLY_UTF8
 ) -> list[Glossary]:
-    """Returns a glossary for each source language, for a server that translates both ways.
+    """Returns a glossary for each source language, for a server or an export.
 
     A file with translations must name its languages. Otherwise "Gift, poison" would also turn the
     English "Gift" into "poison".
@@ -117,7 +135,7 @@ def load_two_way_glossary(
     if has_translations and entries.columns is None:
         raise UserError(
             f"{path} does not say which column is {languages[0]} and which is {languages[1]}, and "
-            "the server translates both ways: begin the file with a line that names the languages"
+            "the glossary must work both ways: begin the file with a line that names the languages"
         )
     return [_glossary_from(entries, language) for language in languages]
 
