@@ -3,9 +3,11 @@
 import contextlib
 import http.client
 import json
+import re
 import socket
 import threading
 import time
+from unittest import mock
 
 import uvicorn
 
@@ -13,7 +15,9 @@ from tests.support import scripted
 from tests.support.base import TestCase
 from unmt_tf.serving.access import AccessPolicy
 from unmt_tf.serving.app import create_app
+from unmt_tf.serving.corrections import MemoryFile
 from unmt_tf.serving.service import TranslationService
+from unmt_tf.translation import translator as translator_module
 from unmt_tf.translation.markup.glossary import NO_GLOSSARY, Glossary
 
 TO_ENGLISH = {"source": "de", "target": "en"}
@@ -47,10 +51,13 @@ class Gate:
 class ServerCase(TestCase):
     port = 0  # A second start in one test takes the port of the first.
 
-    def start(self, translator=None, api_key=None, allowed_hosts=(), allowed_origins=()):
+    def start(
+        self, translator=None, api_key=None, allowed_hosts=(), allowed_origins=(), memory=None
+    ):
         self.translator = translator or scripted.faithful()
         glossaries = [Glossary([("Stein", None)]), NO_GLOSSARY]
-        self.service = TranslationService(self.translator, glossaries)
+        memory_file = memory and MemoryFile(memory, self.translator.languages)
+        self.service = TranslationService(self.translator, glossaries, memory=memory_file)
         policy = AccessPolicy.from_flags(api_key, allowed_hosts, allowed_origins)
         app = create_app(self.service, policy)
         self.server = uvicorn.Server(uvicorn.Config(app, log_level="critical", lifespan="off"))
@@ -62,11 +69,23 @@ class ServerCase(TestCase):
         self.addCleanup(self.stop)
         wait_until(lambda: self.server.started)
 
-    def start_with_gate(self):
+    def start_with_gate(self, **options):
         gate = Gate()
-        self.start(scripted.faithful(rewrite=gate))
+        self.start(scripted.faithful(rewrite=gate), **options)
         self.addCleanup(gate.open)
         return gate
+
+    def doubt(self, word):
+        """Makes the model doubt a word wherever it writes it."""
+        translate = translator_module.translate_passages
+
+        def with_doubts(*arguments, **options):
+            return [
+                found._replace(doubtful=[one.span() for one in re.finditer(word, found.text)])
+                for found in translate(*arguments, **options)
+            ]
+
+        self.enterContext(mock.patch.object(translator_module, "translate_passages", with_doubts))
 
     def stop(self):
         self.server.should_exit = True

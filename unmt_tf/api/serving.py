@@ -38,17 +38,19 @@ def serve(
 
     from unmt_tf.serving.access import AccessPolicy
     from unmt_tf.serving.app import create_app
+    from unmt_tf.serving.corrections import MemoryFile
     from unmt_tf.serving.service import TranslationService
 
     policy = AccessPolicy.from_flags(api_key, allowed_hosts, allowed_origins)
     languages = languages_of(model)
     glossaries = load_two_way_glossary(options.glossary, languages, options.glossary_encoding)
+    memory = MemoryFile(options.memory, languages) if options.memory else None
     # The port is opened first, so that one in use is reported before the model is loaded.
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         policy = policy.listening_on(host, address)
         translator = load_for_a_command(model, options.device)
-        service = TranslationService(translator, glossaries, options.beam)
+        service = TranslationService(translator, glossaries, options.beam, memory)
         service.warm_up()
         log.info("Serving %s at http://%s:%d/", model, f"[{host}]" if ":" in host else host, port)
         if policy.api_key != api_key:

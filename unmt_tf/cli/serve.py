@@ -2,6 +2,7 @@
 
 python -m unmt_tf.serve --model DIR
 python -m unmt_tf.serve --model DIR --host 0.0.0.0 --glossary terms.csv
+python -m unmt_tf.serve --model DIR --memory corrections.csv
 python -m unmt_tf.serve --model DIR --allowed_hosts translate.example.org
 """
 
@@ -20,6 +21,7 @@ def define_flags(values: flags.FlagValues) -> None:
     define_translation_flags(values)
     del values.to  # Each request names its own target language.
     define_translator_flags(values)
+    values["memory"].help += " It lets users save corrections. A .csv file need not exist yet."
     text = (
         "The address to listen on. If other machines can reach it, requests need an API key. "
         "Default: 127.0.0.1, which only this machine can reach."

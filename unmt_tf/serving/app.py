@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import urllib.parse
 from collections.abc import AsyncIterator, Sequence
 from importlib import resources
@@ -14,8 +15,10 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
+from data_prep.common.direction import Direction
 from data_prep.common.errors import UserError
 from unmt_tf.serving.access import AccessMiddleware, AccessPolicy
+from unmt_tf.serving.corrections import NotSavedError
 from unmt_tf.serving.files import LIFETIME_MINUTES, File, TranslatedFiles
 from unmt_tf.serving.parameters import (
     MAX_BODY_BYTES,
@@ -36,12 +39,14 @@ MAX_ACTIVE_REQUESTS = 64  # This bounds the memory that waiting requests take.
 _PAGE_FILES = {
     "/": ("page.html", "text/html"),
     "/page.css": ("page.css", "text/css"),
+    "/page.highlights.js": ("page.highlights.js", "text/javascript"),
     "/page.js": ("page.js", "text/javascript"),
 }
 _SECURITY_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
+log = logging.getLogger(__name__)
 
 
 def create_app(service: TranslationService, policy: AccessPolicy) -> ASGIApp:
@@ -51,6 +56,7 @@ def create_app(service: TranslationService, policy: AccessPolicy) -> ASGIApp:
     app.add_route("/translate", routes.translate, ["POST"])
     app.add_route("/translate_file", routes.translate_file, ["POST"])
     app.add_route("/download_file/{token}", routes.download_file)
+    app.add_route("/suggest", routes.suggest, ["POST"])
     app.add_route("/detect", routes.detect, ["POST"])
     app.add_route("/languages", routes.languages, ["GET", "POST"])
     app.add_route("/frontend/settings", routes.settings)
@@ -97,6 +103,8 @@ class _Routes:
             by_text["alignments"] = [
                 [segment._asdict() for segment in segments] for segments in result.alignments
             ]
+        if parameters.get("doubtful") in (True, "true") and format == "text":
+            by_text["doubtful"] = result.doubtful
         is_list = isinstance(parameters["q"], list)
         answer = {field: values if is_list else values[0] for field, values in by_text.items()}
         return JSONResponse(answer | _warnings_field(result))
@@ -127,6 +135,26 @@ class _Routes:
         headers = {"Content-Disposition": disposition, "Cache-Control": "no-store"}
         return Response(file.content, 200, headers | _SECURITY_HEADERS, "application/octet-stream")
 
+    async def suggest(self, request: Request) -> Response:
+        """Saves `s` as the right translation of `q`."""
+        async with self._admitted(request) as parameters:
+            if not self._service.takes_corrections:
+                advice = "start the server with --memory and a file that it can write"
+                raise refusal(f"suggestions are disabled: {advice}", 403)
+            text, correction = get_string(parameters, "q"), get_string(parameters, "s")
+            source, target = self._source_and_target(parameters)
+            if source is None:
+                passage = [Span(Kind.TEXT, text)]
+                source = self._service.detector.detect([passage], default=1 - target).language
+            if source == target:
+                raise refusal("the source and the target must be different languages")
+            try:
+                await self._service.save_correction(text, correction, Direction.into(target))
+            except NotSavedError as error:  # Its message names files, which clients must not see.
+                log.error("A correction was not saved: %s", error)
+                raise refusal("the correction was not saved: see the server's log", 500) from error
+        return JSONResponse({"success": True})
+
     async def detect(self, request: Request) -> Response:
         """Answers with the likelier of the model's two languages for `q`."""
         async with self._admitted(request) as parameters:
@@ -147,7 +175,7 @@ class _Routes:
             "charLimit": MAX_BODY_BYTES,
             "filesTranslation": True,
             "supportedFilesFormat": list(SUFFIXES),
-            "suggestions": False,
+            "suggestions": self._service.takes_corrections,
             "frontendTimeout": 300,
             "language": {"source": source, "target": target},
             "caveats": self._service.caveats,

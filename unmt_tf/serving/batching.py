@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 
 from data_prep.common.direction import Direction
 from unmt_tf.translation.markup.glossary import Glossary
+from unmt_tf.translation.markup.memory import NO_MEMORY, Memory
 from unmt_tf.translation.markup.passage_translation import Ids, Translation
 from unmt_tf.translation.markup.spans import Passage, length_of
 from unmt_tf.translation.translator import Backend, Translator
@@ -33,6 +34,7 @@ class BatchSettings(NamedTuple):
 
     direction: Direction
     with_alignments: bool = False
+    memory: Memory = NO_MEMORY
 
 
 class _Job(NamedTuple):
@@ -75,14 +77,16 @@ class Batcher:
 
     def _translate_batch(self, jobs: Sequence[_Job]) -> list[Translation]:
         """Returns the translations of all the jobs' passages. It runs in a worker thread."""
-        direction, with_alignments = jobs[0].settings
+        direction, with_alignments, memory = jobs[0].settings
         backend = _SlicingBackend(self._translator.backend, jobs)
-        return Translator(self._translator.pipeline, backend).translate_passages(
+        sliced = Translator(self._translator.pipeline, backend, presets=self._translator.presets)
+        return sliced.translate_passages(
             [passage for job in jobs for passage in job.passages],
             direction,
             self._beam,
             self._glossaries[direction.source],
             with_alignments,
+            memory,
         )
 
 

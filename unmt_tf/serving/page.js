@@ -1,5 +1,8 @@
-// The page translates as the user types. Whatever happens to the server, the user's text stays in
-// its box or under "Earlier texts", and a request is repeated until the server answers it.
+// The page translates as the user types. Whatever happens to the server, the user's text and
+// edits stay in their boxes or under "Earlier texts", and a request is repeated until the server
+// answers it.
+
+import { clearHighlights, moveHighlights, showHighlights } from "./page.highlights.js";
 
 const TYPING_PAUSE_MS = 300; // How long after the last key the text is sent.
 const RETRY_MS = 2000;
@@ -15,9 +18,11 @@ const targetBox = byId("target");
 
 let settings = null; // The server's latest /frontend/settings, or null until it has answered.
 let sourceCode = null; // The language of the text in the source box.
-let earlierTexts = []; // The {text, code} of each text that was replaced in the box, newest first.
-let lastSwap = null; // The {replaced, placed} texts of the last swap, until it is swapped back.
+let earlierTexts = []; // The {text, code, edited} of each text that was replaced, newest first.
+let lastSwap = null; // The {replaced, placed, edit} of the last swap, until it is swapped back.
 let translatedSource = null; // The text whose translation the target box shows.
+let edit = null; // The {text, code, edited} of an unsaved edit, which the target box shows.
+let isSaving = false;
 let alignments = [];
 let pendingFile = null; // The chosen {file, languages}, until it has been translated.
 let textJob = new AbortController();
@@ -115,6 +120,7 @@ async function loadSettings(signal) {
   showList("caveats", settings.caveats);
   byId("caveats-box").hidden = !settings.caveats.length;
   showDirection();
+  showEditButtons();
 }
 
 /** Returns the {source, target} languages, each with its `code` and `name`. */
@@ -135,7 +141,7 @@ function translateText(delayMs = 0) {
 
 async function runTextJob(signal) {
   const q = sourceBox.value;
-  const isBlank = !q.trim();
+  const isBlank = !q.trim() || edit !== null; // An edited translation is not made again.
   if (isBlank) showTranslation(null);
   showStatus("status", isBlank ? "" : "Translating…");
   const showProblem = (message) => {
@@ -146,7 +152,7 @@ async function runTextJob(signal) {
     const answer = await keepTrying(signal, showProblem, async (attemptSignal) => {
       if (isBlank) return null; // Only the settings were needed.
       const { source, target } = direction();
-      const fields = { q, source: source.code, target: target.code, alignments: true };
+      const fields = { q, source: source.code, target: target.code, alignments: true, doubtful: true };
       const content = Response.json({ ...fields, api_key: byId("key").value });
       return post("translate", content, "the text", attemptSignal);
     });
@@ -194,7 +200,80 @@ async function fetchTranslatedFile({ file, languages }, signal) {
   return { link, warnings: answer.warnings ?? [] };
 }
 
+// Correcting
+
+/** Notes that the user has changed the translation. An answer that is on its way is dropped. */
+function noteEdit() {
+  if (settings) {
+    textJob.abort();
+    clearTimeout(typingTimer);
+    showStatus("status", "");
+  }
+  edit = { text: sourceBox.value, code: currentSourceCode(), edited: targetBox.value };
+  translatedSource = sourceBox.value;
+  moveHighlights(targetBox.value);
+  showStatus("save-status", "");
+  showEditButtons();
+  saveSession();
+  fitBoxes();
+}
+
+/** Shows an edit that was kept. Its text must be in the source box. */
+function resumeEdit(kept) {
+  edit = kept;
+  translatedSource = kept.text;
+  targetBox.value = kept.edited;
+  clearHighlights();
+}
+
+/** Moves an unsaved edit to the earlier texts, so that a new translation can take its place. */
+function setEditAside() {
+  showStatus("save-status", "");
+  if (!edit) return;
+  if (edit.edited.trim()) {
+    earlierTexts.unshift(edit);
+    showStatus("save-status", "Your edit is kept under “Earlier texts”.");
+  }
+  edit = translatedSource = null;
+  showEarlierTexts();
+  showEditButtons();
+}
+
+/** Saves the edit as it is now. The user may go on typing meanwhile. */
+async function saveCorrection() {
+  if (isSaving) return;
+  const saved = edit;
+  const { source, target } = direction();
+  const fields = { q: saved.text, s: saved.edited, source: source.code, target: target.code };
+  const showProblem = (message) => showStatus("save-status", message, true);
+  isSaving = true;
+  showStatus("save-status", "Saving…");
+  try {
+    await keepTrying(new AbortController().signal, showProblem, (signal) =>
+      post("suggest", Response.json({ ...fields, api_key: byId("key").value }), "the correction", signal),
+    );
+    earlierTexts = earlierTexts.filter((earlier) => earlier !== saved);
+    if (edit === saved) {
+      edit = null;
+      clearHighlights();
+      alignments = [];
+      drawAlignments();
+    }
+    showStatus("save-status", edit ? "Saved, but without your latest changes." : "Your correction is saved.");
+  } catch (error) {
+    showProblem(`Not saved: ${error.message}.`);
+  }
+  isSaving = false;
+  showEarlierTexts();
+  showEditButtons();
+  saveSession();
+}
+
 // Keeping the user's text
+
+function currentSourceCode() {
+  return settings ? direction().source.code : sourceCode;
+}
 
 /**
  * Swaps the languages. A finished translation becomes the new source, and the user's text moves to
@@ -204,29 +283,42 @@ function swapLanguages() {
   if (!settings) return;
   const { source, target } = direction();
   const text = sourceBox.value;
+  const [ownEdit, isTranslated] = [edit, translatedSource === text];
+  setEditAside();
   if (lastSwap?.placed === text) {
+    if (lastSwap.edit && earlierTexts.includes(lastSwap.edit)) takeBackEdit(lastSwap.edit);
     sourceBox.value = lastSwap.replaced;
     forgetEarlierText(lastSwap.replaced);
     lastSwap = null;
   } else {
-    if (translatedSource === text && targetBox.value.trim()) {
-      keepEarlierText(text, source.code);
+    if (isTranslated && targetBox.value.trim()) {
+      if (!ownEdit) keepEarlierText(text, source.code);
       sourceBox.value = targetBox.value;
     }
-    lastSwap = { replaced: text, placed: sourceBox.value };
+    lastSwap = { replaced: text, placed: sourceBox.value, edit: ownEdit };
   }
   changeSourceLanguage(target.code);
 }
 
 /** Puts an earlier text back in the box. The text that it replaces is kept, if the user wrote it. */
-function restoreEarlierText({ text, code }) {
+function restoreEarlierText(earlier) {
+  const { text, code } = earlier;
+  const isKeptWithEdit = Boolean(edit?.edited.trim());
+  setEditAside();
   const isMachineText = lastSwap?.placed === sourceBox.value && lastSwap.placed !== lastSwap.replaced;
-  if (!isMachineText) keepEarlierText(sourceBox.value, settings ? direction().source.code : sourceCode);
+  if (!isMachineText && !isKeptWithEdit) keepEarlierText(sourceBox.value, currentSourceCode());
+  if (earlier.edited) takeBackEdit(earlier);
   forgetEarlierText(text);
   sourceBox.value = text;
   lastSwap = null;
   changeSourceLanguage(code);
   sourceBox.focus();
+}
+
+function takeBackEdit(kept) {
+  earlierTexts = earlierTexts.filter((earlier) => earlier !== kept);
+  resumeEdit(kept);
+  showStatus("save-status", "");
 }
 
 function keepEarlierText(text, code) {
@@ -235,7 +327,7 @@ function keepEarlierText(text, code) {
 }
 
 function forgetEarlierText(text) {
-  earlierTexts = earlierTexts.filter((earlier) => earlier.text !== text);
+  earlierTexts = earlierTexts.filter((earlier) => earlier.text !== text || earlier.edited);
 }
 
 function changeSourceLanguage(code) {
@@ -250,7 +342,7 @@ function changeSourceLanguage(code) {
 /** Stores the texts for a reload. The browser deletes them when the tab is closed. */
 function saveSession() {
   try {
-    sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ text: sourceBox.value, sourceCode, earlierTexts }));
+    sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ text: sourceBox.value, sourceCode, earlierTexts, edit }));
   } catch {
     // The storage is full or turned off. The texts are still on the page.
   }
@@ -262,6 +354,8 @@ function restoreSession() {
     if (!saved) return;
     ({ sourceCode, earlierTexts } = saved);
     sourceBox.value ||= saved.text;
+    if (saved.edit) resumeEdit(saved.edit);
+    if (edit && edit.text !== sourceBox.value) setEditAside();
   } catch {
     // The storage is turned off.
   }
@@ -291,25 +385,36 @@ function showDirection() {
     byId(`${id}-label`).textContent = language.name;
     byId(id).lang = language.code.replaceAll("_", "-");
   }
+  byId("highlights").lang = targetBox.lang;
   const formats = settings.supportedFilesFormat.join(" ");
   byId("file-label").textContent = `From ${source.name} to ${target.name}: ${formats}`;
   document.title = `${source.name} to ${target.name} · unmt_tf`;
 }
 
-/** Shows the server's `answer` for the text `q`, or clears the translation if it is null. */
+/** Shows the server's `answer` for the text `q`, or clears the translation if it is null. An edit stays. */
 function showTranslation(answer, q) {
-  translatedSource = answer ? q : null;
-  targetBox.value = answer?.translatedText ?? "";
+  if (!edit) {
+    translatedSource = answer ? q : null;
+    targetBox.value = answer?.translatedText ?? "";
+    showHighlights(targetBox.value, answer?.doubtful ?? []);
+  }
+  showEditButtons();
   alignments = answer?.alignments ?? [];
   showList("warnings", answer?.warnings ?? []);
   fitBoxes();
   drawAlignments();
 }
 
+function showEditButtons() {
+  byId("save").hidden = !(settings?.suggestions && edit?.text.trim() && edit.edited.trim());
+  byId("again").hidden = !edit;
+}
+
 function showEarlierTexts() {
   const items = earlierTexts.map((earlier) => {
     const button = element("button", { type: "button", onclick: () => restoreEarlierText(earlier) }, "Restore");
-    return element("li", {}, element("span", { dir: "auto" }, earlier.text), button);
+    const label = earlier.edited ? `Your edit: ${earlier.edited}` : earlier.text;
+    return element("li", {}, element("span", { dir: "auto" }, label), button);
   });
   byId("earlier-texts").replaceChildren(...items);
   byId("earlier").hidden = !items.length;
@@ -357,7 +462,15 @@ function drawAlignment({ source: sourceWords, output, links }) {
 
 // Starting
 
+targetBox.addEventListener("input", noteEdit);
+byId("save").addEventListener("click", saveCorrection);
+byId("again").addEventListener("click", () => {
+  setEditAside();
+  saveSession();
+  translateText();
+});
 sourceBox.addEventListener("input", () => {
+  setEditAside();
   saveSession();
   fitBoxes();
   translateText(TYPING_PAUSE_MS);

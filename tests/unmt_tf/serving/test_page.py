@@ -7,6 +7,7 @@ import unittest
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from data_prep.corpora.sentence_pairs import read_sentence_pairs
 from tests.support import scripted, word_files
 from tests.support.serving import PATIENCE, TO_ENGLISH, ServerCase
 
@@ -211,6 +212,56 @@ class PageTest(ServerCase):
         self.choose_file("large.txt", "a" * 1_000_000)
         expect(page.locator("#file-status")).to_contain_text("large.txt is over the limit")
         expect(page.locator("#file-warnings")).to_be_hidden()
+
+    def test_a_correction_is_saved_and_doubtful_words_are_highlighted_as_text(self):
+        memory = self.folder / "memory.csv"
+        self.doubt("king|house")
+        self.start(memory=memory)
+        page = self.open_page()
+        marks, save = page.locator("#highlights mark"), page.get_by_text("Save correction")
+        self.source.fill(f"😀 Der König\n{MARKUP} Der Haus")
+        expect(marks).to_have_text(["king", "house"])
+        expect(page.locator("img")).to_have_count(0)
+        expect(save).to_be_hidden()
+        self.target.press("Control+Home")
+        self.target.press("End")
+        self.target.press_sequentially("dom")
+        expect(marks).to_have_text(["house"])
+
+        self.type_and_wait()
+        self.target.fill("The monarch left")
+        save.click()
+        expect(page.locator("#save-status")).to_have_text("Your correction is saved.")
+        self.assertEqual(read_sentence_pairs(memory, ["de", "en"]), [(TYPED, "The monarch left")])
+        page.reload()
+        expect(self.target).to_have_value("The monarch left")
+        expect(marks).to_have_count(0)
+
+    def test_an_edit_outlives_a_late_answer_a_reload_a_swap_and_a_new_text(self):
+        gate = self.start_with_gate()
+        page = self.open_page()
+        self.source.fill("Der Brot")
+        self.wait_until(lambda: gate.held)
+        self.target.fill("My loaf")
+        gate.open()
+        self.wait_until(lambda: self.active_requests() == 0)
+        expect(self.target).to_have_value("My loaf")
+        expect(page.get_by_text("Save correction")).to_be_hidden()  # The server has no memory.
+        page.reload()
+        expect(page.locator("#source-label")).to_have_text("German")
+        self.swap.click()
+        expect(self.source).to_have_value("My loaf")
+        self.swap.click()
+        expect(self.source).to_have_value("Der Brot")
+        expect(self.target).to_have_value("My loaf")
+
+        self.type_and_wait()
+        page.get_by_role("button", name="Restore").click()
+        expect(self.source).to_have_value("Der Brot")
+        expect(self.target).to_have_value("My loaf")
+        page.get_by_text("Translate again").click()
+        expect(self.target).to_have_value("The bread")
+        expect(page.locator("#earlier-texts span")).to_have_text(["Your edit: My loaf", TYPED])
 
     def test_a_phone_shows_all_paragraphs(self):
         self.start()
