@@ -90,4 +90,4 @@ class InstallTest(TestCase):
         run(command, "train", *shell.toy_flags("train.steps=1"), "--reg=naive")
         self.assertIn("word by word", run(environment / "bin" / "python", "-m", "unmt_tf.evaluate"))
         self.assertEqual(run(command, "report"), "report.html\n")
-        self.assertLen(list(packages.glob("unmt_tf/serving/page.*")), 3)
+        self.assertLen(list(packages.glob("unmt_tf/serving/page.*")), 4)

@@ -1,6 +1,7 @@
 # For small texts on the same topics. It adds to `basic` a refined lexicon, phrases, noise on the
 # lexicon's translations, and the Muon optimizer.
 base: basic
+text: {check_meaning: true}
 lexicon: {refinements: 2, phrases: 3000, insertions: 1}
 back_translation:
   noise: {shuffle: 3, drop: 0.05, blank: 0, unit: word}

@@ -1,7 +1,7 @@
 # For close languages. A spelling model, learned from the two texts, makes a draft, and the model
 # edits it. The model learns from real sentences that went to the other language and back.
 base: basic
-text: {vocabulary: joint_bpe, lower: true, categories: true, copy_names: true}
+text: {vocabulary: joint_bpe, lower: true, categories: true, copy_names: true, check_meaning: true}
 lexicon: {method: spelling}
 model: {embedding_init: xavier}
 denoising: {weight: 0}

@@ -1,7 +1,7 @@
 # For texts of millions of words, on any topics. A phrase-based system learns from all of the text,
 # and its translations are the model's first synthetic sources.
 base: basic
-text: {tokenizer: prose}
+text: {tokenizer: prose, check_meaning: true}
 lexicon: {method: teacher}
 optimizer: {muon: 0.5}
 

@@ -97,7 +97,7 @@ def decoded_lines(
     """Yields the lines of a file with their line ends, whatever format its name suggests."""
     name = str(path or "standard input")
     errors = "mark" if encoding.errors == "strict" else encoding.errors
-    with _open_binary(path) as binary:
+    with open_binary(path) as binary:
         try:
             start = binary.peek(_CHECKED_BYTES)
             _check_start(start, name, encoding)
@@ -117,7 +117,7 @@ def read_bytes(path: Path | None, max_bytes: int) -> bytes:
 
     It stops after `max_bytes` + 1 bytes, so that the caller can refuse a file that is too large.
     """
-    with _open_binary(path) as binary:
+    with open_binary(path) as binary:
         try:
             return binary.read(max_bytes + 1)
         except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
@@ -202,7 +202,7 @@ def _opener(path: Path) -> Callable[..., Any]:
 
 
 @contextlib.contextmanager
-def _open_binary(path: Path | None) -> Iterator[io.BufferedReader]:
+def open_binary(path: Path | None) -> Iterator[io.BufferedReader]:
     if path is None:
         with open(sys.stdin.fileno(), "rb", closefd=False) as standard_input:
             yield standard_input

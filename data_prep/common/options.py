@@ -11,6 +11,9 @@ from msgspec import Meta
 Positive = Annotated[int, Meta(ge=1, le=2**31)]
 Count = Annotated[int, Meta(ge=0, le=2**31)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+LexiconMethod = Literal[
+    "cooccurrence", "vecmap", "vecmap_identical", "teacher", "spelling", "alignment"
+]
 DEFAULT_CACHE = "~/.cache/unmt_tf"
 
 
@@ -20,7 +23,10 @@ def key(default: Any, description: str) -> Any:
 
 
 class LanguageFile:
-    """A file of one language. Flags, recipes and run records write it as `LANGUAGE=FILE`."""
+    """A file of one language. Flags, recipes and run records write it as `LANGUAGE=FILE`.
+
+    A file that holds both languages is written as `FILE`, and its `language` is empty.
+    """
 
     def __init__(self, language: str, path: str | os.PathLike[str]) -> None:
         self.language = language
@@ -28,12 +34,12 @@ class LanguageFile:
 
     @classmethod
     def parse(cls, text: str) -> "LanguageFile":
-        """Returns the file that `LANGUAGE=FILE` names."""
-        language, _, path = text.partition("=")
-        return cls(language, path)
+        """Returns the file that `LANGUAGE=FILE` or `FILE` names."""
+        language, equals, path = text.partition("=")
+        return cls(language, path) if equals and "/" not in language else cls("", text)
 
     def __str__(self) -> str:
-        return f"{self.language}={self.path}" if self.path else self.language
+        return f"{self.language}={self.path}" if self.language else self.path
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, LanguageFile) and str(self) == str(other)
@@ -75,7 +81,15 @@ class DataOptions:
         "A UTF-8 file of words and their translations. Without a header, its columns follow "
         "`pair`.",
     )
-    parallel: LanguageFiles = key((), "Parallel text to train on, as LANGUAGE=FILE.")
+    parallel: LanguageFiles = key(
+        (),
+        "Parallel text to train on: TMX, XLIFF, CSV or TSV files, or two aligned files as "
+        "LANGUAGE=FILE.",
+    )
+    via: str | None = key(
+        None,
+        "The label of a close relative of one language, which takes its place in `parallel`.",
+    )
     encoder: str | None = key(
         None,
         "A multilingual BERT or XLM-R that helps to induce the lexicon: a folder or a Hugging "
@@ -164,20 +178,31 @@ class TextOptions:
         "The most lines of each language that the model trains on. Word vectors still see all of "
         "them. 0 sets no limit.",
     )
+    check_meaning: bool = key(
+        False,
+        "Whether the model learns each language's negations, answers, number words and names, and "
+        "checks its translations for them.",
+    )
+    cldr_numbers: bool = key(
+        True, "Whether that check takes the values of number words from Unicode CLDR."
+    )
 
 
 @dataclass(frozen=True)
 class LexiconOptions:
     """How the initial lexicon is induced from the two texts."""
 
-    method: Literal["cooccurrence", "vecmap", "vecmap_identical", "teacher", "spelling"] = key(
+    method: LexiconMethod = key(
         "cooccurrence",
         "How the initial lexicon is induced. With `teacher`, the `teacher` section applies "
         "instead of this one. With `spelling`, which is for close languages, the model edits the "
-        "lexicon's draft, and no other key of this section applies.",
+        "lexicon's draft, and no other key of this section applies. With `alignment`, it comes "
+        "from the parallel text, and only `size` applies.",
     )
     size: Annotated[int, Meta(ge=10, le=20_000)] = key(
-        3000, "The number of stems or words of each language that are matched."
+        3000,
+        "The number of stems or words of each language that are matched. With `alignment`, the "
+        "model reads this many words as they are, and the lexicon's translation of all others.",
     )
     stem: Count = key(5, "The number of letters in a stem. 0 matches complete words.")
     spelling: Share = key(0.2, "The weight of similar spelling, against similar contexts.")

@@ -37,7 +37,10 @@ def open_corpus(languages: Sequence[str], options: DataOptions) -> Corpus:
     for key in _WMT_KEYS:
         if options.corpus != "wmt" and getattr(options, key) != getattr(DataOptions, key):
             raise UserError(f"data.{key} only applies to --corpus wmt: remove it")
-    if options.mono:
+    if options.via and not options.parallel:
+        raise UserError(f"--via needs sentence pairs of {options.via}: give them with --parallel")
+    only_relative = options.corpus and all(file.language == options.via for file in options.mono)
+    if (options.mono or options.via) and not only_relative:
         if options.corpus or options.mirror:
             raise UserError("--mono replaces --corpus and --mirror: give one or the other")
         return UserFiles(languages, options)

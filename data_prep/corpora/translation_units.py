@@ -15,7 +15,7 @@ from xml.parsers import expat
 import regex
 
 from data_prep.common.errors import UserError
-from data_prep.common.lines import _open_binary
+from data_prep.common.lines import open_binary
 from data_prep.common.normalization import normalise
 from data_prep.corpora.language_headings import Closeness, LanguageHeadings
 
@@ -42,7 +42,7 @@ def read_translation_units(path: Path, languages: Sequence[str]) -> list[tuple[s
     """Returns the pairs of a TMX or XLIFF file, each in the order of the two `languages`."""
     reader = _UnitReader(path, languages)
     try:
-        with _open_binary(path) as file:
+        with open_binary(path) as file:
             reader.parser.ParseFile(file)
     except expat.ExpatError as error:
         problem = expat.ErrorString(error.code)

@@ -46,8 +46,8 @@ class _Stored:
 
 
 def run(settings: Settings, tokens_folder: Path, inputs: BilingualInputs) -> Path | None:
-    """Returns the stage's folder, or None if there are no inputs or no lexicon to learn."""
-    if not inputs or settings.lexicon_source in (None, "model"):
+    """Returns the stage's folder, or None if there are no inputs or no lexicon to induce."""
+    if not inputs or settings.lexicon_source in (None, "model", "alignment"):
         return None
     encoder_folders = [
         _run_encoder(settings, tokens_folder, language, inputs.encoder)

@@ -6,11 +6,14 @@ from pathlib import Path
 
 import regex
 
+from data_prep.cleaning.findings import TextReport
 from data_prep.common.errors import UserError
 from data_prep.common.lines import write_lines
 from data_prep.common.messages import Notices, progress
 from data_prep.corpora.base import SPLITS, Corpus
 from data_prep.stages.cache import Stage
+from data_prep.stages.cleaning import CleanedCorpus
+from data_prep.stages.settings import Settings
 from data_prep.tokenization.segments import SENTENCE_END
 from data_prep.vocabulary.respeller import with_plain_apostrophes
 
@@ -20,6 +23,23 @@ STAGE = Stage("corpus", "reading the corpus")
 _HELD_OUT_LINES, _HELD_OUT_STRIDE = 200, 20
 _BETWEEN_SENTENCES = regex.compile(rf"{SENTENCE_END}\K |[。？！]\K")
 _LONG_LINE_CHARACTERS = 1000  # A longer line is split into one line for each sentence.
+
+
+def run(corpus: Corpus, settings: Settings) -> tuple[Path, TextReport]:
+    """Runs the cleaning stage and this one. Returns this one's folder, and what cleaning found."""
+    languages = settings.languages
+    cleaned = CleanedCorpus(corpus, languages, settings.cache, settings.data.clean)
+    cleaned.show_notices()
+    if errors := cleaned.report.messages("error"):
+        raise UserError(errors[0])
+    # Two kinds of apostrophe would split the counts by which spellings are compared.
+    one_apostrophe = settings.lexicon.method == "spelling"
+    folder = STAGE.run(
+        settings.cache,
+        [languages, cleaned.identity(), *["one apostrophe"] * one_apostrophe],
+        lambda folder: write(folder, cleaned, languages, one_apostrophe),
+    )
+    return folder, cleaned.report
 
 
 def write(

@@ -1,6 +1,7 @@
 """The lexicon stage: which words of the two languages translate each other.
 
-The lexicon is induced from the two texts here, or learned in `teacher.py` or `spelling.py`.
+The lexicon is induced from the two texts here, or learned in `teacher.py`, `spelling.py` or
+`alignment.py`.
 """
 
 import dataclasses
@@ -12,12 +13,13 @@ import numpy as np
 from data_prep.common.direction import BOTH_DIRECTIONS
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.common.messages import Notices
+from data_prep.corpora.bilingual import BilingualInputs
 from data_prep.lexicon.induction import induce
 from data_prep.lexicon.phrases import Phrase, PhraseEntry, PhraseTable
 from data_prep.lexicon.similarity import unit
 from data_prep.lexicon.translation_table import COPIED, BestTranslations, TranslationTable
 from data_prep.lexicon.words import LanguageData
-from data_prep.stages import spelling, teacher
+from data_prep.stages import alignment, spelling, teacher
 from data_prep.stages.bilingual import load_bilingual
 from data_prep.stages.cache import Stage, key_of
 from data_prep.stages.settings import Settings
@@ -35,8 +37,11 @@ def run(
     tokens_folder: Path,
     vectors_folder: Path | None,
     bilingual_folder: Path | None,
+    inputs: BilingualInputs,
 ) -> Path | None:
     """Returns the stage's folder, or None if the run learns no lexicon."""
+    if settings.lexicon_source == "alignment":
+        return alignment.run(settings, tokens_folder, inputs)
     if settings.lexicon_source == "teacher":
         return teacher.run(settings, tokens_folder, bilingual_folder)
     if settings.lexicon_source == "spelling":

@@ -5,7 +5,7 @@ It also writes the final `TextPipeline`, with limits on length that fit the text
 
 import dataclasses
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,7 @@ from data_prep.stages.teacher import TeacherOutput
 from data_prep.stages.teacher_words import encoded_pairs
 from data_prep.stages.tokens import TokenizedText, cased_file, load_words
 from data_prep.synthetic.drafts import DraftSampler
+from data_prep.synthetic.phrase_based.placeholder_pairs import EncodedPair
 from data_prep.synthetic.word_by_word import SampledTranslator
 from data_prep.vocabulary.pipeline import TextPipeline, saved_edits_drafts
 from data_prep.vocabulary.symbols import FIRST_SUBWORD
@@ -96,7 +97,10 @@ def _write_from_text(
     for source, target in BOTH_DIRECTIONS:
         language = pipeline.languages[source]
         _write_real(folder, texts[source], pipeline, source, notices)
-        if lexicon_folder and settings.synthetic_sources:
+        if pipeline.own_words and settings.synthetic_sources:
+            drafts = _word_by_word(texts[source], pipeline, Direction(source, target))
+            write_sentences(_synthetic_file(folder, language), drafts)
+        elif lexicon_folder and settings.synthetic_sources:
             translator = SampledTranslator(
                 pipeline.codecs[source],
                 pipeline.codecs[target],
@@ -168,11 +172,33 @@ def _write_from_teacher(
     for index, language in enumerate(pipeline.languages):
         encoded = encoded_pairs(outputs, pipeline.codecs, index)
         pairs = list(progress(encoded, language, "sentences"))
+        if pipeline.meaning:
+            pairs = _with_equal_negation(pairs, pipeline, Direction.into(index))
         if not pairs:
             raise _all_too_long(language)
-        write_sentences(_real_file(folder, language), (pair.target for pair in pairs))
+        write_sentences(real_file(folder, language), (pair.target for pair in pairs))
         write_sentences(_synthetic_file(folder, language), (pair.source for pair in pairs))
         notices.info.append(f"{language}: {len(pairs):,} sentences")
+
+
+def _with_equal_negation(
+    pairs: Sequence[EncodedPair], pipeline: TextPipeline, direction: Direction
+) -> list[EncodedPair]:
+    """Drops the pairs with a negation on only one side, which would teach the model to lose it."""
+
+    def ids_of(language: int, is_chosen: Callable[[str], bool]) -> frozenset[int]:
+        word_ids = pipeline.codecs[language].word_ids
+        return frozenset(word_ids[word][0] for word in word_ids if is_chosen(word))
+
+    sure = [ids_of(side, pipeline.meaning[side].is_negation) for side in direction]
+    weak = [ids_of(side, pipeline.meaning[side].renders_negation) for side in direction]
+    return [
+        pair
+        for pair in pairs
+        if all(
+            sure[i].isdisjoint(pair[i]) or not weak[1 - i].isdisjoint(pair[1 - i]) for i in (0, 1)
+        )
+    ]
 
 
 def _write_for_model(
@@ -219,7 +245,7 @@ def _write_real(
             else:
                 dropped += 1
 
-    write_sentences(_real_file(folder, language), encoded())
+    write_sentences(real_file(folder, language), encoded())
     if not kept:
         raise _all_too_long(language)
     notices.info.append(
@@ -253,7 +279,7 @@ def _expansion(first: Sentences, second: Sentences) -> list[int]:
 
 def load_real(folder: Path, language: str) -> Sentences:
     """Returns one language's training sentences."""
-    return Sentences(_real_file(folder, language))
+    return Sentences(real_file(folder, language))
 
 
 def load_synthetic(folder: Path, language: str) -> Sentences:
@@ -266,7 +292,8 @@ def has_synthetic_sources(folder: Path, languages: Sequence[str]) -> bool:
     return Path(f"{_synthetic_file(folder, languages[0])}.ids").exists()
 
 
-def _real_file(folder: Path, language: str) -> Path:
+def real_file(folder: Path, language: str) -> Path:
+    """Returns the path of one language's training sentences, as `Sentences` takes it."""
     return folder / f"real.{language}"
 
 

@@ -1,16 +1,11 @@
 """The chain of stages. Each stage runs only if the cache lacks its result."""
 
-from pathlib import Path
-
-from data_prep.cleaning.findings import TextReport
-from data_prep.common.errors import UserError
 from data_prep.corpora.base import Corpus
 from data_prep.corpora.bilingual import NO_BILINGUAL_INPUTS, BilingualInputs
 from data_prep.pretrained import open_checkpoint
-from data_prep.stages import bilingual, lexicon, pairs, parallel, tokens, vectors, vocabulary
+from data_prep.stages import bilingual, lexicon, pairs, parallel, tokens, vectors, via, vocabulary
 from data_prep.stages import corpus as corpus_stage
 from data_prep.stages.cache import read_notices
-from data_prep.stages.cleaning import CleanedCorpus
 from data_prep.stages.prepared import Prepared
 from data_prep.stages.settings import Settings
 
@@ -23,18 +18,22 @@ def prepare(
     `inputs` are the dictionary, parallel sentences and encoder that the user gave, if any.
     A stage that the settings do not need returns None.
     """
-    corpus_folder, report = clean_corpus(corpus, settings)
+    corpus_folder, report = corpus_stage.run(corpus, settings)
+    caveats, hashes = (
+        [*inputs.caveats, *report.messages("warning")],
+        external_hashes(settings, inputs),
+    )
+    inputs = via.run(settings, corpus_folder, inputs)
     tokens_folder = tokens.run(settings, corpus_folder)
     bilingual_folder = bilingual.run(settings, tokens_folder, inputs)
     vectors_folder = vectors.run(settings, tokens_folder)
-    lexicon_folder = lexicon.run(settings, tokens_folder, vectors_folder, bilingual_folder)
+    lexicon_folder = lexicon.run(settings, tokens_folder, vectors_folder, bilingual_folder, inputs)
     vocabulary_folder = vocabulary.run(
         settings, tokens_folder, vectors_folder, bilingual_folder, lexicon_folder
     )
     pairs_folder = pairs.run(settings, tokens_folder, lexicon_folder, vocabulary_folder)
     parallel_folder = parallel.run(settings, pairs_folder, inputs)
 
-    caveats = [*inputs.caveats, *report.messages("warning")]
     for folder in (tokens_folder, vectors_folder, lexicon_folder, vocabulary_folder, pairs_folder):
         if folder:
             caveats += read_notices(folder).caveats
@@ -49,26 +48,9 @@ def prepare(
         synthetic_folder=pairs_folder if has_synthetic_sources else None,
         parallel_folder=parallel_folder,
         caveats=caveats,
-        external_hashes=external_hashes(settings, inputs),
+        external_hashes=hashes,
         words={language: size.words for language, size in report.kept.items()},
     )
-
-
-def clean_corpus(corpus: Corpus, settings: Settings) -> tuple[Path, TextReport]:
-    """Runs the cleaning and corpus stages. Returns the latter's folder, and what cleaning found."""
-    languages = settings.languages
-    cleaned = CleanedCorpus(corpus, languages, settings.cache, settings.data.clean)
-    cleaned.show_notices()
-    if errors := cleaned.report.messages("error"):
-        raise UserError(errors[0])
-    # Two kinds of apostrophe would split the counts by which spellings are compared.
-    one_apostrophe = settings.lexicon.method == "spelling"
-    folder = corpus_stage.STAGE.run(
-        settings.cache,
-        [languages, cleaned.identity(), *["one apostrophe"] * one_apostrophe],
-        lambda folder: corpus_stage.write(folder, cleaned, languages, one_apostrophe),
-    )
-    return folder, cleaned.report
 
 
 def external_hashes(settings: Settings, inputs: BilingualInputs) -> dict[str, str]:

@@ -8,6 +8,7 @@ from typing import Literal
 from data_prep.common.options import DataOptions, LexiconOptions, TeacherOptions, TextOptions
 
 Embeddings = Literal["cross-lingual", "monolingual"]
+LexiconSource = Literal["model", "teacher", "spelling", "alignment", "induction"]
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,11 @@ class Settings:
         return self.data.cache_folder
 
     @property
-    def lexicon_source(self) -> Literal["model", "teacher", "spelling", "induction"] | None:
+    def lexicon_source(self) -> LexiconSource | None:
         """Where the lexicon comes from, or None if nothing in the run would use one."""
         if self.initial_model:
             return "model"
-        if self.lexicon.method == "teacher" or self.lexicon.method == "spelling":
+        if self.lexicon.method in ("teacher", "spelling", "alignment"):
             return self.lexicon.method
         # The default vocabulary leaves rare words to the lexicon.
         translates_rare_words = self.text.vocabulary == "pieces" and not self.data.pretrained

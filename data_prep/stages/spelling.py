@@ -44,7 +44,7 @@ def _write(
     from data_prep.lexicon.spelling.stored_lexicon import build_lexicon
 
     notices, languages = Notices(), settings.languages
-    texts = [_read(tokens_folder, language) for language in languages]
+    texts = [read_text(tokens_folder, language) for language in languages]
     own_texts = []
     for source, target in BOTH_DIRECTIONS:
         is_own = ~find_foreign(texts[source], texts[target])
@@ -69,7 +69,8 @@ def _write(
     return notices
 
 
-def _read(tokens_folder: Path, language: str) -> Text:
+def read_text(tokens_folder: Path, language: str) -> Text:
+    """Returns one language's text as the spelling model reads it."""
     words, cased = load_words(tokens_folder, language), load_casing(tokens_folder, language).forms
     is_capitalised = np.array([form in cased for form in words.forms])
     return Text(words.forms, words.counts, words.lines.ids, words.lines.offsets, is_capitalised)

@@ -3,6 +3,7 @@
 It writes a `TextPipeline`, whose limits on length the pairs stage then fits to the text.
 """
 
+import dataclasses
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +16,8 @@ from data_prep.common.messages import Notices, note_if_shrunk
 from data_prep.common.options import TextOptions
 from data_prep.lexicon.bilingual_data import BilingualData
 from data_prep.lexicon.fasttext_vectors import subword_embeddings
+from data_prep.lexicon.meaning.learning import learn_meaning_words
+from data_prep.lexicon.meaning.name_forms import NamedText
 from data_prep.pretrained import open_checkpoint
 from data_prep.pretrained.checkpoint import Checkpoint
 from data_prep.stages.bilingual import load_bilingual
@@ -27,6 +30,7 @@ from data_prep.stages.vectors import load_vectors
 from data_prep.vocabulary.codec import Codec, MonolingualCodec
 from data_prep.vocabulary.joint_codec import JointCodec, JointVocabulary, Preprocessing
 from data_prep.vocabulary.lexicon import Lexicon
+from data_prep.vocabulary.meaning_words import MeaningWords
 from data_prep.vocabulary.pipeline import TextPipeline, load_tokenizers
 from data_prep.vocabulary.subwords import SentencePieces, Splitter
 from data_prep.vocabulary.symbols import FIRST_SUBWORD
@@ -61,7 +65,8 @@ def run(
             Lexicon.load(lexicon_folder, language) if lexicon_folder else Lexicon()
             for language in settings.languages
         ]
-        pipeline = _save_pipeline(folder, settings, tokens_folder, codecs, lexicons, bilingual)
+        pipeline = _pipeline(settings, tokens_folder, codecs, lexicons, bilingual, notices)
+        pipeline.save(folder)
         source = lexicon_folder if settings.embeddings == "cross-lingual" else vectors_folder
         if source and settings.embeddings:
             counts = [load_words(tokens_folder, language).counts for language in settings.languages]
@@ -74,6 +79,8 @@ def run(
         [text.vocabulary, text.vocabulary_size, _preprocessing(text).to_json()],
         [settings.embeddings, settings.width] if settings.embeddings else None,
         _checkpoint_key(checkpoint) if checkpoint else None,
+        *[["meaning", text.cldr_numbers]] * text.check_meaning,
+        *[settings.lexicon.size] * (settings.lexicon_source == "alignment"),
     ]
     return STAGE.run(settings.cache, inputs, write)
 
@@ -86,15 +93,15 @@ def _preprocessing(options: TextOptions) -> Preprocessing:
     return Preprocessing(options.lower, options.categories, options.copy_names)
 
 
-def _save_pipeline(
-    folder: Path,
+def _pipeline(
     settings: Settings,
     tokens_folder: Path,
     codecs: Sequence[Codec],
     lexicons: Sequence[Lexicon],
     bilingual: BilingualData,
+    notices: Notices,
 ) -> TextPipeline:
-    """Saves and returns the pipeline. The user's dictionary overrules the lexicon on rare words."""
+    """Returns the pipeline. The user's dictionary overrules the lexicon on rare words."""
     corrected = [
         bilingual.corrected(lexicon, codec.word_ids, direction)
         for lexicon, codec, direction in zip(lexicons, codecs, BOTH_DIRECTIONS, strict=True)
@@ -108,9 +115,40 @@ def _save_pipeline(
         [1, 1],
         tokenizers,
         edits_drafts=settings.lexicon_source == "spelling",
+        own_words=settings.lexicon.size if settings.lexicon_source == "alignment" else 0,
     )
-    pipeline.save(folder)
-    return pipeline
+    if not settings.text.check_meaning or not pipeline.has_lexicon:
+        return pipeline
+    return with_meaning_words(pipeline, tokens_folder, settings.text.cldr_numbers, notices)
+
+
+def with_meaning_words(
+    pipeline: TextPipeline, tokens_folder: Path, uses_cldr: bool, notices: Notices
+) -> TextPipeline:
+    """Returns the pipeline with the words by which its translations are checked."""
+    texts = [
+        NamedText(
+            load_words(tokens_folder, language),
+            load_casing(tokens_folder, language),
+            count_tokens(cased_file(tokens_folder, language)),
+            lexicon,
+        )
+        for language, lexicon in zip(pipeline.languages, pipeline.lexicons, strict=True)
+    ]
+    languages, is_reliable = pipeline.languages, pipeline.has_reliable_lexicon
+    meaning = learn_meaning_words(languages, texts, is_reliable, uses_cldr, notices)
+    needed = map(_with_needed_names, meaning, pipeline.codecs, pipeline.lexicons)
+    return dataclasses.replace(pipeline, meaning=list(needed))
+
+
+def _with_needed_names(words: MeaningWords, codec: Codec, lexicon: Lexicon) -> MeaningWords:
+    """Drops the names that are copied through unchanged anyway, so that no export reveals them."""
+    names = {
+        word: form
+        for word, form in words.names.items()
+        if word in codec.listed_words() or lexicon.translate(word) != word
+    }
+    return dataclasses.replace(words, names=names)
 
 
 def _write_words(
@@ -127,16 +165,17 @@ def _write_words(
         word_lexicon(outputs[source], outputs[target], codecs[source])
         for source, target in BOTH_DIRECTIONS
     ]
-    _save_pipeline(folder, settings, tokens_folder, codecs, lexicons, bilingual)
     if settings.embeddings:
         np.save(folder / EMBEDDINGS, word_embeddings(outputs, codecs, settings.width))
-    return Notices(
+    notices = Notices(
         [
             f"{language}: the model learns {len(codec.words):,} words, and the lexicon translates "
             "the rest"
             for language, codec in zip(settings.languages, codecs, strict=True)
         ]
     )
+    _pipeline(settings, tokens_folder, codecs, lexicons, bilingual, notices).save(folder)
+    return notices
 
 
 def _subword_codecs(

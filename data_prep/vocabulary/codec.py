@@ -132,6 +132,13 @@ class Codec(abc.ABC):
         """
         return self
 
+    def with_capitals(self, forms: Mapping[str, str]) -> Self:
+        """Returns a copy that also knows these capitalised `forms`, for words that are new to it."""
+        listed, extended = self.listed_words(), copy.copy(self)
+        new = {lower: form for lower, form in forms.items() if lower not in listed}
+        extended.casing = Casing(new | self.casing.forms, self.casing.openers)
+        return extended
+
     def with_casing_of(self, words: Container[str]) -> Self:
         """Returns a copy that knows the capitalisation of only these lower-case words."""
         reduced = copy.copy(self)

@@ -2,7 +2,9 @@
 
 import difflib
 import functools
-from collections.abc import Container, Sequence
+import math
+import os
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from data_prep.vocabulary.respeller import (
 )
 from data_prep.vocabulary.word_choice import Choice, ChoiceTables, WordChooser
 
-_ENDING_LETTERS = 3
+_ENDING_LETTERS, _MIN_STEM_LETTERS = 3, 4
 _MIN_NAME_LIKENESS = 0.65  # A lower value translates more titles, and more surnames.
 
 
@@ -27,6 +29,19 @@ def ending_of(word: str) -> str:
 def stem_of(word: str, letters: int) -> str:
     """Returns the first `letters` letters of an alphabetic word. With 0, returns the whole word."""
     return word[:letters] if letters and word.isalpha() else word
+
+
+def inflection_stem(word: str) -> str:
+    """Returns the part of a word that its inflected forms are taken to share."""
+    return word[: max(len(word) - 2, _MIN_STEM_LETTERS)]
+
+
+def corrected_relatives(form: str, corrected: Mapping[str, str]) -> Iterator[str]:
+    """Yields the `Lexicon.corrected` words that `form` may be a form of, the closest first."""
+    shortest = max(len(form) - _ENDING_LETTERS - 1, _MIN_STEM_LETTERS)
+    for length in range(len(form), min(shortest, len(form)) - 1, -1):
+        if word := corrected.get(form[:length]):
+            yield word
 
 
 @dataclass(frozen=True)
@@ -43,6 +58,8 @@ class Lexicon:
         word_endings: The endings that words have and names hardly do. They tell whether the rules
             apply to an unseen word whose capital may only mark the start of a sentence.
         choices: The other translations of words and phrases, and the counts that choose among them.
+        corrected: The words that were learned from corrections, each under its `inflection_stem`.
+        terms: Those of them that were corrected so consistently that their translation is enforced.
     """
 
     words: dict[str, str] = field(default_factory=dict)
@@ -52,6 +69,8 @@ class Lexicon:
     respells_names: bool = False
     word_endings: list[str] = field(default_factory=list)
     choices: ChoiceTables | None = None
+    corrected: dict[str, str] = field(default_factory=dict)
+    terms: list[str] = field(default_factory=list)
 
     @functools.cached_property
     def _respeller(self) -> Respeller | None:
@@ -65,6 +84,37 @@ class Lexicon:
     def _chooser(self) -> WordChooser | None:
         return WordChooser(self.choices) if self.choices else None
 
+    @functools.cached_property
+    def _terms(self) -> frozenset[str]:
+        return frozenset(self.terms)
+
+    def corrected_word(self, lower: str) -> str | None:
+        """Returns the word from corrections that this is a form of, if there is one."""
+        if lower in self._terms:
+            return lower
+        for word in corrected_relatives(lower, self.corrected):
+            translation = self.words[word]
+            if self.words.get(lower, translation).startswith(inflection_stem(translation)):
+                return word
+        return None
+
+    def is_term(self, lower: str) -> bool:
+        """Returns whether this is a form of a word whose translation is enforced."""
+        return bool(self.terms) and self.corrected_word(lower) in self._terms
+
+    def inflected_like(self, form: str, word: str, translation: str) -> str:
+        """Returns the `translation` of `word`, changed to suit another `form` of that word.
+
+        Only the letter rules of close languages show how the ending changes.
+        """
+        if not self._respeller:
+            return translation
+        old, new = self._respeller.respell(word), self._respeller.respell(form)
+        shared = len(os.path.commonprefix([old, new]))
+        if not translation.endswith(old[shared:]) or len(old) - shared > _ENDING_LETTERS:
+            return translation
+        return translation.removesuffix(old[shared:]) + new[shared:]
+
     def translate(self, token: str, opens_sentence: bool = False) -> str:
         """Returns the token's translation in lower case, or the token itself if it has none.
 
@@ -72,6 +122,8 @@ class Lexicon:
         """
         lower = with_plain_apostrophes(token.lower()) if self.letters else token.lower()
         translation = self.words.get(lower)
+        if translation is None and self.corrected and (word := self.corrected_word(lower)):
+            translation = self.inflected_like(lower, word, self.words[word])
         if translation is None and self._respeller:
             is_name = token[:1].isupper()
             if opens_sentence and token.istitle() and ending_of(lower) in self._word_endings:
@@ -121,15 +173,24 @@ class Lexicon:
         translations = [self.translate(word), *(translation for translation, _ in options)]
         return " ".join(translations).split(" ")
 
+    def doubt(self, word: str, translation: str) -> float:
+        """Returns the probability of a lower-case word's other `choices`, or 0 if it has none."""
+        options = self.choices["options"].get(word) if self.choices else None
+        return 1 - math.exp(dict(options).get(translation, -math.inf)) if options else 0.0
+
     def is_redundant(self, word: str) -> bool:
         """Returns whether `translate` would leave this word unchanged even without its entry."""
         if self.words[word] != word or stem_of(word, self.stem_letters) in self.stems:
+            return False
+        if word in self._terms or any(corrected_relatives(word, self.corrected)):
             return False
         return not self._respeller or self._respeller.respell(word) == word
 
     def save(self, folder: Path, language: str) -> None:
         """Writes the lexicon whose source is `language` into the folder."""
         content = {"words": self.words, "stems": self.stems, "stem_letters": self.stem_letters}
+        if self.corrected:
+            content |= {"corrected": self.corrected, "terms": self.terms}
         rules = {
             "letters": self.letters,
             "respells_names": self.respells_names,

@@ -71,6 +71,10 @@ class Orthography:
         """Returns whether the word, in any case, is one of the `count` commonest."""
         return self._ranks.get(word.lower(), count) < count
 
+    def rank(self, word: str, default: int) -> int:
+        """Returns how many words are commoner than this lower-case one, or `default` if unknown."""
+        return self._ranks.get(word, default)
+
     def is_usually_lower(self, word: str) -> bool:
         """Returns whether this is a known word that has no capital inside a sentence."""
         return self.knows(word) and word.lower() not in self._codec.casing.forms

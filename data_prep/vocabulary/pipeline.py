@@ -22,6 +22,8 @@ from data_prep.vocabulary.codec import Codec, Encoded, MonolingualCodec, Verbati
 from data_prep.vocabulary.edits import FreeEdits, LexiconEdits
 from data_prep.vocabulary.joint_codec import JointCodec, is_joint
 from data_prep.vocabulary.lexicon import Lexicon
+from data_prep.vocabulary.meaning_words import MeaningWords
+from data_prep.vocabulary.mixed_source import MixedSource
 from data_prep.vocabulary.orthography import Orthography
 from data_prep.vocabulary.placeholders import Copy, fill_placeholders
 from data_prep.vocabulary.respeller import has_letter
@@ -50,6 +52,10 @@ class TextPipeline:
             and corrects it, as it does between close languages. Otherwise it reads the segment.
         edits_freely: Whether such a model has learned from parallel text, and so may make edits
             that the lexicons do not suggest.
+        meaning: Each language's words by which translations are checked, or nothing if they are
+            not checked.
+        own_words: Unless it is 0, the model reads this many of the commonest words as they are, and
+            the lexicon's translation of all others.
     """
 
     languages: Sequence[str]
@@ -60,6 +66,8 @@ class TextPipeline:
     tokenizers: Sequence[Tokenizer]
     edits_drafts: bool = False
     edits_freely: bool = False
+    meaning: Sequence[MeaningWords] = ()
+    own_words: int = 0
 
     @property
     def tokenizer(self) -> str:
@@ -76,6 +84,11 @@ class TextPipeline:
         """Returns whether the recipe induced a lexicon."""
         return any(lexicon.words for lexicon in self.lexicons)
 
+    @property
+    def has_reliable_lexicon(self) -> bool:
+        """Returns whether the lexicon comes from spelling or parallel text. The model reads it."""
+        return self.edits_drafts or self.own_words > 0
+
     @functools.cached_property
     def apostrophes(self) -> list[str | None]:
         """Returns the apostrophe that each language's training text uses, or None for neither."""
@@ -91,6 +104,14 @@ class TextPipeline:
         """Returns what judges the model's edits, for each target language."""
         linked = [LexiconEdits(self.lexicons[1 - side], self.lexicons[side]) for side in (0, 1)]
         return list(map(FreeEdits, self.codecs, linked)) if self.edits_freely else linked
+
+    @functools.cached_property
+    def _mixed_sources(self) -> list[MixedSource]:
+        """Returns what encodes each source language, if the model has `own_words`."""
+        codecs = self.codecs
+        return [
+            MixedSource(codecs[i], codecs[1 - i], self.lexicons[i], self.own_words) for i in (0, 1)
+        ]
 
     def direction_into(self, to: str) -> Direction:
         """Returns the direction whose target has the label `to`, or refuses an unknown label."""
@@ -161,6 +182,9 @@ class TextPipeline:
         protected: Mapping[str, str] | None = None,
     ) -> Encoded:
         """Returns the ids that the model reads to translate a segment. See `Codec.encode`."""
+        if self.own_words:
+            mixed = self._mixed_sources[direction.source]
+            return mixed.encode(tokens, first_placeholder, protected or {})
         if not self.edits_drafts:
             return self.codecs[direction.source].encode(tokens, first_placeholder, protected)
         draft = self.draft(tokens, direction)
@@ -169,7 +193,7 @@ class TextPipeline:
 
     def input_ids(self, ids: Iterable[int], direction: Direction) -> list[int]:
         """Returns the ids that the model reads to translate a sentence that is already in ids."""
-        if not self.edits_drafts:
+        if not self.has_reliable_lexicon:
             return list(ids)
         input_ids: list[int] = []
         tokens = self.codecs[direction.source].decode(ids)
@@ -261,7 +285,8 @@ class TextPipeline:
 
     def stored_words_summary(self) -> list[str]:
         """Returns sentences that say which words of the training text this pipeline holds."""
-        return describe_stored_words(self.languages, self.codecs, self.lexicons, self.tokenizers)
+        parts = self.codecs, self.lexicons, self.tokenizers, self.meaning
+        return describe_stored_words(self.languages, *parts)
 
     def save(self, folder: Path) -> None:
         """Writes the settings, and each language's codec, lexicon and tokenizer."""
@@ -274,7 +299,13 @@ class TextPipeline:
         }
         if self.edits_drafts:
             content |= {"edits_drafts": True, "edits_freely": self.edits_freely}
+        if self.own_words:
+            content["own_words"] = self.own_words
+        if self.meaning:
+            content["checks_meaning"] = True
         write_json(folder / _SETTINGS, content)
+        for words, language in zip(self.meaning, self.languages, strict=False):
+            words.save(folder, language)
         for index, language in enumerate(self.languages):
             self.codecs[index].save(folder, language)
             self.lexicons[index].save(folder, language)
@@ -299,6 +330,12 @@ class TextPipeline:
             load_tokenizers(folder, content.get("tokenizer", "plain"), languages),
             content.get("edits_drafts", False),
             content.get("edits_freely", False),
+            [
+                MeaningWords.load(folder, label)
+                for label in languages
+                if "checks_meaning" in content
+            ],
+            content.get("own_words", 0),
         )
 
 
@@ -310,6 +347,11 @@ def saved_languages(folder: Path) -> list[str]:
 def saved_edits_drafts(folder: Path) -> bool:
     """Returns `edits_drafts` of the pipeline in the folder, without loading the rest of it."""
     return read_json(folder / _SETTINGS, FORMAT).get("edits_drafts", False)
+
+
+def saved_reads_lexicon(folder: Path) -> bool:
+    """Returns `has_reliable_lexicon` of the pipeline in the folder, without loading the rest."""
+    return saved_edits_drafts(folder) or "own_words" in read_json(folder / _SETTINGS, FORMAT)
 
 
 def load_codecs(folder: Path, languages: Sequence[str]) -> list[Codec]:

@@ -12,6 +12,7 @@ from data_prep.common.direction import BOTH_DIRECTIONS
 from data_prep.tokenization.tokenizers import Tokenizer
 from data_prep.vocabulary.codec import Codec
 from data_prep.vocabulary.lexicon import Lexicon
+from data_prep.vocabulary.meaning_words import MeaningWords
 
 
 def without_unneeded_words(
@@ -52,17 +53,18 @@ def describe_stored_words(
     codecs: Sequence[Codec],
     lexicons: Sequence[Lexicon],
     tokenizers: Sequence[Tokenizer],
+    meaning: Sequence[MeaningWords],
 ) -> list[str]:
     """Returns one sentence for each list of words that the parts of a pipeline hold."""
     sentences = []
-    for language, codec, lexicon, tokenizer in zip(
-        languages, codecs, lexicons, tokenizers, strict=True
-    ):
+    for index, language in enumerate(languages):
+        codec, lexicon, tokenizer = codecs[index], lexicons[index], tokenizers[index]
         phrases = [
             *codec.describe_stored_words(),
             *_describe_lexicon(lexicon, codec),
             *_describe_casing(codec),
             *tokenizer.describe_stored_words(),
+            *(meaning[index].describe_stored_words() if meaning else []),
         ]
         sentences += [f"Of the {language} text, it holds {phrase}." for phrase in phrases]
     held = "single words" + " and pairs of words" * any(lexicon.choices for lexicon in lexicons)

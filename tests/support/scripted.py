@@ -81,6 +81,12 @@ class Rewrites:
             outputs.append([token_id for part in parts for token_id in part])
         return outputs
 
+    def alternatives(self, sources, direction, count):
+        return [[ids] for ids in self.translate(sources, direction)]
+
+    def token_scores(self, sources, targets, direction):
+        return [[-0.1] * (len(ids) + 1) for ids in targets]
+
 
 class WritesAnything:
     """A back end that writes random words, symbols and placeholders, or sometimes nothing."""
@@ -100,6 +106,8 @@ class WritesAnything:
             rng.shuffle(parts)
             outputs.append([token_id for part in parts for token_id in part])
         return outputs
+
+    alternatives, token_scores = Rewrites.alternatives, Rewrites.token_scores
 
 
 def with_habits(kind="plain", target="en", words=(), conventions=(None, None)):

@@ -64,7 +64,9 @@ def train(
     dev: _Files | None = None,
     test: _Files | None = None,
     dictionary: _Path | None = None,
-    parallel: _Files | None = None,
+    parallel: _Files | _Path | Sequence[_Path] | None = None,
+    via: str | None = None,
+    init: _Path | None = None,
     encoder: _Path | None = None,
     seed: int | None = None,
     run: _Path | None = None,
@@ -85,7 +87,10 @@ def train(
         dev: Parallel text for validation: a file for each language label.
         test: Parallel text for the final scores: a file for each language label.
         dictionary: A file of known word pairs.
-        parallel: Parallel text to train on: a file for each language label.
+        parallel: Parallel text to train on: TMX, XLIFF, CSV or TSV files, or a mapping with a file
+            for each language label.
+        via: The label of a relative of the small language, which takes its place in `parallel`.
+        init: A run or model folder to continue from.
         encoder: A pretrained encoder that helps to induce the lexicon.
         seed: The seed of the weights, the batches and the noise.
         run: The run's folder. By default it is named after the settings, inside `runs/`.
@@ -96,7 +101,11 @@ def train(
     arguments = {
         **_text_keys(pair, corpus, mono, dev, test),
         "data.dictionary": dictionary,
-        "data.parallel": _language_files(parallel),
+        "data.parallel": _language_files(
+            parallel if parallel is None or isinstance(parallel, Mapping) else {"": parallel}
+        ),
+        "data.via": via,
+        "train.init": init,
         "data.encoder": encoder,
         "seed": seed,
     }

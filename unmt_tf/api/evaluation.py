@@ -24,7 +24,7 @@ from unmt_tf.evaluation.baselines import (
 from unmt_tf.evaluation.caveats import FAILS, about_training, combined_caveats, faults_in
 from unmt_tf.evaluation.score_table import score_table
 from unmt_tf.evaluation.scores import Lines, Scores, multi_bleu, p_values, score
-from unmt_tf.evaluation.survival import survival
+from unmt_tf.evaluation.survival import readers_of, survival
 from unmt_tf.evaluation.swapped_files import check_test_languages
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage import exports
@@ -71,7 +71,7 @@ def evaluate_saved(
     texts = _test_set(model, test, encoding)
     if not exports.is_export(model):
         start_tensorflow()
-    translator = Translator.load(model)
+    translator = Translator.load(model).model_alone()
     if test:  # A run checked its own test set before it trained.
         check_test_languages(texts, translator.pipeline)
     evaluation = _evaluate(model, translator, texts, is_parallel=True)
@@ -164,7 +164,7 @@ def _scores(
         return found
 
     scores = scored(hypotheses)
-    scores["survival"] = survival(sources, hypotheses, references)
+    scores["survival"] = survival(sources, hypotheses, references, readers_of(pipeline, direction))
     scores[WORD_BY_WORD] = scored([pipeline.word_by_word(line, direction) for line in sources])
     if not pipeline.has_lexicon:  # Word-by-word translation then changes no word.
         scores[WORD_BY_WORD][UNTRANSLATED] = True

@@ -11,24 +11,33 @@ from data_prep.common.errors import UserError
 from data_prep.common.options import DataOptions
 from data_prep.corpora import is_close_pair
 from data_prep.corpora.listing import list_files
+from data_prep.corpora.user_files import read_parallel_text
 from data_prep.lexicon.spelling.seed import CLOSE, closeness
 from data_prep.pretrained import open_checkpoint
 from data_prep.stages.prepared import Prepared
-from data_prep.vocabulary.pipeline import saved_edits_drafts, saved_languages
+from data_prep.vocabulary.pipeline import saved_edits_drafts, saved_languages, saved_reads_lexicon
 from unmt_tf.api.preparation import inspect_text, sample_words
 from unmt_tf.config.checks import NO_DRAFTS_IN_STEP, generates_in_step
 from unmt_tf.config.keys import to_flat
-from unmt_tf.config.request import AUTO, SMALL_TEXT_RECIPE, Request
+from unmt_tf.config.request import AUTO, CORRECTIONS_RECIPE, SMALL_TEXT_RECIPE, Request
 from unmt_tf.config.schema import Config
 from unmt_tf.storage.models import find_model, read_card
 
-LARGE_TEXT_RECIPE, CLOSE_RECIPE = "teacher", "related"
-AUTO_RECIPES = (SMALL_TEXT_RECIPE, LARGE_TEXT_RECIPE, CLOSE_RECIPE)  # all that `auto` may choose
+LARGE_TEXT_RECIPE, CLOSE_RECIPE, PARALLEL_RECIPE = "teacher", "related", "parallel"
+AUTO_RECIPES = (  # all that `auto` may choose
+    SMALL_TEXT_RECIPE,
+    LARGE_TEXT_RECIPE,
+    CLOSE_RECIPE,
+    PARALLEL_RECIPE,
+    CORRECTIONS_RECIPE,
+)
+MANY_PAIRS = 20_000  # From this many, the pairs give a better lexicon than monolingual text does.
 # From this many words in each language, the teacher beats the recipe for small texts.
 LONG_TEXT = 2_500_000
 _WORDS_PER_NEWS_SENTENCE = 20
 # A run on a tiny text still takes this many steps, since a model learns nothing in fewer.
 _MIN_STEPS = 300
+_MIN_CORRECTION_STEPS = 5  # A trained model would only memorise a few corrections in more.
 # These keys do not affect the shapes of the weights, so they may differ from an initial model's.
 _CHANGEABLE_MODEL_KEYS = ("dropout", "attention_dropout", "embedding_init", "frozen")
 log = logging.getLogger(__name__)
@@ -67,6 +76,7 @@ def make_plan(request: Request) -> Plan:
 
     `train`, `check`, `prepare` and `config` all call this, so they agree on the recipe.
     """
+    request = with_initial_pair(request)
     if request.recipe == AUTO:
         request = dataclasses.replace(request, recipe=choose_recipe(request))
     config, initial_model = request.config, None
@@ -75,7 +85,7 @@ def make_plan(request: Request) -> Plan:
     if config.train.init is not None:
         initial_model = find_model(config.train.init)
         config = _inheriting(request, _from_model(config, initial_model))
-        if saved_edits_drafts(initial_model) and generates_in_step(config):
+        if saved_reads_lexicon(initial_model) and generates_in_step(config):
             raise UserError(f"in {initial_model}, {NO_DRAFTS_IN_STEP}")
     elif config.data.pretrained:
         config = _inheriting(request, _from_public_weights(config, config.data.pretrained))
@@ -83,17 +93,31 @@ def make_plan(request: Request) -> Plan:
     return Plan(request, config, initial_model)
 
 
+def with_initial_pair(request: Request) -> Request:
+    """Returns the request with the languages of the model that corrections are for, by default."""
+    if "pair" in request.flags or request.recipe not in (AUTO, CORRECTIONS_RECIPE):
+        return request
+    if not request.asks_for_corrections:
+        return request
+    pair = "-".join(saved_languages(find_model(request.flags["train.init"])))
+    return dataclasses.replace(request, values={**request.values, "pair": pair})
+
+
 def choose_recipe(request: Request) -> str:
     """Returns the recipe that `auto` stands for with this text."""
     config = request.config
+    if request.asks_for_corrections:
+        return CORRECTIONS_RECIPE
     if config.train.init is not None:
-        edits_drafts = saved_edits_drafts(find_model(config.train.init))
-        return (
-            CLOSE_RECIPE if edits_drafts and _allows(request, CLOSE_RECIPE) else SMALL_TEXT_RECIPE
-        )
-    if _allows(request, CLOSE_RECIPE) and _is_close(config):
+        model = find_model(config.train.init)
+        own = CLOSE_RECIPE if saved_edits_drafts(model) else PARALLEL_RECIPE
+        return own if saved_reads_lexicon(model) and _allows(request, own) else SMALL_TEXT_RECIPE
+    if not config.data.via and _allows(request, CLOSE_RECIPE) and _is_close(config):
         log.info("The two languages are close, so training uses the recipe %r", CLOSE_RECIPE)
         return CLOSE_RECIPE
+    if _allows(request, PARALLEL_RECIPE) and _has_many_pairs(config):
+        log.info("There is much parallel text, so training uses the recipe %r", PARALLEL_RECIPE)
+        return PARALLEL_RECIPE
     if not _allows(request, LARGE_TEXT_RECIPE) or not _is_long(config):
         return SMALL_TEXT_RECIPE
     log.info(
@@ -115,9 +139,13 @@ def _allows(request: Request, recipe: str) -> bool:
     return True
 
 
+def _has_many_pairs(config: Config) -> bool:
+    return len(read_parallel_text(config.languages, config.data)[1]) >= MANY_PAIRS
+
+
 def _is_close(config: Config) -> bool:
     """Returns whether the two languages spell enough of their common words alike."""
-    if not config.data.mono:
+    if config.data.corpus or not config.data.mono:
         return is_close_pair(config.data.corpus, config.languages)
     return bool(_bytes_of_text(config.data)) and closeness(*sample_words(config)) >= CLOSE
 
@@ -127,7 +155,7 @@ def _is_long(config: Config) -> bool:
     data = config.data
     if data.corpus == "wmt":
         return not data.sentences or data.sentences * _WORDS_PER_NEWS_SENTENCE >= LONG_TEXT
-    if not data.mono:
+    if data.corpus or not data.mono:
         return data.corpus == "novels"
     if _bytes_of_text(data) < 2 * LONG_TEXT:  # Even when compressed, a word takes over a byte.
         return False
@@ -186,16 +214,22 @@ def _from_public_weights(config: Config, source: str) -> _Inheritance:
 def fit_length(config: Config, data: Prepared) -> Config:
     """Returns the config, shortened if it would pass over the text more than `max_passes` times."""
     train, batch = config.train, config.back_translation
+    if train.corrections and not data.parallel():  # A dictionary changes only the lexicon.
+        return config
     if batch.batch_sentences:
         steps_per_pass = [len(text) / batch.batch_sentences for text in data.real()]
     else:
         steps_per_pass = [(len(text.ids) + len(text)) / batch.batch_tokens for text in data.real()]
-    steps = train.steps
+    steps, fewest = train.steps, _MIN_CORRECTION_STEPS if train.corrections else _MIN_STEPS
+    names = [f"{language} text" for language in data.languages]
+    if config.is_supervised and config.parallel.batch_tokens:  # The pairs then decide the length.
+        tokens = max(len(text.ids) + len(text) for _, text in data.parallel())
+        steps_per_pass, names = [tokens / config.parallel.batch_tokens], ["parallel text"]
     if train.max_passes:
-        steps = min(steps, max(_MIN_STEPS, math.ceil(train.max_passes * max(steps_per_pass))))
+        steps = min(steps, max(fewest, math.ceil(train.max_passes * max(steps_per_pass))))
     passes = " and ".join(
-        f"{steps / steps_per_pass[index]:.2g} passes over the {language} text"
-        for index, language in enumerate(data.languages)
+        f"{steps / per_pass:.2g} passes over the {name}"
+        for per_pass, name in zip(steps_per_pass, names, strict=True)
     )
     length = "--minutes" if train.minutes else "train.steps"
     note = f"; raise {length} to train on all of it" if steps < max(steps_per_pass) else ""

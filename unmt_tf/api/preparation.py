@@ -6,11 +6,14 @@ from pathlib import Path
 from data_prep.cleaning.findings import TextReport
 from data_prep.common.errors import UserError
 from data_prep.corpora import open_corpus
+from data_prep.corpora.base import Corpus
 from data_prep.corpora.bilingual import read_bilingual
 from data_prep.lexicon.spelling.text import Text
 from data_prep.pretrained import open_checkpoint
+from data_prep.stages import corpus as corpus_stage
 from data_prep.stages.cleaning import CleanedCorpus
-from data_prep.stages.prepare import clean_corpus, external_hashes, prepare
+from data_prep.stages.corrections import TestSetOnly, prepare_corrections
+from data_prep.stages.prepare import external_hashes, prepare
 from data_prep.stages.prepared import Prepared, text_hashes
 from data_prep.stages.settings import Embeddings, Settings
 from data_prep.stages.vectors import vector_files
@@ -44,7 +47,7 @@ def sample_words(config: Config) -> list[Text]:
 
 def check_inputs(config: Config) -> None:
     """Refuses missing or unreadable files, without doing any of the work."""
-    open_corpus(config.languages, config.data)
+    _corpus_of(config, None)
     vector_files(config.languages, config.data)
 
 
@@ -52,13 +55,15 @@ def prepare_data(config: Config, initial_model: Path | None = None) -> Prepared:
     """Returns the data that a run trains on, in the vocabulary of `initial_model` if given."""
     _check_casing(config)
     vector_files(config.languages, config.data)
-    settings, corpus = _settings(config, initial_model), open_corpus(config.languages, config.data)
+    settings, corpus = _settings(config, initial_model), _corpus_of(config, initial_model)
     for flag in ("dictionary", "encoder"):
         if getattr(config.data, flag) and not settings.lexicon_source:
             raise UserError(f"this recipe has no lexicon for --{flag} to improve: drop it")
     inputs = read_bilingual(config.pair.split("-"), config.data, corpus)
     with using_cache(settings.cache):
-        data = prepare(corpus, settings, inputs)
+        data = (prepare_corrections if config.train.corrections else prepare)(
+            corpus, settings, inputs
+        )
     if settings.synthetic_sources and not data.synthetic_folder:
         raise UserError(
             f"{initial_model} was trained without a lexicon: set back_translation.word_by_word=0"
@@ -70,14 +75,20 @@ def cleaned_text_hashes(config: Config) -> dict[str, str]:
     """Cleans the text, and returns the hashes that `Record.data` would hold for it."""
     settings, corpus = _settings(config, None), open_corpus(config.languages, config.data)
     with using_cache(settings.cache):
-        return text_hashes(clean_corpus(corpus, settings)[0], config.languages)
+        return text_hashes(corpus_stage.run(corpus, settings)[0], config.languages)
 
 
 def other_data_hashes(config: Config) -> dict[str, str]:
     """Returns the hashes that `Record.data` would hold for vectors, weights and bilingual data."""
-    corpus = open_corpus(config.languages, config.data)
+    corpus = _corpus_of(config, None)
     inputs = read_bilingual(config.pair.split("-"), config.data, corpus)
     return external_hashes(_settings(config, None), inputs)
+
+
+def _corpus_of(config: Config, initial_model: Path | None) -> Corpus:
+    if config.train.corrections:
+        return TestSetOnly(config.languages, config.data, initial_model)
+    return open_corpus(config.languages, config.data)
 
 
 def _check_casing(config: Config) -> None:

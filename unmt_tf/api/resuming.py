@@ -206,13 +206,15 @@ def _other_file(record: Record) -> str | None:
     config = record.config
     if input_hashes(config) == record.inputs:
         return None
+    if config.train.corrections:
+        return "corrections or test data"
     recorded_text = {name: record.data[name] for name in record.data if _is_text(name)}
     text = recorded_text if _has_same_raw_text(record) else cleaned_text_hashes(config)
     found = text | other_data_hashes(config)
     for name in sorted((found.keys() | record.data.keys()) - {"regularizer"}, reverse=True):
         if record.data.get(name) != found.get(name):
             kind, _, language = name.partition(".")
-            flag = "mono" if kind in ("train", "held_out") else kind
+            flag = "mono" if kind in ("train", "held_out", "via") else kind
             return f"{language} data in --{flag}".strip()
     return None
 

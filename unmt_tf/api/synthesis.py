@@ -69,13 +69,13 @@ class PairScorer:
         otherwise come back perfectly.
         """
         translate, direction = self._translator.translate_in_detail, self._direction
-        translations = translate(lines, direction, self._beam)
+        translations = translate(lines, direction, self._beam, checks_meaning=True)
         forward = ModelContribution(self._translator.pipeline, direction)
         returned = translate(map(forward.translated, translations), direction.reverse, self._beam)
         segments = [segment for found in translations for segment in found.segments]
         sources = [segment.source_ids for segment in segments]
         outputs = [segment.output_ids for segment in segments]
-        log_probabilities = iter(self._backend.score(sources, outputs, direction))
+        log_probabilities = map(sum, self._backend.token_scores(sources, outputs, direction))
 
         backward = ModelContribution(self._translator.pipeline, direction.reverse)
         chrf, pairs = CHRF(lowercase=True), []

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from data_prep.common.errors import UserError
 from data_prep.common.files import named_write_errors
 from data_prep.stages.prepared import Prepared
-from unmt_tf.api import resuming
+from unmt_tf.api import resuming, sizing
 from unmt_tf.api.evaluation import score_run
-from unmt_tf.api.planning import AUTO_RECIPES, Plan, fit_length, make_plan
+from unmt_tf.api.planning import AUTO_RECIPES, Plan, fit_length, make_plan, with_initial_pair
 from unmt_tf.api.preparation import check_inputs, prepare_data
 from unmt_tf.config.request import AUTO, Request
 from unmt_tf.config.schema import Config
@@ -41,6 +41,8 @@ def run_training(request: Request, folder: str | os.PathLike[str] | None = None)
     """
     start_time = time.monotonic()
     named = Path(folder).expanduser() if folder else None
+    if not (named and runs.has_record(named)):
+        request = with_initial_pair(request)
     if run := _started_run(request, named):
         return _resume(run, resuming.resumed_record(run, request, is_named=bool(named)))
     if named:
@@ -90,10 +92,15 @@ def _prepare_new_run(plan: Plan, cluster: "Cluster", start_time: float) -> tuple
         data = dataclasses.replace(
             data, external_hashes=data.external_hashes | {"regularizer": code}
         )
+    explicit, is_sized = plan.request.explicit, sizing.follows_parallel_text(config)
     if config.train.minutes:
         deadline = start_time + 60 * config.train.minutes
         config = fit_to_time(config, data, cluster.strategy, initial_model, deadline)
+        if is_sized and (larger := sizing.with_fitting_shape(config, data, explicit)) != config:
+            config = fit_to_time(larger, data, cluster.strategy, initial_model, deadline)
     config = fit_length(config, data)
+    if is_sized:
+        config = sizing.with_fitting_dropout(config, data, explicit)
     record = Record(
         config,
         plan.recipe,

@@ -20,6 +20,7 @@ from unmt_tf.translation.documents.base import LanguagePair
 from unmt_tf.translation.documents.file_names import format_of
 from unmt_tf.translation.markup.glossary import load_glossary
 from unmt_tf.translation.markup.memory import load_memory
+from unmt_tf.translation.markup.passage_translation import Extras
 from unmt_tf.translation.markup.plain_text import text_passages
 from unmt_tf.translation.markup.spans import Passage, has_letters, length_of
 from unmt_tf.translation.micro_batching import micro_batches
@@ -41,6 +42,7 @@ class TranslatorOptions:
     glossary_encoding: Encoding = Encoding(flag="--glossary_encoding")
     is_encoding_given: bool = False  # If so, it goes before the encoding that a document declares.
     memory: Path | None = None
+    mark: bool = False
 
 
 def folder_of_model(flag: str | os.PathLike[str] | None) -> Path | None:
@@ -124,7 +126,7 @@ class FileTranslator:
             follows_declaration=not options.is_encoding_given,
         )
         return self.load_model().translate_parsed(
-            document, self._direction, options.beam, self._glossary, self._memory
+            document, self._direction, options.beam, self._glossary, self._memory, options.mark
         )
 
     def _translated_lines(self, source: Path | None) -> Iterator[list[str]]:
@@ -136,7 +138,12 @@ class FileTranslator:
             if sum(map(length_of, sample)) < SAMPLE_CHARACTERS:
                 sample += filter(has_letters, batch)
             done = translator.translate_passages(
-                batch, self._direction, beam, self._glossary, memory=self._memory
+                batch,
+                self._direction,
+                beam,
+                self._glossary,
+                Extras(marks=self._options.mark),
+                self._memory,
             )
             yield [translation.text for translation in done]
         if source:  # An empty pipe is nothing unusual.

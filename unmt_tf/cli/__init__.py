@@ -24,6 +24,7 @@ COMMANDS = {
     "evaluate": Command("evaluate", "Score a model, or files of translations"),
     "report": Command("report", "Write one HTML page about a run, or several side by side"),
     "export": Command("export", "Write a model for CTranslate2, or as a SavedModel"),
+    "suggest": Command("suggest", "Pick the sentences whose translation would teach the most"),
     "synthesize": Command("synthesize", "Translate a large file into a scored parallel corpus"),
     "lexicon": Command("lexicon", "Write a model's lexicon, or score it against a dictionary"),
     "align": Command("align", "Align the words of your sentence pairs by Algorithm 1"),

@@ -26,6 +26,7 @@ _KEY_OF_FLAG = {
     "test": "data.test",
     "dictionary": "data.dictionary",
     "parallel": "data.parallel",
+    "via": "data.via",
     "encoder": "data.encoder",
     "vectors": "data.vectors",
     "pretrained": "data.pretrained",
@@ -83,14 +84,15 @@ def define_config_flags(values: flags.FlagValues) -> None:
         ),
         (
             "init",
-            "A run or model folder to continue training from. Its vocabulary and shape are kept.",
+            "A run or model folder to continue from. Without --mono, it learns corrections.",
         ),
         ("dictionary", "Words and their translations: CSV or TSV with a header, or two columns."),
+        ("via", "The label of a relative of the small language, which --parallel is in."),
         ("encoder", "A multilingual BERT or XLM-R for the lexicon: a folder or a Hub name."),
         ("pretrained", "XLM, MASS or XLM-R weights: a .pth file, a folder or a Hub name."),
     ]:
         flags.DEFINE_string(name, None, text, values)
-    text = "LANGUAGE=FILE: parallel text to train on, beside the monolingual text. Optional."
+    text = "Parallel text to train on: a TMX, XLIFF, CSV or TSV file, or LANGUAGE=FILE. Optional."
     flags.DEFINE_multi_string("parallel", [], text, values)
     text = "LANGUAGE=FILE: a .vec file that initializes the embeddings. Optional."
     flags.DEFINE_multi_string("vectors", [], text, values)

@@ -9,6 +9,7 @@ To complete a PO or XLIFF file that already has translations, give it as --input
 A PO file whose header names the model's other language is translated from its own translations.
 """
 
+import dataclasses
 from pathlib import Path
 
 from absl import flags
@@ -33,12 +34,14 @@ def define_flags(values: flags.FlagValues) -> None:
     define_output_flags(values, "The file or folder to write. Default: standard output.")
     text = "The input's format. Default: by its file name, or else text."
     flags.DEFINE_enum("format", None, FORMATS, text, values)
+    flags.DEFINE_boolean("mark", False, "Put doubtful words between ⟦ and ⟧.", values)
     define_translator_flags(values)
 
 
 def run(values: flags.FlagValues) -> None:
     """Translates the input and writes the translation."""
-    source, options = path_of(values.input), translator_options(values)
+    source = path_of(values.input)
+    options = dataclasses.replace(translator_options(values), mark=values.mark)
     destination = path_of(values.output)
     inputs = {"the glossary": options.glossary, "the model": folder_of_model(options.model)}
     if options.memory:

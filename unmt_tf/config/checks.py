@@ -1,5 +1,6 @@
 """Checks of a complete config: keys that contradict each other, and keys that have no effect."""
 
+import dataclasses
 from collections.abc import Collection, Iterator
 
 from unmt_tf.config.regularizers import NO_REGULARIZER, REGULARIZERS
@@ -10,7 +11,8 @@ _SHARES = ("back_translation.word_by_word", "back_translation.noisy")
 _WIDE_MODEL, _SMALL_BATCH = 512, 1000
 _TOKENS_PER_SENTENCE = 32  # The mean in news text.
 NO_DRAFTS_IN_STEP = (
-    "the model edits drafts, which cannot be made inside the step: set back_translation.mode=online"
+    "the model reads the lexicon's translations, which cannot be made inside the step: set "
+    "back_translation.mode=online"
 )
 
 
@@ -22,8 +24,12 @@ def contradictions(config: Config) -> Iterator[str]:
         yield "train.packing excludes several buckets: set train.buckets=1, or train.packing=0"
     if config.lexicon.method == "teacher":
         yield from _teacher_contradictions(config)
-    if config.lexicon.method == "spelling":
+    if config.lexicon.method in ("spelling", "alignment"):
         yield from _spelling_contradictions(config)
+    if config.lexicon.method == "alignment" and not config.data.parallel and not config.train.init:
+        yield "lexicon.method=alignment learns from sentence pairs: give --parallel, or another recipe"
+    if config.train.corrections:
+        yield from _correction_contradictions(config)
     for key in ("categories", "copy_names"):
         if getattr(config.text, key) and config.text.vocabulary == "pieces":
             yield f"text.vocabulary=pieces copies rare words through already: set text.{key}=false"
@@ -39,8 +45,8 @@ def _embedding_contradictions(config: Config) -> Iterator[str]:
     given = [flag for flag in is_given if is_given[flag]]
     if len(given) > 1:
         yield f"{' and '.join(given)} each initialize the embeddings: give only one"
-    if data.dictionary and is_given["--init"]:
-        yield "--init keeps the model's lexicon: drop --dictionary, or translate with --glossary"
+    if data.dictionary and is_given["--init"] and not config.train.corrections:
+        yield "--init learns a --dictionary only by itself: drop --mono, --corpus and --recipe"
     if data.encoder and is_given["--init"]:
         yield "--init keeps the model's lexicon: drop --encoder"
     if model.starts_from_vectors or is_given["--init"] or is_given["--pretrained"]:
@@ -69,7 +75,7 @@ def _teacher_contradictions(config: Config) -> Iterator[str]:
 
 
 def _spelling_contradictions(config: Config) -> Iterator[str]:
-    text, model = config.text, config.model
+    text, model, method = config.text, config.model, config.lexicon.method
     is_set = {
         "--vectors": config.data.vectors,
         "--pretrained": config.data.pretrained,
@@ -81,11 +87,28 @@ def _spelling_contradictions(config: Config) -> Iterator[str]:
     for name in is_set:
         if is_set[name]:
             yield (
-                f"lexicon.method=spelling needs shared lower-case subwords and random embeddings, "
-                f"and learns its lexicon by spelling: drop {name}, or choose another recipe"
+                f"lexicon.method={method} needs shared lower-case subwords and random embeddings, "
+                f"and learns its lexicon by {method}: drop {name}, or choose another recipe"
             )
     if generates_in_step(config):
-        yield f"with lexicon.method=spelling, {NO_DRAFTS_IN_STEP}"
+        yield f"with lexicon.method={method}, {NO_DRAFTS_IN_STEP}"
+
+
+def _correction_contradictions(config: Config) -> Iterator[str]:
+    data = config.data
+    if config.train.init is None or not (data.parallel or data.dictionary):
+        yield "corrections need a model and something to learn: give --init and --parallel"
+    is_set = {
+        "--mono": data.mono,
+        "--corpus": data.corpus,
+        "--dev": data.dev,
+        "--via": data.via,
+        "denoising.weight": config.uses("denoising.weight"),
+        "back_translation.weight": config.uses("back_translation.weight"),
+    }
+    for name in is_set:
+        if is_set[name]:
+            yield f"corrections are learned by themselves: drop {name}"
 
 
 def generates_in_step(config: Config) -> bool:
@@ -98,7 +121,8 @@ def generates_in_step(config: Config) -> bool:
 def _objective_contradictions(config: Config) -> Iterator[str]:
     epochs, last_epoch = config.train.epochs, config.denoising.last_epoch
     objectives = ("denoising", "back_translation", "pretraining")
-    if not (config.is_supervised or any(config.uses(f"{name}.weight") for name in objectives)):
+    has_pairs = config.is_supervised or config.train.corrections
+    if not (has_pairs or any(config.uses(f"{name}.weight") for name in objectives)):
         yield "denoising.weight and back_translation.weight are both 0: raise one"
     if config.back_translation.mode == "batch" and epochs == 1:
         yield "back_translation.mode=batch retranslates between epochs: raise train.epochs above 1"
@@ -159,10 +183,15 @@ def _ignored_keys(config: Config) -> dict[str, str]:
         method = config.lexicon.method
         if method in ("teacher", "spelling"):
             reasons["lexicon."] = f"lexicon.method={method}"
+        if method == "alignment":
+            keys = (f"lexicon.{field.name}" for field in dataclasses.fields(config.lexicon))
+            reasons |= {key: f"lexicon.method={method}" for key in keys if key != "lexicon.size"}
         if method != "teacher":
             reasons["teacher."] = f"lexicon.method={method}"
     if not config.data.parallel:
         reasons["parallel."] = "no --parallel text is given"
+    elif config.parallel.batch_tokens:
+        reasons["parallel.passes"] = "parallel.batch_tokens replaces it"
     optimizers = {
         "optimizer": config.optimizer,
         "pretraining.optimizer": config.pretraining.optimizer,

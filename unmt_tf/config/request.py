@@ -23,7 +23,7 @@ Layer = dict[str, Any]  # Values by dotted key.
 
 # `auto` has no file: `unmt_tf.api.planning.choose_recipe` replaces it by a recipe that has one.
 AUTO = DEFAULT_RECIPE = "auto"
-SMALL_TEXT_RECIPE = "quick"
+SMALL_TEXT_RECIPE, CORRECTIONS_RECIPE = "quick", "corrections"
 SIZES = ("small", "paper")
 BASE = "base"  # The key by which a recipe builds on a built-in one.
 _WMT = "wmt"  # A recipe's section for that corpus.
@@ -32,6 +32,7 @@ _ALTERNATIVES = {
     "train.steps": ["train.max_passes", "train.minutes"],
     "denoising.batch_tokens": ["denoising.batch_sentences"],
     "back_translation.batch_tokens": ["back_translation.batch_sentences"],
+    "parallel.passes": ["parallel.batch_tokens"],
     "optimizer.warmup": ["optimizer.rate"],
 }
 log = logging.getLogger(__name__)
@@ -72,9 +73,18 @@ class Request:
         """Whether the recipe is a file of the user's."""
         return bool(Path(self.recipe).suffix)
 
+    @property
+    def asks_for_corrections(self) -> bool:
+        """Whether the flags give a model and bilingual data, but no text."""
+        given = {key for key, value in self.flags.items() if value}
+        has_pairs = not given.isdisjoint(["data.parallel", "data.dictionary"])
+        return (
+            "train.init" in given and has_pairs and given.isdisjoint(["data.mono", "data.corpus"])
+        )
+
     @functools.cached_property
     def config(self) -> Config:
-        """The config. Until `auto` is resolved, it is that of the recipe for small texts."""
+        """The config. Until `auto` is resolved, it is that for small texts or for corrections."""
         return self.config_inheriting({})
 
     @functools.cached_property
@@ -131,10 +141,11 @@ class Request:
     def run_name(self) -> str:
         """The name of the run's folder, unless the user names one."""
         config = self.config
-        corpus = "own" if config.data.mono else config.data.corpus or "demo"
+        is_own = config.data.mono or config.train.corrections
+        corpus = config.data.corpus or ("own" if is_own else "demo")
         parts = [corpus, *config.languages, Path(self.recipe).stem, self.resolved_size]
         parts += [config.reg.name, str(config.seed)]
-        bilingual = ("dictionary", "parallel", "encoder")
+        bilingual = ("dictionary", "parallel", "via", "encoder")
         parts += [name for name in bilingual if getattr(config.data, name)]
         if config.train.init is not None:
             parts.append("continued")
@@ -146,7 +157,9 @@ class Request:
     def _recipe_file(self) -> Layer:
         if not self.has_own_recipe:
             require_choice("recipe", self.recipe, [AUTO, *choices("recipe")])
-        name = SMALL_TEXT_RECIPE if self.recipe == AUTO else self.recipe
+        name = self.recipe
+        if name == AUTO:
+            name = CORRECTIONS_RECIPE if self.asks_for_corrections else SMALL_TEXT_RECIPE
         return _read_at_size(find_file("recipe", name), self.resolved_size)
 
     @functools.cached_property

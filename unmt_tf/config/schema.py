@@ -195,6 +195,10 @@ class ParallelConfig:
         "The number of passes over that text. Its batches are never larger than those of "
         "back-translation.",
     )
+    batch_tokens: Count = key(
+        0,
+        "The number of its tokens of each language in a step. Unless it is 0, it replaces `passes`.",
+    )
 
 
 @dataclass(frozen=True)
@@ -325,6 +329,11 @@ class TrainConfig:
     )
     init: str | None = key(
         None, "A run or model folder whose weights and vocabulary training starts from."
+    )
+    corrections: bool = key(
+        False,
+        "Whether the model of `init` learns from `data.parallel` and `data.dictionary` alone, "
+        "which also change its lexicon.",
     )
     label_smoothing: Rate = key(0.1, "The label smoothing of every cross-entropy over tokens.")
     buckets: Annotated[int, Meta(ge=1, le=32)] = key(

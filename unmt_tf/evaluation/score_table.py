@@ -18,17 +18,25 @@ _HEADINGS = {
     "bleu_tok": "multi-bleu",
     "bleu_tok_lc": "multi-bleu-lc",
 }
+_KEPT = {
+    "names": "names survive",
+    "numerals": "numerals survive",
+    "number_words": "number words keep their value",
+    "negations": "a negation is kept",
+    "affirmations": "no negation is added",
+    "form": "nothing is padded, looped or cut",
+}
 
 
 def score_table(results: dict[str, Scores]) -> str:
     """Returns the scores as text for a terminal. `results` has them by direction or by file.
 
     Below the table come a warning for each direction in which a baseline wins, the counts of
-    names and numerals that were kept, and sacreBLEU's signatures.
+    names, numbers and negations that were kept, and sacreBLEU's signatures.
     """
     warnings = [f"Warning: {caveat}" for caveat in baseline_caveats(results, THIS_TEST_SET)]
     survival = [
-        f"{name}: {kind} survive in {counts['kept']:,} of {counts['sentences']:,} sentences"
+        f"{name}: {_KEPT[kind]} in {counts['kept']:,} of {counts['sentences']:,} sentences"
         for name, scores in results.items()
         for kind, counts in scores.get("survival", {}).items()
         if counts["sentences"]

@@ -43,7 +43,9 @@ def write_ctranslate(
     pipeline = pipeline.for_export()
     for direction in BOTH_DIRECTIONS:
         folder = weights_folder(output, pipeline.languages[direction.target])
-        write_direction(model, card.model, direction, quantization, folder, pipeline.edits_drafts)
+        write_direction(
+            model, card.model, direction, quantization, folder, pipeline.has_reliable_lexicon
+        )
     save_without_paths(pipeline, output / TEXT)
     search = {"beam_size": card.search.beam, "length_penalty": card.search.length_penalty}
     write_json(output / SEARCH, search)
@@ -65,12 +67,12 @@ def write_direction(
     direction: Direction,
     quantization: str,
     output: Path,
-    edits_drafts: bool = False,
+    reads_both: bool = False,
 ) -> None:
     """Writes one direction of `model` into the folder `output`, in CTranslate2's format.
 
     `quantization` is the type of the stored weights, "float32" or "int8". Only the embeddings that
-    the direction reads are kept: those of the target language, if the model `edits_drafts`.
+    the direction reads are kept: those of its source language, unless the model `reads_both`.
     """
     spec = specs.TransformerSpec.from_config(
         config.layers,
@@ -84,7 +86,9 @@ def write_direction(
 
     embeddings = model.embeddings
     target_ids = embeddings.ids_of(direction.target)
-    source_ids = target_ids if edits_drafts else embeddings.ids_of(direction.source)
+    source_ids = embeddings.ids_of(direction.source)
+    if reads_both:
+        source_ids = np.union1d(source_ids, target_ids)
     spec.encoder.embeddings[0].weight = embeddings.encoder_vectors(source_ids).numpy()
     spec.decoder.embeddings.weight = embeddings.decoder_vectors(target_ids).numpy()
     output_layer = embeddings.output_layer(direction.target)

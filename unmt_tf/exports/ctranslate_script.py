@@ -50,10 +50,9 @@ def _translator(
     glossary = load_glossary(terms, pipeline.languages, direction)
     glossary = glossary.over(_presets().glossaries[direction.source])
     memory = load_memory(sentences, pipeline.languages, direction).over(_presets().memory)
-    model = functools.partial(backend.translate, direction=direction, beam=beam)
 
     def by_model(passages: Sequence[Passage]) -> list[Translation]:
-        return translate_passages(pipeline, passages, direction, model, glossary)
+        return translate_passages(pipeline, passages, direction, backend, beam, glossary)
 
     return lambda passages: [
         found.text

@@ -23,8 +23,8 @@ class _Beams(NamedTuple):
     tokens: tf.Tensor  # [batch, beam, length]
     log_probability: tf.Tensor  # [batch, beam]
     state: Tensors  # the state of `next_token`, with batch · beam rows
-    output: tf.Tensor  # [batch, length]: the best finished hypothesis
-    best_score: tf.Tensor  # [batch]: the score of `output`
+    output: tf.Tensor  # [batch, kept, length]: the best finished hypotheses, the best first
+    best_scores: tf.Tensor  # [batch, kept]: the scores of `output`
     is_live: tf.Tensor  # [batch]: whether the sentence is still being searched
     limits: tf.Tensor  # [batch]: the most tokens that each output may have
     context: tuple[Tensors, ...]
@@ -78,12 +78,14 @@ def beam_search(
     length_penalty: float,
     context: tuple[Tensors, ...] = (),
     shrinks: bool = False,
+    kept: int = 1,
 ) -> tf.Tensor:
-    """Returns the [batch, length] tokens with the best log-probability / length ** penalty.
+    """Returns the [batch, kept, length] tokens with the best log-probability / length ** penalty.
 
     The arguments are those of `greedy_search`, except that `state` and the input of `next_token`
     have `beam` adjacent rows for each row of `bos`. The search of a sentence stops early when no
-    unfinished hypothesis would win, even with two more tokens at no cost.
+    unfinished hypothesis would be kept, even with two more tokens at no cost. If fewer than `kept`
+    hypotheses end, the others are all padding.
     """
 
     def extend(old: _Beams) -> _Beams:
@@ -99,19 +101,17 @@ def beam_search(
         parent_row = tf.reshape(parent + beam * tf.range(batch_size)[:, None], [-1])
         state = tf.nest.map_structure(lambda array: tf.gather(array, parent_row), state)
 
-        # Keep the best hypothesis that has just ended, if it beats the best so far.
+        # Keep the hypotheses that have just ended, if they beat the best so far.
         count = tf.cast(old.position + 1, tf.float32)
-        finished = tf.where(token == EOS, total / count**length_penalty, _IMPOSSIBLE)
-        score = tf.reduce_max(finished, axis=1)
-        better = old.is_live & (score > old.best_score)
-        winner = tf.gather(tokens, tf.argmax(finished, axis=1), batch_dims=1)
-        best = tf.where(better[:, None], winner, old.output)
-        best_score = tf.where(better, score, old.best_score)
+        has_ended = old.is_live[:, None] & (token == EOS) & (total > _IMPOSSIBLE)
+        finished = tf.where(has_ended, total / count**length_penalty, _IMPOSSIBLE)
+        best_scores, winners = tf.math.top_k(tf.concat([old.best_scores, finished], axis=1), kept)
+        best = tf.gather(tf.concat([old.output, tokens], axis=1), winners, batch_dims=1)
 
         # Take the ended hypotheses out of the beam, and see whether another could still win.
         total = tf.where(token == EOS, _IMPOSSIBLE, total)
         optimistic_score = tf.reduce_max(total, axis=1) / (count + _LOOK_AHEAD) ** length_penalty
-        is_live = old.is_live & (optimistic_score > best_score) & ~must_end
+        is_live = old.is_live & (optimistic_score > best_scores[:, -1]) & ~must_end
         return old._replace(
             position=old.position + 1,
             last=token,
@@ -119,7 +119,7 @@ def beam_search(
             log_probability=total,
             state=state,
             output=best,
-            best_score=best_score,
+            best_scores=best_scores,
             is_live=is_live,
         )
 
@@ -130,8 +130,8 @@ def beam_search(
         tokens=tf.fill([batch_size, beam, length], PAD),
         log_probability=tf.tile([[0.0] + [_IMPOSSIBLE] * (beam - 1)], [batch_size, 1]),
         state=state,
-        output=tf.fill([batch_size, length], PAD),
-        best_score=tf.fill([batch_size], _IMPOSSIBLE),
+        output=tf.fill([batch_size, kept, length], PAD),
+        best_scores=tf.fill([batch_size, kept], _IMPOSSIBLE),
         is_live=limits > 0,
         limits=limits,
         context=context,

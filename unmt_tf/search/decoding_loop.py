@@ -17,7 +17,7 @@ class SearchState(Protocol):
     def is_live(self) -> tf.Tensor: ...  # [batch]
 
     @property
-    def output(self) -> tf.Tensor: ...  # [batch, length]
+    def output(self) -> tf.Tensor: ...  # [batch, ...]
 
 
 S = TypeVar("S", bound=SearchState)

@@ -22,6 +22,7 @@ def generate(
     search: SearchConfig = GREEDY,
     length: int | None = None,
     is_wanted: tf.Tensor | None = None,
+    keeps_beam: bool = False,
 ) -> tf.Tensor:
     """Translates `source`, with dropout off. Returns [batch, length] ids that end with EOS.
 
@@ -31,6 +32,8 @@ def generate(
         length: A fixed output length, which XLA needs. By default it is the limit for the longest
             source.
         is_wanted: [batch] booleans. The other rows come out as padding, and add no decoding steps.
+        keeps_beam: Whether a beam search returns as many hypotheses as its beam holds. The result
+            is then [batch, beam, length], with the best first.
     """
     source_languages = [direction.source for direction in directions]
     languages = [direction.target for direction in directions]
@@ -52,8 +55,11 @@ def generate(
     if search.beam == 1:
         columns = greedy_search(step, cache, bos, limits, length, (memory,), shrinks)
     else:
-        settings = search.beam, search.length_penalty
-        columns = beam_search(step, cache, bos, limits, length, *settings, (memory,), shrinks)
+        settings = search.beam, search.length_penalty, (memory,), shrinks
+        if keeps_beam:
+            columns = beam_search(step, cache, bos, limits, length, *settings, kept=search.beam)
+        else:
+            columns = beam_search(step, cache, bos, limits, length, *settings)[:, 0]
     return model.embeddings.to_ids(columns, languages)
 
 

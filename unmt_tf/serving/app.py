@@ -33,6 +33,7 @@ from unmt_tf.translation.detection import Detection
 from unmt_tf.translation.documents import Content
 from unmt_tf.translation.documents.file_names import SUFFIXES, translated_suffix
 from unmt_tf.translation.languages import find_language
+from unmt_tf.translation.markup.passage_translation import Extras
 from unmt_tf.translation.markup.spans import Kind, Span
 
 MAX_ACTIVE_REQUESTS = 64  # This bounds the memory that waiting requests take.
@@ -90,8 +91,11 @@ class _Routes:
             texts = get_texts(parameters)
             source, target = self._source_and_target(parameters)
             format = get_string(parameters, "format", "text")
-            with_alignments = parameters.get("alignments") in (True, "true")
-            wanted = TranslationRequest(texts, format, source, target, "q", with_alignments)
+            extras = Extras(
+                alignments=parameters.get("alignments") in (True, "true"),
+                confidence=parameters.get("doubtful") in (True, "true") and format == "text",
+            )
+            wanted = TranslationRequest(texts, format, source, target, "q", extras)
             result = await self._translate_while_connected(request, wanted)
 
         by_text: dict[str, Sequence[object]] = {"translatedText": result.texts}
@@ -99,11 +103,11 @@ class _Routes:
             by_text["detectedLanguage"] = [self._describe_detection(result.detection)] * len(texts)
         if parameters.get("alternatives") not in (None, 0, "0"):
             by_text["alternatives"] = [[] for _ in texts]
-        if with_alignments:
+        if extras.alignments:
             by_text["alignments"] = [
                 [segment._asdict() for segment in segments] for segments in result.alignments
             ]
-        if parameters.get("doubtful") in (True, "true") and format == "text":
+        if extras.confidence:
             by_text["doubtful"] = result.doubtful
         is_list = isinstance(parameters["q"], list)
         answer = {field: values if is_list else values[0] for field, values in by_text.items()}

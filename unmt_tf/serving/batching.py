@@ -6,17 +6,19 @@ never waits for a long one to finish, and the work for a cancelled request stops
 """
 
 import asyncio
+import functools
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
 from data_prep.common.direction import Direction
+from unmt_tf.translation.backend import Backend, Ids
 from unmt_tf.translation.markup.glossary import Glossary
 from unmt_tf.translation.markup.memory import NO_MEMORY, Memory
-from unmt_tf.translation.markup.passage_translation import Ids, Translation
+from unmt_tf.translation.markup.passage_translation import Extras, Translation
 from unmt_tf.translation.markup.spans import Passage, length_of
-from unmt_tf.translation.translator import Backend, Translator
+from unmt_tf.translation.translator import Translator
 
 # Larger batches and slices use the model better, but make other requests wait longer for it.
 _BATCH_CHARACTERS = 4000
@@ -33,7 +35,7 @@ class BatchSettings(NamedTuple):
     """The settings that passages must have in common to share a batch."""
 
     direction: Direction
-    with_alignments: bool = False
+    extras: Extras = Extras()
     memory: Memory = NO_MEMORY
 
 
@@ -77,7 +79,7 @@ class Batcher:
 
     def _translate_batch(self, jobs: Sequence[_Job]) -> list[Translation]:
         """Returns the translations of all the jobs' passages. It runs in a worker thread."""
-        direction, with_alignments, memory = jobs[0].settings
+        direction, extras, memory = jobs[0].settings
         backend = _SlicingBackend(self._translator.backend, jobs)
         sliced = Translator(self._translator.pipeline, backend, presets=self._translator.presets)
         return sliced.translate_passages(
@@ -85,7 +87,7 @@ class Batcher:
             direction,
             self._beam,
             self._glossaries[direction.source],
-            with_alignments,
+            extras,
             memory,
         )
 
@@ -175,18 +177,36 @@ class _SlicingBackend:
         self, sources: Sequence[Ids], direction: Direction, beam: int | None = None
     ) -> list[Ids]:
         """Returns the backend's translations, in the order of `sources`."""
+        return self._in_slices(lambda part: self._backend.translate(part, direction, beam), sources)
+
+    def alternatives(
+        self, sources: Sequence[Ids], direction: Direction, count: int
+    ) -> list[list[Ids]]:
+        """Returns the backend's alternatives, in the order of `sources`."""
+        search = functools.partial(self._backend.alternatives, direction=direction, count=count)
+        return self._in_slices(search, sources)
+
+    def token_scores(
+        self, sources: Sequence[Ids], targets: Sequence[Ids], direction: Direction
+    ) -> list[list[float]]:
+        """Returns the backend's scores, in the order of `sources`."""
+        score = functools.partial(self._backend.token_scores, direction=direction)
+        return self._in_slices(score, sources, targets)
+
+    def _in_slices(self, work: Callable[..., list[_Item]], *texts: Sequence[Ids]) -> list[_Item]:
+        """Calls `work` with the same slice of each of the `texts`, and returns all its results."""
 
         def length(index: int) -> int:
-            return len(sources[index])
+            return len(texts[0][index])
 
-        by_length = sorted(range(len(sources)), key=length)  # Similar lengths need less padding.
-        outputs: dict[int, Ids] = {}
+        by_length = sorted(range(len(texts[0])), key=length)  # Similar lengths need less padding.
+        outputs: dict[int, _Item] = {}
         for indices, _ in _groups(by_length, length, _SLICE_TOKENS):
             if all(job.result.cancelled() for job in self._jobs):
                 raise _AbandonedError
-            translated = self._backend.translate([sources[i] for i in indices], direction, beam)
-            outputs.update(zip(indices, translated, strict=True))
-        return [outputs[index] for index in range(len(sources))]
+            results = work(*([text[i] for i in indices] for text in texts))
+            outputs.update(zip(indices, results, strict=True))
+        return [outputs[index] for index in range(len(outputs))]
 
 
 def _characters(passage: Passage) -> int:

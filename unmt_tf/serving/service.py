@@ -22,7 +22,7 @@ from unmt_tf.translation.documents.base import LanguagePair
 from unmt_tf.translation.languages import language_name
 from unmt_tf.translation.markup.glossary import Glossary
 from unmt_tf.translation.markup.memory import NO_MEMORY, Memory
-from unmt_tf.translation.markup.passage_translation import SegmentAlignment, Translation
+from unmt_tf.translation.markup.passage_translation import Extras, SegmentAlignment, Translation
 from unmt_tf.translation.markup.spans import length_of
 from unmt_tf.translation.translator import Translator
 from unmt_tf.translation.user_warnings import collected_warnings, warn
@@ -45,7 +45,7 @@ class TranslationRequest(NamedTuple, Generic[Content]):
     source: int | None  # None asks for the language to be detected.
     target: int
     name: str = "q"  # what an error message calls the text
-    with_alignments: bool = False
+    extras: Extras = Extras()
 
 
 class TranslationResult(NamedTuple, Generic[Content]):
@@ -124,7 +124,7 @@ class TranslationService:
                 return result
 
             memory = await self._current_memory()
-            settings = BatchSettings(direction, request.with_alignments, memory)
+            settings = BatchSettings(direction, request.extras, memory)
             translations = await self._batcher.translate(passages, settings)
             stored = memory.over(self._translator.presets.memory)
             await self._run_for(

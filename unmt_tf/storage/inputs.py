@@ -33,6 +33,8 @@ def input_hashes(config: Config) -> dict[str, str]:
     hashes = file_hashes(config)
     if config.data.mono:
         hashes["data.mono"] = short_hash(open_corpus(config.languages, config.data).identity())
+    elif config.data.test:  # A run that learns corrections has no other text.
+        hashes["data.test"] = short_hash(sorted(_content_hash(f.path) for f in config.data.test))
     return hashes
 
 

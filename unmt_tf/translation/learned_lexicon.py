@@ -30,7 +30,7 @@ def lexicon_from_embeddings(
     Source words are looked up in the [ids, width] matrix `encoder`, and target words in `decoder`.
     A model that edits drafts never reads a source word, so the lexicon of its drafts is returned.
     """
-    if pipeline.edits_drafts:
+    if pipeline.has_reliable_lexicon:
         translate = pipeline.lexicons[direction.source].translate
         return {word: translate(word) for word in pipeline.codecs[direction.source].words}
     sources, source_vectors = _word_vectors(pipeline.codecs[direction.source], encoder)

@@ -9,7 +9,7 @@ from typing import Any
 import tensorflow as tf
 
 from data_prep.common.direction import Direction
-from data_prep.vocabulary.symbols import EOS, PAD
+from data_prep.vocabulary.symbols import EOS
 from unmt_tf.config.schema import SearchConfig
 from unmt_tf.model.batch_layout import Sentence, pad
 from unmt_tf.model.transformer import Transformer
@@ -32,45 +32,56 @@ class TensorFlowBackend:
 
     def __init__(self, model: Transformer, search: SearchConfig = GREEDY) -> None:
         self._model, self._search = model, search
-        self._search_graphs: dict[tuple[Direction, int], Graph] = {}
+        self._search_graphs: dict[tuple[Direction, int, bool], Graph] = {}
         self._scoring_graphs: dict[Direction, Graph] = {}
 
     def translate(
         self, sources: Sequence[Sentence], direction: Direction, beam: int | None = None
     ) -> list[list[int]]:
         """Returns the ids of each translation, without EOS. `beam` defaults to the search's."""
-        search = dataclasses.replace(self._search, beam=beam or self._search.beam)
-        key = direction, search.beam
-        if key not in self._search_graphs:
-            self._search_graphs[key] = _trace(
-                lambda source: generate(self._model, source, [direction], search), _IDS
-            )
-        batch_size = max(1, BATCH_HYPOTHESES // search.beam)
-        outputs = _run_in_batches(self._search_graphs[key], batch_size, sources)
+        outputs = self._run_search(sources, direction, beam or self._search.beam, keeps_beam=False)
         return [ids[: ids.index(EOS)] for ids in outputs]
 
-    def score(
+    def alternatives(
+        self, sources: Sequence[Sentence], direction: Direction, count: int
+    ) -> list[list[list[int]]]:
+        """Returns up to `count` translations of each source, with the best first."""
+        beams = self._run_search(sources, direction, count, keeps_beam=True)
+        return [[ids[: ids.index(EOS)] for ids in beam if EOS in ids] for beam in beams]
+
+    def token_scores(
         self, sources: Sequence[Sentence], targets: Sequence[Sentence], direction: Direction
-    ) -> list[float]:
-        """Returns log P(target, EOS | source) for each pair of a source and a target."""
+    ) -> list[list[float]]:
+        """Returns the log-probability of each id of each target, and then that of its EOS."""
         if direction not in self._scoring_graphs:
             self._scoring_graphs[direction] = _trace(
                 lambda source, target: self._log_probability(source, target, direction), _IDS, _IDS
             )
-        return _run_in_batches(self._scoring_graphs[direction], _SCORING_BATCH, sources, targets)
+        rows = _run_in_batches(self._scoring_graphs[direction], _SCORING_BATCH, sources, targets)
+        return [row[: len(target) + 1] for row, target in zip(rows, targets, strict=True)]
+
+    def _run_search(
+        self, sources: Sequence[Sentence], direction: Direction, beam: int, keeps_beam: bool
+    ) -> list[Any]:
+        search, key = dataclasses.replace(self._search, beam=beam), (direction, beam, keeps_beam)
+        if key not in self._search_graphs:
+            self._search_graphs[key] = _trace(
+                lambda ids: generate(self._model, ids, [direction], search, keeps_beam=keeps_beam),
+                _IDS,
+            )
+        return _run_in_batches(self._search_graphs[key], max(1, BATCH_HYPOTHESES // beam), sources)
 
     def _log_probability(
         self, source: tf.Tensor, target: tf.Tensor, direction: Direction
     ) -> tf.Tensor:
-        """Returns [batch] log-probabilities, given padded [batch, length] ids of both sides."""
+        """Returns [batch, length] log-probabilities, given padded [batch, length] ids of both sides."""
         model, languages = self._model, (direction.target,)
         states = model(model.encode(source, (direction.source,)), target, languages=languages)
         output_layer = model.embeddings.output_layer(direction.target)
         logits = output_layer.logits(tf.reshape(states, [-1, states.shape[2]]))
         columns = tf.reshape(model.embeddings.to_columns(target, languages), [-1])
         losses = tf.nn.sparse_softmax_cross_entropy_with_logits(columns, logits)
-        losses = tf.where(target != PAD, tf.reshape(losses, tf.shape(target)), 0)
-        return -tf.reduce_sum(losses, axis=1)
+        return -tf.reshape(losses, tf.shape(target))
 
 
 def _trace(function: Graph, *signature: tf.TensorSpec) -> Graph:

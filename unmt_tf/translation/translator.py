@@ -5,9 +5,10 @@ TensorFlow or CTranslate2 is imported only when a model is loaded.
 
 import functools
 import os
+import statistics
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple
 
 from data_prep.common.direction import Direction
 from data_prep.common.errors import UserError
@@ -15,26 +16,32 @@ from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.config.schema import MAX_BEAM
 from unmt_tf.evaluation.caveats import log_caveats
 from unmt_tf.storage.exports import is_export, read_caveats
+from unmt_tf.translation.backend import Backend
+from unmt_tf.translation.confidence import WordConfidence
 from unmt_tf.translation.detection import Detector
 from unmt_tf.translation.documents import Content, Document, warn_if_nothing_to_translate
 from unmt_tf.translation.documents.base import LanguagePair
 from unmt_tf.translation.markup.glossary import NO_GLOSSARY, Glossary, Terms, load_glossary
 from unmt_tf.translation.markup.memory import NO_MEMORY, Memory, Sentences, load_memory
 from unmt_tf.translation.markup.memory_matching import translate_with_memory
-from unmt_tf.translation.markup.passage_translation import Ids, Translation, translate_passages
+from unmt_tf.translation.markup.passage_translation import Extras, Translation, translate_passages
 from unmt_tf.translation.markup.plain_text import line_passage, text_passages
 from unmt_tf.translation.markup.spans import Passage, length_of
 from unmt_tf.translation.micro_batching import full_batches
 from unmt_tf.translation.presets import NO_PRESETS, Presets, read_presets
 
 
-class Backend(Protocol):
-    """A model with its search, which translates sentences of ids."""
+class ScoredTranslation(NamedTuple):
+    """A translated line with the estimated probabilities that its words are right.
 
-    def translate(
-        self, sources: Sequence[Ids], direction: Direction, beam: int | None = None
-    ) -> list[Ids]:
-        """Returns the ids of each translation, without EOS. `beam` defaults to the model's own."""
+    `confidence` is their mean, or 1 if the model chose no word. `words` gives each word's place in
+    `text`, and `doubtful` has the start and the end of each word that `--mark` would mark.
+    """
+
+    text: str
+    confidence: float
+    words: Sequence[WordConfidence]
+    doubtful: Sequence[tuple[int, int]]
 
 
 def find_model_or_export(folder: str | os.PathLike[str] | None) -> Path:
@@ -139,12 +146,42 @@ class Translator:
         mapping from each term to its translation, where None keeps the term unchanged. `memory` is
         a TMX, XLIFF, CSV or TSV file, or a mapping from each sentence to its translation.
         """
+        return [found.text for found in self._of_lines(lines, to, beam, glossary, memory, Extras())]
+
+    def translate_with_confidence(
+        self,
+        lines: Iterable[str],
+        to: str,
+        beam: int | None = None,
+        *,
+        glossary: Terms | None = None,
+        memory: Sentences | None = None,
+    ) -> list[ScoredTranslation]:
+        """Returns what `translate` does, with a confidence for each line and each of its words."""
+        return [
+            ScoredTranslation(
+                found.text,
+                statistics.fmean([word.probability for word in found.confidence] or [1]),
+                found.confidence,
+                found.doubtful,
+            )
+            for found in self._of_lines(lines, to, beam, glossary, memory, Extras(confidence=True))
+        ]
+
+    def _of_lines(
+        self,
+        lines: Iterable[str],
+        to: str,
+        beam: int | None,
+        glossary: Terms | None,
+        memory: Sentences | None,
+        extras: Extras,
+    ) -> list[Translation]:
         direction, terms = self._checked_arguments(to, beam, glossary)
         stored = load_memory(memory, self.languages, direction)
         passages = list(text_passages(lines))
         self.check_language(passages, direction)
-        translations = self.translate_passages(passages, direction, beam, terms, memory=stored)
-        return [found.text for found in translations]
+        return self.translate_passages(passages, direction, beam, terms, extras, stored)
 
     def translate_document(
         self,
@@ -183,12 +220,13 @@ class Translator:
         beam: int | None,
         glossary: Glossary,
         memory: Memory = NO_MEMORY,
+        marks: bool = False,
     ) -> Content:
         """Returns a parsed document's translation. This is not part of the public interface."""
         warn_if_nothing_to_translate(document.passages)
         self.check_language(document.passages, direction)
         translations = self.translate_passages(
-            document.passages, direction, beam, glossary, memory=memory
+            document.passages, direction, beam, glossary, Extras(marks=marks), memory
         )
         return document.written_with([found.spans for found in translations])
 
@@ -201,13 +239,19 @@ class Translator:
         self.detector.warn_if_in_doubt(detection, direction.source)
 
     def translate_in_detail(
-        self, lines: Iterable[str], direction: Direction, beam: int | None = None
+        self,
+        lines: Iterable[str],
+        direction: Direction,
+        beam: int | None = None,
+        checks_meaning: bool = False,
     ) -> list[Translation]:
         """Returns each line's translation together with the tokens that the model read and wrote.
 
-        This is not part of the public interface.
+        By default that is the model's own work, with none of its faults of meaning corrected. This
+        is not part of the public interface.
         """
-        return self.translate_passages(map(line_passage, lines), direction, beam)
+        passages = map(line_passage, lines)
+        return self.translate_passages(passages, direction, beam, extras=Extras(checks_meaning))
 
     def translate_passages(
         self,
@@ -215,23 +259,20 @@ class Translator:
         direction: Direction,
         beam: int | None = None,
         glossary: Glossary = NO_GLOSSARY,
-        with_alignments: bool = False,
+        extras: Extras = Extras(),  # noqa: B008 (It is immutable.)
         memory: Memory = NO_MEMORY,
     ) -> list[Translation]:
         """Returns the translation of each passage. Every other method translates through this one.
 
-        `with_alignments` also links each source word to its output words. `glossary` and `memory`
-        add to the presets, and win over them. This is not part of the public interface.
+        `glossary` and `memory` add to the presets, and win over them. This is not part of the
+        public interface.
         """
         terms = glossary.over(self.presets.glossaries[direction.source])
         stored = memory.over(self.presets.memory)
 
-        def translate_ids(sources: list[Ids]) -> list[Ids]:
-            return self._backend.translate(sources, direction, beam)
-
         def by_model(batch: Sequence[Passage]) -> list[Translation]:
             return translate_passages(
-                self.pipeline, batch, direction, translate_ids, terms, with_alignments
+                self.pipeline, batch, direction, self._backend, beam, terms, extras
             )
 
         return [

@@ -24,7 +24,7 @@ _NOUN_BURSTINESS = 0.04  # A word with a lower burstiness is surely an ordinary 
 _NEIGHBOURS = 200  # Words are compared with names on this many of the names' commonest neighbours.
 _MIN_LIKENESS = 0.86  # "God" and "King" stay just below this likeness to names.
 # If capitalised ordinary words make up more of the text than this, the language capitalises nouns.
-_NOUN_SHARE = 0.04
+NOUN_SHARE = 0.04
 # These keep words such as "Herr" and "Madame", which the other language's novels quote, out of the
 # shared names: such a word is among the commonest in one text, or far commoner there.
 _COMMONEST_WORDS = 300
@@ -50,9 +50,9 @@ def find_names(
     is_sure_name = ~is_rare & (bursts > _NAME_BURSTINESS)
     is_sure_common = ~is_rare & (bursts < _NOUN_BURSTINESS)
 
-    context_score = _context_scores(words, previous_words, is_sure_name, is_sure_common)
+    context_score = context_scores(words, previous_words, is_sure_name, is_sure_common)
 
-    capitalises_nouns = is_sure_common[words].sum() >= _NOUN_SHARE * len(ids)
+    capitalises_nouns = is_sure_common[words].sum() >= NOUN_SHARE * len(ids)
     if capitalises_nouns:
         # A capital says little here, so the context decides, helped by burstiness. That is
         # discounted for words with few uses, and capped so that it cannot decide alone.
@@ -84,7 +84,7 @@ def shared_names(words: Sequence[Words], casings: Sequence[Casing]) -> set[str]:
     }
 
 
-def _context_scores(
+def context_scores(
     words: Ints,
     previous_words: Ints,
     is_sure_name: NDArray[np.bool_],

@@ -8,10 +8,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from data_prep.common.compiled import Ids, compiled
+from data_prep.common.compiled import (
+    NO_KEY,
+    Ids,
+    Keys,
+    compiled,
+    compiled_inner,
+    extend_key,
+    number_keys,
+)
 from data_prep.common.id_arrays import Floats, Ints
-from data_prep.lexicon.contexts.text import BOUNDARY
-from data_prep.synthetic.phrase_based.aligned_pairs import Aligned
+from data_prep.synthetic.phrase_based.aligned_pairs import Aligned, split_sentences
 
 _ITERATIONS = 4  # More rounds of EM fit the pairs more closely, and take longer.
 _PRIOR_USES = 3.0  # The lexicon counts as this many uses of each word. More lets it change less.
@@ -30,41 +37,19 @@ _MIN_AGREEMENT_IF_CONFIDENT = 0.15
 _CONFIDENT = 0.6
 
 
-class _Links(NamedTuple):
-    """Every possible link of every sentence pair. Each array has an item for each link."""
+class _Model(NamedTuple):
+    """One direction's probability P(generated word | given word)."""
 
-    source_positions: Ints  # Positions in the flat array of source sentences.
-    target_positions: Ints  # Positions in the flat array of target sentences.
-    source_offsets: Ints  # The source word's position within its sentence.
-    diagonality: Floats  # This is 1 on the diagonal, and falls with the distance from it.
+    priors: Floats  # For each distinct pair of words: its probability according to the lexicon.
+    uses: Ints  # For each given word: how often it occurs.
+    nulls: Floats  # For each generated word: the weight of generating it from no word.
 
 
-class _Model:
-    """One direction's probability P(generated word | given word), for each possible link.
+class _Counts(NamedTuple):
+    """The expected counts of one round of EM."""
 
-    `positions` holds each link's position in `given` and in `generated`, and `prior` holds its
-    probability according to the lexicon.
-    """
-
-    def __init__(
-        self, given: Ids, generated: Ids, positions: tuple[Ints, Ints], prior: Floats
-    ) -> None:
-        given_positions, self._positions = positions
-        self._uses = np.bincount(given)[given[given_positions]]
-        self._null = _NULL_WEIGHT * np.bincount(generated)[generated] / len(generated) + _MIN_NULL
-        self._prior = prior
-        self._probabilities = prior + _INITIAL_FLOOR
-
-    def posteriors(self, diagonality: Floats) -> Floats:
-        """Returns the probability that each link is the one that explains its generated word."""
-        weights = self._probabilities * diagonality
-        totals = np.bincount(self._positions, weights, minlength=len(self._null)) + self._null
-        return weights / totals[self._positions]
-
-    def update(self, counts: Floats) -> None:
-        """Estimates the probabilities again, from the expected count of each link's word pair."""
-        smoothed = (counts + _PRIOR_USES * self._prior) / (self._uses + _PRIOR_USES)
-        self._probabilities = smoothed + _FLOOR
+    of_links: Floats  # For each possible link, in the order of `_link_keys`.
+    of_pairs: Floats  # For each distinct pair of words.
 
 
 def align(source: Ids, target: Ids, lexicon: sparse.csr_array) -> Aligned:
@@ -72,50 +57,110 @@ def align(source: Ids, target: Ids, lexicon: sparse.csr_array) -> Aligned:
 
     `lexicon` is [source words, target words], and serves as the prior. It may be empty.
     """
-    links = _possible_links(source, target)
+    keys = _link_keys(source, target)
     masks = np.zeros(len(target), np.int64)
-    if len(links.diagonality) == 0:
+    if len(keys) == 0:
         return Aligned(source, target, masks)
-    positions = links.source_positions, links.target_positions
-    rows, columns = source[links.source_positions], target[links.target_positions]
+    word_pairs, first_links = number_keys(keys)
+    del keys
+    rows, columns = _words_of_links(source, target, first_links)
     joint = lexicon[rows, columns]
-    models = [
-        _Model(source, target, positions, joint / (lexicon.sum(axis=1)[rows] + 1e-12)),
-        _Model(target, source, positions[::-1], joint / (lexicon.sum(axis=0)[columns] + 1e-12)),
-    ]
-    _, word_pairs = np.unique(rows.astype(np.int64) << 32 | columns, return_inverse=True)
-    for _ in range(_ITERATIONS):
-        forward, backward = (model.posteriors(links.diagonality) for model in models)
-        agreement = np.sqrt(forward * backward)
-        # A link must not count as evidence for itself, or rare words would attract wrong links.
-        counts = np.maximum(np.bincount(word_pairs, agreement)[word_pairs] - agreement, 0)
-        for model in models:
-            model.update(counts)
-
-    is_confident = np.maximum(forward, backward) > _CONFIDENT
-    chosen = agreement > np.where(is_confident, _MIN_AGREEMENT_IF_CONFIDENT, _MIN_AGREEMENT)
-    np.bitwise_or.at(masks, links.target_positions[chosen], 1 << links.source_offsets[chosen])
+    forward = _model(source, target, joint / (lexicon.sum(axis=1)[rows] + 1e-12))
+    backward = _model(target, source, joint / (lexicon.sum(axis=0)[columns] + 1e-12))
+    counts = _Counts(np.zeros(len(word_pairs), np.float32), np.zeros(len(rows)))
+    for iteration in range(_ITERATIONS):
+        pairs = Aligned(source, target, masks)
+        counts = _expect(pairs, word_pairs, forward, backward, counts, iteration == 0)
     return Aligned(source, target, masks)
 
 
+def _model(given: Ids, generated: Ids, priors: Floats) -> _Model:
+    nulls = _NULL_WEIGHT * np.bincount(generated) / len(generated) + _MIN_NULL
+    return _Model(priors, np.bincount(given), nulls)
+
+
 @compiled
-def _possible_links(source: Ids, target: Ids) -> _Links:
-    """Returns a link from every source word to every target word of the same sentence pair."""
-    source_starts = np.flatnonzero(source == BOUNDARY) + 1
-    target_starts = np.flatnonzero(target == BOUNDARY) + 1
-    source_lengths, target_lengths = np.diff(source_starts) - 1, np.diff(target_starts) - 1
-    size = (source_lengths * target_lengths).sum()
-    links = _Links(
-        np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int64), np.empty(size)
-    )
-    filled = 0
-    for pair in range(len(source_lengths)):
-        for i in range(source_lengths[pair]):
-            for j in range(target_lengths[pair]):
-                distance = abs((i + 0.5) / source_lengths[pair] - (j + 0.5) / target_lengths[pair])
-                links.source_positions[filled] = source_starts[pair] + i
-                links.target_positions[filled] = target_starts[pair] + j
-                links.source_offsets[filled] = i
-                links.diagonality[filled] = np.exp(-_TENSION * distance)
-                filled += 1
-    return links
+def _link_keys(source: Ids, target: Ids) -> Keys:
+    """Returns a hash of the two words of every possible link, by pair, source and target word."""
+    sentences = split_sentences(Aligned(source, target, np.zeros(len(target), np.int64)))
+    size = 0
+    for sentence in sentences:
+        size += len(sentence.source) * len(sentence.target)
+    keys, link = np.empty(size, np.uint64), 0
+    for sentence in sentences:
+        for word in sentence.source:
+            for translation in sentence.target:
+                keys[link] = extend_key(extend_key(NO_KEY, word), translation)
+                link += 1
+    return keys
+
+
+@compiled
+def _words_of_links(source: Ids, target: Ids, links: Ids) -> tuple[Ids, Ids]:
+    """Returns the source word and the target word of each of the `links`, which are in order."""
+    rows, columns = np.empty_like(links), np.empty_like(links)
+    done, first_link = 0, 0
+    for sentence in split_sentences(Aligned(source, target, np.zeros(len(target), np.int64))):
+        width = len(sentence.target)
+        end = first_link + len(sentence.source) * width
+        while done < len(links) and links[done] < end:
+            i, j = divmod(links[done] - first_link, width)
+            rows[done], columns[done] = sentence.source[i], sentence.target[j]
+            done += 1
+        first_link = end
+    return rows, columns
+
+
+@compiled
+def _expect(
+    pairs: Aligned,
+    word_pairs: Ids,
+    forward: _Model,
+    backward: _Model,
+    old: _Counts,
+    is_first: bool,
+) -> _Counts:
+    """Makes one round of EM, and returns its counts. It overwrites `old.of_links` and the masks."""
+    of_pairs, first_link = np.zeros(len(old.of_pairs)), 0
+    for source, target, masks in split_sentences(pairs):
+        weights = np.empty((2, len(source), len(target)))
+        target_totals, source_totals = forward.nulls[target], backward.nulls[source]
+        for i in range(len(source)):
+            for j in range(len(target)):
+                link = first_link + i * len(target) + j
+                pair = word_pairs[link]
+                # A link is no evidence for itself, or rare words would attract wrong links.
+                count = max(old.of_pairs[pair] - old.of_links[link], 0)
+                distance = abs((i + 0.5) / len(source) - (j + 0.5) / len(target))
+                nearness = np.exp(-_TENSION * distance)
+                weights[0, i, j] = nearness * _probability(
+                    forward, pair, source[i], count, is_first
+                )
+                weights[1, i, j] = nearness * _probability(
+                    backward, pair, target[j], count, is_first
+                )
+                target_totals[j] += weights[0, i, j]
+                source_totals[i] += weights[1, i, j]
+        masks[:] = 0
+        for i in range(len(source)):
+            for j in range(len(target)):
+                link = first_link + i * len(target) + j
+                one, other = (
+                    weights[0, i, j] / target_totals[j],
+                    weights[1, i, j] / source_totals[i],
+                )
+                old.of_links[link] = agreement = np.sqrt(one * other)
+                of_pairs[word_pairs[link]] += agreement
+                is_confident = max(one, other) > _CONFIDENT
+                if agreement > (_MIN_AGREEMENT_IF_CONFIDENT if is_confident else _MIN_AGREEMENT):
+                    masks[j] |= 1 << i
+        first_link += len(source) * len(target)
+    return _Counts(old.of_links, of_pairs)
+
+
+@compiled_inner
+def _probability(model: _Model, pair: int, given: int, count: float, is_first: bool) -> float:
+    """Returns P(generated word | given word), from the pair's expected `count` and its prior."""
+    if is_first:
+        return model.priors[pair] + _INITIAL_FLOOR
+    return (count + _PRIOR_USES * model.priors[pair]) / (model.uses[given] + _PRIOR_USES) + _FLOOR

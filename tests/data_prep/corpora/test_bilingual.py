@@ -1,5 +1,6 @@
 """A user's dictionary and parallel sentences, from their files to the lexicon and the ids."""
 
+import types
 from collections import Counter
 from pathlib import Path
 
@@ -149,12 +150,15 @@ class LexiconTest(BilingualCase):
             expected = [entry[direction.target] for entry in entries]
             self.assertGreater(np.mean(np.array(found) == expected), 0.9)
 
-        def copy_placeholders(sources):
+        def copy_placeholders(sources, direction, beam):
             return [list(filter(is_placeholder, ids)) for ids in sources]
 
         line = f"{entries[0][0]} ungesehen"
         (found,) = translate_passages(
-            pipeline, [line_passage(line)], BOTH_DIRECTIONS[0], copy_placeholders
+            pipeline,
+            [line_passage(line)],
+            BOTH_DIRECTIONS[0],
+            types.SimpleNamespace(translate=copy_placeholders),
         )
         self.assertIn("невиданный", found.text)
 

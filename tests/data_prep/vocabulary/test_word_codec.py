@@ -1,5 +1,7 @@
 """How the teacher recipe reads a word that its model has no id for."""
 
+from unittest import mock
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -63,7 +65,10 @@ class WordCodecTest(TestCase):
         text = TextPipeline.load(self.folder)
         direction = Direction.into(text.languages.index(to))
         (found,) = translate_passages(
-            text, [line_passage(line)], direction, word_for_word(text, direction)
+            text,
+            [line_passage(line)],
+            direction,
+            mock.Mock(translate=lambda sources, *_: word_for_word(text, direction)(sources)),
         )
         self.assertEqual(found.text, expected)
 

@@ -9,7 +9,7 @@ from unmt_tf.api.synthesis import PairScorer
 class PairScorerTest(TestCase):
     def round_trip(self, backend):
         """Returns the round-trip score of one line, with a scripted model as `backend`."""
-        backend.score = lambda sources, outputs, direction: [-1.0] * len(sources)
+        backend.token_scores = lambda sources, outputs, direction: [[-1.0]] * len(sources)
         loaded = None, scripted.pipeline("moses"), mock.Mock(caveats=())
         with (
             mock.patch("unmt_tf.model.saving.load_model", return_value=loaded),

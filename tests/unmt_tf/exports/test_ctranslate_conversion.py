@@ -39,8 +39,11 @@ class RandomModelTest(TestCase):
         targets = [[14, 6, 30], [20] * 7, []]
         texts = ([list(map(str, ids)) for ids in text] for text in (self.SOURCES, targets))
         found = ctranslate2.Translator(str(self.folder)).score_batch(*texts)
-        expected = TensorFlowBackend(self.model).score(self.SOURCES, targets, Direction.into(0))
-        self.assertAllClose([sum(result.log_probs) for result in found], expected, atol=1e-3)
+        expected = TensorFlowBackend(self.model).token_scores(
+            self.SOURCES, targets, Direction.into(0)
+        )
+        for result, scores in zip(found, expected, strict=True):
+            self.assertAllClose(result.log_probs, scores, atol=1e-3)
 
     @TestCase.cases(
         untied=("quick", "float32", 1e-6),
@@ -69,4 +72,6 @@ class RandomModelTest(TestCase):
         self.model.embeddings.bias.assign_add(tf.one_hot(EOS, 55) * 30)
         backend, direction = TensorFlowBackend(self.model), Direction.into(0)
         self.assertEqual(backend.translate(self.SOURCES, direction), [[]] * 3)
-        self.assertAllClose(backend.score(self.SOURCES, [[]] * 3, direction), [0] * 3, atol=1e-4)
+        self.assertAllClose(
+            backend.token_scores(self.SOURCES, [[]] * 3, direction), [[0]] * 3, atol=1e-4
+        )

@@ -28,7 +28,7 @@ def search(table, limits, beam=None, penalty=1.0):
     if beam is None:
         return greedy_search(next_token_of(table), bos, bos, limits, 6).numpy()
     state = tf.repeat(bos, beam)
-    return beam_search(next_token_of(table), state, bos, limits, 6, beam, penalty).numpy()
+    return beam_search(next_token_of(table), state, bos, limits, 6, beam, penalty).numpy()[:, 0]
 
 
 def best_by_enumeration(table, limit, penalty):

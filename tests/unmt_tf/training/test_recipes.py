@@ -31,7 +31,8 @@ from unmt_tf.training.learner import Learner
 from unmt_tf.training.phases import train
 from unmt_tf.translation.translator import Translator
 
-RECIPES = [name for name in choices("recipe") if name != "xlm-r"]  # That one needs a download.
+# `xlm-r` needs a download, and `corrections` a trained model. Both have tests of their own.
+RECIPES = [name for name in choices("recipe") if name not in ("xlm-r", "corrections")]
 TINY = {
     "text.vocabulary_size": 200,
     "train.steps": 3,
@@ -50,6 +51,7 @@ COVER = {
     "teacher": ("bow", {"teacher.rounds": 1}),
     "teacher-strong": ("none", {"teacher.rounds": 1, "back_translation.ahead": 1}),
     "related": ("bow", {"back_translation.word_by_word": 0.5, "back_translation.ahead": 1}),
+    "parallel": ("bow", {"back_translation.ahead": 1, "parallel.batch_tokens": 200}),
     "rwth-online": ("none", {"text.vocabulary": "unshared_words", "model.frozen": True}),
     "rwth-batch": ("naive", {f"model.{key}": True for key in ("frozen", "gate", "weight_norm")}),
 }
@@ -64,6 +66,8 @@ def tiny(recipe, reg, keys):
     steps = {"pretraining.steps": 3} if compose(recipe).pretraining.steps else {}
     if recipe.startswith("related"):  # The toy languages have no spelling in common.
         return relatives.request(recipe, reg, **TINY | keys).config
+    if recipe == "parallel":
+        keys = keys | {"data.parallel": toy.parallel_files(300)}
     return toy.config(reg, recipe, **TINY | steps | keys)
 
 

@@ -128,7 +128,8 @@ class ParallelPairs(Pairs):
     """Pairs from the user's parallel text.
 
     If the run also back-translates, the batch is sized so that the run makes `parallel.passes`
-    passes over the pairs. It is never larger than the back-translation batch.
+    passes over the pairs. It is never larger than the back-translation batch, unless
+    `parallel.batch_tokens` says so.
 
     Attributes:
         share_of_batch: The size of this batch relative to the back-translation batch.
@@ -137,7 +138,9 @@ class ParallelPairs(Pairs):
     def __init__(self, config: Config, data: Prepared) -> None:
         sources, targets = zip(*data.parallel(), strict=True)
         train, tokens = config.train, config.back_translation.batch_tokens
-        if config.uses("back_translation.weight"):
+        if config.parallel.batch_tokens:
+            tokens = config.parallel.batch_tokens
+        elif config.uses("back_translation.weight"):
             text_tokens = np.mean([len(text.ids) + len(text) for text in targets])
             tokens = min(tokens, math.ceil(config.parallel.passes * text_tokens / train.steps))
         self.share_of_batch = tokens / config.back_translation.batch_tokens

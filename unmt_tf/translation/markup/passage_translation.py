@@ -7,14 +7,15 @@ its markup back.
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from data_prep.common.direction import Direction
 from data_prep.tokenization.tokens import GLUE, PROTECTED
-from data_prep.vocabulary.codec import Encoded
 from data_prep.vocabulary.orthography import mark_class
 from data_prep.vocabulary.pipeline import TextPipeline
+from unmt_tf.translation.backend import Backend, Ids
+from unmt_tf.translation.confidence import Confidence, WordConfidence, with_marks
 from unmt_tf.translation.markup import repairs
 from unmt_tf.translation.markup.accelerators import without_accelerator
 from unmt_tf.translation.markup.capitals import Capitals
@@ -39,9 +40,29 @@ from unmt_tf.translation.markup.spans import (
 from unmt_tf.translation.markup.text_runs import TextRun
 from unmt_tf.translation.markup.word_groups import WordGroups
 from unmt_tf.translation.markup.word_links import TokenLink, is_word, link_words
+from unmt_tf.translation.meaning.search import (
+    Hypothesis,
+    Request,
+    checked_translations,
+    unchecked_translations,
+    word_by_word,
+)
 
-Ids = list[int]
-TranslateIds = Callable[[list[Ids]], list[Ids]]
+
+class Extras(NamedTuple):
+    """What to do besides translating. Each of these takes extra time."""
+
+    checks_meaning: bool = True  # Without it, the model's own best translation is taken as it is.
+    alignments: bool = False  # Whether to fill in `Translation.alignments`.
+    confidence: bool = False  # Whether to fill in `Translation.confidence` and `doubtful`.
+    marks: bool = False  # Whether to put brackets around the doubtful words instead.
+
+
+class _Answer(NamedTuple):
+    """A segment's translation, and the probability of each of its words if that was asked for."""
+
+    hypothesis: Hypothesis
+    words: Sequence[tuple[str, float]] = ()
 
 
 class Segment(NamedTuple):
@@ -65,22 +86,26 @@ class Translation(NamedTuple):
     """The translation of one passage.
 
     Besides the text, it has what the model read and wrote, the text's spans, from which a document
-    is written, and the word alignments if they were asked for.
+    is written, and what `Extras` asked for. `doubtful` has the start and the end of each word with
+    a low confidence.
     """
 
     text: str
     segments: list[Segment]
     spans: Passage = ()
     alignments: Sequence[SegmentAlignment] = ()
+    confidence: Sequence[WordConfidence] = ()
+    doubtful: Sequence[tuple[int, int]] = ()
 
 
 def translate_passages(
     pipeline: TextPipeline,
     passages: Iterable[Passage],
     direction: Direction,
-    translate_ids: TranslateIds,
+    backend: Backend,
+    beam: int | None = None,
     glossary: Glossary = NO_GLOSSARY,
-    with_alignments: bool = False,
+    extras: Extras = Extras(),  # noqa: B008 (It is immutable.)
 ) -> list[Translation]:
     """Returns the translation of each passage.
 
@@ -88,25 +113,45 @@ def translate_passages(
         pipeline: The model's tokenizers, codecs and lexicons.
         passages: The lines or paragraphs to translate, each as a sequence of spans.
         direction: The source and target language.
-        translate_ids: The model. It is called at most once, with the segments of all passages.
+        backend: The model, which gets the segments of all passages at once.
+        beam: The width of its search, or None for the model's own.
         glossary: Terms whose translation is fixed.
-        with_alignments: Whether to fill in `Translation.alignments`, which takes extra time.
+        extras: What to do besides translating.
     """
     parts_by_passage = [_split(passage, pipeline, direction, glossary) for passage in passages]
     text_runs = [part for parts in parts_by_passage for part in parts if isinstance(part, TextRun)]
     capitals = Capitals(pipeline, direction)
-    sources = [
-        _encode(text_run, tokens, pipeline, direction)
+    requests = [
+        _request(text_run, tokens)
         for text_run in text_runs
         for source in itertools.chain(*text_run.sentences)
         if pipeline.needs_model(tokens := _for_model(source, capitals), direction)
     ]
-    outputs = translate_ids([source.ids for source in sources]) if sources else []
-    from_model = zip(sources, outputs, strict=True)
-    return [
-        _assemble(parts, from_model, pipeline, direction, with_alignments)
-        for parts in parts_by_passage
-    ]
+    answers = iter(_answers(pipeline, direction, requests, backend, beam, extras))
+    return [_assemble(parts, answers, pipeline, direction, extras) for parts in parts_by_passage]
+
+
+def _answers(
+    pipeline: TextPipeline,
+    direction: Direction,
+    requests: Sequence[Request],
+    backend: Backend,
+    beam: int | None,
+    extras: Extras,
+) -> list[_Answer]:
+    if not requests:
+        return []
+    checks = extras.checks_meaning and pipeline.meaning
+    search = checked_translations if checks else unchecked_translations
+    hypotheses = search(pipeline, direction, requests, backend, beam)
+    if not (extras.confidence or extras.marks):
+        return list(map(_Answer, hypotheses))
+    sources, outputs = [one.source.ids for one in hypotheses], [one.ids for one in hypotheses]
+    scored = zip(
+        requests, hypotheses, backend.token_scores(sources, outputs, direction), strict=True
+    )
+    judge = Confidence(pipeline, direction).of_segment
+    return [_Answer(one, judge(request.tokens, one, scores)) for request, one, scores in scored]
 
 
 def _split(
@@ -139,71 +184,77 @@ def _for_model(source: list[str], capitals: Capitals) -> list[str]:
     return capitals.for_model(source[:-1] if is_label else source)
 
 
-def _encode(
-    text_run: TextRun, source: list[str], pipeline: TextPipeline, direction: Direction
-) -> Encoded:
-    """Returns the ids of one of the text run's segments."""
+def _request(text_run: TextRun, source: list[str]) -> Request:
+    """Returns one of the text run's segments, with the text of its protected spans."""
     protected = {
         token: text_run.readable([token], is_source=True)[0]
         for token in source
         if PROTECTED in token
     }
-    return pipeline.encode(source, direction, protected=protected)
+    return Request(source, protected)
 
 
 def _assemble(
     parts: Sequence[TextRun | Passage],
-    from_model: Iterator[tuple[Encoded, Ids]],
+    answers: Iterator[_Answer],
     pipeline: TextPipeline,
     direction: Direction,
-    with_alignments: bool,
+    extras: Extras,
 ) -> Translation:
-    """Builds one passage's translation, taking its segments' results from `from_model`."""
+    """Builds one passage's translation, taking its segments' results from `answers`."""
     spans: list[Span] = []
-    segments, alignments = [], []
+    segments, alignments, words = [], [], []
     for part in parts:
         if not isinstance(part, TextRun):
             spans += part
             continue
-        outputs, model_segments = _segment_outputs(part, from_model, pipeline, direction)
+        outputs, model_segments, judged = _segment_outputs(part, answers, pipeline, direction)
         segments += model_segments
+        words += judged
         linked = part.cased_segments(outputs)
         spans += part.translated_spans(linked)
-        if with_alignments:
+        if extras.alignments:
             alignments += [_alignment(part, one) for one in linked if any(map(is_word, one.source))]
     spans = [span for span in spans if span.text or span.is_markup]
-    return Translation(text_of(spans), segments, spans, alignments)
+    if extras.marks:
+        spans = with_marks(spans, Confidence(pipeline, direction).located(spans, words)[1])
+    located = Confidence(pipeline, direction).located(spans, words) if extras.confidence else ()
+    return Translation(text_of(spans), segments, spans, alignments, *located)
 
 
 def _segment_outputs(
-    text_run: TextRun,
-    from_model: Iterator[tuple[Encoded, Ids]],
-    pipeline: TextPipeline,
-    direction: Direction,
-) -> tuple[list[Sentence], list[Segment]]:
-    """Returns the corrected output of each sentence, and a record of the model's work."""
+    text_run: TextRun, answers: Iterator[_Answer], pipeline: TextPipeline, direction: Direction
+) -> tuple[list[Sentence], list[Segment], list[tuple[str, float]]]:
+    """Returns each sentence's corrected output, a record of the model's work, and `_Answer.words`.
+
+    A word that the model was not asked about, and that the lexicon translates, has probability 0.
+    """
     capitals, closing_marks = Capitals(pipeline, direction), ClosingMarks(pipeline, direction)
     is_one_segment = list(map(len, text_run.sentences)) == [1]
     translations, model_segments = [], []
+    words: list[tuple[str, float]] = []
     for sources in text_run.sentences:
         outputs = []
         for source in sources:
             output: list[str] = []
             tokens = _for_model(source, capitals)
             if pipeline.needs_model(tokens, direction):
-                encoded, ids = next(from_model)
-                output = _decode(pipeline.restore(ids, encoded, direction), source, text_run)
+                (encoded, ids, output), judged = next(answers)
+                output = _decode(output, source, text_run)
                 readable_source = text_run.readable(source, is_source=True)
                 readable_output = text_run.readable(output, is_source=False)
                 model_segments.append(Segment(readable_source, readable_output, encoded.ids, ids))
-            output = _complete(output, tokens, pipeline, direction)
+                words += judged
+            is_answered, output = bool(output), _complete(output, tokens, pipeline, direction)
+            if not is_answered:
+                words += [(word, 0.0) for word in output if word.isalpha()]
             is_label = len(tokens) < len(source)
             if (is_one_segment or is_label) and pipeline.expansion[direction.target] == 1:
                 link = functools.partial(link_words, tokens, pipeline=pipeline, direction=direction)
                 output = repairs.without_padding(output, tokens, link)
             outputs.append(output)
         translations.append(closing_marks.corrected(outputs, sources))
-    return translations, model_segments
+    return translations, model_segments, words
 
 
 def _decode(output: list[str], source: list[str], text_run: TextRun) -> list[str]:
@@ -224,8 +275,7 @@ def _complete(
     if output:
         without_inverted = list(itertools.filterfalse(is_inverted_mark, source))
         return repairs.without_new_punctuation(output, without_inverted)
-    looked_up = zip(pipeline.without_model(source, direction), source, strict=True)
-    output = [word if is_word(word) and is_word(token) else token for word, token in looked_up]
+    output = word_by_word(pipeline, direction, source)
     return repairs.without_new_symbols(output, source)
 
 

@@ -38,9 +38,16 @@ def link_words(
     This is competitive linking: the likeliest links are made first, and each token gets at most
     one. Tokens that the lexicons do not link are then linked by position.
     """
-    certain = _compete(_lexicon_candidates(source, output, pipeline, direction))
+    certain = certain_links(source, output, pipeline, direction)
     guessed = _compete(_position_candidates(source, output, certain))
     return sorted(TokenLink(i, j, i in certain) for i, j in (certain | guessed).items())
+
+
+def certain_links(
+    source: Sequence[str], output: Sequence[str], pipeline: TextPipeline, direction: Direction
+) -> dict[int, int]:
+    """Returns an output position by source position, for the tokens that the lexicons link."""
+    return _compete(_lexicon_candidates(source, output, pipeline, direction))
 
 
 def _lexicon_candidates(
