@@ -16,9 +16,9 @@ optimizer: {muon: 0.5}
 small:
   text: {vocabulary_size: 5000, max_tokens: 24, max_lines: 100000}
   model: {dropout: 0}
-  parallel: {batch_tokens: 1000}
+  parallel: {batch_tokens: 900}
   back_translation:
-    batch_tokens: 300
+    batch_tokens: 400
     mode: online
     ahead: 200
     word_by_word: [[0.25, 1], [0.25, 0]]

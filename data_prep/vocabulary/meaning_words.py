@@ -25,8 +25,8 @@ class Number(NamedTuple):
 
 
 def number_key(words: str) -> str:
-    """Returns the form under which a number's words are looked up, whatever joins them."""
-    return "".join(filter(str.isalpha, words.casefold()))
+    """Returns the form under which a number's words are looked up. A hyphen counts as a space."""
+    return " ".join(words.casefold().replace("\u00ad", "").replace("-", " ").split())
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class MeaningWords:
                 continue
             if not bare.replace("-", "").isalpha() or (not key and token.startswith(GLUE)):
                 break
-            key += number_key(bare)
+            key += " " * bool(key and not token.startswith(GLUE)) + number_key(bare)
             if key not in self._number_beginnings:
                 break
             if key in self.number_values:

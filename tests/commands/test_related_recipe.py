@@ -1,7 +1,6 @@
 """The default for close languages end to end: from two files to a translator and its export."""
 
 import json
-import os
 from pathlib import Path
 from unittest import mock
 
@@ -18,13 +17,6 @@ from unmt_tf.translation.translator import Translator
 
 @pytest.mark.slow
 class RelatedRecipeTest(TestCase):
-    def setUp(self):
-        super().setUp()
-        # The number of threads changes the order of sums, and with it what so small a model learns.
-        cores = os.sched_getaffinity(0)
-        self.addCleanup(os.sched_setaffinity, 0, cores)
-        os.sched_setaffinity(0, {min(cores)})
-
     def succeed(self, name, *flags):
         result = shell.run(name, *flags, cwd=self.folder)
         self.assertEqual(result.returncode, 0, result.stderr)
@@ -42,8 +34,10 @@ class RelatedRecipeTest(TestCase):
 
     def test_it_is_chosen_beats_its_lexicon_and_respells_unseen_words_in_an_export(self):
         settings = toy.settings() | {"text.vocabulary_size": 200, "train.steps": 900}
-        settings |= {"back_translation.batch_tokens": 400}
-        flags = [f"--{name}={file}" for name in ("mono", "test") for file in relatives.files(name)]
+        settings |= {"back_translation.batch_tokens": 600}
+        # With less text, the model would memorise its sentences instead of learning the rule.
+        flags = [f"--mono={file}" for file in relatives.files("mono", count=16_000)]
+        flags += [f"--test={file}" for file in relatives.files("test")]
         flags += ["--pair=cc-dd", "--reg=none", *(f"--set={k}={v}" for k, v in settings.items())]
         self.succeed("train", *flags)
         self.assertIn("already taken", self.succeed("train", *flags).stderr)

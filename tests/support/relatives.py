@@ -75,11 +75,11 @@ def line_of(sentence):
 
 
 @functools.cache
-def files(name):
+def files(name, count=4000):
     """Writes the "mono" or "test" text of both languages, and returns it as flags take it."""
-    first = invent_sentences(1) if name == "mono" else invent_sentences(3, count=100)
-    second = map(translate, invent_sentences(2) if name == "mono" else first)
-    paths = [toy.folder() / f"{name}.{language}" for language in LANGUAGES]
+    first = invent_sentences(1, count=count) if name == "mono" else invent_sentences(3, count=100)
+    second = map(translate, invent_sentences(2, count=count) if name == "mono" else first)
+    paths = [toy.folder() / f"{name}-{count}.{language}" for language in LANGUAGES]
     for path, sentences in zip(paths, (first, second), strict=True):
         path.write_text("".join(f"{line_of(sentence)}\n" for sentence in sentences), "utf-8")
     return [f"{language}={path}" for language, path in zip(LANGUAGES, paths, strict=True)]

@@ -1,16 +1,19 @@
 """Reads a lexicon off the word alignments of parallel sentences."""
 
+import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 from scipy import sparse
 
 from data_prep.common.compiled import Ids
+from data_prep.common.direction import BOTH_DIRECTIONS
 from data_prep.lexicon.bilingual_data import TokenPair
 from data_prep.lexicon.contexts.reading import MAX_SENTENCE
 from data_prep.lexicon.contexts.text import BOUNDARY
 from data_prep.synthetic.phrase_based.aligner import align
+from data_prep.synthetic.phrase_based.leftover_links import LinkedPair, link_leftovers
 from data_prep.vocabulary.lexicon import Lexicon
 from data_prep.vocabulary.mixed_source import SUBSTITUTE_WORDS, speller_of
 from data_prep.vocabulary.respeller import has_letter
@@ -20,6 +23,7 @@ _MAX_LINKS = 40_000_000  # More pairs are sampled down to this many possible lin
 # keeps more of them, since compounds begin alike.
 _STEM_LETTERS, _LONG_WORD, _LONG_STEM_LETTERS = 5, 11, 8
 _MAX_TRANSLATION_WORDS = 3
+_FUNCTION_WORDS = 100
 _STEM_WEIGHT = 1.5  # All other forms of a word count as this many of its own uses.
 
 # For each source word in lower case, how often it has each translation. "" stands for no word.
@@ -35,11 +39,14 @@ def alignment_stem(words: str) -> str:
 
 
 def observed_translations(
-    sentences: Sequence[TokenPair], known: Iterable[tuple[str, str, float]] = ()
+    sentences: Sequence[TokenPair],
+    known: Iterable[tuple[str, str, float]] = (),
+    function_words: Sequence[Container[str]] = (),
 ) -> list[Observed]:
     """Aligns the pairs, and returns what the words of each language were translated as.
 
     `known` has word pairs with their weights, which guide the alignment of a small text.
+    `function_words` has each language's commonest words, by default those of the sentences.
     """
     pairs = [pair for pair in sentences if max(map(len, pair)) <= MAX_SENTENCE]
     stride = 1 + sum(len(first) * len(second) for first, second in pairs) // _MAX_LINKS
@@ -47,21 +54,23 @@ def observed_translations(
     numbers: list[dict[str, int]] = [{"": BOUNDARY}, {"": BOUNDARY}]
     first, second = (_stem_ids(sides[i], numbers[i]) for i in (0, 1))
     masks = iter(align(first, second, _prior(known, numbers)).masks.tolist())
+    linked = [
+        LinkedPair.of_masks(pair, list(itertools.islice(masks, 1, 1 + len(pair[1]))))
+        for pair in zip(*sides, strict=True)
+    ]
+    link_leftovers(linked, function_words or list(map(_commonest_words, sides)), alignment_stem)
 
     observed: list[Observed] = [defaultdict(Counter), defaultdict(Counter)]
-    for source, target in zip(*sides, strict=True):
-        next(masks)  # This is the boundary's.
-        forward: list[list[int]] = [[] for _ in source]
-        for position, word in enumerate(target):
-            mask, linked = next(masks), []
-            while mask:
-                linked.append((mask & -mask).bit_length() - 1)
-                forward[linked[-1]].append(position)
-                mask &= mask - 1
-            observed[1][word][_phrase(source, linked)] += 1
-        for word, linked in zip(source, forward, strict=True):
-            observed[0][word][_phrase(target, linked)] += 1
+    for words, links in linked:
+        for own, other in BOTH_DIRECTIONS:
+            for word, positions in zip(words[own], links[own], strict=True):
+                observed[own][word][_phrase(words[other], sorted(positions))] += 1
     return observed
+
+
+def _commonest_words(sentences: list[list[str]]) -> set[str]:
+    counts = Counter(itertools.chain.from_iterable(sentences))
+    return {word for word, _ in counts.most_common(min(_FUNCTION_WORDS, len(counts) // 10))}
 
 
 def aligned_lexicon(observed: Observed, dictionary: dict[str, list[str]]) -> Lexicon:

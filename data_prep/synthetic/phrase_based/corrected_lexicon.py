@@ -37,7 +37,9 @@ def with_corrections(
     """
     observed: list[Observed] = [{}, {}]
     if sentences:
-        observed = observed_translations(sentences, _known_pairs(pipeline, sentences, entries))
+        known = _known_pairs(pipeline, sentences, entries)
+        function_words = [set(codec.words[:_FUNCTION_WORDS]) for codec in pipeline.codecs]
+        observed = observed_translations(sentences, known, function_words)
     lexicons, codecs = [], list(pipeline.codecs)
     for source, target in BOTH_DIRECTIONS:
         listed = {entry[source].lower(): entry[target].lower() for entry in reversed(entries)}

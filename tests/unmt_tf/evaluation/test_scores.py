@@ -10,7 +10,7 @@ from tests.support import toy
 from tests.support.base import TestCase
 from unmt_tf.api.evaluation import score_files
 from unmt_tf.evaluation.scores import p_values, score
-from unmt_tf.evaluation.survival import survival
+from unmt_tf.evaluation.survival import Reader, survival
 
 
 def multi_bleu(hypotheses, references):
@@ -95,5 +95,31 @@ class SurvivalTest(TestCase):
         ]
         self.assertEqual(
             survival(*zip(*lines, strict=True)),
-            {"names": {"sentences": 2, "kept": 1}, "numerals": {"sentences": 2, "kept": 1}},
+            {
+                "names": {"sentences": 2, "kept": 1},
+                "numerals": {"sentences": 2, "kept": 1},
+                "form": {"sentences": 3, "kept": 3},
+            },
         )
+
+    @TestCase.cases(
+        name_as_in_reference=("names", "Er sah Jakob.", "He saw Jacob.", "He saw Jacob.", True),
+        another_name=("names", "Er sah Jakob.", "He saw Joab.", "He saw Jacob.", False),
+        number_in_digits=("number_words", "zwei kamen", "2 came", "two came", True),
+        another_number=("number_words", "zwei kamen", "ten came", "two came", False),
+        lost_negation=("negations", "er kam nie", "he came", "he never came", False),
+        another_negation=("negations", "er kam nie", "he did not come", "he never came", True),
+        added_negation=("affirmations", "er kam", "he never came", "he came", False),
+        loop=("form", "er kam heim", "he came came came", "he came home", False),
+        tail=("form", "er kam", "he came, and you are a lord of god", "he came", False),
+        cut=("form", "er kam gestern spät nach Hause", "he", "he came home late yesterday", False),
+    )
+    def test_each_kind_is_judged_by_the_source_and_the_reference(self, case):
+        kind, *lines, is_kept = case
+        values = {"zwei": "2", "two": "2", "ten": "10"}
+        reader = Reader(
+            lambda line: not {"nie", "not", "never"}.isdisjoint(line.split()),
+            lambda line: {values[word] for word in line.split() if word in values},
+        )
+        found = survival(*([line] for line in lines), [reader, reader])
+        self.assertEqual(found[kind], {"sentences": 1, "kept": is_kept})

@@ -73,6 +73,18 @@ class SearchTest(TestCase):
             found = np.trim_zeros(search(table, [6], beam=64, penalty=0.0)[0], "b")
             self.assertAllEqual(found, best_by_enumeration(table.numpy(), 6, 0.0))
 
+    def test_the_kept_hypotheses_are_distinct_and_the_best_first(self):
+        for table in map(language_model, range(5)):
+            bos, step = tf.fill([1], BOS), next_token_of(table)
+            kept = beam_search(step, tf.repeat(bos, 12), bos, tf.constant([3]), 6, 12, 0.0, kept=4)
+            found = [np.trim_zeros(row, "b").tolist() for row in kept.numpy()[0]]
+            every = [[*w, EOS] for n in range(3) for w in itertools.product(WORDS, repeat=n)]
+            scores = [
+                sum(table.numpy()[(BOS, BOS, *tokens)[i : i + 3]] for i in range(len(tokens)))
+                for tokens in every
+            ]
+            self.assertEqual(found, [every[index] for index in np.argsort(scores)[::-1][:4]])
+
     def test_a_row_does_not_depend_on_the_others(self):
         for table in map(language_model, range(5)):
             alone = [search(table, [limit], beam=2)[0] for limit in range(7)]
