@@ -48,7 +48,9 @@ class _Estimate(NamedTuple):
 
 
 # These were fitted to the dev sets of Sorbian, by whether the reference has a word.
-_FOR_DRAFTS = _Estimate(0.0, Features(*[0.0] * 10), 0.5)
+_FOR_DRAFTS = _Estimate(
+    2.18, Features(-1.17, 0.14, -0.12, -1.52, -1.29, -0.59, 0.38, 0.12, -2.35, 0.26), 0.33
+)
 _FOR_OTHERS = _Estimate(0.0, Features(*[0.0] * 10), 0.2)
 
 

@@ -43,20 +43,23 @@ def find_answers(clauses: Clauses, negation: Negation, capitalised: Container[st
         [np.roll(clauses.is_question, n) for n in _QUESTION_DISTANCES], axis=0
     )
     answers_question = evidence(follows_question, is_alone & clauses.opens_line)
+    # Unlike "Well," and "Why,", an answer may be a whole statement.
+    is_statement = is_alone & clauses.opens_line & ~clauses.continues & ~clauses.is_question
+    replies = np.bincount(openers[is_statement & follows_question], minlength=len(forms))
     is_negative = clauses.containing(is_sure) | (openers == negation.conjunction)
     main = forms[negation.is_main.argmax()]
-    is_alike = is_sure | [form[0] == main[0] for form in forms]
+    is_alike = np.array([form[0] == main[0] for form in forms])
     for_no = evidence(np.roll(is_negative, -1), is_alone) + _MIN_EVIDENCE * (
         is_candidate & is_alike
     )
-    for_no *= is_alike * (1 + is_sure) * np.sqrt(1 + answers_question / _MIN_EVIDENCE)
+    for_no *= (is_alike | is_sure) * (1 + is_sure) * np.sqrt(1 + answers_question / _MIN_EVIDENCE)
     no = int(for_no.argmax())
-    # "Yes" is one of the commonest words that stand alone, and is never negated.
+    # "Yes" is one of the commonest words that stand alone.
     is_common = uses >= _MIN_YES_SHARE * uses[is_candidate].max(initial=0)
-    for_yes = np.where(is_sure | negation.is_concordant | ~is_common, 0, answers_question)
+    for_yes = np.where(is_common & (replies >= _MIN_USES), answers_question, 0)
     for_yes[no] = 0
     yes = int(for_yes.argmax())
     return Answers(
-        forms[yes] if for_yes[yes] >= _MIN_EVIDENCE else "",
+        forms[yes] if for_yes[yes] > _MIN_EVIDENCE else "",
         forms[no] if for_no[no] > _MIN_EVIDENCE else "",
     )

@@ -21,7 +21,7 @@ from data_prep.vocabulary.meaning_words import MeaningWords
 # a word with the main negation's first letter.
 _CERTAIN, _LIKELY = 12.0, 4.0
 _ALIKE = 3.0  # These `spelling_odds` mean that two letters or more are shared.
-_SHOWN = 8
+_STEM_LETTERS, _SHOWN = 4, 8
 
 
 class _Negations(NamedTuple):
@@ -49,8 +49,7 @@ def learn_meaning_words(
 ) -> list[MeaningWords]:
     """Returns each language's words, and tells `notices` what was found and what was used.
 
-    `is_reliable` says that the lexicons come from spelling or from parallel text. They then need no
-    help with names.
+    `is_reliable` says that the lexicons come from spelling or from parallel text.
     """
     numbers = _number_words(languages, texts, is_reliable, uses_cldr, notices)
     found = [_own_negations(text) for text in texts]
@@ -75,8 +74,9 @@ def learn_meaning_words(
             if shown
             else f"{languages[source]}: the texts do not show its negations, which go unchecked"
         )
-        if not is_reliable:
-            words = dataclasses.replace(words, names=name_forms(texts[source], texts[target]))
+        if not texts[source].lexicon.letters:  # The spelling model keeps names by itself.
+            names = name_forms(texts[source], texts[target], keeps_others=not is_reliable)
+            words = dataclasses.replace(words, names=names)
         learned.append(words)
     return learned
 
@@ -110,12 +110,19 @@ def _own_negations(text: NamedText) -> _Negations | None:
     if negation is None:
         return None
     is_possible = ((negation.odds > POSSIBLE) | negation.is_concordant) & ~negation.is_main
+    answers = find_answers(clauses, negation, text.casing.forms)
+    is_yes = np.array(
+        [form == answers.yes for form in forms]
+    )  # It too takes a negation's place, before a contrast.
     return _Negations(
         negation.prefix,
         [forms[word] for word in np.flatnonzero(negation.is_main)],
-        {forms[word]: max(negation.odds[word], POSSIBLE) for word in np.flatnonzero(is_possible)},
-        [forms[word] for word in np.flatnonzero(negation.is_exclusive)],
-        find_answers(clauses, negation, text.casing.forms),
+        {
+            forms[word]: max(negation.odds[word], POSSIBLE)
+            for word in np.flatnonzero(is_possible & ~is_yes)
+        },
+        [forms[word] for word in np.flatnonzero(negation.is_exclusive & ~is_yes)],
+        answers,
     )
 
 
@@ -141,21 +148,26 @@ def _confirmed(
     A false negation would put a negation into translations, which is worse than missing a rare one.
     """
     words, odds = list(own.odds), own.odds
-    from_other = {backward.translate(word) for word in other.odds if other.is_sure(word)}
     confirmed = []
     for word in words:
-        translation = forward.translate(word)
-        if odds[word] > SURE:
-            is_confirmed = other.is_sure(translation) or word in from_other
-        else:
-            is_confirmed = other.is_sure(translation) and backward.translate(translation) == word
-        is_confirmed |= odds[word] > (_LIKELY if word[0] == own.main[0][0] else _CERTAIN)
-        if is_confirmed or word == own.answers.no:
+        translation, has_same_initial = forward.translate(word), word[0] == own.main[0][0]
+        is_paired = backward.translate(translation) == word
+        has_translation = other.is_sure(translation) and (is_paired or odds[word] > SURE)
+        is_certain = odds[word] > (_LIKELY if has_same_initial else _CERTAIN)
+        if has_translation or is_certain or word == own.answers.no:
             confirmed.append(word)
-    spelling = spelling_odds(words, [own.prefix or own.main[0], *confirmed])
+    models = [word for word in confirmed if word[0] == own.main[0][0] or odds[word] > _CERTAIN]
+    spelling = spelling_odds(words, [f"{own.prefix}-" if own.prefix else own.main[0], *models])
     alike = {word for word, value in zip(words, spelling, strict=True) if value >= _ALIKE}
 
     def is_like_a_negation(word: str) -> bool:
         return word in alike and (odds[word] > 0 or other.is_possible(forward.translate(word)))
 
-    return own.main + [word for word in words if word in confirmed or is_like_a_negation(word)]
+    def negates_clause(word: str) -> bool:
+        """A prefix also makes words such as "unknown", whose translations are other words."""
+        translation, plain = map(forward.translate, (word, word.removeprefix(own.prefix)))
+        is_same_word = translation[:_STEM_LETTERS] == plain[:_STEM_LETTERS]
+        return not own.prefix or is_same_word or any(map(other.is_sure, translation.split(" ")))
+
+    main = list(filter(negates_clause, own.main)) or own.main[:1]
+    return main + [word for word in words if word in confirmed or is_like_a_negation(word)]

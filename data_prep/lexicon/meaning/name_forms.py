@@ -3,6 +3,7 @@
 All names of a kind have the same contexts, so a name may change only on the evidence of spelling.
 """
 
+import itertools
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -17,15 +18,16 @@ from data_prep.tokenization.casing import Casing, capitalised
 from data_prep.vocabulary.lexicon import Lexicon
 
 _MAX_LOWER_CASE_SHARE = 0.1
-# A word this common has enough contexts to be translated, as "Germany" and "Monday" must be.
-_COMMON = 25
+# A word this common has enough contexts to be translated, as "Germany" and "Monday" must be. It
+# must be commoner still if the two lexicons disagree about it.
+_COMMON, _VERY_COMMON = 25, 60
 # The similarity of two spellings of a name. It may be lower if the lexicon pairs them both ways.
 _MIN_SIMILARITY, _MIN_SIMILARITY_IF_PAIRED = 0.8, 0.6
 _MAX_FREQUENCY_RATIO = 8
 _MIN_RESPELLED = 4  # Among rarer names, a near spelling is too often another name.
 # Where all nouns have a capital, a name must follow the words that names follow. That need be less
-# clear if the other language has a name like it, or the lexicon takes it for one.
-_MIN_CONTEXT, _MIN_CONTEXT_IF_SHARED = 0.65, 0.35
+# clear if the word is too rare to be translated well, if the other language has the same name, or the lexicon takes it for one.
+_MIN_CONTEXT, _MIN_CONTEXT_IF_RARE, _MIN_CONTEXT_IF_SHARED = 0.65, 0.45, 0.3
 _COMPARED = 5000  # Rarer names keep their spelling. Time and memory grow with the square of this.
 _SEARCHED_TOKENS = 6_000_000
 
@@ -39,34 +41,35 @@ class NamedText(NamedTuple):
     lexicon: Lexicon
 
 
-def name_forms(own: NamedText, other: NamedText) -> dict[str, str]:
-    """Returns the other language's form of each name, by its lower-case form in this one."""
+def name_forms(own: NamedText, other: NamedText, keeps_others: bool = True) -> dict[str, str]:
+    """Returns the other language's form of each name, by its lower-case form in this one.
+
+    With `keeps_others`, a rare name for which the other text has no form is its own form.
+    """
     counts, other_counts = _capitalised_words(own), _capitalised_words(other)
     scale = own.words.counts.sum() / other.words.counts.sum()
-    spelled_alike = _mutually_nearest(list(counts)[:_COMPARED], list(other_counts)[:_COMPARED])
-    name_scores = _name_scores(own, other, counts, other_counts)
+    names = _without_nouns(own, other, counts, other_counts)
+    other_names = _without_nouns(other, own, other_counts, counts)
+    spelled_alike = _mutually_nearest(names[:_COMPARED], other_names[:_COMPARED])
+
+    def is_form_of(word: str, partner: str) -> bool:
+        count, partner_count = counts[word], other_counts.get(partner, 0)
+        if not partner_count or count > _MAX_FREQUENCY_RATIO * scale * partner_count:
+            return False
+        is_seen_enough = min(count, partner_count) >= _MIN_RESPELLED
+        is_as_common = scale * partner_count <= _MAX_FREQUENCY_RATIO * count
+        return anyascii(partner) == anyascii(word) or (is_seen_enough and is_as_common)
+
     forms = {}
-    for word, count in counts.items():
+    for word in names:
         translation = own.lexicon.translate(word)
         is_paired = other.lexicon.translate(translation) == word
         similarity = Indel.normalized_similarity(anyascii(word), anyascii(translation))
-        if is_paired and translation in other_counts and similarity >= _MIN_SIMILARITY_IF_PAIRED:
-            has_own = other_counts.get(word, 0) * _MAX_FREQUENCY_RATIO > other_counts[translation]
-            partner = word if has_own else translation
-        else:
-            partner = word if word in other_counts else spelled_alike.get(word, "")
-        is_seen_enough = min(count, other_counts.get(partner, 0)) >= _MIN_RESPELLED
-        if not is_seen_enough and anyascii(partner) != anyascii(word):
-            partner = ""
-        ratio = count / (scale * other_counts[partner]) if partner else np.inf
-        if ratio > _MAX_FREQUENCY_RATIO or (partner != word and ratio < 1 / _MAX_FREQUENCY_RATIO):
-            partner = ""
-        is_shared = partner or word in spelled_alike or translation in other_counts
-        if name_scores.get(word, 1) < (_MIN_CONTEXT_IF_SHARED if is_shared else _MIN_CONTEXT):
-            continue
-        if partner:
+        candidates = [word, spelled_alike.get(word, "")]
+        candidates += [translation] * (is_paired and similarity >= _MIN_SIMILARITY_IF_PAIRED)
+        if partner := next((form for form in candidates if is_form_of(word, form)), ""):
             forms[word] = other.casing.forms.get(partner, capitalised(partner))
-        elif count < _COMMON:
+        elif keeps_others and counts[word] < (_COMMON if is_paired else _VERY_COMMON):
             forms[word] = own.casing.forms.get(word, capitalised(word))
     return forms
 
@@ -97,22 +100,26 @@ def _mutually_nearest(words: list[str], others: list[str]) -> dict[str, str]:
     }
 
 
-def _name_scores(
+def _without_nouns(
     own: NamedText, other: NamedText, counts: Mapping[str, int], other_counts: Mapping[str, int]
-) -> dict[str, float]:
-    """Returns how much each word's contexts are a name's, if all nouns have a capital."""
-    forms = own.words.forms
+) -> list[str]:
+    """Returns the words of `counts`, less the nouns if the language gives all nouns a capital."""
+    forms, translate = own.words.forms, own.lexicon.translate
 
     def is_noun(word: str) -> bool:
-        translation = own.lexicon.translate(word)
-        return translation not in other_counts and other.lexicon.translate(translation) == word
+        is_sure = counts[word] >= _COMMON or other.lexicon.translate(translate(word)) == word
+        return is_sure and word in own.lexicon.words and translate(word) not in other_counts
 
     is_candidate = np.array([form in counts for form in forms])
     is_sure_noun = np.array([form in counts and is_noun(form) for form in forms])
     if own.words.counts @ is_sure_noun < NOUN_SHARE * own.words.counts.sum():
-        return {}
+        return list(counts)
     is_sure_name = is_candidate & np.array([form in other_counts for form in forms]) & ~is_sure_noun
     ids = np.asarray(own.words.lines.ids[:_SEARCHED_TOKENS])
     positions = 1 + np.flatnonzero((ids[1:] >= 0) & (ids[:-1] >= 0) & is_candidate[ids[1:]])
     scores = context_scores(ids[positions], ids[positions - 1], is_sure_name, is_sure_noun)
-    return dict(zip(forms, scores.tolist(), strict=True))
+    has_named_translation = np.array([translate(form) in other_counts for form in forms])
+    needed = np.where(own.words.counts < _MIN_RESPELLED, _MIN_CONTEXT_IF_RARE, _MIN_CONTEXT)
+    is_shared = has_named_translation | is_sure_name
+    needed[is_shared] = np.where(own.words.counts < _COMMON, 0, _MIN_CONTEXT_IF_SHARED)[is_shared]
+    return list(itertools.compress(forms, is_candidate & ~is_sure_noun & (scores >= needed)))

@@ -97,13 +97,15 @@ def find_negation(clauses: Clauses, capitalised: Container[str]) -> Negation | N
     (prefix, is_main), conjunction = candidates[best], int(conjunctions[column])
 
     odds, is_concordant, is_exclusive = _odds_from_clauses(clauses, is_main, conjunction)
-    negated = {forms[word] for word in np.flatnonzero(is_main)}
-    odds[~is_lower | [bool(prefix) and prefix + form in negated for form in forms]] = -np.inf
-    known = [prefix] if prefix else [forms[is_main.argmax()]]
+    odds[~is_lower] = -np.inf
+    if prefix:  # All finite verbs avoid a negated one, so only its irregular forms can be told.
+        odds[[form[0] != prefix[0] for form in forms]] = -np.inf
+    known = [f"{prefix}-"] if prefix else [forms[is_main.argmax()]]
     for _ in range(_ROUNDS):
         total = odds + spelling_odds(forms, known)
         known += [forms[word] for word in np.flatnonzero(total > SURE) if forms[word] not in known]
     total[is_main] = np.inf
+    is_exclusive[conjunction] = False
     return Negation(
         prefix, is_main, total, is_lower & is_concordant, is_lower & is_exclusive, conjunction
     )

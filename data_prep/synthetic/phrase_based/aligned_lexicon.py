@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -79,10 +79,7 @@ def aligned_lexicon(observed: Observed, dictionary: dict[str, list[str]]) -> Lex
     A word that was seen once gets no entry if other words can substitute for it. A model then meets
     such substitutes in training about as often as it will in new text.
     """
-    by_stem: dict[str, Counter[str]] = defaultdict(Counter)
-    for word, translations in observed.items():
-        for translation, count in translations.items():
-            by_stem[alignment_stem(word)][alignment_stem(translation)] += count
+    by_stem = translations_by_stem(observed)
     words = {}
     for word in sorted(filter(has_letter, observed), key=lambda word: -observed[word].total()):
         if translation := usual_translation(observed[word], by_stem[alignment_stem(word)]):
@@ -100,17 +97,26 @@ def aligned_lexicon(observed: Observed, dictionary: dict[str, list[str]]) -> Lex
     return Lexicon(words | listed)
 
 
-def usual_translation(own: Counter[str], of_stem: Counter[str]) -> str:
+def translations_by_stem(observed: Observed) -> Observed:
+    """Returns the counts with every word, on both sides, cut to its `alignment_stem`."""
+    by_stem: Observed = defaultdict(Counter)
+    for word, translations in observed.items():
+        for translation, count in translations.items():
+            by_stem[alignment_stem(word)][alignment_stem(translation)] += count
+    return by_stem
+
+
+def usual_translation(own: Mapping[str, float], of_stem: Counter[str]) -> str:
     """Returns the commonest form of a word's commonest translation, or "" if it has none.
 
     `of_stem` counts the stems of the translations of all the word's forms.
     """
-    support = Counter[str]()
+    support: dict[str, float] = defaultdict(float)
     for translation, count in own.items():
         support[alignment_stem(translation)] += count
     total = max(of_stem.total(), 1)
 
-    def score(translation: str) -> tuple[float, int]:
+    def score(translation: str) -> tuple[float, float]:
         stem = alignment_stem(translation)
         return support[stem] + _STEM_WEIGHT * of_stem[stem] / total, own[translation]
 

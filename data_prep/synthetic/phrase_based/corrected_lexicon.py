@@ -1,16 +1,18 @@
 """Changes a trained model's lexicons by the user's corrections, so that it learns new words."""
 
 import dataclasses
+import functools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from data_prep.common.direction import BOTH_DIRECTIONS
+from data_prep.common.direction import BOTH_DIRECTIONS, Direction
 from data_prep.lexicon.bilingual_data import TokenPair
 from data_prep.synthetic.phrase_based.aligned_lexicon import (
     Observed,
     alignment_stem,
     observed_translations,
+    translations_by_stem,
     usual_translation,
 )
 from data_prep.vocabulary.lexicon import Lexicon, corrected_relatives, inflection_stem
@@ -21,11 +23,13 @@ from data_prep.vocabulary.word_choice import Options
 
 # The commonest words have many right translations, so corrections never fix one for them.
 _FUNCTION_WORDS = 150
-# The old translation counts as this many corrections. It counts for more if the word is common.
-_OLD_WEIGHT, _OLD_WEIGHT_IF_COMMON, _COMMON_WORDS = 0.8, 2.5, 1500
+# The old translation counts as this many corrections. Lower weights let a free translation or a
+# wrong link overrule a good entry, and higher ones keep a bad entry for longer.
+_WEIGHT_IF_DOUBTFUL, _WEIGHT_IF_CONFIRMED, _WEIGHT_IF_COMMON = 0.8, 3.0, 10.0
+_COMMON_WORDS = 1500
 _MIN_TERM_USES, _MIN_TERM_SHARE = 3, 0.8
 _DICTIONARY_USES = 100  # An entry of the dictionary outweighs the sentences.
-_MIN_OPTION_SHARE = 0.05
+_MIN_OPTION_SHARE = 0.02
 
 
 def with_corrections(
@@ -47,7 +51,8 @@ def with_corrections(
             observed[source].setdefault(word, Counter())[listed[word]] += _DICTIONARY_USES
         common = pipeline.codecs[source].words[:_COMMON_WORDS]
         ranks = {word: rank for rank, word in enumerate(common) if word not in listed}
-        lexicons.append(_corrected(pipeline.lexicons[source], observed[source], ranks))
+        weight_of = functools.partial(_old_weight, pipeline, Direction(source, target))
+        lexicons.append(_corrected(pipeline.lexicons[source], observed[source], ranks, weight_of))
         capitals = _capitals([pair[source] for pair in sentences], [e[source] for e in entries])
         codecs[source] = codecs[source].with_capitals(capitals)
     meaning = pipeline.meaning or [MeaningWords(), MeaningWords()]  # This enforces the terms.
@@ -65,45 +70,56 @@ def _known_pairs(
                 yield (translation, word, 1.0) if side else (word, translation, 1.0)
 
 
-def _corrected(lexicon: Lexicon, observed: Observed, ranks: dict[str, int]) -> Lexicon:
+def _old_weight(pipeline: TextPipeline, direction: Direction, word: str) -> float:
+    """Returns how many corrections it takes to outweigh a word's old translation."""
+    forward, backward = (pipeline.lexicons[language] for language in direction)
+    if pipeline.orthographies[direction.source].is_among_commonest(word, _COMMON_WORDS):
+        return _WEIGHT_IF_COMMON
+    old = forward.translate(word)
+    is_confirmed = old in backward.words and backward.words[old].startswith(inflection_stem(word))
+    return _WEIGHT_IF_CONFIRMED if is_confirmed else _WEIGHT_IF_DOUBTFUL
+
+
+def _corrected(
+    lexicon: Lexicon, observed: Observed, ranks: dict[str, int], weight_of: Callable[[str], float]
+) -> Lexicon:
     """Returns one direction's lexicon. `ranks` has the source's common words."""
-    by_stem: dict[str, Counter[str]] = defaultdict(Counter)
-    for word, translations in observed.items():
-        for translation, count in translations.items():
-            by_stem[alignment_stem(word)][alignment_stem(translation)] += count
+    by_stem = translations_by_stem(observed)
     words, corrected, terms = dict(lexicon.words), dict(lexicon.corrected), set(lexicon.terms)
     options = dict(lexicon.choices["options"]) if lexicon.choices else {}
-    changed: dict[str, str] = {}  # by stem: the words that now translate as another word
+    changed: dict[str, str] = {}  # by stem: the terms that now translate as another word
     for word in sorted(filter(has_letter, observed), key=lambda word: observed[word].total()):
         seen, old = observed[word], lexicon.translate(word)
-        weight = _OLD_WEIGHT_IF_COMMON if word in ranks else _OLD_WEIGHT
-        prior = {option: math.exp(score) for option, score in options.get(word, [(old, 0.0)])}
-        counts = seen + Counter({option: weight * share for option, share in prior.items()})
-        new = usual_translation(counts, by_stem[alignment_stem(word)])
+        of_stem, usual = by_stem[alignment_stem(word)], usual_translation(seen, Counter())
         is_function_word = ranks.get(word, _FUNCTION_WORDS) < _FUNCTION_WORDS
+        if not usual or (is_function_word and not lexicon.choices):
+            continue
+        uses = of_stem[alignment_stem(usual)]
+        is_term = uses >= max(_MIN_TERM_USES, _MIN_TERM_SHARE * of_stem.total())
+        is_term &= not is_function_word
+        counts: dict[str, float] = defaultdict(float, seen)
+        for option, score in options.get(word, [(old, 0.0)]):
+            if not is_term or alignment_stem(option) == alignment_stem(usual):
+                counts[option] += weight_of(word) * math.exp(score)
+        words[word] = new = usual_translation(counts, of_stem)
         if lexicon.choices:
             options[word] = _as_options(counts, new)
-        elif is_function_word:
-            continue
-        words[word] = new
-        if is_function_word:
-            continue
-        if is_changed := not new.startswith(inflection_stem(old)):
-            changed[inflection_stem(word)] = word
-        if is_changed or word not in lexicon.words:
+        is_another_word = not new.startswith(inflection_stem(old))
+        if is_term or (is_another_word and word not in lexicon.words):
             corrected[inflection_stem(word)] = word
-        of_stem = by_stem[alignment_stem(word)]
-        uses = of_stem[alignment_stem(new)]
-        if uses >= _MIN_TERM_USES and uses >= _MIN_TERM_SHARE * of_stem.total():
+        if is_term:
             terms.add(word)
-            corrected[inflection_stem(word)] = word
         elif new != old:
             terms.discard(word)
+        if is_term and is_another_word:
+            changed[inflection_stem(word)] = word
 
     for form in lexicon.words.keys() - observed.keys() - ranks.keys():
         for word in corrected_relatives(form, changed):
-            old, is_new = lexicon.translate(word), word not in lexicon.words
-            if is_new or lexicon.words[form].startswith(inflection_stem(old)):
+            # The form belongs to the word if the old lexicon took them for the same, or if it
+            # only has another ending.
+            had_same_stem = lexicon.words[form].startswith(inflection_stem(lexicon.translate(word)))
+            if had_same_stem or (form.startswith(word[:-1]) and len(form) <= len(word) + 2):
                 words[form] = lexicon.inflected_like(form, word, words[word])
                 options.pop(form, None)
                 break
@@ -113,15 +129,12 @@ def _corrected(lexicon: Lexicon, observed: Observed, ranks: dict[str, int]) -> L
     )
 
 
-def _as_options(counts: Counter[str], best: str) -> Options:
+def _as_options(counts: Mapping[str, float], best: str) -> Options:
     """Returns the likely translations with their log probabilities, with `best` first."""
-    total = counts.total() - counts[""]
-    others = [
-        word
-        for word, count in counts.most_common()
-        if word not in ("", best) and count >= _MIN_OPTION_SHARE * total
-    ]
-    return [(word, round(math.log(counts[word] / total), 2)) for word in (best, *others)]
+    words = sorted(filter(None, counts), key=lambda word: (word != best, -counts[word]))
+    total = sum(counts[word] for word in words)
+    likely = [w for w in words if w == best or counts[w] >= _MIN_OPTION_SHARE * total]
+    return [(word, round(math.log(counts[word] / total), 2)) for word in likely]
 
 
 def _capitals(sentences: Sequence[Sequence[str]], entries: Sequence[str]) -> dict[str, str]:

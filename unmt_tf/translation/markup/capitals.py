@@ -66,6 +66,8 @@ class Capitals:
             restored.append([])
             for position, token in enumerate(output):
                 form = self._usual_forms.get(token) or self._target.respelled(token)
+                if position and output[position - 1][-1].isdigit() and token in source:
+                    form = token  # A unit keeps its case.
                 if form.strip(GLUE)[:1].isalnum():
                     if needs_capital and form.islower() and "." not in form[:-1]:  # not a URL
                         form = self._with_capital(form)

@@ -103,7 +103,14 @@ class MeaningCheck:
     def _check_negation(self, source: Sequence[str], output: Sequence[str], found: Faults) -> None:
         in_source = [i for i, token in enumerate(source) if self.source_words.is_negation(token)]
         if in_source and not any(map(self.target_words.renders_negation, output)):
-            found.lost_negation = in_source[0]
+            # Some words, such as "hardly", are negative only in part, and have a translation.
+            word = source[in_source[0]].lower()
+            translation = self._forward.translate(word)
+            is_paired = self._backward.translate(translation) == word
+            if not (
+                is_paired and translation in output and self.target_words.may_negate(translation)
+            ):
+                found.lost_negation = in_source[0]
         if not any(map(self.source_words.may_negate, source)):
             is_negation = self.target_words.is_negation
             found.added_negations = [i for i, token in enumerate(output) if is_negation(token)]

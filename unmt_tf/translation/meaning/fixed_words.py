@@ -83,14 +83,15 @@ class FixedWords:
         if self._lexicon.is_term(lower) or self._is_new_word(lower):
             translation = self._look_up(token, self._direction)
             return fixed(Kind.TERM, translation, is_hidden=self._is_new_word(lower))
+        if token != lower and (name := self._source.names.get(lower)):
+            is_unread = not self._is_reliable and not self._orthography.knows(token)
+            return fixed(Kind.NAME, name, is_hidden=is_unread)
         if self._is_reliable:  # Such a lexicon changes no word without evidence.
             return None
         if self._follows_title(tokens, position) or self._is_unit(tokens, position):
             return fixed(Kind.NAME, token, is_hidden=True)
         if lower in self._source.unknown_numbers:
             return fixed(Kind.NAME, token, is_hidden=True)
-        if token != lower and (name := self._source.names.get(lower)):
-            return fixed(Kind.NAME, name, is_hidden=not self._orthography.knows(token))
         return None
 
     def _is_new_word(self, lower: str) -> bool:

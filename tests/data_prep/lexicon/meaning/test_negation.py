@@ -42,7 +42,7 @@ def lines(seed, has_prefix=False, negates=True):
             text += f", {AND} {clause('')}"
         elif kind < 0.7:
             found.append(f"{clause('')}?")
-            text = f"{NO if negation else YES}, {text}"
+            text = f"{NO if negation else YES}{pick([', ', '. '])}{text}"
         elif kind < 0.8:
             text = f"{OH}, {text}"
         found.append(f"{text}.")
