@@ -94,6 +94,11 @@ def _write(folder: Path, old: TextPipeline, corpus: Corpus, inputs: BilingualInp
             f"{language}: {changed:,} words have a new translation, and that of "
             f"{len(after.terms):,} words is enforced"
         )
+    if phrases := sum(not all(map(str.isalpha, entry)) for entry in inputs.entries):
+        notices.caveats.append(
+            f"{phrases:,} entries of the dictionary have more than one word on a side, and are "
+            "not learned from that language: give those to `translate` as a --glossary"
+        )
     if inputs.leaked:
         notices.info.append(f"{inputs.leaked:,} of your pairs were dropped as test text")
     return notices

@@ -133,7 +133,7 @@ class Codec(abc.ABC):
         return self
 
     def with_capitals(self, forms: Mapping[str, str]) -> Self:
-        """Returns a copy that also knows these capitalised `forms`, for words that are new to it."""
+        """Returns a copy that also knows the capitalised `forms` of words that are new to it."""
         listed, extended = self.listed_words(), copy.copy(self)
         new = {lower: form for lower, form in forms.items() if lower not in listed}
         extended.casing = Casing(new | self.casing.forms, self.casing.openers)

@@ -4,11 +4,12 @@ import difflib
 import functools
 import math
 import os
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from data_prep.common.files import read_json, write_json
+from data_prep.vocabulary.inflection import inflection_stem, other_forms
 from data_prep.vocabulary.respeller import (
     LetterRules,
     Respeller,
@@ -17,7 +18,7 @@ from data_prep.vocabulary.respeller import (
 )
 from data_prep.vocabulary.word_choice import Choice, ChoiceTables, WordChooser
 
-_ENDING_LETTERS, _MIN_STEM_LETTERS = 3, 4
+_ENDING_LETTERS = 3
 _MIN_NAME_LIKENESS = 0.65  # A lower value translates more titles, and more surnames.
 
 
@@ -29,19 +30,6 @@ def ending_of(word: str) -> str:
 def stem_of(word: str, letters: int) -> str:
     """Returns the first `letters` letters of an alphabetic word. With 0, returns the whole word."""
     return word[:letters] if letters and word.isalpha() else word
-
-
-def inflection_stem(word: str) -> str:
-    """Returns the part of a word that its inflected forms are taken to share."""
-    return word[: max(len(word) - 2, _MIN_STEM_LETTERS)]
-
-
-def corrected_relatives(form: str, corrected: Mapping[str, str]) -> Iterator[str]:
-    """Yields the `Lexicon.corrected` words that `form` may be a form of, the closest first."""
-    shortest = max(len(form) - _ENDING_LETTERS - 1, _MIN_STEM_LETTERS)
-    for length in range(len(form), min(shortest, len(form)) - 1, -1):
-        if word := corrected.get(form[:length]):
-            yield word
 
 
 @dataclass(frozen=True)
@@ -58,8 +46,9 @@ class Lexicon:
         word_endings: The endings that words have and names hardly do. They tell whether the rules
             apply to an unseen word whose capital may only mark the start of a sentence.
         choices: The other translations of words and phrases, and the counts that choose among them.
-        corrected: The words that were learned from corrections, each under its `inflection_stem`.
+        corrected: The words that were learned from corrections.
         terms: Those of them that were corrected so consistently that their translation is enforced.
+        exchanges: The endings by which the other forms of those words are recognised.
     """
 
     words: dict[str, str] = field(default_factory=dict)
@@ -69,8 +58,9 @@ class Lexicon:
     respells_names: bool = False
     word_endings: list[str] = field(default_factory=list)
     choices: ChoiceTables | None = None
-    corrected: dict[str, str] = field(default_factory=dict)
+    corrected: list[str] = field(default_factory=list)
     terms: list[str] = field(default_factory=list)
+    exchanges: dict[str, list[str]] = field(default_factory=dict)
 
     @functools.cached_property
     def _respeller(self) -> Respeller | None:
@@ -88,11 +78,15 @@ class Lexicon:
     def _terms(self) -> frozenset[str]:
         return frozenset(self.terms)
 
+    @functools.cached_property
+    def _corrected(self) -> frozenset[str]:
+        return frozenset(self.corrected)
+
     def corrected_word(self, lower: str) -> str | None:
-        """Returns the word from corrections that this is a form of, if there is one."""
-        if lower in self._terms:
+        """Returns the word from corrections that this is, or is a form of, if there is one."""
+        if lower in self._corrected:
             return lower
-        for word in corrected_relatives(lower, self.corrected):
+        for word in other_forms(lower, self.exchanges, self._corrected):
             translation = self.words[word]
             if self.words.get(lower, translation).startswith(inflection_stem(translation)):
                 return word
@@ -182,7 +176,7 @@ class Lexicon:
         """Returns whether `translate` would leave this word unchanged even without its entry."""
         if self.words[word] != word or stem_of(word, self.stem_letters) in self.stems:
             return False
-        if word in self._terms or any(corrected_relatives(word, self.corrected)):
+        if word in self._corrected or any(other_forms(word, self.exchanges, self._corrected)):
             return False
         return not self._respeller or self._respeller.respell(word) == word
 
@@ -190,7 +184,11 @@ class Lexicon:
         """Writes the lexicon whose source is `language` into the folder."""
         content = {"words": self.words, "stems": self.stems, "stem_letters": self.stem_letters}
         if self.corrected:
-            content |= {"corrected": self.corrected, "terms": self.terms}
+            content |= {
+                "corrected": self.corrected,
+                "terms": self.terms,
+                "exchanges": self.exchanges,
+            }
         rules = {
             "letters": self.letters,
             "respells_names": self.respells_names,

@@ -42,6 +42,7 @@ class MeaningWords:
         no: The negative answer, likewise.
         number_values: The value of each number word, by its `number_key`.
         number_spellings: The usual words for each value.
+        number_joiner: The word that may stand inside a number, as in "a hundred and six".
         ambiguous_numbers: The keys of number words that are also other words, such as "second".
         unknown_numbers: Words that seem to be number words, but whose value is not known.
         names: The other language's form of each name that the model could get wrong.
@@ -55,6 +56,7 @@ class MeaningWords:
     no: str = ""
     number_values: dict[str, str] = field(default_factory=dict)
     number_spellings: dict[str, str] = field(default_factory=dict)
+    number_joiner: str = ""
     ambiguous_numbers: list[str] = field(default_factory=list)
     unknown_numbers: list[str] = field(default_factory=list)
     names: dict[str, str] = field(default_factory=dict)
@@ -110,8 +112,8 @@ class MeaningWords:
         summands, stop = [int(part.value)], part.stop
         while True:
             part = self._longest_part(tokens, stop)
-            if part is None and summands[-1] % 100 == 0 and "".join(tokens[stop:][:1]).isalpha():
-                part = self._longest_part(tokens, stop + 1)  # after a word such as "and"
+            if summands[-1] % 100 == 0 and list(tokens[stop : stop + 1]) == [self.number_joiner]:
+                part = self._longest_part(tokens, stop + 1)
                 part = part if part and int(part.value.rstrip(ORDINAL)) < 100 else None
             if part is None or not _join(summands, int(part.value.rstrip(ORDINAL))):
                 return Number(start, stop, str(sum(summands)))

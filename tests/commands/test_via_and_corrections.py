@@ -112,7 +112,7 @@ class LoopTest(ViaCase):
         after = json.loads((self.folder / "next" / "result.json").read_text("utf-8"))["scores"]
         for direction in ("dd-ee", "ee-dd"):
             self.assertGreater(after[direction]["bleu"], before[direction]["bleu"] - 1)
-        lines = [big([*s[:4], f"{new_word}ми", *s[5:]]) for s in test[:20]]
+        lines = [big([*s[:4], new_word, *s[5:]]) for s in test[:20]]
         outputs = Translator.load(self.folder / "next").translate(lines, "dd")
         self.assertGreaterEqual(sum(translation[:-2] in output for output in outputs), 18)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from data_prep.cleaning.findings import TextReport
 from data_prep.common.direction import BOTH_DIRECTIONS, Direction
+from data_prep.common.errors import UserError
 from data_prep.stages.prepared import Prepared
 from data_prep.tokenization.tokens import GLUE
 from unmt_tf.api.planning import LONG_TEXT, Plan, fit_length, make_plan
@@ -72,6 +73,8 @@ class Check:
 
 def run_check(request: Request) -> Check:
     """Prepares the data of a request, times a few steps, and judges the initial lexicon."""
+    if request.config.train.corrections:
+        raise UserError("check judges monolingual text: to learn corrections, just run `train`")
     text = inspect_text(request.config)
     if text.messages("error"):
         return Check(text)

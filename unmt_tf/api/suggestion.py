@@ -42,9 +42,11 @@ def write_suggestions(
     chosen = [sentences[i] for i in most_instructive(pipeline, direction, sentences, count)]
     if not chosen:
         raise UserError(f"{source} has no sentence of words: give running text")
-    labels = [pipeline.languages[language] for language in direction]
-    drafts = translator.translate(chosen, labels[1])
-    output.write_bytes(write_sheet(*labels, zip(chosen, drafts, strict=True), delimiter))
+    from_label, to_label = [pipeline.languages[language] for language in direction]
+    drafts = translator.translate(chosen, to_label)
+    output.write_bytes(
+        write_sheet(from_label, to_label, zip(chosen, drafts, strict=True), delimiter)
+    )
     return len(chosen)
 
 

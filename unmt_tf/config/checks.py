@@ -27,7 +27,7 @@ def contradictions(config: Config) -> Iterator[str]:
     if config.lexicon.method in ("spelling", "alignment"):
         yield from _spelling_contradictions(config)
     if config.lexicon.method == "alignment" and not config.data.parallel and not config.train.init:
-        yield "lexicon.method=alignment learns from sentence pairs: give --parallel, or another recipe"
+        yield "lexicon.method=alignment needs sentence pairs: give --parallel, or another recipe"
     if config.train.corrections:
         yield from _correction_contradictions(config)
     for key in ("categories", "copy_names"):

@@ -197,7 +197,7 @@ class ParallelConfig:
     )
     batch_tokens: Count = key(
         0,
-        "The number of its tokens of each language in a step. Unless it is 0, it replaces `passes`.",
+        "Its number of tokens of each language in a step. Unless it is 0, it replaces `passes`.",
     )
 
 

@@ -105,7 +105,7 @@ def _name_forms(source: str, reference: str, names: Set[str]) -> list[tuple[str,
     """Returns each of the source's names that the reference has too, with its form there."""
     candidates = [word for word in _WORD.findall(reference) if word in names]
     forms = []
-    for name in names.intersection(_WORD.findall(source)):
+    for name in names & set(_WORD.findall(source)):
         scored = [(Indel.normalized_similarity(name, c, processor=anyascii), c) for c in candidates]
         similarity, form = max(scored, default=(0.0, ""))
         if similarity >= _MIN_NAME_SIMILARITY:

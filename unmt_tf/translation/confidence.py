@@ -134,7 +134,8 @@ class Confidence:
 
     def _word_scores(self, ids: Sequence[int], scores: Sequence[float]) -> dict[str, deque[float]]:
         """Returns the summed log-probability of each word that the model spelled, in order."""
-        codec, found, text, total = self._codec, defaultdict(deque), "", 0.0
+        found: dict[str, deque[float]] = defaultdict(deque)
+        codec, text, total = self._codec, "", 0.0
         for token_id, score in [*zip(ids, scores, strict=False), (0, 0.0)]:
             is_subword = token_id in codec.ids and not is_placeholder(token_id)
             subword = codec.subwords[token_id - codec.first_id] if is_subword else " "

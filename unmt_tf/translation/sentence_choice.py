@@ -40,7 +40,7 @@ def most_instructive(
     totals, by_word = has_word @ worth, has_word.T.tocsr()
     totals[lengths == 0] = -np.inf
     chosen = []
-    for _ in range(min(count, np.count_nonzero(lengths))):
+    for _ in range(min(count, int(np.count_nonzero(lengths)))):
         best = int(np.argmax(totals * per_word))
         chosen.append(best)
         totals[best] = -np.inf

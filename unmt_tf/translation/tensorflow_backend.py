@@ -74,7 +74,7 @@ class TensorFlowBackend:
     def _log_probability(
         self, source: tf.Tensor, target: tf.Tensor, direction: Direction
     ) -> tf.Tensor:
-        """Returns [batch, length] log-probabilities, given padded [batch, length] ids of both sides."""
+        """Returns [batch, length] log-probabilities, given the padded ids of both sides."""
         model, languages = self._model, (direction.target,)
         states = model(model.encode(source, (direction.source,)), target, languages=languages)
         output_layer = model.embeddings.output_layer(direction.target)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from data_prep.common.id_arrays import Bools, Floats
+from data_prep.common.id_arrays import Bools, Floats, Ints
 from data_prep.lexicon.words import Words
 from data_prep.tokenization.casing import is_mark
 from data_prep.tokenization.tokens import GLUE
@@ -77,7 +77,7 @@ class Clauses:
         return (np.bincount(lengths, has_feature & is_counted) / totals)[lengths] * is_counted
 
 
-def excess(observed: Floats, expected: Floats) -> Floats:
+def excess(observed: Floats | Ints, expected: Floats) -> Floats:
     """Returns the log-likelihood statistic G² of Poisson counts, or 0 where they fall short."""
     expected = np.maximum(expected, 1e-9)
     ratio = np.maximum(observed, expected) / expected

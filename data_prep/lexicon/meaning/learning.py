@@ -12,7 +12,12 @@ from data_prep.lexicon.meaning.answers import Answers, find_answers
 from data_prep.lexicon.meaning.clauses import Clauses
 from data_prep.lexicon.meaning.name_forms import NamedText, name_forms
 from data_prep.lexicon.meaning.negation import POSSIBLE, SURE, find_negation, spelling_odds
-from data_prep.lexicon.meaning.number_words import from_cldr, through_lexicon, with_ambiguous
+from data_prep.lexicon.meaning.number_words import (
+    from_cldr,
+    through_lexicon,
+    with_ambiguous,
+    with_joiner,
+)
 from data_prep.tokenization.tokens import GLUE
 from data_prep.vocabulary.lexicon import Lexicon
 from data_prep.vocabulary.meaning_words import MeaningWords
@@ -101,6 +106,7 @@ def _number_words(
         if covered == [languages[other]]:
             lexicons = texts[own].lexicon, texts[other].lexicon
             found[own] = through_lexicon(found[other], shares[own], *lexicons, is_reliable)
+    found = [with_joiner(found[i], texts[i].words) for i in (0, 1)]
     return [with_ambiguous(found[i], found[1 - i], shares[i], shares[1 - i]) for i in (0, 1)]
 
 
@@ -136,7 +142,10 @@ def _agree(own: _Negations, other: _Negations, forward: Lexicon, backward: Lexic
 def _weak(own: _Negations, other: _Negations, forward: Lexicon, sure: list[str]) -> list[str]:
     """Returns the further words that will do as the translation of a negation, as "hardly" does."""
     return [
-        word for word in own.odds if word not in sure and other.is_sure(forward.translate(word))
+        word
+        for word, odds in own.odds.items()
+        if word not in sure
+        and (odds > SURE or (odds > POSSIBLE and other.is_sure(forward.translate(word))))
     ]
 
 

@@ -26,7 +26,8 @@ _MIN_SIMILARITY, _MIN_SIMILARITY_IF_PAIRED = 0.8, 0.6
 _MAX_FREQUENCY_RATIO = 8
 _MIN_RESPELLED = 4  # Among rarer names, a near spelling is too often another name.
 # Where all nouns have a capital, a name must follow the words that names follow. That need be less
-# clear if the word is too rare to be translated well, if the other language has the same name, or the lexicon takes it for one.
+# clear if the word is too rare to be translated well, if the other language has the same name, or
+# if the lexicon takes it for one.
 _MIN_CONTEXT, _MIN_CONTEXT_IF_RARE, _MIN_CONTEXT_IF_SHARED = 0.65, 0.45, 0.3
 _COMPARED = 5000  # Rarer names keep their spelling. Time and memory grow with the square of this.
 _SEARCHED_TOKENS = 6_000_000

@@ -73,8 +73,8 @@ def find_negation(clauses: Clauses, capitalised: Container[str]) -> Negation | N
     """Returns the text's negations, or None if it shows none. A `capitalised` word is never one."""
     forms = clauses.forms
     is_lower = np.array([form not in capitalised for form in forms])
-    opening_shares = np.bincount(clauses.words[clauses.starts], minlength=len(forms))
-    opening_shares = opening_shares / np.maximum(clauses.counts, 1)
+    openings = np.bincount(clauses.words[clauses.starts], minlength=len(forms))
+    opening_shares = openings / np.maximum(clauses.counts, 1)
     common = np.argsort(-clauses.counts, kind="stable")[:_WORDS]
     candidates = [("", np.arange(len(forms)) == word) for word in common if is_lower[word]]
     candidates += [(prefix, has_it & is_lower) for prefix, has_it in _prefixed(clauses).items()]

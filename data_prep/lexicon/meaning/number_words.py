@@ -5,13 +5,15 @@ Number words all have the same contexts, so a lexicon that is induced from conte
 
 import dataclasses
 import functools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
+import numpy as np
 import regex
 from unicode_rbnf import FormatPurpose, RbnfEngine
 from unicode_rbnf.engine import RbnfError
 
+from data_prep.lexicon.words import Words
 from data_prep.vocabulary.lexicon import Lexicon
 from data_prep.vocabulary.meaning_words import ORDINAL, MeaningWords, number_key
 
@@ -20,6 +22,7 @@ _CARDINALS = (*range(1, 1000), *range(1000, 200_001, 1000), 1_000_000)
 _INFLECTED = 100  # Up to this value, a number's forms for all genders and cases are listed.
 # A number word is also another word if it is this much commoner than the other language's.
 _AMBIGUOUS_RATIO, _MIN_AMBIGUOUS_SHARE = 3.0, 1e-5
+_MIN_JOINS = 5
 _ALWAYS_AMBIGUOUS = (f"1{ORDINAL}", f"2{ORDINAL}")  # They also mean "at first" and "the other".
 
 Shares = Mapping[str, float]  # each word's share of its text
@@ -88,6 +91,23 @@ def through_lexicon(
             unknown.append(word)
     spellings = {value: max(words, key=shares.__getitem__) for value, words in forms.items()}
     return MeaningWords(number_values=values, number_spellings=spellings, unknown_numbers=unknown)
+
+
+def with_joiner(words: MeaningWords, text: Words) -> MeaningWords:
+    """Returns `words` with the word that the text mostly has between hundreds and a smaller part."""
+    values = [words.number_values.get(form, "") for form in text.forms]
+    by_token = np.array([int(value) if value.isdigit() else 0 for value in [*values, ""]], np.int32)
+    ids = np.asarray(text.lines.ids)
+    starts = np.flatnonzero(
+        np.isin(ids[:-2], np.flatnonzero((by_token > 0) & (by_token % 100 == 0)))
+    )
+    smaller = by_token[ids[starts + 2]]
+    between = ids[starts + 1][(smaller > 1) & (smaller < 100)]
+    counts = Counter(text.forms[word] for word in between if word >= 0 and not by_token[word])
+    found = [
+        word for word, count in counts.most_common(1) if count >= _MIN_JOINS and word.isalpha()
+    ]
+    return dataclasses.replace(words, number_joiner="".join(found))
 
 
 def with_ambiguous(

@@ -1,10 +1,9 @@
 """Changes a trained model's lexicons by the user's corrections, so that it learns new words."""
 
 import dataclasses
-import functools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from data_prep.common.direction import BOTH_DIRECTIONS, Direction
 from data_prep.lexicon.bilingual_data import TokenPair
@@ -15,7 +14,8 @@ from data_prep.synthetic.phrase_based.aligned_lexicon import (
     translations_by_stem,
     usual_translation,
 )
-from data_prep.vocabulary.lexicon import Lexicon, corrected_relatives, inflection_stem
+from data_prep.vocabulary.inflection import inflection_stem, learn_exchanges, other_forms
+from data_prep.vocabulary.lexicon import Lexicon
 from data_prep.vocabulary.meaning_words import MeaningWords
 from data_prep.vocabulary.pipeline import TextPipeline
 from data_prep.vocabulary.respeller import has_letter
@@ -28,7 +28,6 @@ _FUNCTION_WORDS = 150
 _WEIGHT_IF_DOUBTFUL, _WEIGHT_IF_CONFIRMED, _WEIGHT_IF_COMMON = 0.8, 3.0, 10.0
 _COMMON_WORDS = 1500
 _MIN_TERM_USES, _MIN_TERM_SHARE = 3, 0.8
-_DICTIONARY_USES = 100  # An entry of the dictionary outweighs the sentences.
 _MIN_OPTION_SHARE = 0.02
 
 
@@ -44,17 +43,17 @@ def with_corrections(
         known = _known_pairs(pipeline, sentences, entries)
         function_words = [set(codec.words[:_FUNCTION_WORDS]) for codec in pipeline.codecs]
         observed = observed_translations(sentences, known, function_words)
-    lexicons, codecs = [], list(pipeline.codecs)
-    for source, target in BOTH_DIRECTIONS:
-        listed = {entry[source].lower(): entry[target].lower() for entry in reversed(entries)}
-        for word in filter(str.isalpha, listed):
-            observed[source].setdefault(word, Counter())[listed[word]] += _DICTIONARY_USES
-        common = pipeline.codecs[source].words[:_COMMON_WORDS]
-        ranks = {word: rank for rank, word in enumerate(common) if word not in listed}
-        weight_of = functools.partial(_old_weight, pipeline, Direction(source, target))
-        lexicons.append(_corrected(pipeline.lexicons[source], observed[source], ranks, weight_of))
+    lexicons, codecs = [], []
+    for direction in BOTH_DIRECTIONS:
+        source, target = direction
+        correction = _Correction(pipeline, direction)
+        correction.learn(observed[source])
+        for entry in reversed(entries):  # A word's first entry wins.
+            if entry[source].isalpha():
+                correction.set_term(entry[source].lower(), entry[target].lower())
+        lexicons.append(correction.result())
         capitals = _capitals([pair[source] for pair in sentences], [e[source] for e in entries])
-        codecs[source] = codecs[source].with_capitals(capitals)
+        codecs.append(pipeline.codecs[source].with_capitals(capitals))
     meaning = pipeline.meaning or [MeaningWords(), MeaningWords()]  # This enforces the terms.
     return dataclasses.replace(pipeline, codecs=codecs, lexicons=lexicons, meaning=meaning)
 
@@ -70,63 +69,97 @@ def _known_pairs(
                 yield (translation, word, 1.0) if side else (word, translation, 1.0)
 
 
-def _old_weight(pipeline: TextPipeline, direction: Direction, word: str) -> float:
-    """Returns how many corrections it takes to outweigh a word's old translation."""
-    forward, backward = (pipeline.lexicons[language] for language in direction)
-    if pipeline.orthographies[direction.source].is_among_commonest(word, _COMMON_WORDS):
-        return _WEIGHT_IF_COMMON
-    old = forward.translate(word)
-    is_confirmed = old in backward.words and backward.words[old].startswith(inflection_stem(word))
-    return _WEIGHT_IF_CONFIRMED if is_confirmed else _WEIGHT_IF_DOUBTFUL
+class _Correction:
+    """One direction's lexicon while it is being corrected."""
 
+    def __init__(self, pipeline: TextPipeline, direction: Direction) -> None:
+        self._old, self._backward = (pipeline.lexicons[language] for language in direction)
+        self._codec = pipeline.codecs[direction.source]
+        self._orthography = pipeline.orthographies[direction.source]
+        self._words, self._terms = dict(self._old.words), set(self._old.terms)
+        self._corrected = set(self._old.corrected)
+        self._options = dict(self._old.choices["options"]) if self._old.choices else {}
+        self._seen: set[str] = set()  # the words that these corrections have
 
-def _corrected(
-    lexicon: Lexicon, observed: Observed, ranks: dict[str, int], weight_of: Callable[[str], float]
-) -> Lexicon:
-    """Returns one direction's lexicon. `ranks` has the source's common words."""
-    by_stem = translations_by_stem(observed)
-    words, corrected, terms = dict(lexicon.words), dict(lexicon.corrected), set(lexicon.terms)
-    options = dict(lexicon.choices["options"]) if lexicon.choices else {}
-    changed: dict[str, str] = {}  # by stem: the terms that now translate as another word
-    for word in sorted(filter(has_letter, observed), key=lambda word: observed[word].total()):
-        seen, old = observed[word], lexicon.translate(word)
-        of_stem, usual = by_stem[alignment_stem(word)], usual_translation(seen, Counter())
-        is_function_word = ranks.get(word, _FUNCTION_WORDS) < _FUNCTION_WORDS
-        if not usual or (is_function_word and not lexicon.choices):
-            continue
-        uses = of_stem[alignment_stem(usual)]
-        is_term = uses >= max(_MIN_TERM_USES, _MIN_TERM_SHARE * of_stem.total())
-        is_term &= not is_function_word
-        counts: dict[str, float] = defaultdict(float, seen)
-        for option, score in options.get(word, [(old, 0.0)]):
-            if not is_term or alignment_stem(option) == alignment_stem(usual):
-                counts[option] += weight_of(word) * math.exp(score)
-        words[word] = new = usual_translation(counts, of_stem)
-        if lexicon.choices:
-            options[word] = _as_options(counts, new)
-        is_another_word = not new.startswith(inflection_stem(old))
-        if is_term or (is_another_word and word not in lexicon.words):
-            corrected[inflection_stem(word)] = word
-        if is_term:
-            terms.add(word)
-        elif new != old:
-            terms.discard(word)
-        if is_term and is_another_word:
-            changed[inflection_stem(word)] = word
+    def learn(self, observed: Observed) -> None:
+        """Weighs the translations that each word was given against its old one."""
+        by_stem = translations_by_stem(observed)
+        for word in filter(has_letter, observed):
+            seen, of_stem = observed[word], by_stem[alignment_stem(word)]
+            usual, old = usual_translation(seen, Counter()), self._old.translate(word)
+            is_function_word = self._orthography.is_among_commonest(word, _FUNCTION_WORDS)
+            is_copied = usual == old == word and not self._orthography.knows(word)
+            if not usual or is_copied or (is_function_word and not self._old.choices):
+                continue
+            self._seen.add(word)
+            uses = of_stem[alignment_stem(usual)]
+            is_term = uses >= max(_MIN_TERM_USES, _MIN_TERM_SHARE * of_stem.total())
+            is_term &= not is_function_word
+            counts: dict[str, float] = defaultdict(float, seen)
+            for option, score in self._options.get(word, [(old, 0.0)]):
+                if not is_term or alignment_stem(option) == alignment_stem(usual):
+                    counts[option] += self._old_weight(word) * math.exp(score)
+            self._words[word] = new = usual_translation(counts, of_stem)
+            if self._old.choices:
+                self._options[word] = _as_options(counts, new)
+            is_another_word = not new.startswith(inflection_stem(old))
+            if is_term or (is_another_word and word not in self._old.words):
+                self._corrected.add(word)
+            if is_term:
+                self._terms.add(word)
+            elif is_another_word:
+                self._terms.discard(word)
 
-    for form in lexicon.words.keys() - observed.keys() - ranks.keys():
-        for word in corrected_relatives(form, changed):
-            # The form belongs to the word if the old lexicon took them for the same, or if it
-            # only has another ending.
-            had_same_stem = lexicon.words[form].startswith(inflection_stem(lexicon.translate(word)))
-            if had_same_stem or (form.startswith(word[:-1]) and len(form) <= len(word) + 2):
-                words[form] = lexicon.inflected_like(form, word, words[word])
-                options.pop(form, None)
-                break
-    choices = lexicon.choices and {**lexicon.choices, "options": options}
-    return dataclasses.replace(
-        lexicon, words=words, corrected=corrected, terms=sorted(terms), choices=choices
-    )
+    def set_term(self, word: str, translation: str) -> None:
+        """Enforces a translation, as the dictionary asks."""
+        self._words[word] = translation
+        self._options.pop(word, None)
+        for words in (self._seen, self._corrected, self._terms):
+            words.add(word)
+
+    def result(self) -> Lexicon:
+        """Returns the lexicon, in which the other forms of each new term have changed with it."""
+        old = self._old
+        exchanges = old.exchanges or learn_exchanges(
+            [*dict.fromkeys([*self._codec.words, *old.words])]
+        )
+        changed = {
+            word
+            for word in self._terms & self._seen
+            if not self._words[word].startswith(inflection_stem(old.translate(word)))
+        }
+        for form in old.words.keys() - self._seen - self._corrected if changed else ():
+            bases = (w for w in other_forms(form, exchanges, changed) if self._is_form(form, w))
+            if word := next(bases, None):
+                self._words[form] = old.inflected_like(form, word, self._words[word])
+                self._options.pop(form, None)
+        return dataclasses.replace(
+            old,
+            words=self._words,
+            choices=old.choices and {**old.choices, "options": self._options},
+            corrected=sorted(self._corrected),
+            terms=sorted(self._terms),
+            exchanges=exchanges,
+        )
+
+    def _is_form(self, form: str, word: str) -> bool:
+        """Returns whether an entry that is spelled like a form of `word` is no other word."""
+        capitals, old = self._codec.casing.forms, self._old
+        if word in old.words and (form in capitals) != (word in capitals):
+            return False
+        if self._orthography.is_among_commonest(form, _FUNCTION_WORDS):
+            return False
+        had_same_translation = old.words[form].startswith(inflection_stem(old.translate(word)))
+        return had_same_translation or self._old_weight(form) == _WEIGHT_IF_DOUBTFUL
+
+    def _old_weight(self, word: str) -> float:
+        """Returns how many corrections it takes to outweigh a word's old translation."""
+        if self._old.is_term(word) or self._orthography.is_among_commonest(word, _COMMON_WORDS):
+            return _WEIGHT_IF_COMMON
+        back = self._backward.words.get(self._old.translate(word), "")
+        return (
+            _WEIGHT_IF_CONFIRMED if back.startswith(inflection_stem(word)) else _WEIGHT_IF_DOUBTFUL
+        )
 
 
 def _as_options(counts: Mapping[str, float], best: str) -> Options:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from data_prep.common.direction import Direction
-from data_prep.tokenization.casing import is_mark
 from data_prep.tokenization.loops import looping_words
 from data_prep.tokenization.tokens import GLUE, PROTECTED
-from data_prep.vocabulary.lexicon import inflection_stem
+from data_prep.vocabulary.inflection import inflection_stem
+from data_prep.vocabulary.orthography import mark_class
 from data_prep.vocabulary.pipeline import TextPipeline
 from data_prep.vocabulary.placeholders import Copy
 from data_prep.vocabulary.respeller import has_letter
@@ -17,6 +17,7 @@ from unmt_tf.translation.meaning.fixed_words import Fixed, FixedWords, Kind
 # A translation has been padded or cut if its letters lie outside these multiples of those of the
 # word-by-word translation, by more than a margin. Narrower limits refuse more good translations.
 _MAX_LENGTH, _MIN_LENGTH, _LENGTH_MARGIN = 1.4, 0.62, 7
+_MAX_CHANCE_LETTERS = 4  # A stem this short may be inside another word by chance.
 _TAIL_WORDS = 4  # This many surplus words at the end, none of which has a source, are invented.
 _INFLECTED_NAMES = 2000  # A rarer word with the stem of a name is probably another name.
 _FUNCTION_WORDS = 120  # The commonest words of a language need no counterpart.
@@ -77,6 +78,8 @@ class MeaningCheck:
         """Returns the faults of `output`. `fixed` comes from `fixed_words.find(source)`."""
         found = Faults(is_malformed=self._is_malformed(source, output))
         self._check_negation(source, output, found)
+        wanted = {word for span in fixed for word in span.text.lower().split(" ")}
+        found.added_negations = [i for i in found.added_negations if output[i] not in wanted]
         self._check_numbers(source, fixed, output, found)
         self._check_names(source, fixed, output, found)
         if not self.pipeline.edits_drafts:  # Edits of a draft can lose no content word.
@@ -87,11 +90,11 @@ class MeaningCheck:
         source_words, words = _words(source), _words(output)
         if looping_words(words) > looping_words(source_words):
             return True
-        expected = sum(len(self._forward.translate(word).strip(GLUE)) for word in source_words)
-        expected = (expected + self._own_letters(source_words, expected)) / 2
+        translated = sum(len(self._forward.translate(word).strip(GLUE)) for word in source_words)
+        expected = (translated + self._own_letters(source_words, translated)) / 2
         letters = sum(len(word.strip(GLUE)) for word in words)
-        if len(source_words) == 1:  # A model that has seen only sentences pads a single word.
-            return len(words) != 1 and not self.pipeline.edits_drafts
+        if len(source) == 1:  # A model that has seen only sentences pads a bare word.
+            return len(words) > len(self._forward.translate(source[0]).split(" ")) or not words
         shortest = _MIN_LENGTH * expected - _LENGTH_MARGIN / 2
         return not shortest <= letters <= _MAX_LENGTH * expected + _LENGTH_MARGIN
 
@@ -147,14 +150,16 @@ class MeaningCheck:
         lower = [token.lower() for token in output]
         for span in fixed:
             text, word = span.text.lower(), source[span.start].lower()
-            if span.kind is Kind.ANSWER and (lower[:1] != [text] or not _stands_alone(output)):
-                found.lost.append(span)
-            elif span.kind is Kind.NAME and not any(self._is_name(t, word, text) for t in lower):
-                found.lost.append(span)
+            if span.kind is Kind.ANSWER:
+                is_kept = lower[:1] == [text] and _stands_alone(output)
+            elif span.kind is Kind.NAME:
+                is_kept = any(self._is_name(token, word, text) for token in lower)
             elif span.kind is Kind.TERM:
-                stem = inflection_stem(max(text.split(" "), key=len))
-                if not any(stem in token for token in lower):
-                    found.lost.append(span)
+                is_kept = all(_has_form(lower, part) for part in text.split(" "))
+            else:
+                continue
+            if not is_kept:
+                found.lost.append(span)
         stems = {word[:3] for word in _words(source)}
         stems |= {self._forward.translate(word)[:3] for word in _words(source)}
         stems |= {span.text[:3].lower() for span in fixed}
@@ -196,6 +201,15 @@ class MeaningCheck:
         found.missing_words = max(len(found.unmatched) - spare, 0)
 
 
+def _has_form(tokens: Sequence[str], word: str) -> bool:
+    """Returns whether one of the lower-case tokens is a form of the word, or a compound of it."""
+    stem = inflection_stem(word)
+    return any(
+        token.startswith(stem) or (len(stem) > _MAX_CHANCE_LETTERS and stem in token)
+        for token in tokens
+    )
+
+
 def _has_tail(source: Sequence[str], output: Sequence[str], links: dict[int, int]) -> bool:
     """Returns whether the output goes on after the translation of the source's last words."""
     of_words = {i: j for i, j in links.items() if has_letter(source[i])}
@@ -209,4 +223,4 @@ def _words(tokens: Sequence[str]) -> list[str]:
 
 
 def _stands_alone(tokens: Sequence[str]) -> bool:
-    return all(map(is_mark, tokens[1:2]))
+    return all(map(mark_class, tokens[1:2]))

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from data_prep.common.direction import Direction
-from data_prep.tokenization.casing import is_mark
 from data_prep.tokenization.tokens import detokenize
-from data_prep.vocabulary.meaning_words import number_key
-from data_prep.vocabulary.orthography import has_abbreviated_shape
+from data_prep.vocabulary.meaning_words import ORDINAL, number_key
+from data_prep.vocabulary.orthography import has_abbreviated_shape, mark_class
 from data_prep.vocabulary.pipeline import TextPipeline
 
 _COMMON_WORDS = 300  # A short word among these is a word, and not a unit.
-_MAX_UNIT_LETTERS = 2
+_MAX_UNIT_LETTERS, _MAX_UNSEEN_UNIT_LETTERS = 2, 7
 
 
 class Kind(enum.Enum):
@@ -61,7 +60,11 @@ class FixedWords:
     def _numbers(self, tokens: Sequence[str]) -> Iterator[Fixed]:
         for start, stop, value in self._source.numbers_in(tokens):
             words = detokenize(tokens[start:stop])
-            is_ambiguous = number_key(words) in self._source.ambiguous_numbers
+            # A form of an ordinal, or a number word with a capital, is often another word too.
+            may_be_word = value.endswith(ORDINAL) or (start > 0 and words.istitle())
+            is_ambiguous = number_key(words) in self._source.ambiguous_numbers or (
+                may_be_word and len(tokens) > 1 and self._orthography.knows(words)
+            )
             kind = Kind.AMBIGUOUS_NUMBER if is_ambiguous else Kind.NUMBER
             if text := self._target.spelled(value):
                 yield Fixed(start, stop, kind, text, value)
@@ -76,7 +79,7 @@ class FixedWords:
         def fixed(kind: Kind, text: str, is_hidden: bool) -> Fixed:
             return Fixed(position, position + 1, kind, text, is_hidden=is_hidden)
 
-        stands_alone = position == 0 and all(map(is_mark, tokens[1:2]))
+        stands_alone = position == 0 and all(map(mark_class, tokens[1:2]))
         answer = {self._source.yes: self._target.yes, self._source.no: self._target.no}.get(lower)
         if stands_alone and answer:
             return fixed(Kind.ANSWER, answer, is_hidden=False)
@@ -117,4 +120,5 @@ class FixedWords:
             return False
         if len(token) <= _MAX_UNIT_LETTERS:
             return not self._orthography.is_among_commonest(token, _COMMON_WORDS)
-        return token.lower() not in self._lexicon.words
+        may_be_noun = token.istitle() and len(token) > _MAX_UNSEEN_UNIT_LETTERS
+        return token.lower() not in self._lexicon.words and not may_be_noun

@@ -8,7 +8,12 @@ from unicode_rbnf import RbnfEngine
 from data_prep.common.messages import Notices
 from data_prep.lexicon.meaning.learning import learn_meaning_words
 from data_prep.lexicon.meaning.name_forms import name_forms
-from data_prep.lexicon.meaning.number_words import from_cldr, through_lexicon, with_ambiguous
+from data_prep.lexicon.meaning.number_words import (
+    from_cldr,
+    through_lexicon,
+    with_ambiguous,
+    with_joiner,
+)
 from data_prep.tokenization.tokens import tokenize
 from data_prep.vocabulary.lexicon import Lexicon
 from tests.support.base import TestCase
@@ -25,7 +30,8 @@ def numbers(label):
 
 
 def values(label, text):
-    return [number.value for number in numbers(label).numbers_in(tokenize(text))]
+    words = with_joiner(numbers(label), named_text(["a hundred and two or a hundred"] * 5).words)
+    return [number.value for number in words.numbers_in(tokenize(text))]
 
 
 class NumberWordsTest(TestCase):
@@ -40,6 +46,7 @@ class NumberWordsTest(TestCase):
         joined=("en", "two thousand three hundred and six men", ["2306"]),
         apart=("en", "two or three, twenty and five", ["2", "3", "20", "5"]),
         a_hundred=("en", "a hundred and twenty", ["120"]),
+        another_word=("en", "two hundred in six days", ["200", "6"]),
         one_alone=("en", "one of them", []),
         ordinal=("en", "the twenty-fifth day", ["25."]),
         inflected=("de", "am fünften Tag kamen dreissig", ["5.", "30"]),

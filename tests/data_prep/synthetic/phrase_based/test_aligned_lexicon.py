@@ -67,14 +67,38 @@ class MixedSourceTest(TestCase):
         self.assertEqual(source.copied, ["Жук"])
 
 
+def inflecting():
+    """Returns the usual pipeline, with a German lexicon that shows "-n" and "-r" to be endings."""
+    usual = scripted.pipeline()
+    stems = ["blume", "katze", "tasse"]
+    words = {stem + ending: stem for stem in stems for ending in ("", "n", "r")}
+    words |= scripted.WORDS | {"starb": "died", "drachen": "kite"}
+    return dataclasses.replace(usual, lexicons=[Lexicon(words), usual.lexicons[1]])
+
+
 class CorrectedLexiconTest(TestCase):
     def test_a_new_word_is_learned_both_ways_with_its_forms_and_its_capital(self):
-        with_corrections(scripted.pipeline(), corrections("Drache", "dragon"), []).save(self.folder)
-        pipeline = TextPipeline.load(self.folder)
-        self.assertEqual(translated(pipeline, "Der König sah Drachen."), "The king saw dragon.")
-        self.assertEqual(
-            translated(pipeline.for_export(), "He said dragon.", "de"), "Er sagte Drache."
-        )
+        with_corrections(inflecting(), corrections("Drache", "dragon"), []).save(self.folder)
+        pipeline = TextPipeline.load(self.folder).for_export()
+        for form in ("Drachen", "Dracher"):
+            self.assertEqual(translated(pipeline, f"Der König sah {form}."), "The king saw dragon.")
+        self.assertEqual(translated(pipeline, "He said dragon.", "de"), "Er sagte Drache.")
+
+    def test_a_word_that_only_begins_alike_keeps_its_translation(self):
+        lexicon = with_corrections(inflecting(), [], [("Start", "launch")]).lexicons[0]
+        self.assertEqual(list(map(lexicon.translate, ["starb", "stark"])), ["died", "stark"])
+
+    def test_a_later_round_keeps_the_terms_of_an_earlier_one(self):
+        first = with_corrections(inflecting(), [], [("Konto", "account"), ("Drache", "dragon")])
+        second = with_corrections(first, corrections("Drache", "kite", 2), [("Kontor", "office")])
+        found = map(second.lexicons[0].translate, ["konto", "kontor", "drache"])
+        self.assertEqual(list(found), ["account", "office", "dragon"])
+
+    def test_a_name_that_was_only_copied_is_not_stored(self):
+        pipeline = with_corrections(inflecting(), corrections("Kowalczyk", "Kowalczyk"), [])
+        pipeline.for_export().save(self.folder)
+        for path in self.folder.glob("*.json"):
+            self.assertNotIn("kowalczyk", path.read_text("utf-8").lower())
 
     def test_a_known_word_is_enforced_only_after_three_corrections(self):
         usual = scripted.pipeline()

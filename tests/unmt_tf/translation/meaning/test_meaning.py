@@ -61,16 +61,25 @@ class MeaningTest(TestCase):
         name=("Er sah Titus.", list, "He saw Titus."),
         added_name=("Er sah Brot.", replacing("saw", "saw", "pilate"), "He saw bread."),
         lost_negation=("Er ging nie in Haus.", replacing("never"), "He went never into house."),
-        added_negation=("Er ging in Haus.", replacing("went", "not", "went"), "He went into house."),
+        added_negation=("Er sah Haus.", replacing("saw", "not", "saw"), "He saw house."),
         wrong_answer=("Nein, er ging.", replacing("no", "yes"), "No, he went."),
         negative_answer=("Ja, er ging.", replacing("yes", "no"), "Yes, he went."),
         loop=("Er sah Brot.", replacing("bread", *["bread"] * 3), "He saw bread."),
         padded_word=("Brot", replacing("bread", "into", "bread"), "Bread"),
-        tail=("Er sagte:", replacing("said", *"said the king is good and here".split()), "He said:"),
+        tail=("Er sagte:", replacing("said", *"said the king is good and here".split()),
+              "He said:"),
         cut=("Der König ging in Haus und sah Männer.", lambda words: words[:2] + words[-1:],
              "The king went into house and saw men."),
     )  # fmt: skip
     def test_each_kind_of_fault_is_corrected(self, case):
+        line, rewrite, expected = case
+        self.assertEqual(translated(line, rewrite), expected)
+
+    @TestCase.cases(
+        short_sentence=("Gut.", replacing("good", "good", "here"), "Good here."),
+        hyphen_is_no_answer=("Nein-Männer sah er.", replacing("no", "not"), "Not men saw he."),
+    )
+    def test_a_translation_without_a_fault_is_left_alone(self, case):
         line, rewrite, expected = case
         self.assertEqual(translated(line, rewrite), expected)
 
@@ -98,7 +107,7 @@ class MeaningTest(TestCase):
 
     def test_a_corrected_term_is_enforced_in_any_form(self):
         words = pipeline().lexicons[0].words | {"könig": "monarch"}
-        lexicon = Lexicon(words, corrected={"köni": "könig"}, terms=["könig"])
+        lexicon = Lexicon(words, corrected=["könig"], terms=["könig"], exchanges={"en": [""]})
         taught = dataclasses.replace(pipeline(), lexicons=[lexicon, pipeline().lexicons[1]])
         translator = Translator(taught, scripted.Rewrites(pipeline()))
         found = translator.translate(["Der König ging.", "Er sah Königen."], "en")
