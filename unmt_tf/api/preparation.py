@@ -46,7 +46,16 @@ def sample_words(config: Config) -> list[Text]:
 
 
 def check_inputs(config: Config) -> None:
-    """Refuses missing or unreadable files, without doing any of the work."""
+    """Refuses missing inputs and unreadable files, without doing any of the work."""
+    data, train = config.data, config.train
+    if train.corrections and (train.init is None or not (data.parallel or data.dictionary)):
+        raise UserError(
+            "corrections need a model and something to learn: give --init and --parallel"
+        )
+    if config.lexicon.method == "alignment" and not data.parallel and train.init is None:
+        raise UserError(
+            "this recipe learns from sentence pairs: give --parallel, or another recipe"
+        )
     _corpus_of(config, None)
     vector_files(config.languages, config.data)
 
@@ -54,7 +63,7 @@ def check_inputs(config: Config) -> None:
 def prepare_data(config: Config, initial_model: Path | None = None) -> Prepared:
     """Returns the data that a run trains on, in the vocabulary of `initial_model` if given."""
     _check_casing(config)
-    vector_files(config.languages, config.data)
+    check_inputs(config)
     settings, corpus = _settings(config, initial_model), _corpus_of(config, initial_model)
     for flag in ("dictionary", "encoder"):
         if getattr(config.data, flag) and not settings.lexicon_source:

@@ -26,8 +26,6 @@ def contradictions(config: Config) -> Iterator[str]:
         yield from _teacher_contradictions(config)
     if config.lexicon.method in ("spelling", "alignment"):
         yield from _spelling_contradictions(config)
-    if config.lexicon.method == "alignment" and not config.data.parallel and not config.train.init:
-        yield "lexicon.method=alignment needs sentence pairs: give --parallel, or another recipe"
     if config.train.corrections:
         yield from _correction_contradictions(config)
     for key in ("categories", "copy_names"):
@@ -96,8 +94,6 @@ def _spelling_contradictions(config: Config) -> Iterator[str]:
 
 def _correction_contradictions(config: Config) -> Iterator[str]:
     data = config.data
-    if config.train.init is None or not (data.parallel or data.dictionary):
-        yield "corrections need a model and something to learn: give --init and --parallel"
     is_set = {
         "--mono": data.mono,
         "--corpus": data.corpus,

@@ -47,11 +47,14 @@ class _Estimate(NamedTuple):
     doubtful_below: float  # About a tenth of the dev set's words were less probable than this.
 
 
-# These were fitted to the dev sets of Sorbian, by whether the reference has a word.
+# These were fitted by whether a dev set's reference has a word: the first to dsb-hsb, and the
+# second to the demo, the German novels and de-hsb.
 _FOR_DRAFTS = _Estimate(
     2.18, Features(-1.17, 0.14, -0.12, -1.52, -1.29, -0.59, 0.38, 0.12, -2.35, 0.26), 0.33
 )
-_FOR_OTHERS = _Estimate(0.0, Features(*[0.0] * 10), 0.2)
+_FOR_OTHERS = _Estimate(
+    2.89, Features(-1.37, -1.99, -0.17, -0.68, -0.31, -0.01, -0.61, 1.98, 0.0, -0.78), 0.27
+)
 
 
 class WordConfidence(NamedTuple):

@@ -94,7 +94,7 @@ def through_lexicon(
 
 
 def with_joiner(words: MeaningWords, text: Words) -> MeaningWords:
-    """Returns `words` with the word that the text mostly has between hundreds and a smaller part."""
+    """Returns `words` with the word that mostly stands between hundreds and a smaller part."""
     values = [words.number_values.get(form, "") for form in text.forms]
     by_token = np.array([int(value) if value.isdigit() else 0 for value in [*values, ""]], np.int32)
     ids = np.asarray(text.lines.ids)

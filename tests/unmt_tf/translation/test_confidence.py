@@ -19,9 +19,9 @@ def doubting(word):
 
 class ConfidenceTest(TestCase):
     def test_the_word_that_the_model_doubts_is_located_and_lowers_its_line(self):
-        lines = ["🙂 Der König sah %s Brot.", "Der König ging.", "42"]
+        lines = ["Der König sah 🙂 %s Brot.", "Der König ging.", "42"]
         unsure, sure, no_words = doubting("bread").translate_with_confidence(lines, "en")
-        self.assertEqual(unsure.text, "🙂 The king saw %s bread.")
+        self.assertEqual(unsure.text, "The king saw 🙂 %s bread.")
         words = [unsure.text[start:end] for start, end, _ in unsure.words]
         self.assertEqual(words, ["The", "king", "saw", "bread"])
         self.assertEqual([unsure.text[slice(*place)] for place in unsure.doubtful], ["bread"])

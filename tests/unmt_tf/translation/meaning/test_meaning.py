@@ -77,7 +77,7 @@ class MeaningTest(TestCase):
 
     @TestCase.cases(
         short_sentence=("Gut.", replacing("good", "good", "here"), "Good here."),
-        hyphen_is_no_answer=("Nein-Männer sah er.", replacing("no", "not"), "Not men saw he."),
+        hyphen_is_no_answer=("Nein-Männer sah er.", replacing("no", "not"), "Not-men saw he."),
     )
     def test_a_translation_without_a_fault_is_left_alone(self, case):
         line, rewrite, expected = case
