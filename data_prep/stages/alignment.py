@@ -7,7 +7,7 @@ from data_prep.corpora.bilingual import BilingualInputs
 from data_prep.stages.cache import Stage
 from data_prep.stages.parallel import segment_pairs
 from data_prep.stages.settings import Settings
-from data_prep.vocabulary.pipeline import load_tokenizers
+from data_prep.vocabulary.pipeline_files import load_tokenizers
 
 STAGE = Stage("alignment", "aligning the words of the parallel sentences")
 

@@ -24,7 +24,7 @@ from data_prep.stages.parallel import segment_pairs
 from data_prep.stages.settings import Settings
 from data_prep.stages.tokens import TokenizedText, cased_file, load_words
 from data_prep.tokenization.tokens import detokenize
-from data_prep.vocabulary.pipeline import load_tokenizers
+from data_prep.vocabulary.pipeline_files import load_tokenizers
 
 STAGE = Stage("bilingual", "reading the dictionary and the parallel sentences")
 ENCODER_STAGE = Stage("encoder", "encoding each word in its contexts", version=2)

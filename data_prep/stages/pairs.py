@@ -25,7 +25,8 @@ from data_prep.stages.tokens import TokenizedText, cased_file, load_words
 from data_prep.synthetic.drafts import DraftSampler
 from data_prep.synthetic.phrase_based.placeholder_pairs import EncodedPair
 from data_prep.synthetic.word_by_word import SampledTranslator
-from data_prep.vocabulary.pipeline import TextPipeline, saved_edits_drafts
+from data_prep.vocabulary.pipeline import TextPipeline
+from data_prep.vocabulary.pipeline_files import saved_edits_drafts
 from data_prep.vocabulary.symbols import FIRST_SUBWORD
 
 STAGE = Stage("pairs", "encoding the sentences and their first translations")

@@ -31,7 +31,8 @@ from data_prep.vocabulary.codec import Codec, MonolingualCodec
 from data_prep.vocabulary.joint_codec import JointCodec, JointVocabulary, Preprocessing
 from data_prep.vocabulary.lexicon import Lexicon
 from data_prep.vocabulary.meaning_words import MeaningWords
-from data_prep.vocabulary.pipeline import TextPipeline, load_tokenizers
+from data_prep.vocabulary.pipeline import TextPipeline
+from data_prep.vocabulary.pipeline_files import load_tokenizers
 from data_prep.vocabulary.subwords import SentencePieces, Splitter
 from data_prep.vocabulary.symbols import FIRST_SUBWORD
 

@@ -16,23 +16,19 @@ from data_prep.common.files import read_json, write_json
 from data_prep.common.normalization import normalise
 from data_prep.tokenization.casing import Casing, capitalised
 from data_prep.tokenization.segments import ends_sentence, equal_parts
-from data_prep.tokenization.tokenizers import TOKENIZERS, Tokenizer
+from data_prep.tokenization.tokenizers import Tokenizer
 from data_prep.tokenization.tokens import detokenize
-from data_prep.vocabulary.codec import Codec, Encoded, MonolingualCodec, Verbatim
+from data_prep.vocabulary.codec import Codec, Encoded, Verbatim
 from data_prep.vocabulary.edits import FreeEdits, LexiconEdits
-from data_prep.vocabulary.joint_codec import JointCodec, is_joint
 from data_prep.vocabulary.lexicon import Lexicon
 from data_prep.vocabulary.meaning_words import MeaningWords
 from data_prep.vocabulary.mixed_source import MixedSource
 from data_prep.vocabulary.orthography import Orthography
+from data_prep.vocabulary.pipeline_files import FORMAT, SETTINGS, load_codecs, load_tokenizers
 from data_prep.vocabulary.placeholders import Copy, fill_placeholders
 from data_prep.vocabulary.respeller import has_letter
 from data_prep.vocabulary.stored_words import describe_stored_words, without_unneeded_words
 from data_prep.vocabulary.symbols import is_placeholder
-from data_prep.vocabulary.word_codec import WordCodec
-
-FORMAT = 1
-_SETTINGS = "pipeline.json"
 
 
 @dataclass(frozen=True)
@@ -303,7 +299,7 @@ class TextPipeline:
             content["own_words"] = self.own_words
         if self.meaning:
             content["checks_meaning"] = True
-        write_json(folder / _SETTINGS, content)
+        write_json(folder / SETTINGS, content)
         for words, language in zip(self.meaning, self.languages, strict=False):
             words.save(folder, language)
         for index, language in enumerate(self.languages):
@@ -314,12 +310,12 @@ class TextPipeline:
     def files(self, folder: Path) -> list[Path]:
         """Returns the paths of the files that `save` wrote into the folder."""
         by_language = [path for label in self.languages for path in folder.glob(f"*.{label}.*")]
-        return [folder / _SETTINGS, *sorted(by_language), *sorted(folder.glob("vocabulary.*"))]
+        return [folder / SETTINGS, *sorted(by_language), *sorted(folder.glob("vocabulary.*"))]
 
     @classmethod
     def load(cls, folder: Path) -> "TextPipeline":
         """Reads what `save` wrote."""
-        content = read_json(folder / _SETTINGS, FORMAT)
+        content = read_json(folder / SETTINGS, FORMAT)
         languages = content["languages"]
         return cls(
             languages,
@@ -337,34 +333,6 @@ class TextPipeline:
             ],
             content.get("own_words", 0),
         )
-
-
-def saved_languages(folder: Path) -> list[str]:
-    """Returns the two labels of the pipeline in the folder, without loading the rest of it."""
-    return read_json(folder / _SETTINGS, FORMAT)["languages"]
-
-
-def saved_edits_drafts(folder: Path) -> bool:
-    """Returns `edits_drafts` of the pipeline in the folder, without loading the rest of it."""
-    return read_json(folder / _SETTINGS, FORMAT).get("edits_drafts", False)
-
-
-def saved_reads_lexicon(folder: Path) -> bool:
-    """Returns `has_reliable_lexicon` of the pipeline in the folder, without loading the rest."""
-    return saved_edits_drafts(folder) or "own_words" in read_json(folder / _SETTINGS, FORMAT)
-
-
-def load_codecs(folder: Path, languages: Sequence[str]) -> list[Codec]:
-    """Returns each language's codec. The files in the folder show which class it has."""
-    if WordCodec.is_saved(folder, languages[0]):
-        return [WordCodec.load(folder, language) for language in languages]
-    load = JointCodec.load if is_joint(folder) else MonolingualCodec.load
-    return [load(folder, language) for language in languages]
-
-
-def load_tokenizers(folder: Path, name: str, languages: Sequence[str]) -> list[Tokenizer]:
-    """Returns each language's tokenizer of that name, with what it learned from the text."""
-    return [TOKENIZERS[name].load(folder, language) for language in languages]
 
 
 def starts_in_lower_case(texts: Iterable[str]) -> bool:

@@ -13,7 +13,8 @@ from data_prep.common.lines import UTF8, Encoding, aligned, raw_lines, read_para
 from data_prep.common.normalization import normalise
 from data_prep.common.options import LanguageFile
 from data_prep.corpora.user_files import read_parallel_files
-from data_prep.vocabulary.pipeline import TextPipeline, saved_languages
+from data_prep.vocabulary.pipeline import TextPipeline
+from data_prep.vocabulary.pipeline_files import saved_languages
 from unmt_tf.evaluation.baselines import (
     RUN_TEST_SET,
     THIS_TEST_SET,

@@ -6,7 +6,8 @@ from pathlib import Path
 from data_prep.common.errors import UserError
 from data_prep.common.lines import ONLY_UTF8, Encoding
 from data_prep.vocabulary.joint_codec import is_joint
-from data_prep.vocabulary.pipeline import TextPipeline, saved_languages
+from data_prep.vocabulary.pipeline import TextPipeline
+from data_prep.vocabulary.pipeline_files import saved_languages
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage.models import find_translator
 from unmt_tf.storage.outputs import OutputFolder

@@ -15,7 +15,11 @@ from data_prep.corpora.user_files import read_parallel_text
 from data_prep.lexicon.spelling.seed import CLOSE, closeness
 from data_prep.pretrained import open_checkpoint
 from data_prep.stages.prepared import Prepared
-from data_prep.vocabulary.pipeline import saved_edits_drafts, saved_languages, saved_reads_lexicon
+from data_prep.vocabulary.pipeline_files import (
+    saved_edits_drafts,
+    saved_languages,
+    saved_reads_lexicon,
+)
 from unmt_tf.api.preparation import inspect_text, sample_words
 from unmt_tf.config.checks import NO_DRAFTS_IN_STEP, generates_in_step
 from unmt_tf.config.keys import to_flat

@@ -15,7 +15,7 @@ from data_prep.common.direction import Direction
 from data_prep.common.errors import UserError
 from data_prep.common.files import sha256
 from data_prep.common.lines import Encoding, read_lines, require_file
-from data_prep.vocabulary.pipeline import saved_languages
+from data_prep.vocabulary.pipeline_files import saved_languages
 from unmt_tf.api.translation import direction_into
 from unmt_tf.evaluation.caveats import log_caveats
 from unmt_tf.model.startup import start_tensorflow

@@ -10,7 +10,7 @@ from pathlib import Path
 from data_prep.common.direction import Direction
 from data_prep.common.errors import UserError
 from data_prep.common.lines import UTF8, Encoding, decoded_lines, read_bytes
-from data_prep.vocabulary.pipeline import saved_languages
+from data_prep.vocabulary.pipeline_files import saved_languages
 from unmt_tf.model.startup import start_tensorflow
 from unmt_tf.storage.exports import TEXT, is_export
 from unmt_tf.storage.outputs import OutputFile

@@ -44,6 +44,8 @@ def _about_text(run: History) -> str:
     data, (first, second) = run.config.data, run.config.languages
     origin = _file_names(run, data.mono) or f"the {data.corpus or 'demo'} corpus"
     opening = f"This model translates between {first} and {second}."
+    if run.config.train.corrections:
+        return f"{opening} It learned corrections, and had no monolingual text of its own."
     if not run.words:
         return f"{opening} Its monolingual text is {origin}; the run did not record its size."
     sizes = " and ".join(f"{count:,} words of {label}" for label, count in run.words.items())
@@ -54,7 +56,9 @@ def _about_help(run: History) -> str:
     """Returns a sentence on all that the run learned from besides its monolingual text."""
     data = run.config.data
     inputs = {
-        "parallel text": _file_names(run, data.parallel),
+        f"parallel text{f' through {data.via}' if data.via else ''}": _file_names(
+            run, data.parallel
+        ),
         "a dictionary": _file_name(run, data.dictionary),
         "a multilingual encoder": _file_name(run, data.encoder),
         "word vectors": _file_names(run, data.vectors),
@@ -91,7 +95,8 @@ def _about_scores(run: History) -> str:
     if not run.scores:
         return "The run has no test set, so it has no scores."
     data = run.config.data
-    origin = _file_names(run, data.test) or data.test_set or f"the {data.corpus or 'demo'} corpus"
+    own = "the first run" if run.config.train.corrections else f"the {data.corpus or 'demo'} corpus"
+    origin = _file_names(run, data.test) or data.test_set or own
     chosen_by = next(iter(run.scores.values()))["chosen_by"]
     sentences = [
         f"The weights were chosen by {chosen_by}, and scored on a test set of "
