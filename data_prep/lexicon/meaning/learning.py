@@ -23,8 +23,8 @@ from data_prep.vocabulary.lexicon import Lexicon
 from data_prep.vocabulary.meaning_words import MeaningWords
 
 # With these log odds, a negation needs no confirmation by the other language. They may be lower for
-# a word with the main negation's first letter.
-_CERTAIN, _LIKELY = 12.0, 4.0
+# a word with the main negation's first letter, and for one of the commonest.
+_CERTAIN, _LIKELY, _COMMON_WORDS = 12.0, 4.0, 100
 _ALIKE = 3.0  # These `spelling_odds` mean that two letters or more are shared.
 _STEM_LETTERS, _SHOWN = 4, 8
 
@@ -36,6 +36,7 @@ class _Negations(NamedTuple):
     main: list[str]
     odds: dict[str, float]  # of the other words that may be negations
     exclusive: list[str]
+    common: list[str]
     answers: Answers
 
     def is_sure(self, word: str) -> bool:
@@ -128,6 +129,7 @@ def _own_negations(text: NamedText) -> _Negations | None:
             for word in np.flatnonzero(is_possible & ~is_yes)
         },
         [forms[word] for word in np.flatnonzero(negation.is_exclusive & ~is_yes)],
+        forms[:_COMMON_WORDS],
         answers,
     )
 
@@ -161,8 +163,10 @@ def _confirmed(
     for word in words:
         translation, has_same_initial = forward.translate(word), word[0] == own.main[0][0]
         is_paired = backward.translate(translation) == word
-        has_translation = other.is_sure(translation) and (is_paired or odds[word] > SURE)
-        is_certain = odds[word] > (_LIKELY if has_same_initial else _CERTAIN)
+        has_translation = other.is_sure(translation) and (
+            is_paired or (has_same_initial and odds[word] > SURE)
+        )
+        is_certain = odds[word] > (_LIKELY if has_same_initial or word in own.common else _CERTAIN)
         if has_translation or is_certain or word == own.answers.no:
             confirmed.append(word)
     models = [word for word in confirmed if word[0] == own.main[0][0] or odds[word] > _CERTAIN]

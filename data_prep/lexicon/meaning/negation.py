@@ -119,7 +119,9 @@ def spelling_odds(forms: list[str], negations: list[str]) -> Floats:
         form = form.strip(GLUE)
         others = [other for other in bare if other != form]
         shared = max((len(os.path.commonprefix([form, other])) for other in others), default=0)
-        shared = max([shared, *(len(other) for other in others if form.endswith(other))])
+        shared = max(
+            [shared, *(len(other) for other in others if len(other) > 2 and form.endswith(other))]
+        )
         odds[word] = _SPELLING_ODDS[min(shared, len(_SPELLING_ODDS) - 1)]
     return odds
 

@@ -105,7 +105,9 @@ class FixedWords:
     def _follows_title(self, tokens: Sequence[str], position: int) -> bool:
         """Returns whether an ordinary word is a name, as "Baker" is after "Mr."."""
         before = detokenize(tokens[max(position - 2, 0) : position]).rpartition(" ")[2]
-        has_title = before.endswith(".") and before.istitle() and has_abbreviated_shape(before[:-1])
+        has_title = (
+            len(before) > 1 and before.istitle() and has_abbreviated_shape(before.rstrip("."))
+        )
         return (
             has_title
             and tokens[position].istitle()
