@@ -82,7 +82,8 @@ class MeaningCheck:
         found.added_negations = [i for i in found.added_negations if output[i] not in wanted]
         self._check_numbers(source, fixed, output, found)
         self._check_names(source, fixed, output, found)
-        if not self.pipeline.edits_drafts:  # Edits of a draft can lose no content word.
+        # Edits of a draft can lose no content word, and a supervised model rightly joins some.
+        if not self.pipeline.has_reliable_lexicon:
             self._check_content(source, output, found)
         return found
 
