@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from data_prep.vocabulary.codec import Codec, Encoded, Verbatim
 from data_prep.vocabulary.lexicon import Lexicon
+from data_prep.vocabulary.meaning_words import MeaningWords
 from data_prep.vocabulary.speller import MIN_COUNT, Speller
 
 SUBSTITUTE_WORDS = 30_000  # An unseen word is read as one or two of this many. More load slowly.
@@ -27,8 +28,19 @@ def speller_of(words: Sequence[str]) -> Speller:
 class MixedSource:
     """Encodes the segments of one direction. Both codecs must share a joint vocabulary."""
 
-    def __init__(self, source: Codec, target: Codec, lexicon: Lexicon, own_words: int) -> None:
-        """The model reads the `own_words` commonest words of the source as they are."""
+    def __init__(
+        self,
+        source: Codec,
+        target: Codec,
+        lexicon: Lexicon,
+        own_words: int,
+        meaning: Sequence[MeaningWords],
+    ) -> None:
+        """The model reads the `own_words` commonest words of the source as they are.
+
+        `meaning` has the source's words and then the target's, or is empty.
+        """
+        self._meaning = meaning or [MeaningWords()] * 2
         self._source, self._target, self._lexicon = source, target, lexicon
         self._own_words = frozenset(source.words[:own_words])
         self._parts = functools.lru_cache(_CACHED_TOKENS)(self._parts_of)
@@ -52,12 +64,25 @@ class MixedSource:
     def _parts_of(self, token: str, opens_segment: bool) -> list[_Part]:
         lower = token.lower()
         is_own = lower in self._own_words and not self._lexicon.is_term(lower)
-        words = [] if is_own or not token.isalpha() else self._translations(token, opens_segment)
+        words = [] if is_own or not token.isalpha() else self._with_negation(token, opens_segment)
         if not words:
             return [self._source.encode_token(token) or token]
         usual = self._target.casing.forms
         cased = [token if word == lower else usual.get(word, word) for word in words]
         return [self._target.encode_token(word) or word for word in cased]
+
+    def _with_negation(self, token: str, opens_segment: bool) -> list[str]:
+        """Returns `_translations`, with the negation that a verb's entry mostly lacks."""
+        (own, other), lower = self._meaning, token.lower()
+        stem = lower.removeprefix(own.negative_prefix)
+        is_unseen_negated = lower not in self._lexicon.words and stem in self._lexicon.words
+        words = self._translations(stem if is_unseen_negated else token, opens_segment)
+        is_negated = is_unseen_negated or own.is_negation(lower)
+        if not (words and is_negated and other.negations) or any(
+            map(other.renders_negation, words)
+        ):
+            return words
+        return [] if other.negative_prefix else [*words, other.negations[0]]
 
     def _translations(self, token: str, opens_segment: bool) -> list[str]:
         """Returns the words that translate a token, or none if the lexicon cannot tell."""

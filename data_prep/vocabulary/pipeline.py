@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from data_prep.common.direction import Direction
+from data_prep.common.direction import BOTH_DIRECTIONS, Direction
 from data_prep.common.errors import UserError
 from data_prep.common.files import read_json, write_json
 from data_prep.common.normalization import normalise
@@ -104,9 +104,15 @@ class TextPipeline:
     @functools.cached_property
     def _mixed_sources(self) -> list[MixedSource]:
         """Returns what encodes each source language, if the model has `own_words`."""
-        codecs = self.codecs
         return [
-            MixedSource(codecs[i], codecs[1 - i], self.lexicons[i], self.own_words) for i in (0, 1)
+            MixedSource(
+                self.codecs[source],
+                self.codecs[target],
+                self.lexicons[source],
+                self.own_words,
+                [self.meaning[source], self.meaning[target]] if self.meaning else (),
+            )
+            for source, target in BOTH_DIRECTIONS
         ]
 
     def direction_into(self, to: str) -> Direction:

@@ -9,6 +9,7 @@ from data_prep.synthetic.phrase_based.aligned_lexicon import aligned_lexicon, ob
 from data_prep.synthetic.phrase_based.corrected_lexicon import with_corrections
 from data_prep.tokenization.tokens import tokenize
 from data_prep.vocabulary.lexicon import Lexicon
+from data_prep.vocabulary.meaning_words import MeaningWords
 from data_prep.vocabulary.pipeline import TextPipeline
 from tests.support import scripted
 from tests.support.base import TestCase
@@ -65,6 +66,13 @@ class MixedSourceTest(TestCase):
         ids = [usual.codecs[i].encode_token(w) for i, w in [(0, "der"), (1, "house"), (1, "good")]]
         self.assertEqual(source.ids[:-1], [token for word in ids for token in word])
         self.assertEqual(source.copied, ["Жук"])
+
+    def test_a_verb_that_a_prefix_negates_keeps_its_negation(self):
+        usual, lexicon = scripted.pipeline("moses"), Lexicon(scripted.WORDS | {"neging": "went"})
+        meaning = [MeaningWords(["neging"], negative_prefix="ne"), MeaningWords(["not"])]
+        mixed = dataclasses.replace(usual, own_words=1, lexicons=[lexicon] * 2, meaning=meaning)
+        ids = mixed.encode(["neging", "nesah", "sah"], Direction.into(1)).ids
+        self.assertEqual(usual.codecs[1].decode(ids), ["went", "not", "saw", "not", "saw"])
 
 
 def inflecting():
