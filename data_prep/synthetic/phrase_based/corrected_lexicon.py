@@ -80,6 +80,10 @@ class _Correction:
         self._corrected = set(self._old.corrected)
         self._options = dict(self._old.choices["options"]) if self._old.choices else {}
         self._seen: set[str] = set()  # the words that these corrections have
+        own, other = (
+            pipeline.meaning[side].negative_prefix if pipeline.meaning else "" for side in direction
+        )
+        self._prefix_for_a_word = "" if own else other  # The source negates by a separate word.
 
     def learn(self, observed: Observed) -> None:
         """Weighs the translations that each word was given against its old one."""
@@ -91,10 +95,12 @@ class _Correction:
             is_copied = usual == old == word and not self._orthography.knows(word)
             if not usual or is_copied or (is_function_word and not self._old.choices):
                 continue
-            self._seen.add(word)
             uses = of_stem[alignment_stem(usual)]
             is_term = uses >= max(_MIN_TERM_USES, _MIN_TERM_SHARE * of_stem.total())
             is_term &= not is_function_word
+            if self._is_only_negated(old, usual) and not is_term:
+                continue
+            self._seen.add(word)
             counts: dict[str, float] = defaultdict(float, seen)
             for option, score in self._options.get(word, [(old, 0.0)]):
                 if not is_term or alignment_stem(option) == alignment_stem(usual):
@@ -141,6 +147,11 @@ class _Correction:
             terms=sorted(self._terms),
             exchanges=exchanges,
         )
+
+    def _is_only_negated(self, old: str, new: str) -> bool:
+        """Returns whether `new` is `old` with a prefix that translates the sentence's negation."""
+        prefix = self._prefix_for_a_word
+        return bool(prefix) and new.startswith(prefix + inflection_stem(old))
 
     def _is_form(self, form: str, word: str) -> bool:
         """Returns whether an entry that is spelled like a form of `word` is no other word."""

@@ -115,6 +115,14 @@ class CorrectedLexiconTest(TestCase):
             pipeline = with_corrections(rare, corrections("Stein", "rock", count), [])
             self.assertEqual(translated(pipeline, "Er sagte Stein."), f"He said {expected}.")
 
+    def test_a_word_does_not_take_on_the_negating_prefix_of_its_sentence(self):
+        usual = inflecting()
+        meaning = [MeaningWords(["nicht"]), MeaningWords(["unwent"], negative_prefix="un")]
+        for words, expected in ((meaning, "died"), ((), "undied")):
+            pipeline = dataclasses.replace(usual, meaning=words)
+            corrected = with_corrections(pipeline, corrections("starb", "undied", 2), [])
+            self.assertEqual(corrected.lexicons[0].translate("starb"), expected)
+
     def test_a_dictionary_entry_is_enforced_and_other_words_stay(self):
         pipeline = with_corrections(scripted.pipeline(), [], [("König", "monarch")])
         self.assertEqual(translated(pipeline, "Der König sah Brot."), "The monarch saw bread.")
