@@ -34,7 +34,8 @@ def python(page):
         "english.txt": toy.folder() / "mono.bb",
         "test.de": toy.folder() / "test.aa",
         "test.en": toy.folder() / "test.bb",
-        '{"train.steps": 500}': toy.settings() | {"train.steps": 2},
+        # The check of meaning would give so short a run the lexicon's translations and score.
+        '{"train.steps": 500}': toy.settings() | {"train.steps": 2, "text.check_meaning": False},
     }
     pattern = "|".join(map(re.escape, changes))
     return [re.sub(pattern, lambda m: str(changes[m[0]]), code) for code in blocks(page, "python")]
