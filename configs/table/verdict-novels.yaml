@@ -4,6 +4,7 @@
 title: Do the regularizers help when the model makes all synthetic sources?
 pairs: [de-en]
 set:
+  text.check_meaning: false  # The table compares the models alone.
   data.corpus: novels
   train.init: runs/student
   back_translation.word_by_word: 0

@@ -2,6 +2,7 @@ title: Does another λ help?
 pairs: [de-en, ru-en]
 # The settings and the baseline are those of the table `verdict`, which has λ = 1.
 set:
+  text.check_meaning: false  # The table compares the models alone.
   # These keys shorten `quick`, and give it padded batches, the full softmax and back-translation
   # inside the step.
   train.steps: 450

@@ -1,6 +1,7 @@
 title: Do the regularizers help?
 pairs: [de-en, ru-en]
 set:
+  text.check_meaning: false  # The table compares the models alone.
   # These keys shorten `quick`, and give it padded batches, the full softmax and back-translation
   # inside the step.
   train.steps: 450
