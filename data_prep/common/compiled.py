@@ -49,7 +49,7 @@ def compiled_inner(function: _Function) -> _Function:
 
 def _compile(function: _Function, **options: Any) -> _Function:
     """Does what `njit(cache=True)` does, but with `_Cache` in place of Numba's own cache."""
-    dispatcher = njit(nogil=True, **options)(function)
+    dispatcher = njit(nogil=True, error_model="numpy", **options)(function)
     # Numba raises RuntimeError if it can write to no folder. Each process then compiles again.
     with contextlib.suppress(RuntimeError):
         dispatcher._cache = _Cache(function)

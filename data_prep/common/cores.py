@@ -36,12 +36,21 @@ def thread_settings() -> dict[str, str]:
 
 
 def for_both_languages(work: Callable[[int], _Result]) -> list[_Result]:
-    """Returns `[work(0), work(1)]`, computed side by side if there are two cores.
+    """Returns `[work(0), work(1)]`, computed as `side_by_side` does."""
+    return side_by_side(work, 2)
 
-    This saves time where the work is in Numba, NumPy or SciPy, which let other threads run.
+
+def side_by_side(work: Callable[[int], _Result], count: int) -> list[_Result]:
+    """Returns `work(i)` for each i below `count`, from two threads if there are two cores.
+
+    This saves time where the work is in Numba, NumPy or SciPy, which let other threads run. Each
+    thread's matrix products get half of the cores. More threads would each need as much memory.
     """
-    with ThreadPoolExecutor(min(usable_cores(), 2)) as pool:
-        return list(pool.map(work, (0, 1)))
+    from threadpoolctl import threadpool_limits
+
+    cores = usable_cores()
+    with threadpool_limits(max(1, cores // 2)), ThreadPoolExecutor(min(cores, 2)) as pool:
+        return list(pool.map(work, range(count)))
 
 
 def _cgroup_folders() -> list[Path]:

@@ -21,6 +21,9 @@ class Notices:
     info: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
 
+    def __add__(self, other: "Notices") -> "Notices":
+        return Notices(self.info + other.info, self.caveats + other.caveats)
+
 
 def note_if_shrunk(chosen: int, asked: int) -> str:
     """Returns a remark to append to a notice if a setting was lowered, or else an empty string."""

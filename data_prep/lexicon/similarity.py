@@ -25,7 +25,7 @@ class Dictionary(NamedTuple):
 
 def unit(rows: Floats) -> Floats:
     """Returns the rows of a matrix scaled to length 1. A row of zeros stays zero."""
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+    return rows / np.maximum(np.sqrt(np.vecdot(rows, rows)), 1e-12)[:, None]
 
 
 def normalise(rows: Floats) -> Floats:

@@ -14,6 +14,7 @@ from data_prep.common.direction import BOTH_DIRECTIONS, Direction
 from data_prep.common.errors import UserError
 from data_prep.common.id_arrays import Bools, Sentences, write_sentences
 from data_prep.common.messages import Notices, progress
+from data_prep.common.processes import in_two_processes
 from data_prep.lexicon.translation_table import TranslationTable
 from data_prep.stages.cache import Stage
 from data_prep.stages.lexicon import load_phrase_table
@@ -53,20 +54,25 @@ def run(
             _write_for_model(folder, tokens_folder, pipeline, notices)
             pipeline.save(folder)
             return notices
-        if lexicon_folder and settings.lexicon_source == "teacher":
-            pipeline = dataclasses.replace(pipeline, max_tokens=settings.text.max_tokens)
-            _write_from_teacher(folder, lexicon_folder, pipeline, notices)
-        elif lexicon_folder and settings.lexicon_source == "spelling":
-            pipeline = _write_with_drafts(
-                folder, settings, tokens_folder, lexicon_folder, pipeline, notices
-            )
-        else:
-            pipeline = _write_from_text(
-                folder, settings, tokens_folder, lexicon_folder, pipeline, notices
-            )
+        max_tokens = settings.text.max_tokens
+        if settings.lexicon_source != "teacher":
+            texts = _open_texts(settings, tokens_folder, lexicon_folder, pipeline)
+            max_tokens = _max_tokens_for(texts, max_tokens)
+
+        def write_language(index: int) -> Notices:
+            # A second process loads the pipeline itself, since its subword models cannot be copied.
+            own = dataclasses.replace(TextPipeline.load(vocabulary_folder), max_tokens=max_tokens)
+            if lexicon_folder and settings.lexicon_source == "teacher":
+                return _write_from_teacher(folder, lexicon_folder, own, index)
+            text = _open_texts(settings, tokens_folder, lexicon_folder, own)[index]
+            direction = BOTH_DIRECTIONS[index]
+            return _write_from_text(folder, settings, text, lexicon_folder, own, direction)
+
+        files = [cased_file(tokens_folder, language) for language in settings.languages]
+        first, second = in_two_processes(write_language, files)
         expansion = _expansion(*(load_real(folder, language) for language in settings.languages))
-        dataclasses.replace(pipeline, expansion=expansion).save(folder)
-        return notices
+        dataclasses.replace(pipeline, max_tokens=max_tokens, expansion=expansion).save(folder)
+        return first + second
 
     inputs = [
         vocabulary_folder.name,
@@ -77,73 +83,59 @@ def run(
     return STAGE.run(settings.cache, inputs, write)
 
 
-def _write_from_text(
-    folder: Path,
-    settings: Settings,
-    tokens_folder: Path,
-    lexicon_folder: Path | None,
-    pipeline: TextPipeline,
-    notices: Notices,
-) -> TextPipeline:
-    """Encodes the text, and samples translations of it from the induced lexicon if they are used.
-
-    Returns the pipeline with the limit on tokens that was applied.
-    """
-    texts = [
-        TokenizedText.open(tokens_folder, language, pipeline.tokenizer, settings.text.max_lines)
-        for language in pipeline.languages
-    ]
-    max_tokens = _max_tokens_for(texts, settings.text.max_tokens)
-    pipeline = dataclasses.replace(pipeline, max_tokens=max_tokens)
-    for source, target in BOTH_DIRECTIONS:
-        language = pipeline.languages[source]
-        _write_real(folder, texts[source], pipeline, source, notices)
-        if pipeline.own_words and settings.synthetic_sources:
-            drafts = _word_by_word(texts[source], pipeline, Direction(source, target))
-            write_sentences(_synthetic_file(folder, language), drafts)
-        elif lexicon_folder and settings.synthetic_sources:
-            translator = SampledTranslator(
-                pipeline.codecs[source],
-                pipeline.codecs[target],
-                TranslationTable.load(lexicon_folder, language),
-                load_phrase_table(lexicon_folder, language),
-                settings.lexicon.insertions,
-                seed=source,
-            )
-            translations = translator.translate(texts[source].kept_sentences(max_tokens))
-            write_sentences(_synthetic_file(folder, language), translations)
-    return pipeline
-
-
-def _write_with_drafts(
-    folder: Path,
-    settings: Settings,
-    tokens_folder: Path,
-    spelling_folder: Path,
-    pipeline: TextPipeline,
-    notices: Notices,
-) -> TextPipeline:
-    """Encodes a sample of the text, and a draft of each sentence for the model to correct.
-
-    Returns the pipeline with the limit on tokens that was applied.
-    """
-    texts = []
+def _open_texts(
+    settings: Settings, tokens_folder: Path, lexicon_folder: Path | None, pipeline: TextPipeline
+) -> list[TokenizedText]:
+    """Opens the lines of each language that the model trains on."""
+    if not lexicon_folder or settings.lexicon_source != "spelling":
+        return [
+            TokenizedText.open(tokens_folder, language, pipeline.tokenizer, settings.text.max_lines)
+            for language in pipeline.languages
+        ]
+    texts: list[TokenizedText] = []
     for language, tokenizer in zip(pipeline.languages, pipeline.tokenizers, strict=True):
         lines = load_words(tokens_folder, language).lines
         wanted = settings.text.max_lines or 1 + len(lines) * _DRAFTED_TOKENS // len(lines.ids)
-        is_chosen = _evenly_thinned(load_own_lines(spelling_folder, language), wanted)
+        is_chosen = _evenly_thinned(load_own_lines(lexicon_folder, language), wanted)
         texts.append(_ChosenLines(cased_file(tokens_folder, language), tokenizer, chosen=is_chosen))
-    max_tokens = _max_tokens_for(texts, settings.text.max_tokens)
-    pipeline = dataclasses.replace(pipeline, max_tokens=max_tokens)
-    entries = [load_entries(spelling_folder, language) for language in pipeline.languages]
-    for own, other in BOTH_DIRECTIONS:
-        _write_real(folder, texts[own], pipeline, own, notices)
-        codec = pipeline.codecs[own]
-        sampler = DraftSampler(entries[own], entries[other], pipeline.lexicons[other], codec, own)
-        sentences = enumerate(texts[own].kept_sentences(max_tokens))
-        drafts = (codec.encode(sampler.draft(tokens), number).ids for number, tokens in sentences)
-        write_sentences(_synthetic_file(folder, pipeline.languages[own]), drafts)
-    return pipeline
+    return texts
+
+
+def _write_from_text(
+    folder: Path,
+    settings: Settings,
+    text: TokenizedText,
+    lexicon_folder: Path | None,
+    pipeline: TextPipeline,
+    direction: Direction,
+) -> Notices:
+    """Encodes the source language's text, and the lexicon's sources for it if they are used."""
+    notices, (own, other) = Notices(), direction
+    language, codec = pipeline.languages[own], pipeline.codecs[own]
+    _write_real(folder, text, pipeline, own, notices)
+    sentences = text.kept_sentences(pipeline.max_tokens)
+    sources: Iterator[list[int]]
+    if lexicon_folder and settings.lexicon_source == "spelling":
+        entries = [load_entries(lexicon_folder, pipeline.languages[side]) for side in direction]
+        sampler = DraftSampler(entries[0], entries[1], pipeline.lexicons[other], codec, own)
+        drafts = enumerate(map(sampler.draft, sentences))
+        sources = (codec.encode(draft, number).ids for number, draft in drafts)
+    elif pipeline.own_words and settings.synthetic_sources:
+        sources = _word_by_word(text, pipeline, direction)
+    elif lexicon_folder and settings.synthetic_sources:
+        translator = SampledTranslator(
+            codec,
+            pipeline.codecs[other],
+            TranslationTable.load(lexicon_folder, language),
+            load_phrase_table(lexicon_folder, language),
+            settings.lexicon.insertions,
+            seed=own,
+        )
+        sources = translator.translate(sentences)
+    else:
+        return notices
+    write_sentences(_synthetic_file(folder, language), sources)
+    return notices
 
 
 @dataclasses.dataclass(frozen=True)
@@ -166,20 +158,19 @@ def _evenly_thinned(is_chosen: Bools, count: int) -> Bools:
 
 
 def _write_from_teacher(
-    folder: Path, teacher_folder: Path, pipeline: TextPipeline, notices: Notices
-) -> None:
-    """Encodes the sentences that the teacher translated, and its translations."""
+    folder: Path, teacher_folder: Path, pipeline: TextPipeline, index: int
+) -> Notices:
+    """Encodes the sentences of one language that the teacher translated, and its translations."""
     outputs = [TeacherOutput.load(teacher_folder, language) for language in pipeline.languages]
-    for index, language in enumerate(pipeline.languages):
-        encoded = encoded_pairs(outputs, pipeline.codecs, index)
-        pairs = list(progress(encoded, language, "sentences"))
-        if pipeline.meaning:
-            pairs = _with_equal_negation(pairs, pipeline, Direction.into(index))
-        if not pairs:
-            raise _all_too_long(language)
-        write_sentences(real_file(folder, language), (pair.target for pair in pairs))
-        write_sentences(_synthetic_file(folder, language), (pair.source for pair in pairs))
-        notices.info.append(f"{language}: {len(pairs):,} sentences")
+    language = pipeline.languages[index]
+    pairs = list(progress(encoded_pairs(outputs, pipeline.codecs, index), language, "sentences"))
+    if pipeline.meaning:
+        pairs = _with_equal_negation(pairs, pipeline, Direction.into(index))
+    if not pairs:
+        raise _all_too_long(language)
+    write_sentences(real_file(folder, language), (pair.target for pair in pairs))
+    write_sentences(_synthetic_file(folder, language), (pair.source for pair in pairs))
+    return Notices([f"{language}: {len(pairs):,} sentences"])
 
 
 def _with_equal_negation(

@@ -14,14 +14,15 @@ from data_prep.common.errors import UserError
 from data_prep.common.files import read_json, write_json
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.common.messages import Notices, progress
+from data_prep.common.processes import in_two_processes
 from data_prep.lexicon.contexts.reading import MAX_SENTENCE, read_text
 from data_prep.lexicon.contexts.text import BOUNDARY, SPECIAL_FORMS, IndexedText, select_sentences
 from data_prep.stages.bilingual import load_bilingual
 from data_prep.stages.cache import Stage, key_of
 from data_prep.stages.settings import Settings
-from data_prep.stages.tokens import TokenizedText
+from data_prep.stages.tokens import TokenizedText, cased_file
 
-STAGE = Stage("teacher", "training a phrase-based teacher", version=4)
+STAGE = Stage("teacher", "training a phrase-based teacher", version=5)
 # A longer text is sampled down to this many tokens, which bounds memory.
 _MAX_TOKENS = 16_000_000
 # Vectors are kept for this many of the commonest words, which bounds the model's vocabulary.
@@ -83,7 +84,10 @@ def _write(
     from data_prep.synthetic.phrase_based.teacher import train_teacher  # Numba is slow to import.
 
     notices, languages, options = Notices(), settings.languages, settings.teacher
-    texts = [_read(tokens_folder, language, settings.text.tokenizer) for language in languages]
+    texts = in_two_processes(
+        lambda index: _read(tokens_folder, languages[index], settings.text.tokenizer),
+        [cased_file(tokens_folder, language) for language in languages],
+    )
     teacher = train_teacher(texts, options.rounds, notices, load_bilingual(bilingual_folder))
     for direction in BOTH_DIRECTIONS:
         index, text = direction.source, teacher.texts[direction.source]

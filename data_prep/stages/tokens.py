@@ -15,6 +15,8 @@ from data_prep.common.files import read_json, sha256, write_json
 from data_prep.common.id_arrays import Sentences, write_sentences
 from data_prep.common.lines import stored_lines, write_lines
 from data_prep.common.messages import Notices, progress
+from data_prep.common.options import TextOptions
+from data_prep.common.processes import in_two_processes
 from data_prep.lexicon.words import UNLISTED, Words
 from data_prep.stages.cache import Stage
 from data_prep.stages.settings import Settings
@@ -60,24 +62,27 @@ def _write_for_model(folder: Path, corpus_folder: Path, pipeline: TextPipeline) 
 
 
 def _write(folder: Path, corpus_folder: Path, settings: Settings) -> Notices:
+    texts = [corpus_folder / f"train.{language}" for language in settings.languages]
+    first, second = in_two_processes(
+        lambda i: _write_language(folder, texts[i], settings.languages[i], settings.text), texts
+    )
+    return first + second
+
+
+def _write_language(folder: Path, text: Path, language: str, options: TextOptions) -> Notices:
     notices = Notices()
-    for language in settings.languages:
-        text = corpus_folder / f"train.{language}"
-        sample = itertools.islice(stored_lines(text), _LEARNED_LINES)
-        tokenizer = TOKENIZERS[settings.text.tokenizer].learn(language, sample)
-        tokenizer.conventions = learn_conventions(text)
-        tokenizer.save(folder)
-        if tokenizer.drops_diacritics:
-            notices.caveats.append(
-                f"as in the papers, the model writes {language} without diacritics"
-            )
-        casing_counter = CasingCounter()
-        cased = cased_file(folder, language)
-        write_lines(cased, _tokenize_and_count_casing(text, tokenizer, casing_counter))
-        write_lines(lower_cased_file(folder, language), map(str.lower, stored_lines(cased)))
-        words = _write_words(folder, language, settings.text.min_count, notices)
-        casing = casing_counter.casing(words)
-        write_json(folder / f"casing.{language}.json", dataclasses.asdict(casing))
+    sample = itertools.islice(stored_lines(text), _LEARNED_LINES)
+    tokenizer = TOKENIZERS[options.tokenizer].learn(language, sample)
+    tokenizer.conventions = learn_conventions(text)
+    tokenizer.save(folder)
+    if tokenizer.drops_diacritics:
+        notices.caveats.append(f"as in the papers, the model writes {language} without diacritics")
+    casing_counter = CasingCounter()
+    cased = cased_file(folder, language)
+    write_lines(cased, _tokenize_and_count_casing(text, tokenizer, casing_counter))
+    write_lines(lower_cased_file(folder, language), map(str.lower, stored_lines(cased)))
+    words = _write_words(folder, language, options.min_count, notices)
+    write_json(folder / f"casing.{language}.json", dataclasses.asdict(casing_counter.casing(words)))
     return notices
 
 
@@ -98,7 +103,7 @@ def _write_words(folder: Path, language: str, asked_min_count: int, notices: Not
     """Writes what `load_words` reads, and returns the words that were counted."""
     lower_cased = lower_cased_file(folder, language)
     by_count = count_tokens(lower_cased).most_common()
-    counts = dict([(token, count) for token, count in by_count if _is_word(token)][:MAX_WORDS])
+    counts = dict(itertools.islice((item for item in by_count if _is_word(item[0])), MAX_WORDS))
     if len(counts) < 2:
         raise UserError(f"the {language} text has fewer than two distinct words: give more text")
     min_count = _min_count_for(counts, asked_min_count)
@@ -111,7 +116,7 @@ def _write_words(folder: Path, language: str, asked_min_count: int, notices: Not
 
     number_of = {word: number for number, word in enumerate(counts)}
     numbered = (
-        [number_of.get(token, UNLISTED) for token in line.split()]
+        list(map(number_of.get, line.split(), itertools.repeat(UNLISTED)))
         for line in progress(stored_lines(lower_cased), language)
     )
     write_sentences(folder / f"words.{language}", numbered)
@@ -157,10 +162,7 @@ def load_casing(folder: Path, language: str) -> Casing:
 
 def count_tokens(path: Path) -> Counter[str]:
     """Returns how often each token occurs in a file of tokenized lines."""
-    counts = Counter[str]()
-    for line in stored_lines(path):
-        counts.update(line.split())
-    return counts
+    return Counter(itertools.chain.from_iterable(map(str.split, stored_lines(path))))
 
 
 @dataclasses.dataclass(frozen=True)

@@ -6,10 +6,11 @@ the other language has one word for two of ours, or two for one, the draft then 
 choice as a real draft would, and the model learns to correct it from the context.
 """
 
+import bisect
 import itertools
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from data_prep.lexicon.spelling.text import SPLIT, Entry
@@ -57,24 +58,35 @@ class DraftSampler:
                 self._choices[form] = _DraftChoices(
                     drafts, list(itertools.accumulate(weights.values()))
                 )
+        self._first_words = {form.split()[0] for form in self._choices if " " in form}
 
-    def draft(self, sentence: Sequence[str]) -> Iterator[str]:
-        """Yields the tokens of a new draft. Tokens that become placeholders stay as they are."""
-        forms = [token.lower() if self._codec.encode_token(token) else None for token in sentence]
+    def draft(self, sentence: Sequence[str]) -> list[str]:
+        """Returns the tokens of a new draft. Tokens that become placeholders stay as they are."""
+        forms = [token.lower() if self._codec.encode_token(token) else "" for token in sentence]
+        forms.append("")
+        draft: list[str] = []
         position = 0
         while position < len(sentence):
-            form, following = [*forms[position : position + 2], None][:2]
-            if form and following and (tokens := self._draw(f"{form} {following}")):
-                yield from tokens
-                position += 2
-            else:
-                yield from (self._draw(form) or [form]) if form else [sentence[position]]
+            form = forms[position]
+            if form in self._first_words and (
+                tokens := self._draw(f"{form} {forms[position + 1]}")
+            ):
+                draft += tokens
                 position += 1
+            elif form in self._choices:
+                draft += self._draw(form) or [form]
+            else:
+                draft.append(form or sentence[position])
+            position += 1
+        return draft
 
     def _draw(self, form: str) -> list[str]:
         """Returns one of the drafts of a word or phrase, or no tokens to leave it."""
         if choices := self._choices.get(form):
-            return self._random.choices(choices.drafts, cum_weights=choices.cumulative_weights)[0]
+            drafts, weights = choices
+            return drafts[
+                bisect.bisect(weights, self._random.random() * weights[-1], 0, len(drafts) - 1)
+            ]
         return []
 
 

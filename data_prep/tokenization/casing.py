@@ -1,6 +1,7 @@
 """Frequent casing: a model sees lower case, and each output word gets its commonest form back."""
 
 import itertools
+import operator
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -59,13 +60,10 @@ class CasingCounter:
 
     def add(self, tokens: list[str]) -> None:
         """Counts a line's tokens, apart from the first, whose capital means nothing."""
-        inside = []
-        for previous, token in itertools.pairwise(tokens):
-            if previous[0].isalnum() or previous in _COMMAS:
-                inside.append(token)
-            elif token[0].isalpha():
-                self._after_symbol[previous, token] += 1
-        self._inside_sentence.update(inside)
+        continues = [token[0].isalnum() or token in _COMMAS for token in tokens]
+        self._inside_sentence.update(itertools.compress(tokens[1:], continues))
+        is_symbol = map(operator.not_, continues)
+        self._after_symbol.update(itertools.compress(itertools.pairwise(tokens), is_symbol))
 
     def casing(self, words: set[str]) -> Casing:
         """Returns the casing that the counts show, with forms only for the lower-case `words`."""
@@ -76,7 +74,7 @@ class CasingCounter:
         votes: Counter[str] = Counter()
         for (symbol, token), count in self._after_symbol.items():
             lower = token.lower()
-            if _has_case(token) and commonest.get(lower) == lower:
+            if token[0].isalpha() and _has_case(token) and commonest.get(lower) == lower:
                 votes[symbol] += count if token != lower else -count
         # A corpus of single sentences has no votes on sentence ends, so these default to openers.
         ends = {glue + end for end in _SENTENCE_ENDS for glue in ("", GLUE)}

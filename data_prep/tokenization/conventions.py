@@ -18,8 +18,9 @@ from data_prep.common.files import read_json, write_json
 
 _WORD = regex.compile(r"[\p{Ps}\p{Quotation_Mark}¿¡]*+([\p{L}\p{M}]++)(?![\w'’-]|\.[\w.])(\.?)")
 # A word before a full stop, and then the next word or mark of the line, if there is one.
+# It starts at the stop and looks back, which is far faster than trying every word.
 _STOP = regex.compile(
-    r"(?<![\w'’.-])([\p{L}\p{M}]++)\.(?![\w.])"
+    r"\.(?<=(?<![\w'’.-])([\p{L}\p{M}]++)\.)(?![\w.])"
     r"(?=[\s\p{Ps}\p{Pe}\p{Quotation_Mark}¿¡]*+(\w++|[,;:]|))"
 )
 _MIN_SCORE = 0.3  # Punkt's threshold

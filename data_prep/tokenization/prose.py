@@ -4,9 +4,8 @@ All kinds of apostrophe become "'". Separators, which are quotation marks, dashe
 never reach the model. They stand between its segments, and so come out unchanged.
 """
 
-import enum
-import functools
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -27,20 +26,16 @@ _TITLE = r"[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{1,3}\.$"
 _tokenize_chunk = tokens.chunk_tokenizer([_COMPOUND, _TITLE])
 _SEPARATOR = regex.compile(r"[\p{Quotation_Mark}\p{Pd}\p{Ps}\p{Pe}_*]")
 _MARK = regex.compile(r"[\p{Terminal_Punctuation}…]")
+_TEXT_OR_SEPARATORS = re.compile("(?P<text>(?:w++m?)++)|[ms]++")  # It matches tokens' `_kind`.
 
 
-class _Kind(enum.Enum):
-    WORD = enum.auto()  # a word, a number or a symbol
-    MARK = enum.auto()  # punctuation such as a full stop or a comma
-    SEPARATOR = enum.auto()  # a quotation mark, a dash or a bracket
-
-
-@functools.lru_cache(tokens.CACHED_CHUNKS)
-def _kind(token: str) -> _Kind:
+@tokens.once_per_token
+def _kind(token: str) -> str:
+    """Returns "s" for a separator, "m" for a mark such as a comma, and "w" for any other token."""
     bare = token.strip(GLUE)
     if _SEPARATOR.fullmatch(bare):
-        return _Kind.SEPARATOR
-    return _Kind.MARK if _MARK.fullmatch(bare) else _Kind.WORD
+        return "s"
+    return "m" if _MARK.fullmatch(bare) else "w"
 
 
 def tokenize_chunk(chunk: str, clitics: Clitics, suffixes: Suffixes) -> list[str]:
@@ -54,7 +49,7 @@ def tokenize_chunk(chunk: str, clitics: Clitics, suffixes: Suffixes) -> list[str
 
 def learn_affixes(lines: Iterable[str]) -> tuple[Clitics, Suffixes]:
     """Returns the clitics and the suffixes that a language's normalised lines show."""
-    chunks = Counter(chunk for line in lines for chunk in line.split())
+    chunks = Counter(itertools.chain.from_iterable(map(str.split, lines)))
     words, compounds = Counter[str](), Counter[str]()
     is_compound = regex.compile(_COMPOUND).fullmatch
     for chunk, count in chunks.items():
@@ -72,15 +67,9 @@ def prose_segments(line: list[str], max_tokens: int) -> Iterator[list[str]]:
     Only a mark that directly follows a word belongs to a sentence. Any other goes with the
     separators.
     """
-    is_text, previous = [], _Kind.SEPARATOR
-    for kind in map(_kind, line):
-        is_text.append(kind is _Kind.WORD or (kind is _Kind.MARK and previous is _Kind.WORD))
-        previous = kind
-    start = 0
-    for run_is_text, run in itertools.groupby(is_text):
-        stop = start + len(list(run))
-        if run_is_text:
-            yield from segments(line[start:stop], max_tokens, too_short=1)
+    for run in _TEXT_OR_SEPARATORS.finditer("".join(map(_kind, line))):
+        part = line[run.start() : run.end()]
+        if run["text"]:
+            yield from segments(part, max_tokens, too_short=1)
         else:
-            yield line[start:stop]
-        start = stop
+            yield part

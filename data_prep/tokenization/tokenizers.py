@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self
@@ -129,7 +130,7 @@ class Prose(Tokenizer):
 
     def tokenize(self, normalised: str) -> list[str]:
         """Returns the tokens of a normalised line, with clitics and suffixes cut off."""
-        return [token for chunk in normalised.split() for token in self._tokenize_chunk(chunk)]
+        return list(itertools.chain.from_iterable(map(self._tokenize_chunk, normalised.split())))
 
     def segments(self, line: list[str], max_tokens: int) -> Iterator[list[str]]:
         """Yields each sentence, and each run of quotation marks, dashes or brackets."""

@@ -5,6 +5,7 @@ the SavedModel export runs these very rules inside a TensorFlow graph.
 """
 
 import functools
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 
 import regex
@@ -23,6 +24,8 @@ LETTER = rf"[^\P{{L}}{UNSPACED}]"
 ALPHANUMERIC = rf"(?:{LETTER}|[\p{{M}}\p{{N}}])"
 _CLITICS = [rf"{LETTER}{{1,2}}['’]", r"['’][a-z]{1,2}\b"]  # l' qu', and 's 'll
 CACHED_CHUNKS = 200_000  # A chunk is the text between two spaces. Caching trades memory for speed.
+# Decorates a question about a token, so that it is answered once for each distinct token.
+once_per_token = functools.lru_cache(CACHED_CHUNKS)
 
 
 def _tokenize_rules(special_tokens: Sequence[str]) -> Rules:
@@ -51,11 +54,11 @@ TOKENIZE_RULES = _tokenize_rules(_CLITICS)
 def chunk_tokenizer(special_tokens: Sequence[str]) -> Callable[[str], list[str]]:
     """Returns a function that tokenizes a chunk, keeping each match of `special_tokens` intact."""
     rules = compile_rules(_tokenize_rules(special_tokens))
-    is_one_word = regex.compile(f"{LETTER}+").fullmatch
+    simple = regex.compile(f"(?!{'|'.join(special_tokens)})({LETTER}++)([,.;:!?])?").fullmatch
 
     def tokenize_chunk(chunk: str) -> list[str]:
-        if is_one_word(chunk):
-            return [chunk]
+        if found := simple(chunk):  # This shortcut for a word and its mark is only for speed.
+            return [found[1], GLUE + found[2]] if found[2] else [chunk]
         for pattern, replacement in rules:
             chunk = pattern.sub(replacement, chunk)
         return chunk.split()
@@ -72,7 +75,7 @@ def tokenize(normalised: str) -> list[str]:
 
     In a script without spaces, each character is a token.
     """
-    return [token for chunk in normalised.split() for token in _tokenize_chunk(chunk)]
+    return list(itertools.chain.from_iterable(map(_tokenize_chunk, normalised.split())))
 
 
 def detokenize(tokens: Iterable[str]) -> str:

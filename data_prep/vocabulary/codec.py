@@ -114,11 +114,11 @@ class Codec(abc.ABC):
         tokens: list[str | int] = []
         text = ""
         for token_id in ids:
-            if is_placeholder(token_id):
+            if token_id in self.ids:
+                text += self.subwords[token_id - self.first_id]
+            elif is_placeholder(token_id):
                 tokens += [*text.split(), token_id]
                 text = ""
-            elif token_id in self.ids:
-                text += self.subwords[token_id - self.first_id]
         return [*tokens, *text.split()]
 
     def listed_words(self) -> Set[str]:

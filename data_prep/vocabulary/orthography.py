@@ -6,13 +6,14 @@ otherwise from its vocabulary.
 
 import functools
 import unicodedata
+from collections.abc import Sequence
 
 import regex
 
 from data_prep.tokenization.casing import capitalised
 from data_prep.tokenization.segments import ABBREVIATION
 from data_prep.tokenization.tokenizers import Tokenizer
-from data_prep.tokenization.tokens import GLUE
+from data_prep.tokenization.tokens import GLUE, once_per_token
 from data_prep.vocabulary.codec import Codec
 
 # Unicode's SpecialCasing.txt pairs "i" with "İ", and "ı" with "I", in these languages.
@@ -23,7 +24,7 @@ _IS_TERMINAL = regex.compile(r"\p{Terminal_Punctuation}").fullmatch
 _ENDS_SENTENCE = regex.compile(r"\p{Sentence_Terminal}").fullmatch
 
 
-@functools.lru_cache(1000)
+@once_per_token
 def mark_class(token: str) -> str:
     """Returns which of ".?!,;:" a punctuation token is in any script, or "" for another token."""
     bare = token.strip(GLUE)
@@ -102,9 +103,12 @@ class Orthography:
     def _dotted(self, text: str) -> str:
         return text.replace("i", "İ") if self._has_dotted_i else text
 
-    def as_known(self, word: str) -> str:
-        """Returns the word in the language's own lower case, if the model knows only that form."""
-        if not self._has_dotted_i or self.knows(word):
+    def as_known(self, words: Sequence[str]) -> list[str]:
+        """Returns the words, each in the language's own lower case if only that form is known."""
+        return list(map(self._as_known, words) if self._has_dotted_i else words)
+
+    def _as_known(self, word: str) -> str:
+        if self.knows(word):
             return word
         lower = word.replace("I", "ı").replace("İ", "i").lower()
         return lower if self.knows(lower) else word

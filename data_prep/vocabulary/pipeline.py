@@ -225,6 +225,8 @@ class TextPipeline:
 
     def copies(self, source: Encoded, direction: Direction) -> list[str]:
         """Returns the `Copy` to write in the translation for each of the source's placeholders."""
+        if not source.copied:
+            return []
         positions = [i for i, token_id in enumerate(source.ids) if is_placeholder(token_id)]
         return [
             Copy.at(

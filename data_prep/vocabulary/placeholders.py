@@ -39,6 +39,8 @@ def fill_placeholders(
         source_ids: The ids that the model read.
         copied: The token to write for each placeholder in `source_ids`, in order.
     """
+    if not copied:
+        return [token for token in output if isinstance(token, str)]
     source_positions = [i for i, token_id in enumerate(source_ids) if is_placeholder(token_id)]
     # For each placeholder id, the indices in `copied` of the tokens that still need a place.
     waiting: dict[int, deque[int]] = defaultdict(deque)

@@ -4,7 +4,7 @@ from typing import TypedDict
 
 import regex
 
-from data_prep.tokenization.tokens import GLUE
+from data_prep.tokenization.tokens import GLUE, once_per_token
 
 START, END = "\x02", "\x03"  # They mark a word's edges, and can receive inserted letters.
 MAX_LETTERS = 30  # Longer words are kept as they are.
@@ -17,6 +17,7 @@ def with_plain_apostrophes(text: str) -> str:
     return text if text.isalpha() else _APOSTROPHE.sub("'", text)
 
 
+@once_per_token
 def has_letter(token: str) -> bool:
     """Returns whether the token has any letter, which numbers and punctuation do not."""
     return any(map(str.isalpha, token))
@@ -39,7 +40,10 @@ class LetterRules(TypedDict):
 
 
 class Respeller:
-    """Writes a word of one language as the other language would most likely spell it."""
+    """Writes a word of one language as the other language would most likely spell it.
+
+    `respell` is `_respell` with a cache.
+    """
 
     def __init__(self, rules: LetterRules) -> None:
         self._outputs = rules["outputs"]
@@ -47,8 +51,9 @@ class Respeller:
         for shape, table in rules["windows"].items():
             before, after = shape.split(",")
             self._windows.append((int(before), int(after), table))
+        self.respell = once_per_token(self._respell)
 
-    def respell(self, word: str) -> str:
+    def _respell(self, word: str) -> str:
         """Returns the likeliest spelling of a lower-case word. Unknown letters are kept."""
         if len(word) > MAX_LETTERS or not is_letters(word):
             return word
@@ -59,10 +64,14 @@ class Respeller:
         letter = marked[index]
         if letter not in self._outputs:
             return letter.strip(START + END)
+        if len(self._outputs[letter]) == 1:
+            return self._outputs[letter][0]
         scores = dict.fromkeys(self._outputs[letter], 0.0)
+        remaining = len(marked) - index
         for before, after, table in self._windows:
-            if before <= index < len(marked) - after:
-                context = marked[index - before : index + after + 1]
-                for output, weight in table.get(context, {}).items():
+            if before > index or after >= remaining:
+                continue
+            if weights := table.get(marked[index - before : index + after + 1]):
+                for output, weight in weights.items():
                     scores[output] += weight
         return max(scores, key=scores.__getitem__)

@@ -4,6 +4,8 @@ from typing import Any
 
 import regex
 
+from data_prep.tokenization.tokens import once_per_token
+
 PAD = 0
 EOS = 1
 BLANK = 2  # a token hidden by noise or masking
@@ -23,6 +25,7 @@ def is_placeholder(token_id: int) -> bool:
     return FIRST_PLACEHOLDER <= token_id < FIRST_SUBWORD
 
 
+@once_per_token
 def category(token: str) -> int:
     """Returns URL for an address, NUMBER for a token with a digit, and UNKNOWN for any other."""
     if _URL.search(token):

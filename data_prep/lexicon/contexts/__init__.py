@@ -1,5 +1,5 @@
 """The teacher's lexicon induction, which is meant for large texts and starts from context counts.
 
 The steps, in order, are `reading`, `counts`, `seed`, `context_vectors`, `smoothing`, `candidates`,
-`rescoring`, `contractions` and `translation_shares`.
+`rescoring` (with `collocations` and `word_forms`), `contractions` and `translation_shares`.
 """

@@ -1,15 +1,17 @@
 """Chooses the pairs of words that may be translations, by their vectors and their spelling."""
 
+import zlib
 from collections.abc import Iterator, Sequence
+from operator import add
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from data_prep.common.compiled import pair_cosines
+from data_prep.common.compiled import Keys, compiled, compiled_inner, pair_cosines
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.common.messages import progress
 from data_prep.lexicon.contexts.text import SPECIAL_FORMS, ClosedVocabularyText
-from data_prep.lexicon.edit_similarity import spelling_similarity
 from data_prep.lexicon.shortlists import Shortlists, shortlists
 from data_prep.lexicon.similarity import csls_score
 
@@ -19,6 +21,8 @@ _BLOCK = 1000  # Words that are compared with the other language at once. It bou
 _SPELLING_WEIGHT = 0.3
 _RARE_COUNT = 100
 _SPELLING_DECAY = 0.3
+_MIN_LETTERS = 4  # Shorter words too often look alike by chance.
+_MIN_DICE = np.float32(0.35)  # Unrelated words often share this much of their sketches.
 
 
 def candidate_pairs(
@@ -51,20 +55,59 @@ def _similarity_blocks(
     languages: Sequence[ClosedVocabularyText], vectors: Sequence[Floats]
 ) -> Iterator[Floats]:
     """Yields the cosine plus the weighted spelling similarity of all pairs, in blocks of rows."""
-    first, second = languages
-    row_weights, column_weights = _spelling_weights(first.counts), _spelling_weights(second.counts)
-    for start in progress(range(0, first.size, _BLOCK), "Comparing words", "blocks"):
+    first, second = (_Spellings.of(language) for language in languages)
+    for start in progress(range(0, languages[0].size, _BLOCK), "Comparing words", "blocks"):
         block = slice(start, start + _BLOCK)
-        similarities = spelling_similarity(first.forms[block], second.forms)
-        similarities *= np.minimum.outer(row_weights[block], column_weights)
-        similarities += vectors[0][block] @ vectors[1].T
+        similarities = vectors[0][block] @ vectors[1].T
+        _add_spelling(similarities, _Spellings(*(array[block] for array in first)), second)
         yield similarities
 
 
-def _spelling_weights(counts: Ints) -> Floats:
-    """Returns how much spelling counts for each word, given how often the word occurs."""
-    rarity = _RARE_COUNT / np.maximum(counts, _RARE_COUNT)
-    return (_SPELLING_WEIGHT * rarity**_SPELLING_DECAY).astype(np.float32)
+class _Spellings(NamedTuple):
+    """A sketch of each word's spelling, which is far faster to compare than its letters are."""
+
+    bits: Keys  # A bit is set for the hash of each two neighbouring letters.
+    sizes: Floats  # The number of bits that are set.
+    weights: Floats
+
+    @classmethod
+    def of(cls, language: ClosedVocabularyText) -> "_Spellings":
+        bits = np.array(list(map(_sketch, language.plain_forms)), np.uint64)
+        weights = _SPELLING_WEIGHT * spelling_weights(language.counts)
+        weights[language.lengths < _MIN_LETTERS] = 0
+        return cls(bits, np.bitwise_count(bits).astype(np.float32), weights)
+
+
+def _sketch(form: str) -> int:
+    """Returns 64 bits that stand for the pairs of letters in an ASCII word, and for its start."""
+    return sum({1 << zlib.crc32(pair.encode()) % 64 for pair in map(add, f"<{form}", form)})
+
+
+@compiled
+def _add_spelling(similarities: Floats, first: _Spellings, second: _Spellings) -> None:
+    """Adds to each cell how far the Dice coefficient of its two sketches exceeds `_MIN_DICE`."""
+    for row in range(len(similarities)):
+        cells, bits, size = similarities[row], first.bits[row], first.sizes[row]
+        for column in range(len(cells)):
+            shared = np.float32(_bit_count(bits & second.bits[column]))
+            dice = np.float32(2) * shared / (size + second.sizes[column] + np.float32(1e-6))
+            excess = max(dice - _MIN_DICE, np.float32(0)) / (np.float32(1) - _MIN_DICE)
+            cells[column] += excess * min(first.weights[row], second.weights[column])
+
+
+@compiled_inner
+def _bit_count(bits: np.uint64) -> int:
+    """Returns the number of set bits. The compiler turns this loop into one instruction."""
+    count = 0
+    while bits:
+        bits &= bits - np.uint64(1)
+        count += 1
+    return count
+
+
+def spelling_weights(counts: Ints) -> Floats:
+    """Returns how much spelling counts for each word, from 0 to 1, given how often it occurs."""
+    return ((_RARE_COUNT / np.maximum(counts, _RARE_COUNT)) ** _SPELLING_DECAY).astype(np.float32)
 
 
 def _list_numbers(lists: Shortlists) -> Ints:

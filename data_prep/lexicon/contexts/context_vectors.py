@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from data_prep.common.cores import side_by_side
 from data_prep.common.id_arrays import Floats
 from data_prep.lexicon.bilingual_data import BONUS
 from data_prep.lexicon.contexts.counts import MAX_CONTEXT_WORDS, Contexts
@@ -44,10 +45,11 @@ _ENCODER_AXES = 300  # The encoder's vectors are cut to this width, so that CCA 
 _ENCODER_PAIRS = 8000  # The words that are matched to map them. Memory grows with the square.
 _SELF_LEARNING_ROUNDS = (3000, 4000, 6000, 6000)  # How many words each round matches.
 _FITTED_WORDS = 5000  # Means and axes are fitted to the commonest words, which are least noisy.
-_BLOCK = 500  # Rows that are made dense at once. It bounds the memory.
+_BLOCK = 250  # Rows that are made dense at once. It bounds the memory.
 # Counts become (count + 0.4) ** 0.375. Like Anscombe's transform, this evens out Poisson noise.
 _PSEUDOCOUNT = 0.4
 _POWER = 0.375
+_LEVELS = 32  # Expected counts are rounded to this many steps for each factor of e.
 _RIDGE = 0.1  # CCA's regularization, as a share of the mean variance. Less overfits the pairs.
 _CORRELATION_POWER = 1.2  # A higher power favours the axes on which the languages agree best.
 _OVERSAMPLING = 30  # Spare axes make the randomised SVD more accurate, and slower.
@@ -57,9 +59,9 @@ def monolingual_vectors(contexts: Contexts) -> Floats:
     """Returns [words, dimensions] unit vectors for one language, in a space of its own."""
     parts = []
     for counts, reduction in zip(contexts, _MONOLINGUAL_REDUCTIONS, strict=True):
-        (reduced,) = reduce_counts([counts[:, : reduction.context_words]], reduction.dimensions)
+        (reduced,) = _reduce_counts([counts[:, : reduction.context_words]], reduction.dimensions)
         parts.append(reduction.weight * reduced)
-    return on_shared_axes([np.hstack(parts)], _MONOLINGUAL_DIMENSIONS)[0]
+    return _on_shared_axes([np.hstack(parts)], _MONOLINGUAL_DIMENSIONS)[0]
 
 
 def joint_vectors(
@@ -86,7 +88,7 @@ def joint_vectors(
     mapped = _map_by_cca(monolingual[0], monolingual[1], pairs)
     translated = _translated_contexts(contexts, pairs)
     joined = [np.hstack([translated[i], _MAPPED_WEIGHT * mapped[i]]) for i in (0, 1)]
-    return on_shared_axes(joined, _JOINT_DIMENSIONS)
+    return _on_shared_axes(joined, _JOINT_DIMENSIONS)
 
 
 def with_encoder(vectors: Sequence[Floats], encoded: Sequence[Floats]) -> list[Floats]:
@@ -108,7 +110,7 @@ def with_encoder(vectors: Sequence[Floats], encoded: Sequence[Floats]) -> list[F
     return joined(_map_by_cca(encoded[0] @ axes, encoded[1] @ axes, pairs), _ENCODER_WEIGHT)
 
 
-def on_shared_axes(vectors: Sequence[Floats], dimensions: int) -> list[Floats]:
+def _on_shared_axes(vectors: Sequence[Floats], dimensions: int) -> list[Floats]:
     """Projects several matrices onto their common principal axes, and normalises their rows."""
     axes = _principal_axes(np.vstack([rows[:_FITTED_WORDS] for rows in vectors]), dimensions)
     return [normalise(rows @ axes) for rows in vectors]
@@ -121,35 +123,39 @@ def _translated_contexts(contexts: Sequence[Contexts], pairs: Dictionary) -> lis
     """
     is_counted = np.maximum(pairs.rows, pairs.columns) < MAX_CONTEXT_WORDS
     rows, columns = pairs.rows[is_counted], pairs.columns[is_counted]
-    parts: list[list[Floats]] = [[], []]
-    for first, second, reduction in zip(
-        contexts[0], contexts[1], _TRANSLATED_REDUCTIONS, strict=True
-    ):
-        n = reduction.context_words
-        reduced = reduce_counts([first[:, rows[:n]], second[:, columns[:n]]], reduction.dimensions)
-        for language in (0, 1):
-            parts[language].append(reduction.weight * reduced[language])
-    return [normalise(np.hstack(windows)) for windows in parts]
+
+    def reduced(window: int) -> list[Floats]:
+        size, dimensions, weight = _TRANSLATED_REDUCTIONS[window]
+        counts = [contexts[0][window][:, rows[:size]], contexts[1][window][:, columns[:size]]]
+        return [weight * vectors for vectors in _reduce_counts(counts, dimensions)]
+
+    windows = side_by_side(reduced, len(_TRANSLATED_REDUCTIONS))
+    return [normalise(np.hstack(parts)) for parts in zip(*windows, strict=True)]
+
+
+def _compress(counts: Floats | float) -> Floats:
+    return np.exp(_POWER * np.log(counts + _PSEUDOCOUNT), dtype=np.float32)  # `**` is slower.
 
 
 def _association(counts: sparse.csr_array, context_shares: Floats) -> Floats:
-    """Returns, as unit rows, how far each count exceeds what chance would give.
+    """Returns, as dense rows, how far each count exceeds what chance would give.
 
     This is like pointwise mutual information, log(observed) − log(expected), but with a power in
     place of the logarithm. The logarithm would give most weight to the rarest contexts, whose
     counts are mostly noise. `context_shares` is each column's share of all counts.
     """
-
-    def compress(values: Floats) -> Floats:
-        return np.exp(_POWER * np.log(values + _PSEUDOCOUNT))  # This is faster than `**`.
-
-    observed = counts.toarray()
-    expected = observed.sum(axis=1, keepdims=True) * context_shares
-    return unit(compress(observed) - compress(expected))
+    # Words of nearly equal frequency share their expected counts, which saves most of the time.
+    levels = np.round(_LEVELS * np.log1p(counts.sum(axis=1)))
+    levels, level_of = np.unique(levels, return_inverse=True)
+    if_unseen = _compress(0) - _compress(np.expm1(levels / _LEVELS)[:, None] * context_shares)
+    gains = _compress(counts.data) - _compress(0)
+    return if_unseen[level_of] + sparse.csr_array(
+        (gains, counts.indices, counts.indptr), counts.shape
+    )
 
 
 class _CentredAssociations:
-    """The `_association` rows of a count matrix, centred on the mean of the commonest words.
+    """The `_association` rows of a count matrix, as unit rows around the commonest words' mean.
 
     Only the commonest words' rows are kept in memory, because all rows would be too large.
     """
@@ -158,20 +164,24 @@ class _CentredAssociations:
         self._counts = counts
         totals = counts[:_FITTED_WORDS].sum(axis=0)
         self._shares = totals / max(totals.sum(), 1)
-        common = _association(counts[:_FITTED_WORDS], self._shares)
+        common = unit(_association(counts[:_FITTED_WORDS], self._shares))
         self._mean = common.mean(axis=0)
         self.common_rows = unit(common - self._mean)
 
     def projected(self, axes: Floats) -> Floats:
         """Returns the rows of all words, projected onto [context words, dimensions] `axes`."""
-        blocks = [self.common_rows @ axes]
+        blocks, mean = [self.common_rows @ axes], self._mean
         for start in range(_FITTED_WORDS, self._counts.shape[0], _BLOCK):
             rows = _association(self._counts[start : start + _BLOCK], self._shares)
-            blocks.append(unit(rows - self._mean) @ axes)
+            # This is `unit(unit(rows) - mean) @ axes`, with fewer passes over the wide rows.
+            lengths = np.maximum(np.sqrt(np.vecdot(rows, rows)), 1e-12)[:, None]
+            centred_squares = 1 - 2 * (rows @ mean)[:, None] / lengths + mean @ mean
+            centred = rows @ axes / lengths - mean @ axes
+            blocks.append(centred / np.sqrt(np.maximum(centred_squares, 1e-12)))
         return np.vstack(blocks)
 
 
-def reduce_counts(counts: Sequence[sparse.csr_array], dimensions: int) -> list[Floats]:
+def _reduce_counts(counts: Sequence[sparse.csr_array], dimensions: int) -> list[Floats]:
     """Turns each [words, context words] count matrix into [words, dimensions] vectors.
 
     The matrices must have the same columns. They are projected onto the same principal axes.

@@ -50,6 +50,18 @@ def count_contexts(ids: Ids, size: int) -> Contexts:
     return Contexts(*(sparse.csr_array(parts, shape) for parts in counts))
 
 
+def count_window(
+    words: Ints, contexts: Ids, shape: tuple[int, int], window: Window
+) -> sparse.csr_array:
+    """Returns [words, contexts] counts of one window, where the two are numbered differently.
+
+    `words` and `contexts` each have an item for each token of a flat array of sentences, and
+    `contexts` has its BOUNDARY. Numbers that lie outside `shape` are not counted.
+    """
+    positions, starts = _positions_by_word(words.astype(np.int32), shape[0])
+    return sparse.csr_array(_count_window(contexts, positions, starts, shape[1], window), shape)
+
+
 @compiled
 def _positions_by_word(ids: Ids, size: int) -> tuple[Ints, Ints]:
     """Groups the text's positions by word, with a counting sort.
@@ -78,20 +90,20 @@ def _count_window(
     `positions` and `starts` come from `_positions_by_word`.
     """
     most_per_word = np.diff(starts) * (window.last - window.first + 1)
-    capacity = np.minimum(most_per_word, context_words).sum()
+    capacity = np.minimum(most_per_word, context_words).sum() + 1
     counts, columns = np.empty(capacity, np.float32), np.empty(capacity, np.int32)
     pointers = np.zeros(len(starts), np.int32)
-    row = np.zeros(context_words, np.float32)
+    row = np.zeros(context_words + 1, np.float32)  # The last item takes all other contexts.
     filled = 0
     for word in range(len(starts) - 1):
         for position in positions[starts[word] : starts[word + 1]]:
             _count_side(row, ids, position, -1, -window.last, -window.first, window)
             _count_side(row, ids, position, 1, window.first, window.last, window)
-        for context in range(context_words):
-            if row[context] > 0:
-                counts[filled], columns[filled] = row[context], context
-                row[context] = 0
-                filled += 1
+        # Every item is written, and the zeros are overwritten, since a branch would be far slower.
+        for context in range(context_words if starts[word] < starts[word + 1] else 0):
+            counts[filled], columns[filled] = row[context], context
+            filled += row[context] > 0
+            row[context] = 0
         pointers[word + 1] = filled
     return counts[:filled].copy(), columns[:filled].copy(), pointers
 
@@ -108,8 +120,8 @@ def _count_side(
         neighbour = position + step * distance
         if not 0 <= neighbour < len(ids):
             return
-        context = ids[neighbour]
-        if distance >= nearest and context < len(row):
-            row[context] += 1
+        context = ids[np.uint64(neighbour)]
+        if distance >= nearest:
+            row[np.uint32(min(context, len(row) - 1))] += 1
         if context == BOUNDARY and not window.crosses_sentences:
             return

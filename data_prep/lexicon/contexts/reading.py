@@ -111,7 +111,8 @@ def _read_sentences(
     ids = array.array("i", [number_of[SPECIAL_FORMS[BOUNDARY]]])
     for line in lines:
         for sentence in tokenizer.segments(line.split(), MAX_SENTENCE):
-            if len(sentence) <= MAX_SENTENCE and any(map(str.isalnum, "".join(sentence))):
+            has_word = sentence[0].isalnum() or any(map(str.isalnum, "".join(sentence)))
+            if has_word and len(sentence) <= MAX_SENTENCE:
                 ids.extend(map(number_of.__getitem__, sentence))
                 ids.append(BOUNDARY)
     return list(number_of), np.array(ids, np.int32)

@@ -1,10 +1,8 @@
 """Pulls the vectors of rare words towards those of words that share their character n-grams."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
-from anyascii import anyascii
 from scipy import sparse
 
 from data_prep.common.id_arrays import Floats
@@ -18,31 +16,22 @@ _MIN_SUFFIX = 2
 _MAX_AFFIX = 9
 _INFIX = 5
 _ITERATIONS = 10  # More steps of conjugate gradients are more exact, and slower.
+# The assumptions of `smooth`. Variances are relative to that of one n-gram's contribution.
+_WORD_VARIANCE = 3  # That of the part of a word's meaning that n-grams do not give.
+_NOISE_VARIANCE = 1500  # That of a vector made from one occurrence. It falls with the count.
 
 
-class Prior(NamedTuple):
-    """The assumptions of `smooth`. Variances are relative to that of one n-gram's contribution."""
-
-    uses_suffixes: bool  # Suffixes show a word's grammar, but not its topic.
-    word_variance: float  # The variance of the part of a word's meaning that n-grams do not give.
-    noise_variance: float  # That of a vector made from one occurrence. It falls with the count.
-
-
-WORD_PRIOR = Prior(uses_suffixes=True, word_variance=3, noise_variance=1500)
-TOPIC_PRIOR = Prior(uses_suffixes=False, word_variance=2, noise_variance=2000)
-
-
-def smooth(vectors: Floats, language: ClosedVocabularyText, prior: Prior) -> Floats:
+def smooth(vectors: Floats, language: ClosedVocabularyText) -> Floats:
     """Returns [words, dimensions] vectors with the noise of rare words reduced.
 
     Each observed vector is modelled as the sum of its word's n-gram vectors, a part of its own, and
     noise that falls with the word's count. The result is the posterior mean without the noise, so a
     common word hardly moves, and a rare one moves towards its relatives.
     """
-    ngrams = _ngram_matrix(language.forms, prior.uses_suffixes)
+    ngrams = _ngram_matrix(language.plain_forms)
     words_by_ngram = ngrams.T.tocsr()
-    noise = (prior.noise_variance / np.maximum(language.counts, 1)).astype(np.float32)[:, None]
-    unshared = noise + prior.word_variance
+    noise = (_NOISE_VARIANCE / np.maximum(language.counts, 1)).astype(np.float32)[:, None]
+    unshared = noise + _WORD_VARIANCE
 
     def times_covariance(matrix: Floats) -> Floats:
         return ngrams @ (words_by_ngram @ matrix) + unshared * matrix
@@ -51,23 +40,22 @@ def smooth(vectors: Floats, language: ClosedVocabularyText, prior: Prior) -> Flo
     return normalise(vectors - noise * _conjugate_gradients(times_covariance, diagonal, vectors))
 
 
-def _character_ngrams(form: str, with_suffixes: bool) -> list[str]:
-    """Returns a word's prefixes, its inner n-grams and optionally its suffixes, in ASCII."""
-    word = f"<{anyascii(form)}>"
+def _character_ngrams(form: str) -> list[str]:
+    """Returns a word's prefixes, its inner n-grams and its suffixes."""
+    word = f"<{form}>"
     longest = min(len(word) - 1, _MAX_AFFIX)
     ngrams = {word[:n] for n in range(_MIN_PREFIX, longest + 1)}
     ngrams |= {word[start : start + _INFIX] for start in range(1, len(word) - _INFIX)}
-    if with_suffixes:
-        ngrams |= {word[-n:] for n in range(_MIN_SUFFIX, longest + 1)}
+    ngrams |= {word[-n:] for n in range(_MIN_SUFFIX, longest + 1)}
     return sorted(ngrams)
 
 
-def _ngram_matrix(forms: Sequence[str], with_suffixes: bool) -> sparse.csr_array:
+def _ngram_matrix(forms: Sequence[str]) -> sparse.csr_array:
     """Returns a [words, n-grams] matrix of ones, for the n-grams that several words share."""
     numbers: dict[str, int] = {}
     words, ngrams = [], []
     for word, form in enumerate(forms):
-        for ngram in _character_ngrams(form, with_suffixes):
+        for ngram in _character_ngrams(form):
             words.append(word)
             ngrams.append(numbers.setdefault(ngram, len(numbers)))
     ones = np.ones(len(words), np.float32)

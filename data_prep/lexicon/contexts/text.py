@@ -3,9 +3,11 @@
 A flat array of sentences has the id BOUNDARY before the first sentence and after every sentence.
 """
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
+from anyascii import anyascii
 from numpy.typing import NDArray
 
 from data_prep.common.id_arrays import Ints
@@ -64,6 +66,20 @@ class ClosedVocabularyText:
     def with_unknown(self, ids: NDArray[np.int32]) -> NDArray[np.int32]:
         """Returns `ids` with UNKNOWN in place of each id that is outside the vocabulary."""
         return np.where(ids < self.size, ids, UNKNOWN).astype(np.int32)
+
+    @functools.cached_property
+    def plain_forms(self) -> list[str]:
+        """Returns the forms in lower-case ASCII, in which scripts can be compared."""
+        return [anyascii(form).lower() for form in self.forms]
+
+    @functools.cached_property
+    def lengths(self) -> Ints:
+        """Returns the number of letters of each of `plain_forms`."""
+        return np.array(list(map(len, self.plain_forms)))
+
+    def stems(self, letters: int) -> Ints:
+        """Returns a stem number for each form. A stem is its first `letters` in ASCII."""
+        return np.unique([form[:letters] for form in self.plain_forms], return_inverse=True)[1]
 
 
 def gather_spans(ids: NDArray[np.int32], starts: Ints, ends: Ints) -> NDArray[np.int32]:

@@ -12,15 +12,20 @@ from scipy import sparse
 
 from data_prep.lexicon.contexts.text import BOUNDARY, SPECIAL_FORMS, ClosedVocabularyText
 from data_prep.lexicon.transport import sparse_transport_plan
+from data_prep.tokenization.tokens import GLUE
 
 # A pair is kept if it has this share of its rarer word's frequency. Less keeps more noise.
-_MIN_SHARE = 0.003
+_MIN_SHARE = 0.01
+# The plan hardly has to meet the words' frequencies. A higher penalty gives a word that is commoner
+# in one text, such as "teacher", to strangers that are commoner in the other.
+_MARGINAL_PENALTY = 0.03
 # Only the commonest words, such as articles and particles, may have no counterpart. One that makes
 # up `_FUNCTION_WORD_FREQUENCY` of the text lacks one in `_UNALIGNED_SHARE` of its uses, and rarer
 # words less often. Higher values let the teacher drop and insert more words.
 _UNALIGNED_WORDS = 100
 _UNALIGNED_SHARE = 0.1
 _FUNCTION_WORD_FREQUENCY = 0.01
+_UNALIGNED_SUFFIX_SHARE = 0.5  # A suffix that was cut off its word often has no counterpart.
 
 
 def initial_lexicon(
@@ -29,10 +34,10 @@ def initial_lexicon(
     """Returns the lexicon for the `scores` of candidate pairs, which are [first language, second].
 
     Words are paired by a transport plan. Punctuation and placeholders are paired with themselves,
-    and the commonest words also with no word.
+    and suffixes and the commonest words also with no word.
     """
     first, second = languages
-    plan = sparse_transport_plan(scores, first.counts, second.counts)
+    plan = sparse_transport_plan(scores, first.counts, second.counts, _MARGINAL_PENALTY)
     rarer_frequency = np.minimum(plan.sum(axis=1)[plan.row], plan.sum(axis=0)[plan.col])
     are_words = ~first.is_punctuation[plan.row] & ~second.is_punctuation[plan.col]
     kept = are_words & (plan.data > _MIN_SHARE * rarer_frequency)
@@ -68,9 +73,14 @@ def _symbols(first: ClosedVocabularyText, second: ClosedVocabularyText) -> spars
 
 
 def _unaligned(language: ClosedVocabularyText, other_size: int) -> sparse.csr_array:
-    """Returns a [language, other language] lexicon that pairs the commonest words with no word."""
-    words = np.arange(len(SPECIAL_FORMS), language.size)[:_UNALIGNED_WORDS]
-    shares = language.counts[words] / language.counts.sum()
-    frequencies = _UNALIGNED_SHARE * shares * np.minimum(1, shares / _FUNCTION_WORD_FREQUENCY)
+    """Returns a [language, other language] lexicon that pairs some words with no word."""
+    shares = language.counts / language.counts.sum()
+    tokens = language.text.forms[: language.size]
+    is_suffix = [token.startswith(GLUE) and token[1:].isalpha() for token in tokens]
+    frequencies = _UNALIGNED_SUFFIX_SHARE * shares * is_suffix
+    common = slice(len(SPECIAL_FORMS), len(SPECIAL_FORMS) + _UNALIGNED_WORDS)
+    commonness = np.minimum(1, shares[common] / _FUNCTION_WORD_FREQUENCY)
+    frequencies[common] += _UNALIGNED_SHARE * shares[common] * commonness
+    words = np.flatnonzero(frequencies)
     positions = words, np.full_like(words, BOUNDARY)
-    return sparse.csr_array((frequencies, positions), (language.size, other_size))
+    return sparse.csr_array((frequencies[words], positions), (language.size, other_size))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from data_prep.common.cores import for_both_languages
 from data_prep.common.direction import BOTH_DIRECTIONS
 from data_prep.common.messages import Notices
 from data_prep.lexicon.meaning.answers import Answers, find_answers
@@ -58,7 +59,7 @@ def learn_meaning_words(
     `is_reliable` says that the lexicons come from spelling or from parallel text.
     """
     numbers = _number_words(languages, texts, is_reliable, uses_cldr, notices)
-    found = [_own_negations(text) for text in texts]
+    found = for_both_languages(lambda side: _own_negations(texts[side]))
     learned = []
     for source, target in BOTH_DIRECTIONS:
         words, own, other = numbers[source], found[source], found[target]

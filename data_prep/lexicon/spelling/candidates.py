@@ -7,12 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from data_prep.common.id_arrays import Bools, Floats, Ints
+from data_prep.lexicon.paradigms import EndingModel
 from data_prep.lexicon.spelling.alphabet import UNKNOWN_CODE, WIDTH, Alphabet, Spellings
 from data_prep.lexicon.spelling.contexts import EntryContexts
 from data_prep.lexicon.spelling.language import Language
 from data_prep.lexicon.spelling.letter_model import LetterModel
 from data_prep.lexicon.spelling.letter_search import attested_spellings, free_spellings
-from data_prep.lexicon.spelling.paradigms import EndingModel
 from data_prep.lexicon.spelling.text import SPLIT, is_word
 from data_prep.vocabulary.respeller import is_letters
 

@@ -12,9 +12,10 @@ import numpy as np
 from scipy import sparse
 
 from data_prep.common.cores import for_both_languages
-from data_prep.common.id_arrays import Floats, Ints
+from data_prep.common.id_arrays import Ints
+from data_prep.lexicon.associations import associations
+from data_prep.lexicon.paradigms import ENDING_LETTERS
 from data_prep.lexicon.spelling.language import Language
-from data_prep.lexicon.spelling.paradigms import ENDING_LETTERS
 
 _NEAR, _FAR, _FAR_WEIGHT = 4, 10, 0.5  # Words beyond the near window count for less.
 _STEM_LETTERS = 5
@@ -93,15 +94,15 @@ def context_vectors(
         commonness = frequency / (frequency + _COMMON_SHARE)
         adjacent = np.interp(commonness, (0, 1), _ADJACENT_SHARES)
         topical = np.interp(commonness, (0, 1), _TOPIC_SHARES)
-        parts = [_associations(wanted @ near, 1 - adjacent - topical)]
+        parts = [associations(wanted @ near, 1 - adjacent - topical)]
         for neighbours in left, right:
             parts += [
-                _associations(neighbours @ by_word[side], adjacent * (1 - _ENDING_SHARE) / 2),
-                _associations(neighbours @ by_ending[side], adjacent * _ENDING_SHARE / 2),
+                associations(neighbours @ by_word[side], adjacent * (1 - _ENDING_SHARE) / 2),
+                associations(neighbours @ by_ending[side], adjacent * _ENDING_SHARE / 2),
             ]
         form = sparse.hstack(parts, format="csr", dtype=np.float32)
         pooled = (wanted @ own.language.relatives + wanted) @ near
-        topic = _associations(pooled, topical, _MIN_INFORMATION)
+        topic = associations(pooled, topical, _MIN_INFORMATION)
         return ContextVectors(form, topic)
 
     return for_both_languages(vectors)
@@ -121,19 +122,3 @@ def _shared_columns(
         ones = np.ones(len(rows), np.float32)
         matrices.append(sparse.csr_array((ones, (rows, columns[rows])), (len(side), len(shared))))
     return matrices
-
-
-def _associations(counts: sparse.csr_array, shares: Floats, minimum: float = 0) -> sparse.csr_array:
-    """Turns counts into their PMI where it is over `minimum`, and lowers it for small counts.
-
-    Each row is scaled so that its squares sum to its item of `shares`.
-    """
-    row_totals, smoothed = counts.sum(axis=1), counts.sum(axis=0) ** 0.75
-    column_shares = smoothed / max(smoothed.sum(), 1)
-    expected = np.repeat(row_totals, np.diff(counts.indptr)) * column_shares[counts.indices]
-    information = np.log(counts.data / expected)
-    counts.data *= information * (information > minimum) / (counts.data + 1)
-    counts.eliminate_zeros()
-    squares = np.maximum(counts.power(2).sum(axis=1), 1e-12)
-    counts.data *= np.repeat(np.sqrt(shares / squares).astype(np.float32), np.diff(counts.indptr))
-    return counts

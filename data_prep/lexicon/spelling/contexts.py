@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from data_prep.common.compiled import Csr, compiled
+from data_prep.common.compiled import compiled
 from data_prep.common.cores import for_both_languages
 from data_prep.common.id_arrays import Floats, Ints
+from data_prep.lexicon.associations import pair_products
+from data_prep.lexicon.paradigms import EndingModel
 from data_prep.lexicon.similarity import csls_score, normalise
 from data_prep.lexicon.spelling.context_features import ContextVectors
 from data_prep.lexicon.spelling.language import Language
-from data_prep.lexicon.spelling.paradigms import EndingModel
 
 _MIN_COUNT = 3  # Rarer words have too few contexts to be anyone's neighbour.
 _DIMENSIONS = 192  # Neighbours are shortlisted in this many, then compared exactly.
@@ -37,7 +38,9 @@ class Similarity:
 
         It is fastest if equal sources are adjacent.
         """
-        form, topic = (_cosines(x, z, sources, targets) for x, z in zip(*self.vectors, strict=True))
+        form, topic = (
+            pair_products(x, z, sources, targets) for x, z in zip(*self.vectors, strict=True)
+        )
         endings = self.ending_information[self.endings[0][sources], self.endings[1][targets]]
         return form + topic + _ENDING_WEIGHT * endings * (topic > 0)
 
@@ -133,16 +136,6 @@ def _shortlist(own: Floats, other: Floats, word_count: int) -> Ints:
     return np.vstack(blocks)
 
 
-def _cosines(x: sparse.csr_array, z: sparse.csr_array, rows: Ints, columns: Ints) -> Floats:
-    """Returns the cosine of `x[rows[i]]` and `z[columns[i]]`, or 0 if either id is negative."""
-    return _dot_products(_as_csr(x), _as_csr(z), rows, columns, x.shape[1])
-
-
-def _as_csr(matrix: sparse.csr_array) -> Csr:
-    """Returns the matrix with one type of pointers, so that Numba compiles only once."""
-    return Csr(matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
-
-
 def _for_all_entries(values: Floats, searched: Ints, language: Language) -> Floats:
     """Extends the values of the searched entries. The others get those of the rarest words."""
     words = len(searched) - len(language.phrases)
@@ -179,25 +172,3 @@ def _top(scores: Floats, k: int) -> Ints:
                     place -= 1
                 highest[place], columns[row, place] = score, column
     return columns
-
-
-@compiled
-def _dot_products(x: Csr, z: Csr, rows: Ints, columns: Ints, width: int) -> Floats:
-    """Does the work of `_cosines`, with one row of `x` at a time as a dense vector."""
-    (x_starts, x_indices, x_values), (z_starts, z_indices, z_values) = x, z
-    products, dense, current = np.zeros(len(rows), np.float32), np.zeros(width, np.float32), 0
-    is_filled = False
-    for pair, row in enumerate(rows):
-        if row < 0 or columns[pair] < 0:
-            continue
-        if row != current or not is_filled:
-            for cell in range(x_starts[current], x_starts[current + 1]):
-                dense[x_indices[cell]] = 0
-            for cell in range(x_starts[row], x_starts[row + 1]):
-                dense[x_indices[cell]] = x_values[cell]
-            current, is_filled = row, True
-        total = np.float32(0)
-        for cell in range(z_starts[columns[pair]], z_starts[columns[pair] + 1]):
-            total += dense[z_indices[cell]] * z_values[cell]
-        products[pair] = total
-    return products

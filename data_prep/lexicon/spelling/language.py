@@ -6,9 +6,9 @@ from scipy import sparse
 from data_prep.common.id_arrays import Bools, Floats, Ints
 from data_prep.lexicon.contexts.text import BOUNDARY
 from data_prep.lexicon.language_model import estimate, score_phrases
+from data_prep.lexicon.paradigms import related_forms
 from data_prep.lexicon.spelling.alphabet import START_CODE, UNKNOWN_CODE, Alphabet, Spellings
 from data_prep.lexicon.spelling.letter_search import build_trie
-from data_prep.lexicon.spelling.paradigms import related_forms
 from data_prep.lexicon.spelling.text import Text, is_word
 
 # Contexts are counted in this many tokens, which bounds time. More text still improves the counts.

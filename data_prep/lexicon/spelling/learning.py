@@ -9,6 +9,7 @@ from scipy import sparse
 from data_prep.common.cores import for_both_languages
 from data_prep.common.errors import UserError
 from data_prep.common.id_arrays import Bools, Floats, Ints
+from data_prep.lexicon.paradigms import EndingModel
 from data_prep.lexicon.spelling.alphabet import END_CODE, Alphabet
 from data_prep.lexicon.spelling.candidates import Evidence, collect_candidates
 from data_prep.lexicon.spelling.context_features import ContextCounts, context_vectors
@@ -17,7 +18,6 @@ from data_prep.lexicon.spelling.features import describe
 from data_prep.lexicon.spelling.language import Language
 from data_prep.lexicon.spelling.letter_model import LetterModel, export_rules, train_letter_model
 from data_prep.lexicon.spelling.letter_search import free_spellings
-from data_prep.lexicon.spelling.paradigms import EndingModel
 from data_prep.lexicon.spelling.ranking import rank
 from data_prep.lexicon.spelling.seed import seed_pairs
 from data_prep.lexicon.spelling.text import Text, is_word

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from data_prep.common.compiled import Ids
-from data_prep.common.direction import BOTH_DIRECTIONS
+from data_prep.common.cores import for_both_languages
 from data_prep.common.id_arrays import Ints
 from data_prep.lexicon.contexts.text import UNKNOWN, ClosedVocabularyText, select_sentences
 from data_prep.lexicon.language_model import LanguageModel, estimate
@@ -89,9 +89,9 @@ class IteratedBackTranslation:
                 align(first, second, initial_lexicon), initial_lexicon.shape
             )
             self._parallel.append(counts.weighted(_PARALLEL_WEIGHT))
-        self._models = [_language_model(language) for language in languages]
+        self._models = for_both_languages(lambda i: _language_model(languages[i]))
         self._pools = [_easy_sentences(language) for language in languages]
-        self._clauses = [simplest_clauses(language, max(_CLAUSES)) for language in languages]
+        self._clauses = for_both_languages(lambda i: simplest_clauses(languages[i], max(_CLAUSES)))
         self._rng = np.random.default_rng(0)
         self._initial = [
             _Counts(word_pairs(lexicon), lexicon)
@@ -111,12 +111,14 @@ class IteratedBackTranslation:
         """
         mined = self._mine(_CLAUSES[min(number, len(_CLAUSES) - 1)]).weighted(_MINED_WEIGHT)
         real = [mined, *self._parallel]
-        translated = [self._translate_sample(language) for language in (0, 1)]
-        for source, target in BOTH_DIRECTIONS:
+        samples = [self._draw_sample(language) for language in (0, 1)]
+        translated = for_both_languages(lambda i: self._translate_and_count(samples[i], i))
+
+        def estimate_system(source: int) -> None:
             text_size = max(translated[source].links.sum(), 1)
             parts = [
                 *(counts if source == 0 else counts.reversed() for counts in real),
-                translated[target].reversed(),
+                translated[1 - source].reversed(),
                 translated[source].weighted(_FORWARD_WEIGHT),
                 self._initial[source].weighted(_INITIAL_WEIGHT * text_size),
             ]
@@ -126,15 +128,16 @@ class IteratedBackTranslation:
             self._scored[source] = score_pairs(phrases, lexicon, initial, _SMOOTHING)
             self.systems[source] = self._system(source, self._scored[source])
 
+        for_both_languages(estimate_system)
+
     def finished_systems(self) -> list[System]:
         """Returns the systems for final use, which are penalised for losing or adding words.
 
         With that penalty from the first round on, the systems would learn more slowly.
         """
-        return [
-            self._system(source, penalise_unaligned(self._scored[source], self.lexicons[source]))
-            for source in (0, 1)
-        ]
+        return for_both_languages(
+            lambda i: self._system(i, penalise_unaligned(self._scored[i], self.lexicons[i]))
+        )
 
     def _mine(self, count: int) -> _Counts:
         """Mines `count` clauses per language. The first language is the counts' source."""
@@ -145,11 +148,13 @@ class IteratedBackTranslation:
         initial = self._initial[0].links
         return _Counts.from_aligned(align(first, second, initial), initial.shape)
 
-    def _translate_sample(self, language: int) -> _Counts:
-        """Translates a random sample of a language's easy sentences, and counts the pairs."""
+    def _draw_sample(self, language: int) -> Ids:
+        """Returns a new random sample of a language's easy sentences."""
         pool = self._pools[language]
         sample = self._rng.choice(pool, min(_SENTENCES, len(pool)), replace=False)
-        ids = select_sentences(self._languages[language].ids, sample)
+        return select_sentences(self._languages[language].ids, sample)
+
+    def _translate_and_count(self, ids: Ids, language: int) -> _Counts:
         pairs = decode(ids, self.systems[language], DecoderSettings())
         return _Counts.from_aligned(pairs, self.lexicons[language].shape)
 

@@ -17,6 +17,7 @@ from data_prep.common.compiled import (
     compiled_inner,
     extend_key,
 )
+from data_prep.common.cores import for_both_languages
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.lexicon.contexts.text import (
     BOUNDARY,
@@ -85,7 +86,10 @@ def mine(
     second].
     """
     first, second = clauses
-    candidates = _candidates(first, second, systems[0]) + _candidates(second, first, systems[1]).T
+    forward, backward = for_both_languages(
+        lambda i: _candidates(clauses[i], clauses[1 - i], systems[i])
+    )
+    candidates = forward + backward.T
     scores = _score_candidates(
         first, second, Csr.from_scipy(candidates), Csr.from_scipy(_pmi(lexicon))
     )

@@ -13,11 +13,11 @@ from data_prep.synthetic.phrase_based.phrase_extraction import PADDING, PhrasePa
 
 # The weights of the features, where the language model has the weight 1. Higher weights favour
 # faithfulness over fluency. "Direct" is P(target | source), and "inverse" is P(source | target).
-_PHRASE_WEIGHT = 0.4  # For the phrase's direct and inverse probability.
-_DIRECT_LEXICAL_WEIGHT = 0.15
-_INVERSE_LEXICAL_WEIGHT = 0.3
+_PHRASE_WEIGHT = 0.36  # For the phrase's direct and inverse probability.
+_DIRECT_LEXICAL_WEIGHT = 0.1
+_INVERSE_LEXICAL_WEIGHT = 0.22
 _INITIAL_LEXICAL_WEIGHT = 0.025  # For both lexical weights according to the initial lexicon.
-_WORD_BONUS = 1.8  # It offsets the language model's preference for short output.
+_WORD_BONUS = 1.7  # It offsets the language model's preference for short output.
 _PHRASE_PENALTY = 0.3  # It favours few long phrases over many short ones.
 _DELETION_PENALTY = 1.0  # For translating a word as nothing.
 _LOST_WORD_WEIGHT = 1.5  # Losing a word changes the meaning more than adding one does.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from scipy import sparse
 
 from data_prep.common.compiled import Ids
+from data_prep.common.cores import for_both_languages
 from data_prep.common.direction import Direction
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.common.messages import Notices, progress
@@ -20,7 +21,7 @@ from data_prep.lexicon.contexts.contractions import expand_contractions
 from data_prep.lexicon.contexts.counts import count_contexts
 from data_prep.lexicon.contexts.rescoring import rescore
 from data_prep.lexicon.contexts.seed import seed_dictionary
-from data_prep.lexicon.contexts.smoothing import WORD_PRIOR, smooth
+from data_prep.lexicon.contexts.smoothing import smooth
 from data_prep.lexicon.contexts.text import BOUNDARY, UNKNOWN, ClosedVocabularyText, IndexedText
 from data_prep.lexicon.contexts.translation_shares import initial_lexicon
 from data_prep.synthetic.phrase_based.aligned_pairs import Aligned
@@ -109,7 +110,9 @@ def _induce_lexicon(
     `start_phase` is called with the name of each step, for the progress bar.
     """
     start_phase("contexts")
-    contexts = [count_contexts(language.text.ids, language.size) for language in languages]
+    contexts = for_both_languages(
+        lambda i: count_contexts(languages[i].text.ids, languages[i].size)
+    )
     start_phase("seed dictionary")
     tokens = [language.text.forms[: language.size] for language in languages]
     entries = bilingual_data.entries(*tokens)
@@ -118,11 +121,12 @@ def _induce_lexicon(
         contexts, [language.forms for language in languages], known_pairs, notices
     )
     start_phase("monolingual vectors")
-    vectors = [monolingual_vectors(counts) for counts in contexts]
+    vectors = for_both_languages(lambda i: monolingual_vectors(contexts[i]))
     start_phase("joint vectors")
     vectors = joint_vectors(contexts, vectors, seed, known_pairs)
+    contexts.clear()  # They take the most memory.
     start_phase("rare words")
-    vectors = [smooth(vectors[i], languages[i], WORD_PRIOR) for i in (0, 1)]
+    vectors = for_both_languages(lambda i: smooth(vectors[i], languages[i]))
     if bilingual_data.vectors:
         vectors = with_encoder(
             vectors, [bilingual_data.vectors[i].lookup(tokens[i]) for i in (0, 1)]
@@ -131,6 +135,6 @@ def _induce_lexicon(
     scores = candidate_pairs(languages, vectors, entries)
     start_phase("lexicon")
     counts = [language.counts + 1 for language in languages]
-    scores = favour_entries(rescore(scores, languages, contexts), entries, counts)
+    scores = favour_entries(rescore(scores, languages, vectors), entries, counts)
     scores = expand_contractions(scores, languages, vectors)
     return vectors, initial_lexicon(languages, scores)

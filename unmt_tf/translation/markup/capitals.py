@@ -33,12 +33,14 @@ class Capitals:
         a capital after "¿" would be taken for a name.
         """
         codec = self._source_codec
-        tokens = list(map(self._source.as_known, source))
+        tokens = self._source.as_known(source)
         if is_in_capitals(source):
             words = (token.lower() if self._source.knows(token) else token for token in tokens)
             return [codec.casing.forms.get(word, word) for word in words]
+        if codec.keeps_case or not any(map(is_inverted_mark, tokens)):
+            return tokens
         for position, token in enumerate(tokens[1:], 1):
-            if token.istitle() and not codec.keeps_case and is_inverted_mark(tokens[position - 1]):
+            if token.istitle() and is_inverted_mark(tokens[position - 1]):
                 lower = token.lower()
                 is_word_of_text = self._source.knows(token) or lower in codec.listed_words()
                 tokens[position] = (
@@ -56,7 +58,7 @@ class Capitals:
         restored: Sentence = []
         needs_capital, is_first = False, True
         for index, (output, source) in enumerate(zip(outputs, sources, strict=True)):
-            if words := [prose_of(token) for token in source if is_word(token)]:
+            if words := list(map(prose_of, filter(is_word, source))):
                 if is_first:
                     needs_capital, is_first = _begins_with_capital(words, sources), False
                 elif words[0][:1].islower() and not any(map(is_word, sources[index - 1])):
@@ -68,7 +70,7 @@ class Capitals:
                 form = self._usual_forms.get(token) or self._target.respelled(token)
                 if position and output[position - 1][-1].isdigit() and token in source:
                     form = token  # A unit keeps its case.
-                if form.strip(GLUE)[:1].isalnum():
+                if form.isalnum() or form.strip(GLUE)[:1].isalnum():
                     if needs_capital and form.islower() and "." not in form[:-1]:  # not a URL
                         form = self._with_capital(form)
                     needs_capital = False
@@ -97,6 +99,10 @@ class Capitals:
             next((position for position, token in enumerate(tokens) if is_word(token)), 0)
             for tokens in (segment.source, segment.output)
         )
+        if _is_lower_after(first_source, segment.source) and _is_lower_after(
+            first_output, segment.output
+        ):
+            return  # This shortcut is only for speed.
         for link in segment.links():
             source, output = segment.source[link.source], segment.output[link.output]
             is_acronym = _has_inner_capital(source) or _has_inner_capital(output)
@@ -139,11 +145,19 @@ def _begins_with_capital(words: Sequence[str], sentence: Sentence) -> bool:
     return not starts_in_lower_case(words) or (is_closed and not words[0].strip(GLUE)[:1].isalpha())
 
 
+def _is_lower_after(first: int, tokens: Sequence[str]) -> bool:
+    """Returns whether there is no capital after the first letter of the token at `first`."""
+    rest = "".join(tokens[first:]).lstrip(GLUE)[1:]
+    return rest == rest.lower()
+
+
 def _has_inner_capital(token: str) -> bool:
     return PROTECTED not in token and any(map(str.isupper, token.lstrip(GLUE)[1:]))
 
 
 def is_in_capitals(tokens: Sequence[str]) -> bool:
     """Returns whether the tokens are in all capitals. A single capital letter does not count."""
+    if tokens and tokens[len(tokens) // 2].islower() and PROTECTED not in tokens[len(tokens) // 2]:
+        return False  # This shortcut is only for speed.
     letters = "".join(token for token in tokens if PROTECTED not in token)
     return letters.isupper() and sum(map(str.isupper, letters)) > 1

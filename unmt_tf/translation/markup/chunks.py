@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import regex
 
 from data_prep.common.normalization import JOINERS
-from data_prep.tokenization.tokens import UNSPACED
+from data_prep.tokenization.tokens import UNSPACED, once_per_token
 from unmt_tf.translation.markup.invisible import DIRECTIONS
 
 # These take the place of what was found before the chunks are read. No user's text has them.
@@ -49,6 +49,8 @@ def protected_ranges(text: str) -> Iterator[tuple[int, int]]:
     In a script without spaces, the letters are prose, and the chunks are what lies between them.
     """
     for chunk in _CHUNK.finditer(text):
+        if _is_plain_word(chunk[0]):  # This shortcut is only for speed.
+            continue
         first, stop = chunk.span()
         if first and not text[first - 1].isspace() and text[first - 1] != BEFORE_WORD:
             first += text[first] in ",;:!?-"  # It continues a word, as in "<b>web</b>-based".
@@ -62,6 +64,12 @@ def protected_ranges(text: str) -> Iterator[tuple[int, int]]:
             yield start, dash.end()
         elif not (_is_prose(core) or _IS_DOTTED_ABBREVIATION(text, start, end + 1)):
             yield _with_own_punctuation(text, range(first, stop), start, end)
+
+
+@once_per_token
+def _is_plain_word(chunk: str) -> bool:
+    word = chunk[:-1] if chunk[-1] in ",.;:!?" else chunk
+    return word.isalpha() and (word.islower() or word.istitle())
 
 
 def _is_prose(core: str) -> bool:

@@ -8,7 +8,7 @@ import itertools
 import regex
 
 from data_prep.common.direction import Direction
-from data_prep.tokenization.tokens import GLUE
+from data_prep.tokenization.tokens import GLUE, once_per_token
 from data_prep.vocabulary.orthography import Orthography, mark_class
 from data_prep.vocabulary.pipeline import TextPipeline
 from unmt_tf.translation.markup.sentences import Sentence, is_closing_mark
@@ -20,6 +20,7 @@ _ATTACHED_MARKS = regex.compile(rf"(?<=.)[\p{{Terminal_Punctuation}}…]+{GLUE}?
 _UNCLOSED_INVERTED = regex.compile(r"(?r)[¿¡]++(?=[^?!]*$)")
 
 
+@once_per_token
 def is_inverted_mark(token: str) -> bool:
     """Returns whether the token is "¿" or "¡"."""
     return token.strip(GLUE) in _INVERTED.values()
@@ -72,12 +73,17 @@ class ClosingMarks:
 
         The stop of an abbreviation stays. Between two words, an invented mark becomes a comma.
         """
+        if not any(map(mark_class, words)) and not any(map(is_closing_mark, words)):
+            return words
         pairs = itertools.pairwise(["", *source])
         inner = [(word, mark) for word, mark in pairs if is_closing_mark(mark)]
         allowed = sum(not _is_abbreviated(word, mark, self._source) for word, mark in inner)
         comma = None if inner else self._target.usual_marks.get(",")
         kept: list[str] = []
         for token, following in zip(words, [*words[1:], ""], strict=True):
+            if token.isalnum():
+                kept.append(token)
+                continue
             previous = kept[-1] if kept else ""
             if not is_closing_mark(token):
                 if not (mark_class(token) == "," and mark_class(previous) in (",", ";", ":")):
@@ -111,6 +117,9 @@ class ClosingMarks:
         They go to the start of the sentence or of its reported speech. A mark that the model wrote
         after a comma, as in "Pero, ¿dónde?", shows a later start.
         """
+        tokens_in_order = itertools.chain(*outputs)
+        if not self._target.inverts_marks and not any(map(is_inverted_mark, tokens_in_order)):
+            return outputs
         corrected: Sentence = []
         start: tuple[list[str], int] | None = None  # a corrected segment, and a position in it
         for output, following in zip(outputs, [*outputs[1:], []], strict=True):

@@ -23,6 +23,8 @@ _FINAL_SPACES = regex.compile(r"(?r)\p{Zs}*+")
 
 def cleaned(text: str) -> str:
     """Returns the text as `visible` does, but with its direction marks and terminal codes."""
+    if text.isprintable():  # It has neither.
+        return visible(text)
     parts = _PURPOSEFUL.split(text)
     parts[::2] = map(visible, parts[::2])
     return "".join(parts)
@@ -30,5 +32,8 @@ def cleaned(text: str) -> str:
 
 def cleaned_line(line: str) -> str:
     """Returns a `cleaned` line of plain text, with ordinary spaces between ordinary words."""
-    text = _STRAY_SPACE.sub(" ", cleaned(line))
+    text = cleaned(line)
+    if text.isprintable():  # Of all spaces, only the ordinary one is printable.
+        return text.rstrip(" ")
+    text = _STRAY_SPACE.sub(" ", text)
     return text[: _FINAL_SPACES.match(text).start()]

@@ -28,6 +28,7 @@ _CLOSING_MARK = regex.compile(r"\p{Sentence_Terminal}[\s\p{Pe}\p{Quotation_Mark}
 _SPACED_PUNCTUATION = regex.compile(r"((?<!\S)[·\p{Pd}](?!\S))")
 _IS_BAR = regex.compile(r"[|¦‖│┃｜•·∙◦▪]{1,2}").fullmatch  # These are never part of a sentence.
 _IS_DASH_OR_ARROW = regex.compile(r"[\p{Pd}/\\→⇒▸▶►]|-?>{1,2}").fullmatch
+_MAY_SEPARATE = regex.compile(r"^\W|(?<!\S)[·\p{Pd}]").search
 _WORD_PART = regex.compile(rf"({ALPHANUMERIC}+)")
 
 
@@ -45,6 +46,8 @@ def with_labels_apart(spans: Passage, is_known: Callable[[str], bool]) -> list[S
 
     `is_known` says whether the model knows a word.
     """
+    if len(spans) == 1 and spans[0].kind is Kind.TEXT and not _MAY_SEPARATE(spans[0].text):
+        return list(spans)  # This shortcut is only for speed.
     separated: list[Span] = []
     for _, run in itertools.groupby(spans, lambda span: span.kind is Kind.BREAK):
         separated += _with_separators_as_breaks(list(run))

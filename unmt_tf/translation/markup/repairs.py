@@ -35,6 +35,8 @@ def in_source_order(output: list[str], text_of: Callable[[str], str]) -> list[st
     `text_of` returns the text that a token stands for.
     """
     copies = sorted((token for token in output if isinstance(token, Copy)), key=_position)
+    if len(copies) < 2:
+        return output
     if len(copies) > PLACEHOLDERS:
         output = _reordered(output, copies)
     names = [
@@ -86,7 +88,7 @@ def without_new_punctuation(output: list[str], source: Sequence[str]) -> list[st
     If the source has no punctuation at all, this also removes sentence ends inside the output, and
     from a heading every mark but a hyphen.
     """
-    words = [position for position, token in enumerate(output) if is_word(token)]
+    words = list(itertools.compress(itertools.count(), map(is_word, output)))
     if not words:
         return output
     start = words[0] if is_word(source[0]) else 0

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
-from data_prep.tokenization.tokens import GLUE, PROTECTED
+from data_prep.tokenization.tokens import GLUE, PROTECTED, once_per_token
 from data_prep.vocabulary.orthography import Orthography
 from data_prep.vocabulary.pipeline import TextPipeline, starts_in_lower_case
 from unmt_tf.translation.markup.spans import PUNCTUATION_PAIRS, QUOTES, Kind, Passage, Span
@@ -23,6 +23,7 @@ _MAX_LABEL_TOKENS = 3  # This counts the colon. More words would often be a clau
 _MAX_QUOTED_SPANS = 5  # A quotation with more parts than this is not a mere word or phrase.
 
 
+@once_per_token
 def is_closing_mark(token: str) -> bool:
     """Returns whether the token is a full stop, a question or exclamation mark, or an ellipsis."""
     return not token.isalnum() and bool(_CLOSING_MARK.fullmatch(token))

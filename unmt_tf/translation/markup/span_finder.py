@@ -5,7 +5,7 @@ marks and brackets. Each step reads a copy of the text in which the earlier resu
 """
 
 import bisect
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import regex
 
@@ -36,7 +36,9 @@ _SINGLE_QUOTES = frozenset("'‘’‚‛")
 _IS_SPACED_LETTER = regex.compile(ALPHANUMERIC).fullmatch
 _IS_INSIDE_WORD = regex.compile(rf"(?<={ALPHANUMERIC}).{ALPHANUMERIC}").match
 # Most sentences hold nothing to find, and the full search is slow.
-_IS_PROSE = regex.compile(r"(?:\p{Lu}?\p{Ll}{2,}+[.,;:!?]?(?: |$))*+").fullmatch
+_IS_PROSE = regex.compile(
+    r"(?:(?!\p{L}\.)[\p{Lu}\p{Ll}]\p{Ll}*+(?:['’-][\p{Lu}\p{Ll}]\p{Ll}*+)*+[.,;:!?]?(?: |$))*+"
+).fullmatch
 
 
 def find_spans(passage: Passage, glossary: Glossary, hides_quotes: bool) -> list[Span]:
@@ -94,7 +96,9 @@ def _find(text: str, hides_quotes: bool) -> list[Found]:
     return sorted((part for part in found if part.span), key=lambda part: (part.start, part.end))
 
 
-def _masked(text: str, found: Iterable[Found]) -> str:
+def _masked(text: str, found: Sequence[Found]) -> str:
+    if not found:
+        return text
     characters = list(text)
     for start, end, span in found:
         characters[start:end] = mask_for(span) * (end - start)

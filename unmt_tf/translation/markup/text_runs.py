@@ -4,9 +4,8 @@ A text run hides its markup from the model, and puts it back into the translatio
 taken out, and each protected span or glossary term is replaced by one numbered substitute token.
 """
 
-import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import regex
 
@@ -20,16 +19,16 @@ from unmt_tf.translation.markup.paired_marks import LinkedSegment, Mark, MarkPai
 from unmt_tf.translation.markup.sentences import Sentence, is_closing_mark, split_sentences
 from unmt_tf.translation.markup.spans import QUOTES, Kind, Passage, Span, text_of
 from unmt_tf.translation.markup.word_groups import WordGroups
-from unmt_tf.translation.markup.word_links import is_word, link_words
+from unmt_tf.translation.markup.word_links import TokenLink, is_word, link_words
 
 # A substitute has its span's number between two letters, so that all rules treat it as a word.
 # The case of the first letter shows whether the translation wants a capital there.
 _SUBSTITUTE = regex.compile(f"(?i)x{PROTECTED}([0-9]+){PROTECTED}x")
-_APOSTROPHE = regex.compile(r"(?<=\p{L})['’‘ʼ`´](?=\p{L})")
+_APOSTROPHE = regex.compile(r"['’‘ʼ`´](?<=\p{L}.)(?=\p{L})")
 _WORD = regex.compile(rf"[¿¡]*+({LETTER}*)")
 _ENDS_IN_LETTER = regex.compile(rf"(?r){LETTER}\p{{M}}*").match
 _ENDS_WORD = regex.compile(r"[\s\p{Terminal_Punctuation}]|$").match
-_SPACES = regex.compile(r"\s+")
+_SPACES = regex.compile(r"\s{2,}")
 _SPECIAL_SPACE = regex.compile(r"[^\S ]")
 
 
@@ -88,9 +87,10 @@ class TextRun:
                 opened[-1].inner.append(MarkPair(Span(Kind.OPEN, ""), start, span, length))
             elif span.kind is Kind.TEXT:
                 part = _SPACES.sub(_one_space, span.text.lstrip() if after_space else span.text)
-                for space in _SPECIAL_SPACE.finditer(part):
-                    self._special_spaces[length + space.start()] = space[0]
-                part = _SPECIAL_SPACE.sub(" ", part)
+                if not part.isprintable():  # Of all spaces, only the ordinary one is printable.
+                    for space in _SPECIAL_SPACE.finditer(part):
+                        self._special_spaces[length + space.start()] = space[0]
+                    part = _SPECIAL_SPACE.sub(" ", part)
             else:
                 part = PROTECTED
                 self._protected.append(span)
@@ -103,6 +103,8 @@ class TextRun:
 
     def _with_substitutes(self, tokens: list[str]) -> list[str]:
         """Replaces each PROTECTED character in the tokens by a numbered substitute."""
+        if not self._protected:
+            return tokens
         numbers = itertools.count()
         for position, token in enumerate(tokens):
             if PROTECTED not in token:
@@ -127,16 +129,17 @@ class TextRun:
             span = self._protected[int(substitute[1])]
             return span.name if is_source and span.kind is Kind.TERM else span.text
 
+        if not self._protected:
+            return list(tokens)
         return [_SUBSTITUTE.sub(text, token) if PROTECTED in token else token for token in tokens]
 
     def _prose_of(self, token: str) -> str:
         """Returns the token's source text, in which a protected span counts for nothing."""
+        return _SUBSTITUTE.sub(self._term_of, token) if PROTECTED in token else token
 
-        def text(substitute: regex.Match[str]) -> str:
-            span = self._protected[int(substitute[1])]
-            return span.name if span.kind is Kind.TERM else ""
-
-        return _SUBSTITUTE.sub(text, token) if PROTECTED in token else token
+    def _term_of(self, substitute: regex.Match[str]) -> str:
+        span = self._protected[int(substitute[1])]
+        return span.name if span.kind is Kind.TERM else ""
 
     def cased_segments(self, translations: Sequence[Sentence]) -> list[LinkedSegment]:
         """Returns each source segment together with its output, whose capitals are restored."""
@@ -145,13 +148,21 @@ class TextRun:
             outputs = list(map(self._without_double_stop, outputs))
             cased = capitals.restored(outputs, sources, self._prose_of)
             for source, output, cased_output in zip(sources, outputs, cased, strict=True):
-                link = functools.partial(
-                    link_words, source, output, self._pipeline, self._direction
-                )
-                segments.append(LinkedSegment(source, cased_output, functools.cache(link)))
+                segments.append(LinkedSegment(source, cased_output, self._linker(source, output)))
                 capitals.copy_initial_capitals(segments[-1])
                 capitals.copy_all_capitals(segments[-1])
         return segments
+
+    def _linker(self, source: list[str], output: list[str]) -> Callable[[], list[TokenLink]]:
+        """Returns a function that links the tokens when it is first called."""
+        links: list[TokenLink] = []
+
+        def link() -> list[TokenLink]:
+            if not links:
+                links.extend(link_words(source, output, self._pipeline, self._direction))
+            return links
+
+        return link
 
     def _without_double_stop(self, output: list[str]) -> list[str]:
         """Removes the full stop after an abbreviation, whose own stop also ends the sentence."""

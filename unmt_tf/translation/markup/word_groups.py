@@ -22,6 +22,8 @@ _DIGITS = r"\d++(?:[.,:]\d++)*+"
 _NUMBER = regex.compile(rf"({_START}{_DIGITS}{_END})")
 _LIST_ITEM = regex.compile(rf"{_START}(?:\p{{Lu}}{LETTER}++|{_DIGITS}){_END}")
 _MIN_LIST_ITEMS = 3  # Two names in a row are left to the model, which may need to reorder them.
+_MAY_HAVE_LIST = regex.compile(r" [\p{Lu}\d][^ ]*+ [\p{Lu}\d]").search  # This is only for speed.
+_HAS_DIGIT = regex.compile(r"\d").search
 _BEFORE_STOP = regex.compile(
     rf"{_START}(?<!\.)(?:{DOTTED_ABBREVIATION}|{LETTER}\.(?:\s{LETTER}\.)++"
     rf"|(?<word>{LETTER}(?:{LETTER}|\p{{M}})*+)\.)(?![\w.])"
@@ -51,7 +53,9 @@ class WordGroups:
     def protected(self, run: Passage) -> list[Span]:
         """Returns the text run with one span for each group."""
         spans = merged_text(map(self._as_prose_if_known, run))
-        spans = _with_neighbours_joined(self._with_abbreviations(spans))
+        spans = self._with_abbreviations(spans)
+        if len(spans) > 1 or _HAS_DIGIT(text_of(spans)):
+            spans = _with_neighbours_joined(spans)
         return [part for span in spans for part in self._with_lists(span)]
 
     def _as_prose_if_known(self, span: Span) -> Span:
@@ -93,8 +97,8 @@ class WordGroups:
             if span.kind is not Kind.TEXT or "." not in span.text:
                 spans.append(span)
                 continue
-            position = 0
-            for found in _BEFORE_STOP.finditer(span.text):
+            position, first_stopped_word = 0, span.text.rfind(" ", 0, span.text.index(".")) + 1
+            for found in _BEFORE_STOP.finditer(span.text, first_stopped_word):
                 offset = end - len(span.text) + found.end()
                 following = _NEXT_WORD.search(whole, offset, offset + _LOOKAHEAD)
                 next_word = following[0] if following else ""
@@ -147,7 +151,7 @@ class WordGroups:
 
     def _with_lists(self, span: Span) -> Iterator[Span]:
         """Yields the span in parts, with each list of names or numbers protected as one term."""
-        if span.kind is not Kind.TEXT:
+        if span.kind is not Kind.TEXT or not _MAY_HAVE_LIST(span.text):
             yield span
             return
         text, position = span.text, 0

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from data_prep.common.direction import Direction
-from data_prep.tokenization.tokens import GLUE, PROTECTED
+from data_prep.tokenization.tokens import GLUE, PROTECTED, once_per_token
 from data_prep.vocabulary.pipeline import TextPipeline
 
 # Words that share this many first letters match. Fewer would link more forms, and more wrong ones.
@@ -25,6 +25,7 @@ class TokenLink(NamedTuple):
     is_certain: bool  # False for a guess from the positions alone
 
 
+@once_per_token
 def is_word(token: str) -> bool:
     """Returns whether the token is a word, a number or a protected span, and not punctuation."""
     return PROTECTED in token or any(map(str.isalnum, token))
@@ -72,14 +73,14 @@ def _lexicon_candidates(
     for i, token in enumerate(source):
         form, translation = _bare(token), _bare(forwards.translate(token.lower()))
         same = by_form.get(translation, []) + by_translation.get(form, []) + by_form.get(form, [])
-        for penalty, positions in enumerate([same, by_stem.get(translation[:_STEM_LETTERS], [])]):
-            candidates += [
-                (penalty + abs((i + 0.5) / len(source) - (j + 0.5) / len(output)), i, j)
-                for j in positions
-            ]
+        place = (i + 0.5) / len(source)
+        for penalty, positions in (0, same), (1, by_stem.get(translation[:_STEM_LETTERS], [])):
+            for j in positions:
+                candidates.append((penalty + abs(place - (j + 0.5) / len(output)), i, j))
     return candidates
 
 
+@once_per_token
 def _bare(token: str) -> str:
     return token.strip(GLUE).lower()
 

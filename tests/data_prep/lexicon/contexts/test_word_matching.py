@@ -6,7 +6,7 @@ from scipy import sparse
 from data_prep.lexicon.bilingual_data import NO_BILINGUAL_DATA
 from data_prep.lexicon.contexts.candidates import candidate_pairs
 from data_prep.lexicon.contexts.contractions import expand_contractions
-from data_prep.lexicon.contexts.smoothing import WORD_PRIOR, smooth
+from data_prep.lexicon.contexts.smoothing import smooth
 from data_prep.lexicon.contexts.text import BOUNDARY, SPECIAL_FORMS, ClosedVocabularyText
 from data_prep.lexicon.contexts.translation_shares import initial_lexicon
 from data_prep.lexicon.similarity import csls, unit
@@ -19,7 +19,7 @@ class WordMatchingTest(TestCase):
     def test_a_rare_word_moves_towards_its_relative_and_a_common_one_stays(self):
         language = ClosedVocabularyText(text_of(["wandering house"] * 5000 + ["wanderings"]))
         vectors = np.eye(language.size, dtype=np.float32)
-        smoothed = smooth(vectors, language, WORD_PRIOR)
+        smoothed = smooth(vectors, language)
         wandering, house, wanderings = smoothed[4:]
         self.assertGreater(wanderings @ wandering, max(0.8, wanderings @ house))
         self.assertLess(wandering @ house, 0.1)

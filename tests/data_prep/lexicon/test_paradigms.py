@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
+from data_prep.lexicon.paradigms import EndingModel, related_forms
 from data_prep.lexicon.spelling.learning import learn
-from data_prep.lexicon.spelling.paradigms import EndingModel, related_forms
 from tests.support.base import TestCase
 from tests.support.relatives import invent_sentences, invent_words, shift, text_of
 
