@@ -5,10 +5,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import psutil
 
 from benchmarks import workload
 from benchmarks.default_workload import RECIPE
@@ -18,33 +21,58 @@ from data_prep.common.lines import stored_lines, write_lines
 from unmt_tf.config.files import choices
 from unmt_tf.model.compile_cache import FOLDER_VARIABLE
 
-_ROOT = Path(__file__).parents[1]
-ENVIRONMENT = os.environ | {"PYTHONPATH": str(_ROOT), "CUDA_VISIBLE_DEVICES": ""}
+ROOT = Path(__file__).parents[1]
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT), "CUDA_VISIBLE_DEVICES": ""}
 TRAIN = ("-m", "unmt_tf.train", f"--recipe={RECIPE}")  # Python's arguments for a training run
 _DEV_LINES = 8
+_SAMPLING_SECONDS = 0.25
+_BLOCK = 100_000  # lines whose random choices are drawn at once
 _SECONDS, _GIGABYTES = "{:.2f} s", "{:.2f} GB"
 _START_TENSORFLOW = "from unmt_tf.model.startup import start_tensorflow; start_tensorflow()"
 
 
-def _start(folder: str, *arguments: object) -> subprocess.Popen:
+class Usage(NamedTuple):
+    """What one command took, with all of the processes that it started."""
+
+    seconds: float
+    gigabytes: float  # at the peak
+    cpu_seconds: float
+
+
+def _start(folder: str, *arguments: object, **variables: str) -> subprocess.Popen:
     """Starts Python with the arguments in `folder`, which also holds its compile cache."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     command = [sys.executable, *map(str, arguments)]
-    environment = ENVIRONMENT | {FOLDER_VARIABLE: os.path.join(folder, "compiled")}
+    environment = ENVIRONMENT | {FOLDER_VARIABLE: os.path.join(folder, "compiled")} | variables
     return subprocess.Popen(command, cwd=folder, env=environment, **quiet)
 
 
-def measure(folder: str, *arguments: object, status: int = 0) -> tuple[float, float]:
-    """Runs Python with the arguments in `folder`, and returns its seconds and peak memory in GB.
+def measure(folder: str, *arguments: object, status: int = 0, **variables: str) -> Usage:
+    """Runs Python with the arguments and further environment `variables` in `folder`.
 
     Raises an error unless it exits with `status`.
     """
-    start, process = time.perf_counter(), _start(folder, *arguments)
-    _, code, usage = os.wait4(process.pid, 0)
+    start, process = time.perf_counter(), _start(folder, *arguments, **variables)
+    sampled = 0  # The kernel records only the peak of the largest single process.
+    with ThreadPoolExecutor(1) as pool:
+        ending = pool.submit(os.wait4, process.pid, 0)
+        while wait([ending], _SAMPLING_SECONDS).not_done:
+            sampled = max(sampled, _resident_bytes(process.pid))
+    _, code, usage = ending.result()
     process.returncode = os.waitstatus_to_exitcode(code)
     if process.returncode != status:
         raise subprocess.CalledProcessError(process.returncode, process.args)
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+    peak = max(sampled, usage.ru_maxrss * 1024)
+    return Usage(time.perf_counter() - start, peak / 1e9, usage.ru_utime + usage.ru_stime)
+
+
+def _resident_bytes(pid: int) -> int:
+    """Returns the memory of a process and its descendants, or 0 if one has just ended."""
+    try:
+        parent = psutil.Process(pid)
+        return sum(one.memory_info().rss for one in [parent, *parent.children(recursive=True)])
+    except psutil.NoSuchProcess:
+        return 0
 
 
 def startup(figures: Figures) -> None:
@@ -84,31 +112,24 @@ def _seconds_to_first_step(folder: str, run: str) -> float:
     return time.perf_counter() - start
 
 
-def _generated_lines(language: str, count: int) -> Iterator[str]:
-    """Yields parts of demo verses, each with a rare word, so that the vocabulary keeps growing."""
-    verses = [
-        line.split() for line in stored_lines(workload.demo().corpus_folder / f"train.{language}")
-    ]
+def generated_lines(real_lines: Iterable[str], count: int) -> Iterator[str]:
+    """Yields parts of real lines, each with a rare word, so that the vocabulary keeps growing."""
+    lines = [line.split() for line in real_lines]
     rng, letters = np.random.default_rng(0), str.maketrans("0123456789", "aeiklmnost")
-    for _ in range(count):
-        verse, length = verses[rng.integers(len(verses))], rng.integers(8, 20)
-        first = rng.integers(max(1, len(verse) - length))
-        rare = f"z{rng.zipf(1.15)}".translate(letters)
-        yield " ".join([*verse[first : first + length], rare, "."])
+    for start in range(0, count, _BLOCK):
+        size = min(_BLOCK, count - start)
+        draws = rng.integers(len(lines), size=size), rng.integers(8, 20, size), rng.random(size)
+        for number, length, place, rare in zip(
+            *(array.tolist() for array in (*draws, rng.zipf(1.15, size))), strict=True
+        ):
+            first = int(place * max(1, len(lines[number]) - length))
+            yield " ".join(
+                [*lines[number][first : first + length], f"z{rare}".translate(letters), "."]
+            )
 
 
-def preparation(figures: Figures) -> None:
-    """Measures the time and the memory that preparing a large corpus takes."""
-    for lines in (300_000, 3_000_000):
-        with tempfile.TemporaryDirectory() as folder:
-            for language in ("de", "en"):
-                write_lines(Path(folder, language), _generated_lines(language, lines // 2))
-            flags = ("--recipe=basic", "--mono=de=de", "--mono=en=en", "--set=data.cache=cache")
-            seconds, memory = measure(folder, "-m", "unmt_tf.prepare", *flags)
-        figures.add(
-            f"preparation_seconds.{lines}", f"Preparing {lines:,} lines", seconds, "{:.0f} s"
-        )
-        figures.add(f"preparation_gb.{lines}", "  its memory", memory, _GIGABYTES)
+def _generated_lines(language: str, count: int) -> Iterator[str]:
+    return generated_lines(stored_lines(workload.demo().corpus_folder / f"train.{language}"), count)
 
 
 def long_use(figures: Figures) -> None:
@@ -130,7 +151,7 @@ def long_use(figures: Figures) -> None:
         for count in (5_000, 50_000):
             write_lines(Path(folder, "input"), _generated_lines("de", count))
             flags = ["--to=en", "--input=input", "--beam=1"]
-            seconds, memory = measure(folder, "-m", "unmt_tf.translate", *flags)
+            seconds, memory, _ = measure(folder, "-m", "unmt_tf.translate", *flags)
             figures.add(
                 f"stream_seconds.{count}", f"Translating {count:,} lines", seconds, _SECONDS
             )

@@ -68,9 +68,9 @@ def default(figures: Figures) -> None:
     our_seconds = with_generation("ours", "our generation")
     rates = {
         "ours": our_tokens / our_seconds,
-        "baseline": their_tokens / with_generation("eager", "their generation"),
-        "compiled_baseline": their_tokens / with_generation("compiled", "their generation"),
         "sampled_baseline": their_tokens / with_generation("sampled", "their generation"),
+        "compiled_sampled_baseline": their_tokens / with_generation("compiled", "their generation"),
+        "baseline": their_tokens / with_generation("eager", "their generation"),
         "ours_without_shortcuts": plain_tokens / seconds["without shortcuts"],
     }
     for name, rate in rates.items():

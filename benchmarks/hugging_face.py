@@ -147,7 +147,8 @@ def default_steps(steps: Sequence[int], precision: str, variant: str) -> Callabl
     """Returns a function that runs the `quick` recipe's training step for `steps`.
 
     The step has Muon for the blocks' matrices, noise on the sources, and the `bow` regularizer.
-    `variant` is "eager" or "compiled" for the model's own softmax, or "sampled" for ours.
+    `variant` is "eager" for the model's own softmax, or "sampled" or "compiled" for ours. The last
+    runs the model under `torch.compile`.
     """
     config, model = default_workload.config(), _default_model().train()
     text, matrix = default_workload.data().pipeline, model.lm_head.weight
@@ -158,12 +159,11 @@ def default_steps(steps: Sequence[int], precision: str, variant: str) -> Callabl
     adam = _adam(weight for weight in weights if all(weight is not other for other in matrices))
 
     def sampled(source: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
-        states = model.model(source, source != PAD, _decoder_input(target), use_cache=False)[0]
+        states = layers(source, source != PAD, _decoder_input(target), use_cache=False)[0]
         return sampled_loss(states, target, matrix, text, config.train.sampled_softmax)
 
-    loss = sampled if variant == "sampled" else functools.partial(_loss, model)
-    if variant == "compiled":
-        loss = torch.compile(loss, dynamic=True)
+    layers = torch.compile(model.model, dynamic=True) if variant == "compiled" else model.model
+    loss = functools.partial(_loss, model) if variant == "eager" else sampled
 
     def step(number: int) -> float:
         batch = default_workload.baseline_batch(number)

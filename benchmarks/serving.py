@@ -114,7 +114,7 @@ def _measure_start(figures: Figures, export: Path, sentence: str, target: str) -
     write_lines(export.with_name("sentence"), [sentence])
     flags = ["--model", export, "--to", target, "--input=sentence"]
     rounds = [measure(str(export.parent), "-m", "unmt_tf.translate", *flags) for _ in range(5)]
-    seconds, gigabytes = np.transpose(rounds)
+    seconds, gigabytes, _ = np.transpose(rounds)
     figures.add("export.seconds", "An export, to its first sentence", seconds, "{:.2f} s")
     figures.add("export.mb", "  its memory", gigabytes * 1000, _MEGABYTES)
 

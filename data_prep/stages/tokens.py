@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
 
@@ -32,6 +32,8 @@ STAGE = Stage("tokens", "tokenizing the text and counting its words", version=2)
 MAX_WORDS = 100_000
 # Clitics, suffixes and abbreviations are learned from this many lines. More only takes longer.
 _LEARNED_LINES = 200_000
+# These methods learn from a sample of a text, so no more than about this much of it is tokenized.
+_ENOUGH_BYTES = {"spelling": 100_000_000, "teacher": 250_000_000}
 # On a small text, `text.min_count` falls until at most this share of the tokens is too rare.
 _MAX_RARE_SHARE = 0.2
 # SentencePiece cannot learn from a token that holds one of its own marks, or is very long.
@@ -47,11 +49,33 @@ def run(settings: Settings, corpus_folder: Path) -> Path:
             [corpus_folder.name, [sha256(path) for path in pipeline.files(model)]],
             lambda folder: _write_for_model(folder, corpus_folder, pipeline),
         )
-    return STAGE.run(
-        settings.cache,
-        [corpus_folder.name, settings.text.tokenizer, settings.text.min_count],
-        lambda folder: _write(folder, corpus_folder, settings),
-    )
+    texts = [corpus_folder / f"train.{language}" for language in settings.languages]
+    shares = [_needed_share(text, settings) for text in texts]
+    inputs: list[object] = [corpus_folder.name, settings.text.tokenizer, settings.text.min_count]
+    if min(shares) < 1:
+        inputs.append(list(map(str, shares)))
+
+    def write(folder: Path) -> Notices:
+        first, second = in_two_processes(
+            lambda i: _write(folder, texts[i], shares[i], settings.languages[i], settings.text),
+            texts,
+        )
+        return first + second
+
+    return STAGE.run(settings.cache, inputs, write)
+
+
+def _needed_share(text: Path, settings: Settings) -> Fraction:
+    """Returns the share of a text's lines that the run can make use of."""
+    size = text.stat().st_size
+    if settings.text.max_lines:
+        return Fraction(1)
+    return Fraction(min(size, _ENOUGH_BYTES.get(settings.lexicon.method, size)), size)
+
+
+def _evenly_spread(lines: Iterable[str], share: Fraction) -> Iterator[str]:
+    used, among = share.as_integer_ratio()
+    return (line for number, line in enumerate(lines) if number * used % among < used)
 
 
 def _write_for_model(folder: Path, corpus_folder: Path, pipeline: TextPipeline) -> None:
@@ -61,16 +85,16 @@ def _write_for_model(folder: Path, corpus_folder: Path, pipeline: TextPipeline) 
         write_lines(cased_file(folder, language), map(" ".join, map(tokenizer.tokenize, lines)))
 
 
-def _write(folder: Path, corpus_folder: Path, settings: Settings) -> Notices:
-    texts = [corpus_folder / f"train.{language}" for language in settings.languages]
-    first, second = in_two_processes(
-        lambda i: _write_language(folder, texts[i], settings.languages[i], settings.text), texts
-    )
-    return first + second
-
-
-def _write_language(folder: Path, text: Path, language: str, options: TextOptions) -> Notices:
+def _write(
+    folder: Path, text: Path, share: Fraction, language: str, options: TextOptions
+) -> Notices:
+    """Writes one language's files, from that `share` of the lines of its `text`."""
     notices = Notices()
+    if share < 1:
+        notices.info.append(
+            f"{language}: the recipe needs only {float(share):.0%} of the lines, which are taken "
+            "from all parts of the text"
+        )
     sample = itertools.islice(stored_lines(text), _LEARNED_LINES)
     tokenizer = TOKENIZERS[options.tokenizer].learn(language, sample)
     tokenizer.conventions = learn_conventions(text)
@@ -79,7 +103,8 @@ def _write_language(folder: Path, text: Path, language: str, options: TextOption
         notices.caveats.append(f"as in the papers, the model writes {language} without diacritics")
     casing_counter = CasingCounter()
     cased = cased_file(folder, language)
-    write_lines(cased, _tokenize_and_count_casing(text, tokenizer, casing_counter))
+    lines = _evenly_spread(stored_lines(text), share)
+    write_lines(cased, _tokenize_and_count_casing(lines, tokenizer, casing_counter))
     write_lines(lower_cased_file(folder, language), map(str.lower, stored_lines(cased)))
     words = _write_words(folder, language, options.min_count, notices)
     write_json(folder / f"casing.{language}.json", dataclasses.asdict(casing_counter.casing(words)))
@@ -92,9 +117,9 @@ def learn_conventions(text: Path) -> Conventions:
 
 
 def _tokenize_and_count_casing(
-    path: Path, tokenizer: Tokenizer, casing: CasingCounter
+    lines: Iterable[str], tokenizer: Tokenizer, casing: CasingCounter
 ) -> Iterator[str]:
-    for tokens in map(tokenizer.tokenize, progress(stored_lines(path), tokenizer.language)):
+    for tokens in map(tokenizer.tokenize, progress(lines, tokenizer.language)):
         casing.add(tokens)
         yield " ".join(tokens)
 
@@ -139,7 +164,7 @@ def _min_count_for(word_counts: dict[str, int], asked: int) -> int:
 
 
 def cased_file(folder: Path, language: str) -> Path:
-    """Returns the file that has a line of tokens for each line of the training text."""
+    """Returns the file that has a line of tokens for each training line that is used."""
     return folder / f"cased.{language}"
 
 
@@ -193,9 +218,8 @@ class TokenizedText:
 
     def lines(self) -> Iterator[str]:
         """Streams the lines that are used, with spaces between their tokens."""
-        used, among = self.share.as_integer_ratio()
         all_lines = progress(stored_lines(self.path), self.tokenizer.language)
-        return (line for number, line in enumerate(all_lines) if number * used % among < used)
+        return _evenly_spread(all_lines, self.share)
 
     def sentences(self, max_tokens: int, lines: int | None = None) -> Iterator[list[str]]:
         """Streams the sentences of the first `lines` lines, or of all of them.

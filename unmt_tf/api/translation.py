@@ -23,7 +23,7 @@ from unmt_tf.translation.markup.memory import load_memory
 from unmt_tf.translation.markup.passage_translation import Extras
 from unmt_tf.translation.markup.plain_text import text_passages
 from unmt_tf.translation.markup.spans import Passage, has_letters, length_of
-from unmt_tf.translation.micro_batching import micro_batches
+from unmt_tf.translation.micro_batching import micro_batches, overlapped
 from unmt_tf.translation.translator import Translator, find_model_or_export
 from unmt_tf.translation.user_warnings import collected_warnings
 
@@ -134,18 +134,21 @@ class FileTranslator:
         translator, beam = self.load_model(), self._options.beam
         passages = text_passages(decoded_lines(source, self._options.encoding))
         sample: list[Passage] = []
-        for batch in micro_batches(passages, length=length_of):
-            if sum(map(length_of, sample)) < SAMPLE_CHARACTERS:
-                sample += filter(has_letters, batch)
+
+        def batches() -> Iterator[list[Passage]]:
+            for batch in micro_batches(passages, length=length_of):
+                if sum(map(length_of, sample)) < SAMPLE_CHARACTERS:
+                    sample.extend(filter(has_letters, batch))
+                yield batch
+
+        def translate(batch: list[Passage]) -> list[str]:
+            extras = Extras(marks=self._options.mark)
             done = translator.translate_passages(
-                batch,
-                self._direction,
-                beam,
-                self._glossary,
-                Extras(marks=self._options.mark),
-                self._memory,
+                batch, self._direction, beam, self._glossary, extras, self._memory
             )
-            yield [translation.text for translation in done]
+            return [translation.text for translation in done]
+
+        yield from overlapped(translate, batches())
         if source:  # An empty pipe is nothing unusual.
             warn_if_nothing_to_translate(sample)
         translator.check_language(sample, self._direction)

@@ -4,6 +4,7 @@ import contextvars
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 _MAX_LINES = 1000  # More lines sort into batches of more even length, but delay the output.
@@ -12,6 +13,7 @@ _MAX_WAIT = 0.05  # Seconds to wait for another line. Longer gives larger batche
 _READ_AHEAD = 32  # Lines that are read while a batch is being translated.
 
 Line = TypeVar("Line")
+Result = TypeVar("Result")
 
 
 def full_batches(
@@ -70,3 +72,32 @@ def micro_batches(
     yield batch
     if isinstance(item, Exception):
         raise item
+
+
+def overlapped(
+    translate: Callable[[list[Line]], Result], batches: Iterable[list[Line]]
+) -> Iterator[Result]:
+    """Yields `translate(batch)` for each batch in order, as soon as it is ready.
+
+    Two batches are under way at once, so that one's text is handled while the model has the other.
+    If reading fails, the results so far are yielded before the error is raised.
+    """
+    started: queue.Queue[Future[Result] | Exception | None] = queue.Queue(1)  # None ends the input.
+    context, pool = contextvars.copy_context(), ThreadPoolExecutor(2)
+
+    def start_all() -> None:
+        try:
+            for batch in batches:
+                started.put(pool.submit(context.copy().run, translate, batch))
+            started.put(None)
+        except Exception as error:
+            started.put(error)
+
+    threading.Thread(target=context.copy().run, args=[start_all], daemon=True).start()
+    try:
+        while (item := started.get()) is not None:
+            if isinstance(item, Exception):
+                raise item
+            yield item.result()
+    finally:
+        pool.shutdown(cancel_futures=True)

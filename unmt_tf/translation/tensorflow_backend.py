@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -19,6 +20,7 @@ BATCH_HYPOTHESES = 256  # Decoding more at once is faster, and takes more memory
 _SCORING_BATCH = 32  # Scoring holds the logits of all positions at once, so its batches are small.
 _THREADS = 2  # Batches run side by side, since one is too small to keep two cores busy.
 _IDS = tf.TensorSpec([None, None], tf.int32)
+_TRACING = threading.Lock()  # Keras layers must not be traced by two threads at once.
 
 Graph = Callable[..., tf.Tensor]
 
@@ -85,7 +87,8 @@ class TensorFlowBackend:
 
 
 def _trace(function: Graph, *signature: tf.TensorSpec) -> Graph:
-    return tf.function(function, signature, autograph=False).get_concrete_function()
+    with _TRACING:
+        return tf.function(function, signature, autograph=False).get_concrete_function()
 
 
 def _run_in_batches(graph: Graph, batch_size: int, *texts: Sequence[Sentence]) -> list[Any]:

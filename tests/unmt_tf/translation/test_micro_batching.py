@@ -1,7 +1,8 @@
 import itertools
+import threading
 
 from tests.support.base import TestCase
-from unmt_tf.translation.micro_batching import micro_batches
+from unmt_tf.translation.micro_batching import micro_batches, overlapped
 
 
 class MicroBatchingTest(TestCase):
@@ -16,3 +17,34 @@ class MicroBatchingTest(TestCase):
         numbers = itertools.count()
         next(micro_batches(map(str, numbers), 10))
         self.assertLess(next(numbers), 100)
+
+
+class OverlappedTest(TestCase):
+    def test_two_batches_run_at_once_and_come_out_in_order(self):
+        second_is_done = threading.Event()
+
+        def translate(batch):
+            if batch == [0]:
+                return second_is_done.wait(60)
+            second_is_done.set()
+            return batch
+
+        self.assertEqual(list(overlapped(translate, [[0], [1], [2]])), [True, [1], [2]])
+
+    def test_an_answer_does_not_wait_for_more_input_and_precedes_a_later_error(self):
+        is_answered = threading.Event()
+
+        def batches():
+            yield ["a"]
+            raise OSError(f"answered: {is_answered.wait(60)}")
+
+        results = overlapped("".join, batches())
+        self.assertEqual(next(results), "a")
+        is_answered.set()
+        with self.assertRaisesRegex(OSError, "answered: True"):
+            next(results)
+
+    def test_an_endless_input_is_not_read_far_ahead(self):
+        numbers = itertools.count()
+        next(overlapped(len, ([number] for number in numbers)))
+        self.assertLess(next(numbers), 10)

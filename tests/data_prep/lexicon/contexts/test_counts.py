@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from data_prep.lexicon.contexts.counts import WINDOWS, count_contexts
+from data_prep.lexicon.contexts.counts import WINDOWS, Window, count_contexts, count_window
 from data_prep.lexicon.contexts.text import BOUNDARY
 from tests.support.base import TestCase
 
@@ -18,3 +18,10 @@ class ContextsTest(TestCase):
                     if window.crosses_sentences or BOUNDARY not in between:
                         expected[ids[i], ids[j]] += 1
             self.assertAllEqual(counts.toarray(), expected[:size, :size])
+
+    def test_words_and_contexts_may_be_numbered_differently(self):
+        ids = np.random.default_rng(0).integers(12, size=400).astype(np.int32)
+        by_word = count_window(ids, ids, (12, 12), Window(-3, 3)).toarray()
+        found = count_window(ids // 2, (ids + 2) // 3, (6, 4), Window(-3, 3)).toarray()
+        groups, classes = np.eye(6)[np.arange(12) // 2], np.eye(5)[(np.arange(12) + 2) // 3]
+        self.assertAllEqual(found, (groups.T @ by_word @ classes)[:, :4])
