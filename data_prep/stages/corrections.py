@@ -19,7 +19,7 @@ from data_prep.stages.prepared import Prepared
 from data_prep.stages.settings import Settings
 from data_prep.vocabulary.pipeline import TextPipeline
 
-STAGE = Stage("corrections", "learning the words of your corrections")
+STAGE = Stage("corrections", "learning the words of your corrections", version=2)
 _SAMPLES = 100  # The first so many lines serve wherever a run shows sample translations.
 _COMMON_WORDS = 5000  # These show which language a column is in.
 

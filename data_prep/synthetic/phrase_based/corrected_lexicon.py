@@ -79,6 +79,7 @@ class _Correction:
         self._words, self._terms = dict(self._old.words), set(self._old.terms)
         self._corrected = set(self._old.corrected)
         self._options = dict(self._old.choices["options"]) if self._old.choices else {}
+        self._is_supervised = pipeline.own_words > 0
         self._seen: set[str] = set()  # the words that these corrections have
         own, other = (
             pipeline.meaning[side].negative_prefix if pipeline.meaning else "" for side in direction
@@ -97,7 +98,7 @@ class _Correction:
                 continue
             uses = of_stem[alignment_stem(usual)]
             is_term = uses >= max(_MIN_TERM_USES, _MIN_TERM_SHARE * of_stem.total())
-            is_term &= not is_function_word
+            is_term &= not is_function_word and not self._is_confirmed(word, usual)
             if self._is_only_negated(old, usual) and not is_term:
                 continue
             self._seen.add(word)
@@ -147,6 +148,15 @@ class _Correction:
             terms=sorted(self._terms),
             exchanges=exchanges,
         )
+
+    def _is_confirmed(self, word: str, translation: str) -> bool:
+        """Returns whether a correction only repeats what the model learned from parallel text.
+
+        That includes a compound of the old translation, whose other part translates another word.
+        Such a model chooses among synonyms better than an enforced term would.
+        """
+        is_known = self._is_supervised and word in self._old.words and not self._old.is_term(word)
+        return is_known and inflection_stem(self._old.words[word]) in translation
 
     def _is_only_negated(self, old: str, new: str) -> bool:
         """Returns whether `new` is `old` with a prefix that translates the sentence's negation."""

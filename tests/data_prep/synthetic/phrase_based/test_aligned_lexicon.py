@@ -115,6 +115,14 @@ class CorrectedLexiconTest(TestCase):
             pipeline = with_corrections(rare, corrections("Stein", "rock", count), [])
             self.assertEqual(translated(pipeline, "Er sagte Stein."), f"He said {expected}.")
 
+    def test_a_supervised_model_gets_no_term_from_what_it_knows_or_from_a_compound_of_it(self):
+        usual = scripted.pipeline()
+        codecs = [self.with_rare_words(codec) for codec in usual.codecs]
+        supervised = dataclasses.replace(usual, codecs=codecs, own_words=1)
+        for translation, is_term in (("stone", False), ("millstone", False), ("rock", True)):
+            pipeline = with_corrections(supervised, corrections("Stein", translation), [])
+            self.assertEqual(pipeline.lexicons[0].is_term("stein"), is_term)
+
     def test_a_word_does_not_take_on_the_negating_prefix_of_its_sentence(self):
         usual = inflecting()
         meaning = [MeaningWords(["nicht"]), MeaningWords(["unwent"], negative_prefix="un")]
