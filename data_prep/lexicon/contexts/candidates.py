@@ -59,7 +59,8 @@ def _similarity_blocks(
     for start in progress(range(0, languages[0].size, _BLOCK), "Comparing words", "blocks"):
         block = slice(start, start + _BLOCK)
         similarities = vectors[0][block] @ vectors[1].T
-        _add_spelling(similarities, _Spellings(*(array[block] for array in first)), second)
+        rows = _Spellings(first.bits[block], first.sizes[block], first.weights[block])
+        _add_spelling(similarities, rows, second)
         yield similarities
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
+from data_prep.common.compiled import Ids
 from data_prep.common.cores import for_both_languages
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.lexicon.associations import associations, pair_products
@@ -62,7 +63,7 @@ def find_lemmas(language: ClosedVocabularyText) -> Ints:
 
 def _context_classes(
     plan: sparse.coo_array, languages: Sequence[ClosedVocabularyText]
-) -> tuple[list[Ints], int]:
+) -> tuple[list[Ids], int]:
     """Returns a class for each word of both languages, and the number of classes.
 
     Stems that translate each other share a class. BOUNDARY keeps its id, and a word without a sure
