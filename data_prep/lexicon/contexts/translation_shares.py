@@ -25,7 +25,9 @@ _MARGINAL_PENALTY = 0.03
 _UNALIGNED_WORDS = 100
 _UNALIGNED_SHARE = 0.1
 _FUNCTION_WORD_FREQUENCY = 0.01
-_UNALIGNED_SUFFIX_SHARE = 0.5  # A suffix that was cut off its word often has no counterpart.
+# A suffix that was cut off its word may have no counterpart, however rare it is. A higher share
+# also loses the suffixes that stand for prepositions.
+_UNALIGNED_SUFFIX_SHARE = 0.1
 
 
 def initial_lexicon(

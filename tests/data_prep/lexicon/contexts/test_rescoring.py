@@ -48,7 +48,7 @@ class RescoringTest(TestCase):
         for cosines in collocation_cosines(plan, languages, lemmas):
             blue_modry, blue_zeleny, green_modry, green_zeleny = cosines[:4]
             self.assertAllClose([blue_modry, green_zeleny], [1, 1], atol=0.01)
-            self.assertLess(max(blue_zeleny, green_modry), 0.1)
+            self.assertLess(max(blue_zeleny, green_modry), 0.5)  # They share only "a".
 
     def test_the_lexicon_follows_them_where_the_word_vectors_cannot_decide(self):
         languages, scores = colours()
