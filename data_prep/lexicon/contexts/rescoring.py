@@ -19,7 +19,7 @@ from data_prep.lexicon.transport import sparse_transport_plan
 _ROUNDS = 2  # Each translates the contexts by the scores of the one before. A third gains nothing.
 
 
-class Evidence(NamedTuple):
+class PairEvidence(NamedTuple):
     """What speaks for each candidate pair, or else how much each kind of evidence counts."""
 
     vectors: Floats | float  # The CSLS of the word vectors.
@@ -36,7 +36,7 @@ class Evidence(NamedTuple):
 # One set of weights serves all languages. Their ratios were fitted by maximum likelihood to the dev
 # sets of German and Hungarian with English, and of German with Upper Sorbian. Larger weights give
 # each word fewer translations.
-_WEIGHTS = Evidence(0.25, 0.05, 0.23, -0.04, 0.15, 0.16, 0.27, 0.125, 0.0065)
+_WEIGHTS = PairEvidence(0.25, 0.05, 0.23, -0.04, 0.15, 0.16, 0.27, 0.125, 0.0065)
 
 
 def rescore(
@@ -68,10 +68,10 @@ def rescore(
         sentences, neighbours, of_lemmas = map(csls, collocation_cosines(plan, languages, lemmas))
         votes = word_forms.stem_votes(plan, languages)
         endings = word_forms.ending_information(plan, languages)
-        evidence = Evidence(*fixed, sentences, neighbours, of_lemmas, votes, endings)
+        evidence = PairEvidence(*fixed, sentences, neighbours, of_lemmas, votes, endings)
         scores = sparse.coo_array((_weighted_sum(evidence), scores.coords), scores.shape)
     return scores
 
 
-def _weighted_sum(evidence: Evidence) -> Floats:
+def _weighted_sum(evidence: PairEvidence) -> Floats:
     return np.array(_WEIGHTS) @ np.array(evidence)

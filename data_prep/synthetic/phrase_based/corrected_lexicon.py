@@ -29,6 +29,7 @@ _WEIGHT_IF_DOUBTFUL, _WEIGHT_IF_CONFIRMED, _WEIGHT_IF_COMMON = 0.8, 3.0, 10.0
 _COMMON_WORDS = 1500
 _MIN_TERM_USES, _MIN_TERM_SHARE = 3, 0.8
 _MIN_OPTION_SHARE = 0.02
+_MIN_PART_LETTERS = 4  # A shorter word is inside many others by chance.
 
 
 def with_corrections(
@@ -155,8 +156,11 @@ class _Correction:
         That includes a compound of the old translation, whose other part translates another word.
         Such a model chooses among synonyms better than an enforced term would.
         """
-        is_known = self._is_supervised and word in self._old.words and not self._old.is_term(word)
-        return is_known and inflection_stem(self._old.words[word]) in translation
+        if not self._is_supervised or word not in self._old.words or self._old.is_term(word):
+            return False
+        old = self._old.words[word]
+        is_part = len(old) >= _MIN_PART_LETTERS and inflection_stem(old) in translation
+        return translation == old or is_part
 
     def _is_only_negated(self, old: str, new: str) -> bool:
         """Returns whether `new` is `old` with a prefix that translates the sentence's negation."""
