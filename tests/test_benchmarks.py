@@ -1,14 +1,17 @@
 """Checks what the benchmarks count and run. Nothing here is timed."""
 
+import subprocess
 from unittest import mock
 
 import pytest
 import tensorflow as tf
 
-from benchmarks import default_recipe, default_workload, ours, probe, workload
-from tests.support import shell, toy
+from benchmarks import default_recipe, default_workload, ours, probe, throughput, workload
+from benchmarks.commands import generated_lines, measure
+from tests.support import scripted, shell, toy
 from tests.support.base import TestCase
 from unmt_tf.training.learner import Learner
+from unmt_tf.translation.translator import Translator
 
 
 class WorkloadTest(TestCase):
@@ -37,6 +40,27 @@ class WorkloadTest(TestCase):
         with mock.patch.object(workload, "sentences", return_value=sentences):
             outputs = ours.translate(workload.Size(16, 1, 60), beam=1)()
         self.assertEqual(list(map(len, outputs)), [3, 1])
+
+    def test_the_echo_answers_word_by_word(self):
+        pipeline = scripted.pipeline()
+        translator = Translator(pipeline, throughput.Echo(pipeline))
+        self.assertEqual(
+            translator.translate(["Der König sah Brot."], "en"), ["The king saw bread."]
+        )
+
+    def test_invented_lines_are_parts_of_real_ones_with_a_new_word(self):
+        real = " ".join(f"w{number}" for number in range(40))
+        lines = list(generated_lines([real], 50))
+        self.assertLen(lines, 50)
+        for line in lines:
+            self.assertIn(line.rsplit(" ", 2)[0], real)
+        self.assertGreater(len({line.split()[-2] for line in lines}), 20)
+
+    def test_a_measured_command_gets_its_variables_and_must_end_as_expected(self):
+        arguments = str(self.folder), "-c", "import os, sys; sys.exit(int(os.environ['CODE']))"
+        measure(*arguments, status=3, CODE="3")
+        with self.assertRaises(subprocess.CalledProcessError):
+            measure(*arguments, CODE="3")
 
 
 class ProbeTest(TestCase):

@@ -13,7 +13,7 @@ from data_prep.common.direction import BOTH_DIRECTIONS, Direction
 from data_prep.common.errors import UserError
 from data_prep.stages.prepared import Prepared
 from data_prep.tokenization.tokens import GLUE
-from unmt_tf.api.planning import LONG_TEXT, Plan, fit_length, make_plan
+from unmt_tf.api.planning import Plan, fit_length, make_plan
 from unmt_tf.api.preparation import inspect_text, prepare_data
 from unmt_tf.config.request import Request
 from unmt_tf.config.schema import Config
@@ -26,6 +26,7 @@ _RANKS = (10, 20, 50, 100, 200, 500, 1000, 2000, 4000)  # by frequency, of the e
 _SENTENCES = 3  # shown in each direction
 _READABLE_LENGTH = range(20, 100)  # characters; sentences of this length are shown first
 _ENOUGH_FOR_A_LEXICON = 350_000  # words of each language, on the same topics
+_ENOUGH_PROSE = 2_500_000  # From this many words, texts need not be on the same topics.
 # Between close languages, the score was measured to rise steadily up to this many words.
 _ENOUGH_IF_CLOSE = 1_000_000
 _GAIN_IF_CLOSE = "on any topic: each doubling of a small text has added 2 to 3 BLEU"
@@ -186,8 +187,8 @@ def next_steps(config: Config, data: Prepared, words: Mapping[str, int], outlook
             missing, kind = min(count, _ENOUGH_IF_CLOSE - count), _GAIN_IF_CLOSE
         elif count < _ENOUGH_FOR_A_LEXICON:
             missing, kind = _ENOUGH_FOR_A_LEXICON - count, "on the topics of the other text"
-        elif count < LONG_TEXT and outlook != "good":
-            missing, kind = LONG_TEXT - count, "of any prose like the other text"
+        elif count < _ENOUGH_PROSE and outlook != "good":
+            missing, kind = _ENOUGH_PROSE - count, "of any prose like the other text"
         else:
             continue
         advice.append(f"Add about {max(round(missing, -4), 10_000):,} words of {language}, {kind}.")

@@ -37,7 +37,7 @@ AUTO_RECIPES = (  # all that `auto` may choose
 )
 MANY_PAIRS = 20_000  # From this many, the pairs give a better lexicon than monolingual text does.
 # From this many words in each language, the teacher beats the recipe for small texts.
-LONG_TEXT = 2_500_000
+LONG_TEXT = 800_000
 _WORDS_PER_NEWS_SENTENCE = 20
 # A run on a tiny text still takes this many steps, since a model learns nothing in fewer.
 _MIN_STEPS = 300
@@ -160,7 +160,7 @@ def _is_long(config: Config) -> bool:
     if data.corpus == "wmt":
         return not data.sentences or data.sentences * _WORDS_PER_NEWS_SENTENCE >= LONG_TEXT
     if data.corpus or not data.mono:
-        return data.corpus == "novels"
+        return data.corpus in ("novels", "sorbian")
     if _bytes_of_text(data) < 2 * LONG_TEXT:  # Even when compressed, a word takes over a byte.
         return False
     return min(size.words for size in inspect_text(config).kept.values()) >= LONG_TEXT

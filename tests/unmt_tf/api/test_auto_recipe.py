@@ -40,7 +40,7 @@ class AutoRecipeTest(TestCase):
         for corpus, recipe in [("demo", "quick"), ("novels", "teacher"), ("wmt", "quick")]:
             values = {"data.corpus": corpus, "data.cache": str(self.folder)}
             self.assertEqual(planning.make_plan(Request(values=values)).recipe, recipe)
-        for pair, recipe in [("hsb-dsb", "related"), ("de-hsb", "quick")]:
+        for pair, recipe in [("hsb-dsb", "related"), ("de-hsb", "teacher")]:
             values = {"pair": pair, "data.corpus": "sorbian", "data.cache": str(self.folder)}
             self.assertEqual(planning.make_plan(Request(values=values)).recipe, recipe)
         self.assertEmpty(list(self.folder.iterdir()))
