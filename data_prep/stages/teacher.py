@@ -22,7 +22,7 @@ from data_prep.stages.cache import Stage, key_of
 from data_prep.stages.settings import Settings
 from data_prep.stages.tokens import TokenizedText, cased_file
 
-STAGE = Stage("teacher", "training a phrase-based teacher", version=6)
+STAGE = Stage("teacher", "training a phrase-based teacher", version=7)
 # A longer text is sampled down to this many tokens, which bounds memory.
 _MAX_TOKENS = 16_000_000
 # Vectors are kept for this many of the commonest words, which bounds the model's vocabulary.

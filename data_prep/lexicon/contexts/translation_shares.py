@@ -19,6 +19,9 @@ _MIN_SHARE = 0.01
 # The plan hardly has to meet the words' frequencies. A higher penalty gives a word that is commoner
 # in one text, such as "teacher", to strangers that are commoner in the other.
 _MARGINAL_PENALTY = 0.03
+# With bilingual data it is higher. Otherwise a common stranger could outweigh a dictionary's entry,
+# and the raised entry of a rare word could take over a common word.
+_PENALTY_WITH_KNOWN_PAIRS = 0.15
 # Only the commonest words, such as articles and particles, may have no counterpart. One that makes
 # up `_FUNCTION_WORD_FREQUENCY` of the text lacks one in `_UNALIGNED_SHARE` of its uses, and rarer
 # words less often. Higher values let the teacher drop and insert more words.
@@ -31,7 +34,9 @@ _UNALIGNED_SUFFIX_SHARE = 0.1
 
 
 def initial_lexicon(
-    languages: Sequence[ClosedVocabularyText], scores: sparse.coo_array
+    languages: Sequence[ClosedVocabularyText],
+    scores: sparse.coo_array,
+    has_known_pairs: bool = False,
 ) -> sparse.csr_array:
     """Returns the lexicon for the `scores` of candidate pairs, which are [first language, second].
 
@@ -39,7 +44,8 @@ def initial_lexicon(
     and suffixes and the commonest words also with no word.
     """
     first, second = languages
-    plan = sparse_transport_plan(scores, first.counts, second.counts, _MARGINAL_PENALTY)
+    penalty = _PENALTY_WITH_KNOWN_PAIRS if has_known_pairs else _MARGINAL_PENALTY
+    plan = sparse_transport_plan(scores, first.counts, second.counts, penalty)
     rarer_frequency = np.minimum(plan.sum(axis=1)[plan.row], plan.sum(axis=0)[plan.col])
     are_words = ~first.is_punctuation[plan.row] & ~second.is_punctuation[plan.col]
     kept = are_words & (plan.data > _MIN_SHARE * rarer_frequency)

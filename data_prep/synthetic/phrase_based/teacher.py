@@ -137,4 +137,4 @@ def _induce_lexicon(
     counts = [language.counts + 1 for language in languages]
     scores = favour_entries(rescore(scores, languages, vectors), entries, counts)
     scores = expand_contractions(scores, languages, vectors)
-    return vectors, initial_lexicon(languages, scores)
+    return vectors, initial_lexicon(languages, scores, has_known_pairs=known_pairs.nnz > 0)
