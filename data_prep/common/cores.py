@@ -1,13 +1,9 @@
-"""Counts the CPU cores that this process may really use, and shares work between two."""
+"""Counts the CPU cores that this process may really use."""
 
 import math
 import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
-_Result = TypeVar("_Result")
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
 _OWN_CGROUPS = Path("/proc/self/cgroup")
 
@@ -33,24 +29,6 @@ def thread_settings() -> dict[str, str]:
     A value that the user has set is kept.
     """
     return {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", str(usable_cores()))}
-
-
-def for_both_languages(work: Callable[[int], _Result]) -> list[_Result]:
-    """Returns `[work(0), work(1)]`, computed as `side_by_side` does."""
-    return side_by_side(work, 2)
-
-
-def side_by_side(work: Callable[[int], _Result], count: int) -> list[_Result]:
-    """Returns `work(i)` for each i below `count`, from two threads if there are two cores.
-
-    This saves time where the work is in Numba, NumPy or SciPy, which let other threads run. Each
-    thread's matrix products get half of the cores. More threads would each need as much memory.
-    """
-    from threadpoolctl import threadpool_limits
-
-    cores = usable_cores()
-    with threadpool_limits(max(1, cores // 2)), ThreadPoolExecutor(min(cores, 2)) as pool:
-        return list(pool.map(work, range(count)))
 
 
 def _cgroup_folders() -> list[Path]:

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
+from tqdm import tqdm
+
 from data_prep.common.cores import usable_cores
 
 _Result = TypeVar("_Result")
@@ -44,5 +46,6 @@ def _follow(parent: int) -> None:
             time.sleep(0.2)
         os._exit(1)
 
+    tqdm.set_lock(threading.RLock())  # Its own lock would be reported as leaked at the end.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_with_parent, daemon=True).start()

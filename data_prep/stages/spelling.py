@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import msgspec
 import numpy as np
 
-from data_prep.common.cores import for_both_languages
 from data_prep.common.direction import BOTH_DIRECTIONS
 from data_prep.common.id_arrays import Bools
 from data_prep.common.messages import Notices
+from data_prep.common.threads import for_both_languages
 from data_prep.lexicon.spelling.foreign import find_foreign, select_lines
 from data_prep.lexicon.spelling.text import Entry, Text
 from data_prep.stages.bilingual import load_bilingual

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from data_prep.common.compiled import Ids
-from data_prep.common.cores import for_both_languages
 from data_prep.common.id_arrays import Floats, Ints
+from data_prep.common.threads import for_both_languages
 from data_prep.lexicon.associations import associations, pair_products
 from data_prep.lexicon.contexts.counts import Window, count_window
 from data_prep.lexicon.contexts.text import BOUNDARY, ClosedVocabularyText

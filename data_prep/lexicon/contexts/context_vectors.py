@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from data_prep.common.cores import side_by_side
 from data_prep.common.id_arrays import Floats
+from data_prep.common.threads import side_by_side
 from data_prep.lexicon.bilingual_data import BONUS
 from data_prep.lexicon.contexts.counts import MAX_CONTEXT_WORDS, Contexts
 from data_prep.lexicon.self_learning import Matching, match_mutually, self_learning

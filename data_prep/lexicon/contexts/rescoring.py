@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from data_prep.common.compiled import best_scores, pair_cosines
-from data_prep.common.cores import for_both_languages
 from data_prep.common.id_arrays import Floats
+from data_prep.common.threads import for_both_languages
 from data_prep.lexicon.contexts import word_forms
 from data_prep.lexicon.contexts.candidates import spelling_weights
 from data_prep.lexicon.contexts.collocations import collocation_cosines, find_lemmas

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_prep.common.cores import for_both_languages
 from data_prep.common.direction import BOTH_DIRECTIONS
 from data_prep.common.messages import Notices
+from data_prep.common.threads import for_both_languages
 from data_prep.lexicon.meaning.answers import Answers, find_answers
 from data_prep.lexicon.meaning.clauses import Clauses
 from data_prep.lexicon.meaning.name_forms import NamedText, name_forms

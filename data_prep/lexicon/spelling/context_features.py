@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from data_prep.common.cores import for_both_languages
 from data_prep.common.id_arrays import Ints
+from data_prep.common.threads import for_both_languages
 from data_prep.lexicon.associations import associations
 from data_prep.lexicon.paradigms import ENDING_LETTERS
 from data_prep.lexicon.spelling.language import Language

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from data_prep.common.compiled import compiled
-from data_prep.common.cores import for_both_languages
 from data_prep.common.id_arrays import Floats, Ints
+from data_prep.common.threads import for_both_languages
 from data_prep.lexicon.associations import pair_products
 from data_prep.lexicon.paradigms import EndingModel
 from data_prep.lexicon.similarity import csls_score, normalise

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from data_prep.common.cores import for_both_languages
 from data_prep.common.errors import UserError
 from data_prep.common.id_arrays import Bools, Floats, Ints
+from data_prep.common.threads import for_both_languages
 from data_prep.lexicon.paradigms import EndingModel
 from data_prep.lexicon.spelling.alphabet import END_CODE, Alphabet
 from data_prep.lexicon.spelling.candidates import Evidence, collect_candidates

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from data_prep.common.compiled import Ids
-from data_prep.common.cores import for_both_languages
 from data_prep.common.id_arrays import Ints
+from data_prep.common.threads import for_both_languages
 from data_prep.lexicon.contexts.text import UNKNOWN, ClosedVocabularyText, select_sentences
 from data_prep.lexicon.language_model import LanguageModel, estimate
 from data_prep.synthetic.phrase_based.aligned_pairs import Aligned, count_links

@@ -17,8 +17,8 @@ from data_prep.common.compiled import (
     compiled_inner,
     extend_key,
 )
-from data_prep.common.cores import for_both_languages
 from data_prep.common.id_arrays import Floats, Ints
+from data_prep.common.threads import for_both_languages
 from data_prep.lexicon.contexts.text import (
     BOUNDARY,
     UNKNOWN,

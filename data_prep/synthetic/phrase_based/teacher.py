@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from scipy import sparse
 
 from data_prep.common.compiled import Ids
-from data_prep.common.cores import for_both_languages
 from data_prep.common.direction import Direction
 from data_prep.common.id_arrays import Floats, Ints
 from data_prep.common.messages import Notices, progress
+from data_prep.common.threads import for_both_languages
 from data_prep.lexicon.bilingual_data import NO_BILINGUAL_DATA, BilingualData, favour_entries
 from data_prep.lexicon.contexts.candidates import candidate_pairs
 from data_prep.lexicon.contexts.context_vectors import (
