@@ -35,12 +35,13 @@ def collocation_cosines(
     """
     classes, class_count = _context_classes(plan, languages)
     words = [np.arange(language.size) for language in languages]
+    contexts = [classes[side][languages[side].ids] for side in (0, 1)]
 
     def cosines(groups: Sequence[Ints], window: Window) -> Floats:
         def vectors(side: int) -> sparse.csr_array:
             ids = languages[side].ids
             shape = languages[side].size, class_count
-            counts = count_window(groups[side][ids], classes[side][ids], shape, window)
+            counts = count_window(groups[side][ids], contexts[side], shape, window)
             return associations(counts, minimum=_MIN_INFORMATION)
 
         x, z = for_both_languages(vectors)

@@ -124,13 +124,13 @@ class TextRun:
 
         A glossary term shows its source text if `is_source`, and otherwise its translation.
         """
+        if not self._protected:
+            return list(tokens)
 
         def text(substitute: regex.Match[str]) -> str:
             span = self._protected[int(substitute[1])]
             return span.name if is_source and span.kind is Kind.TERM else span.text
 
-        if not self._protected:
-            return list(tokens)
         return [_SUBSTITUTE.sub(text, token) if PROTECTED in token else token for token in tokens]
 
     def _prose_of(self, token: str) -> str:
