@@ -28,7 +28,6 @@ _DEFAULT_PARTS = {
         speed.regularizers,
         speed.regularizers_large,
         speed.translation,
-        throughput.text_handling,
         commands.startup,
         serving.serving,
         commands.long_use,

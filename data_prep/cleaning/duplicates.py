@@ -1,6 +1,7 @@
 """Finds lines that occur twice in one text, or in both texts."""
 
 import array
+import hashlib
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ class LineHashes:
 
     def __init__(self) -> None:
         self._hashes, self._is_distinctive = array.array("q"), array.array("b")
-        self._previous = 0
+        self._previous = b""
 
     def add(self, line: str) -> None:
         """Records the next line of the text.
@@ -24,8 +25,10 @@ class LineHashes:
         before it, so it is a duplicate only where the passage around it is one too.
         """
         is_distinctive = not is_commonplace(line)
-        self._previous = hash(line) if is_distinctive else hash((self._previous, line))
-        self._hashes.append(self._previous)
+        content = line.encode() if is_distinctive else self._previous + line.encode()
+        # Python's own `hash` would differ between the processes that read the two texts.
+        self._previous = hashlib.blake2b(content, digest_size=self._hashes.itemsize).digest()
+        self._hashes.frombytes(self._previous)
         self._is_distinctive.append(is_distinctive)
 
     def duplicates(self) -> LineMask:

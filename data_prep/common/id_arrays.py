@@ -17,9 +17,8 @@ Bools = NDArray[np.bool_]
 Block = tuple[Ints, Ints]  # the ids of some sentences end to end, and the length of each
 
 _ID_TYPE, _OFFSET_TYPE = "<i4", "<i8"
-_BLOCK_SENTENCES = (
-    50_000  # This many sentences are in memory at a time. More would be slightly faster.
-)
+# This many sentences are in memory at a time. More would be slightly faster.
+_BLOCK_SENTENCES = 50_000
 
 
 class Sentences:
@@ -61,6 +60,12 @@ def write_blocks(path: Path, blocks: Iterable[Block]) -> None:
 def write_sentences(path: Path, sentences: Iterable[Sequence[int]]) -> None:
     """Writes a stream of sentences into the files that `Sentences(path)` reads."""
     write_blocks(path, _in_blocks(iter(sentences)))
+
+
+def remove_sentences(path: Path) -> None:
+    """Deletes the files that `Sentences(path)` reads."""
+    for suffix in ".ids", ".offsets":
+        Path(f"{path}{suffix}").unlink()
 
 
 def _in_blocks(sentences: Iterator[Sequence[int]]) -> Iterator[Block]:

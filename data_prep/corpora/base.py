@@ -26,6 +26,10 @@ class Corpus(Protocol):
         The result is empty if the corpus has no such set.
         """
 
+    def approximate_bytes(self, language: str) -> int:
+        """Returns about how long the language's text is, if another process may read it, or 0."""
+        return 0
+
     def findings(self) -> Iterable[Finding]:
         """Returns what the user must be told about where the text comes from. Most have nothing."""
         return ()

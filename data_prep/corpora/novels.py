@@ -31,6 +31,7 @@ _HOMES = {
 _PARAGRAPHS = "{*}text/{*}body//{*}p"
 _TEST_PAIRS, _DEV_PAIRS = 1000, 500
 _MIN_ENGLISH_WORDS = 6
+_TEXT_BYTES = 50_000_000  # about, in each language
 
 
 @functools.cache
@@ -78,6 +79,9 @@ class Novels(Corpus):
                 novel = ElementTree.parse(self._fetch(path))
                 for paragraph in novel.iterfind(_PARAGRAPHS):
                     yield normalise(" ".join("".join(paragraph.itertext()).split()))
+
+    def approximate_bytes(self, language: str) -> int:
+        return _TEXT_BYTES
 
     def parallel(self, split: str) -> dict[str, list[str]]:
         pairs = split_pairs(self._tatoeba_lines(self._other), self._tatoeba_lines("en"))[split]

@@ -217,6 +217,9 @@ class UserFiles(Corpus):
         for path, file_format in self._files[language]:
             yield from read_text(path, file_format, self._encoding)
 
+    def approximate_bytes(self, language: str) -> int:
+        return sum(file.path.stat().st_size for file in self._files[language])
+
     def parallel(self, split: str) -> dict[str, list[str]]:
         return self._parallel[split]
 

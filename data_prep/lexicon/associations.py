@@ -21,11 +21,15 @@ def associations(
     information = np.log(counts.data / expected)
     counts.data *= information * (information > minimum) / (counts.data + 1)
     counts.eliminate_zeros()
-    # `power` would first sort each row, which takes longer than all of the rest.
-    squared = sparse.csr_array((counts.data**2, counts.indices, counts.indptr), counts.shape)
-    squares = np.maximum(squared @ np.ones(counts.shape[1], np.float32), 1e-12)
+    squares = np.maximum(squared_lengths(counts), 1e-12)
     counts.data *= np.repeat(np.sqrt(shares / squares).astype(np.float32), np.diff(counts.indptr))
     return counts
+
+
+def squared_lengths(matrix: sparse.csr_array) -> Floats:
+    """Returns the sum of each row's squares. SciPy would first sort each row, which is slow."""
+    squared = sparse.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
+    return squared @ np.ones(matrix.shape[1], np.float32)
 
 
 def pair_products(x: sparse.csr_array, z: sparse.csr_array, rows: Ints, columns: Ints) -> Floats:

@@ -23,7 +23,7 @@ class Shortlists(NamedTuple):
     hubness: Floats  # [items]: the r of CSLS.
 
 
-class _Nearest(NamedTuple):
+class Nearest(NamedTuple):
     """The most similar candidates found so far. Both arrays are [items, size], in no order."""
 
     candidates: Ints
@@ -38,13 +38,7 @@ def shortlists(
     `blocks` are consecutive groups of rows of the matrix, which has the given `shape`. Each item
     keeps its `size` most similar candidates, which are then ranked by CSLS over k neighbours.
     """
-    rows, columns = shape
-    of_rows, of_columns = _empty(rows, min(size, columns)), _empty(columns, min(size, rows))
-    first_row = 0
-    for block in blocks:
-        _keep_nearest(block, first_row, of_rows, of_columns)
-        first_row += len(block)
-
+    of_rows, of_columns = nearest_both_ways(blocks, shape, size, size)
     row_hubness = np.sort(of_rows.similarities)[:, -k:].mean(axis=1)
     column_hubness = np.sort(of_columns.similarities)[:, -k:].mean(axis=1)
     row_scores = csls_score(
@@ -59,9 +53,23 @@ def shortlists(
     )
 
 
-def _empty(items: int, size: int) -> _Nearest:
+def nearest_both_ways(
+    blocks: Iterable[Floats], shape: tuple[int, int], per_row: int, per_column: int
+) -> tuple[Nearest, Nearest]:
+    """Returns each row's most similar columns, and each column's rows, in one pass."""
+    rows, columns = shape
+    of_rows = _empty(rows, min(per_row, columns))
+    of_columns = _empty(columns, min(per_column, rows))
+    first_row = 0
+    for block in blocks:
+        _keep_nearest(block, first_row, of_rows, of_columns)
+        first_row += len(block)
+    return of_rows, of_columns
+
+
+def _empty(items: int, size: int) -> Nearest:
     """Returns lists in which any candidate beats every entry."""
-    return _Nearest(np.zeros((items, size), np.int64), np.full((items, size), -np.inf, np.float32))
+    return Nearest(np.zeros((items, size), np.int64), np.full((items, size), -np.inf, np.float32))
 
 
 def _best_first(candidates: Ints, scores: Floats, hubness: Floats) -> Shortlists:
@@ -73,7 +81,7 @@ def _best_first(candidates: Ints, scores: Floats, hubness: Floats) -> Shortlists
 
 
 @compiled
-def _keep_nearest(block: Floats, first_row: int, of_rows: _Nearest, of_columns: _Nearest) -> None:
+def _keep_nearest(block: Floats, first_row: int, of_rows: Nearest, of_columns: Nearest) -> None:
     """Updates the lists of both languages with a block of similarities from `first_row` on."""
     column_thresholds = np.array([kept.min() for kept in of_columns.similarities])
     for row, similarities in enumerate(block, first_row):
@@ -86,7 +94,7 @@ def _keep_nearest(block: Floats, first_row: int, of_rows: _Nearest, of_columns: 
 
 
 @compiled
-def _replace_worst(nearest: _Nearest, item: int, candidate: int, similarity: float) -> float:
+def _replace_worst(nearest: Nearest, item: int, candidate: int, similarity: float) -> float:
     """Puts a candidate in place of an item's worst one. Returns the next similarity to beat."""
     worst = nearest.similarities[item].argmin()
     nearest.candidates[item, worst], nearest.similarities[item, worst] = candidate, similarity

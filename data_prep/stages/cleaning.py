@@ -22,6 +22,7 @@ from data_prep.cleaning.swapped_labels import find_swapped_labels, find_swapped_
 from data_prep.common.files import read_json, sha256, write_json
 from data_prep.common.lines import stored_lines, write_lines
 from data_prep.common.messages import Notices, progress
+from data_prep.common.processes import in_two_processes
 from data_prep.corpora.base import SPLITS, Corpus
 from data_prep.corpora.user_files import UserFiles
 from data_prep.stages.cache import Stage, show_notices
@@ -124,10 +125,13 @@ def _write(folder: Path, corpus: Corpus, languages: Sequence[str], drops: bool) 
     """Writes the lines that are kept to `kept.L` for each language L, and the report."""
     sets = {split: lines for split in SPLITS if (lines := corpus.parallel(split))}
     leaks = Leaks(line for lines in sets.values() for side in lines.values() for line in side)
-    texts = [_Text(folder, language) for language in languages]
-    for text in texts:
-        write_lines(text.path, _without_leaks(corpus.monolingual(text.language), text, leaks))
 
+    def read(index: int) -> _Text:
+        text = _Text(folder, languages[index])
+        write_lines(text.path, _without_leaks(corpus.monolingual(text.language), text, leaks))
+        return text
+
+    texts = in_two_processes(read, map(corpus.approximate_bytes, languages))
     findings = list(corpus.findings())
     if isinstance(corpus, UserFiles):
         identifier = _drop_faulty_lines(texts, drops)

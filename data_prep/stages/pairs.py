@@ -22,7 +22,7 @@ from data_prep.stages.settings import Settings
 from data_prep.stages.spelling import load_entries, load_own_lines
 from data_prep.stages.teacher import TeacherOutput
 from data_prep.stages.teacher_words import encoded_pairs
-from data_prep.stages.tokens import TokenizedText, cased_file, load_words
+from data_prep.stages.tokens import TokenizedText, cased_file, load_words, text_sizes
 from data_prep.synthetic.drafts import DraftSampler
 from data_prep.synthetic.phrase_based.placeholder_pairs import EncodedPair
 from data_prep.synthetic.word_by_word import SampledTranslator
@@ -68,8 +68,8 @@ def run(
             direction = BOTH_DIRECTIONS[index]
             return _write_from_text(folder, settings, text, lexicon_folder, own, direction)
 
-        files = [cased_file(tokens_folder, language) for language in settings.languages]
-        first, second = in_two_processes(write_language, files)
+        sizes = text_sizes(tokens_folder, settings.languages)
+        first, second = in_two_processes(write_language, sizes)
         expansion = _expansion(*(load_real(folder, language) for language in settings.languages))
         dataclasses.replace(pipeline, max_tokens=max_tokens, expansion=expansion).save(folder)
         return first + second

@@ -20,7 +20,7 @@ from data_prep.lexicon.contexts.text import BOUNDARY, SPECIAL_FORMS, IndexedText
 from data_prep.stages.bilingual import load_bilingual
 from data_prep.stages.cache import Stage, key_of
 from data_prep.stages.settings import Settings
-from data_prep.stages.tokens import TokenizedText, cased_file
+from data_prep.stages.tokens import TokenizedText, text_sizes
 
 STAGE = Stage("teacher", "training a phrase-based teacher", version=7)
 # A longer text is sampled down to this many tokens, which bounds memory.
@@ -86,7 +86,7 @@ def _write(
     notices, languages, options = Notices(), settings.languages, settings.teacher
     texts = in_two_processes(
         lambda index: _read(tokens_folder, languages[index], settings.text.tokenizer),
-        [cased_file(tokens_folder, language) for language in languages],
+        text_sizes(tokens_folder, languages),
     )
     teacher = train_teacher(texts, options.rounds, notices, load_bilingual(bilingual_folder))
     for direction in BOTH_DIRECTIONS:

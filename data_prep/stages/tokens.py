@@ -2,8 +2,9 @@
 
 import dataclasses
 import itertools
-from collections import Counter
-from collections.abc import Iterable, Iterator
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import regex
 
 from data_prep.common.errors import UserError
 from data_prep.common.files import read_json, sha256, write_json
-from data_prep.common.id_arrays import Sentences, write_sentences
+from data_prep.common.id_arrays import Sentences, remove_sentences, write_blocks, write_sentences
 from data_prep.common.lines import stored_lines, write_lines
 from data_prep.common.messages import Notices, progress
 from data_prep.common.options import TextOptions
@@ -20,7 +21,8 @@ from data_prep.common.processes import in_two_processes
 from data_prep.lexicon.words import UNLISTED, Words
 from data_prep.stages.cache import Stage
 from data_prep.stages.settings import Settings
-from data_prep.tokenization.casing import Casing, CasingCounter
+from data_prep.tokenization.casing import Casing
+from data_prep.tokenization.casing_counts import learn_casing
 from data_prep.tokenization.conventions import Conventions
 from data_prep.tokenization.tokenizers import TOKENIZERS, Tokenizer
 from data_prep.vocabulary.pipeline import TextPipeline
@@ -58,7 +60,7 @@ def run(settings: Settings, corpus_folder: Path) -> Path:
     def write(folder: Path) -> Notices:
         first, second = in_two_processes(
             lambda i: _write(folder, texts[i], shares[i], settings.languages[i], settings.text),
-            texts,
+            map(os.path.getsize, texts),
         )
         return first + second
 
@@ -101,13 +103,14 @@ def _write(
     tokenizer.save(folder)
     if tokenizer.drops_diacritics:
         notices.caveats.append(f"as in the papers, the model writes {language} without diacritics")
-    casing_counter = CasingCounter()
-    cased = cased_file(folder, language)
-    lines = _evenly_spread(stored_lines(text), share)
-    write_lines(cased, _tokenize_and_count_casing(lines, tokenizer, casing_counter))
+    lines = progress(_evenly_spread(stored_lines(text), share), language)
+    cased, numbers = cased_file(folder, language), folder / f"numbers.{language}"
+    forms = _write_tokens(map(tokenizer.tokenize, lines), cased, numbers)
+    words = _write_words(folder, language, forms, Sentences(numbers), options.min_count, notices)
+    casing = learn_casing(forms, Sentences(numbers).blocks(), words)
+    remove_sentences(numbers)
     write_lines(lower_cased_file(folder, language), map(str.lower, stored_lines(cased)))
-    words = _write_words(folder, language, options.min_count, notices)
-    write_json(folder / f"casing.{language}.json", dataclasses.asdict(casing_counter.casing(words)))
+    write_json(folder / f"casing.{language}.json", dataclasses.asdict(casing))
     return notices
 
 
@@ -116,18 +119,41 @@ def learn_conventions(text: Path) -> Conventions:
     return Conventions.learn(itertools.islice(stored_lines(text), _LEARNED_LINES))
 
 
-def _tokenize_and_count_casing(
-    lines: Iterable[str], tokenizer: Tokenizer, casing: CasingCounter
-) -> Iterator[str]:
-    for tokens in map(tokenizer.tokenize, progress(lines, tokenizer.language)):
-        casing.add(tokens)
-        yield " ".join(tokens)
+def _write_tokens(lines: Iterable[list[str]], path: Path, numbers: Path) -> list[str]:
+    """Writes lines of tokens, and returns the distinct tokens.
+
+    `numbers` gets the lines as indices of those, which are far faster to count than text is.
+    """
+    number_of: dict[str, int] = defaultdict(lambda: len(number_of))
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+
+        def written_and_numbered(tokens: list[str]) -> list[int]:
+            print(" ".join(tokens), file=file)
+            return list(map(number_of.__getitem__, tokens))
+
+        write_sentences(numbers, map(written_and_numbered, lines))
+    return list(number_of)
 
 
-def _write_words(folder: Path, language: str, asked_min_count: int, notices: Notices) -> set[str]:
-    """Writes what `load_words` reads, and returns the words that were counted."""
-    lower_cased = lower_cased_file(folder, language)
-    by_count = count_tokens(lower_cased).most_common()
+def _write_words(
+    folder: Path,
+    language: str,
+    forms: Sequence[str],
+    numbered: Sentences,
+    asked_min_count: int,
+    notices: Notices,
+) -> set[str]:
+    """Writes what `load_words` reads, and returns the words that were counted.
+
+    `forms` and `numbered` come from `_write_tokens`.
+    """
+    form_counts = np.zeros(len(forms), np.int64)
+    for ids, _ in numbered.blocks():
+        form_counts += np.bincount(ids, minlength=len(forms))
+    lower_forms, lower_counts = list(map(str.lower, forms)), Counter[str]()
+    for lower, count in zip(lower_forms, form_counts.tolist(), strict=True):
+        lower_counts[lower] += count
+    by_count = lower_counts.most_common()
     counts = dict(itertools.islice((item for item in by_count if _is_word(item[0])), MAX_WORDS))
     if len(counts) < 2:
         raise UserError(f"the {language} text has fewer than two distinct words: give more text")
@@ -140,11 +166,9 @@ def _write_words(folder: Path, language: str, asked_min_count: int, notices: Not
     write_json(folder / f"counts.{language}.json", {"known": known, "counts": counts})
 
     number_of = {word: number for number, word in enumerate(counts)}
-    numbered = (
-        list(map(number_of.get, line.split(), itertools.repeat(UNLISTED)))
-        for line in progress(stored_lines(lower_cased), language)
-    )
-    write_sentences(folder / f"words.{language}", numbered)
+    word_of = np.array([number_of.get(lower, UNLISTED) for lower in lower_forms])
+    blocks = ((word_of[ids], lengths) for ids, lengths in numbered.blocks())
+    write_blocks(folder / f"words.{language}", blocks)
     return set(counts)
 
 
@@ -166,6 +190,11 @@ def _min_count_for(word_counts: dict[str, int], asked: int) -> int:
 def cased_file(folder: Path, language: str) -> Path:
     """Returns the file that has a line of tokens for each training line that is used."""
     return folder / f"cased.{language}"
+
+
+def text_sizes(folder: Path, languages: Iterable[str]) -> list[int]:
+    """Returns the bytes of each language's tokenized text."""
+    return [cased_file(folder, language).stat().st_size for language in languages]
 
 
 def lower_cased_file(folder: Path, language: str) -> Path:

@@ -1,19 +1,9 @@
 """Frequent casing: a model sees lower case, and each output word gets its commonest form back."""
 
-import itertools
-import operator
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from data_prep.tokenization.tokens import GLUE
-
-_SENTENCE_ENDS = frozenset(".?!")
-_COMMAS = frozenset([",", f"{GLUE},"])
-
-
-def _has_case(token: str) -> bool:
-    return token.lower() != token.upper()
 
 
 def capitalised(word: str) -> str:
@@ -49,40 +39,6 @@ class Casing:
                 needs_capital = True
             cased.append(form)
         return cased
-
-
-class CasingCounter:
-    """Learns a `Casing` from counts that it gathers in one pass over a corpus."""
-
-    def __init__(self) -> None:
-        self._inside_sentence: Counter[str] = Counter()
-        self._after_symbol: Counter[tuple[str, str]] = Counter()
-
-    def add(self, tokens: list[str]) -> None:
-        """Counts a line's tokens, apart from the first, whose capital means nothing."""
-        continues = [token[0].isalnum() or token in _COMMAS for token in tokens]
-        self._inside_sentence.update(itertools.compress(tokens[1:], continues))
-        is_symbol = map(operator.not_, continues)
-        self._after_symbol.update(itertools.compress(itertools.pairwise(tokens), is_symbol))
-
-    def casing(self, words: set[str]) -> Casing:
-        """Returns the casing that the counts show, with forms only for the lower-case `words`."""
-        commonest: dict[str, str] = {}
-        for form, _ in self._inside_sentence.most_common():
-            commonest.setdefault(form.lower(), form)
-        # Each usually lower-case word after a symbol votes on whether that symbol is an opener.
-        votes: Counter[str] = Counter()
-        for (symbol, token), count in self._after_symbol.items():
-            lower = token.lower()
-            if token[0].isalpha() and _has_case(token) and commonest.get(lower) == lower:
-                votes[symbol] += count if token != lower else -count
-        # A corpus of single sentences has no votes on sentence ends, so these default to openers.
-        ends = {glue + end for end in _SENTENCE_ENDS for glue in ("", GLUE)}
-        openers = {symbol for symbol, vote in votes.items() if vote > 0}
-        return Casing(
-            {lower: form for lower, form in commonest.items() if lower != form and lower in words},
-            sorted(openers | (ends - votes.keys())),
-        )
 
 
 def is_mark(token: str) -> bool:

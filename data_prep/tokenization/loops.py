@@ -1,5 +1,6 @@
 """Finds the places where a text repeats itself, as a model does when it is caught in a loop."""
 
+import itertools
 from collections.abc import Sequence
 
 _MAX_PERIOD = 6  # words
@@ -10,6 +11,9 @@ def looping_words(words: Sequence[str]) -> int:
 
     One repetition of a single word does not count, since many languages have "that that".
     """
+    pairs = list(itertools.pairwise(words))
+    if len(set(pairs)) == len(pairs):  # Every loop repeats a pair. This shortcut is only for speed.
+        return 0
     most = 0
     for period in range(1, _MAX_PERIOD + 1):
         run = 0

@@ -117,6 +117,9 @@ class FreeEdits:
 
 def _edits(draft: Sequence[Token], edited: Sequence[Token]) -> Iterator[_Edit]:
     """Cuts both into corresponding parts, which are single tokens wherever the lengths agree."""
+    if draft == edited:  # This shortcut is only for speed.
+        yield _Edit(draft, edited, [])
+        return
     matcher = difflib.SequenceMatcher(None, draft, edited, autojunk=False)
     for _, start, end, new_start, new_end in matcher.get_opcodes():
         old, new = draft[start:end], edited[new_start:new_end]

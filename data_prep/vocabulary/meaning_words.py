@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from data_prep.common.files import read_json, write_json
-from data_prep.tokenization.tokens import GLUE
+from data_prep.tokenization.tokens import GLUE, once_per_token
 
 ORDINAL = "."  # It follows the digits in the value of an ordinal, as in "5." for "fifth".
 _MAX_NUMBER_TOKENS = 7
@@ -24,6 +24,7 @@ class Number(NamedTuple):
     value: str
 
 
+@once_per_token
 def number_key(words: str) -> str:
     """Returns the form under which a number's words are looked up. A hyphen counts as a space."""
     return " ".join(words.casefold().replace("\u00ad", "").replace("-", " ").split())
@@ -86,12 +87,13 @@ class MeaningWords:
 
     def numbers_in(self, tokens: Sequence[str]) -> list[Number]:
         """Returns the numbers that the tokens spell out. "One" alone is left out, like "a"."""
-        numbers, start = [], 0
-        while start < len(tokens):
-            number = self._number_at(tokens, start)
-            if number and number.value != "1":
-                numbers.append(number)
-            start = number.stop if number else start + 1
+        numbers, stop = [], 0
+        for start, token in enumerate(tokens):
+            may_begin = start >= stop and number_key(token.strip(GLUE)) in self._number_beginnings
+            if may_begin and (number := self._number_at(tokens, start)):
+                stop = number.stop
+                if number.value != "1":
+                    numbers.append(number)
         return numbers
 
     def has_number_part(self, token: str) -> bool:

@@ -10,6 +10,8 @@ import math
 from collections.abc import Container, Sequence
 from typing import NamedTuple, TypedDict
 
+from data_prep.tokenization.tokens import once_per_token
+
 Options = list[tuple[str, float]]  # translations with their scores
 
 EDGE, NUMBER = "", "0"  # These stand for the start or end of a segment, and for every number.
@@ -17,9 +19,8 @@ _ENDING_LETTERS = 2
 # How much each view of two neighbours counts, against 1 for the lexicon. Whole words know idioms,
 # but also pull towards the text's topics. Classes know agreement, and first letters know elision.
 _WEIGHTS = {"words": 0.45, "classes": 0.2, "initials": 0.4}
-_PSEUDOCOUNT = (
-    0.5  # It is added to a pair's count and to its expectation, so rare pairs say little.
-)
+# This is added to a pair's count and to its expectation, so that rare pairs say little.
+_PSEUDOCOUNT = 0.5
 _CACHED_PAIRS = 200_000
 
 
@@ -49,6 +50,16 @@ class Choice(NamedTuple):
     translation: str
 
 
+class _WordCounts(NamedTuple):
+    """One view's counts of a word."""
+
+    weight: float  # of the view
+    as_first: int
+    as_second: int
+    followers: dict[str, int]
+    name: str  # under which other words list it among their followers
+
+
 def views_of(word: str, function_words: Container[str]) -> dict[str, tuple[str, str]]:
     """Returns what each view sees of a lower-case word, as a pair's first and as its second."""
     if word[-1:].isdigit():
@@ -68,6 +79,7 @@ class WordChooser:
         self._tables, self._options = tables, tables["options"]
         self._function_words = frozenset(tables["function_words"])
         self._fit = functools.lru_cache(_CACHED_PAIRS)(self._information)
+        self._counts_of = once_per_token(self._look_up_counts)
 
     def choose(self, words: Sequence[str], defaults: Sequence[str]) -> list[Choice]:
         """Returns the choices that translate the lower-case `words`.
@@ -79,15 +91,21 @@ class WordChooser:
         paths: list[dict[str, tuple[float, tuple[Choice, ...]]]] = [{} for _ in [*words, EDGE]]
         paths[0][EDGE] = 0.0, ()
         for start in range(len(words)):
-            for end, translation, score in self._steps(words, defaults, start):
+            steps = self._steps(words, defaults, start)
+            # A step that every path takes cannot change their order, and so needs no score.
+            is_forced = len(steps) == len(paths[start]) == 1 and not paths[start + 1]
+            for end, translation, score in steps:
                 written = translation.lower().split(" ")
                 # The probability that one word becomes two already reflects how well those fit.
                 if end - start > 1:
                     score += sum(map(self._fit, written, written[1:]))
-                total, choices = max(
-                    (so_far + score + self._fit(last, written[0]), choices)
-                    for last, (so_far, choices) in paths[start].items()
-                )
+                if is_forced:
+                    [(total, choices)] = paths[start].values()
+                else:
+                    total, choices = max(
+                        (so_far + score + self._fit(last, written[0]), choices)
+                        for last, (so_far, choices) in paths[start].items()
+                    )
                 if total > paths[end].get(written[-1], (-math.inf,))[0]:
                     paths[end][written[-1]] = total, (*choices, Choice(start, translation))
         return list(max(paths[-1].values())[1])
@@ -108,13 +126,20 @@ class WordChooser:
 
     def _information(self, first: str, second: str) -> float:
         """Returns the weighted PMI of two words. A view that lacks either of them says nothing."""
-        first_views, second_views = (views_of(w, self._function_words) for w in (first, second))
         total = 0.0
-        for view, weight in _WEIGHTS.items():
-            counts = self._tables["counts"][view]
-            left, right = first_views[view][0], second_views[view][1]
-            product = counts["firsts"].get(left, 0) * counts["seconds"].get(right, 0)
-            expected = product / self._tables["tokens"]
-            seen = counts["pairs"].get(left, {}).get(right, 0)
-            total += weight * math.log((seen + _PSEUDOCOUNT) / (expected + _PSEUDOCOUNT))
+        for one, other in zip(self._counts_of(first), self._counts_of(second), strict=True):
+            expected = one.as_first * other.as_second / self._tables["tokens"]
+            seen = one.followers.get(other.name, 0)
+            total += one.weight * math.log((seen + _PSEUDOCOUNT) / (expected + _PSEUDOCOUNT))
         return total
+
+    def _look_up_counts(self, word: str) -> list[_WordCounts]:
+        """Returns what each view knows of a word."""
+        found = []
+        for view, (first, second) in views_of(word, self._function_words).items():
+            counts = self._tables["counts"][view]
+            totals = counts["firsts"].get(first, 0), counts["seconds"].get(second, 0)
+            found.append(
+                _WordCounts(_WEIGHTS[view], *totals, counts["pairs"].get(first, {}), second)
+            )
+        return found

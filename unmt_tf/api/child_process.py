@@ -30,6 +30,7 @@ import cloudpickle
 
 from data_prep.common.cores import thread_settings
 from data_prep.common.errors import UserError
+from data_prep.common.garbage import collect_garbage_rarely
 
 ResultT = TypeVar("ResultT")
 
@@ -204,6 +205,7 @@ class _ForwardedStream(io.TextIOBase):
 
 def serve(descriptor: int) -> None:
     """Runs in the child: receives one call through that connection, and sends its outcome."""
+    collect_garbage_rarely()
     os.set_inheritable(descriptor, False)  # The caller must see the connection close if we die.
     connection = Connection(descriptor)
     sender = _Sender(connection)

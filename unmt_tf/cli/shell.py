@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 import unmt_tf
 from data_prep.common.errors import UserError
+from data_prep.common.garbage import collect_garbage_rarely
 from unmt_tf.model.startup import is_out_of_memory
 
 VERSION = f"unmt_tf {unmt_tf.__version__}"
@@ -46,6 +47,7 @@ def run_command(
             one, so importing a command defines no flag.
         command: Does the work, given the parsed flags.
     """
+    collect_garbage_rarely()
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     for package in ("data_prep", "unmt_tf"):
         logger = logging.getLogger(package)

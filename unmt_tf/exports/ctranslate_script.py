@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from data_prep.common.errors import UserError
+from data_prep.common.garbage import collect_garbage_rarely
 from data_prep.common.lines import ONLY_UTF8, raw_lines
 from unmt_tf.evaluation.caveats import log_caveats
 from unmt_tf.storage.exports import DEVICES, read_caveats
@@ -19,7 +20,7 @@ from unmt_tf.translation.markup.memory_matching import translate_with_memory
 from unmt_tf.translation.markup.passage_translation import Translation, translate_passages
 from unmt_tf.translation.markup.plain_text import text_passages
 from unmt_tf.translation.markup.spans import Passage, length_of
-from unmt_tf.translation.micro_batching import full_batches, micro_batches
+from unmt_tf.translation.micro_batching import full_batches, micro_batches, overlapped
 from unmt_tf.translation.presets import Presets, read_presets
 
 
@@ -94,6 +95,7 @@ def main() -> None:
     parser.add_argument("--memory", help="translated sentences, as TMX, XLIFF, CSV or TSV")
     parser.add_argument("--device", choices=DEVICES, default="cpu")
     flags = parser.parse_args()
+    collect_garbage_rarely()
     logging.basicConfig(format="warning: %(message)s")
     if hasattr(signal, "SIGPIPE"):  # Exit quietly when a reader such as `head` closes the pipe.
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
@@ -101,8 +103,9 @@ def main() -> None:
         translate_batch = _translator(
             flags.to, flags.beam, flags.glossary, flags.memory, flags.device
         )
-        for batch in micro_batches(text_passages(raw_lines(None, ONLY_UTF8)), length=length_of):
-            sys.stdout.buffer.writelines(f"{line}\n".encode() for line in translate_batch(batch))
+        batches = micro_batches(text_passages(raw_lines(None, ONLY_UTF8)), length=length_of)
+        for lines in overlapped(translate_batch, batches):
+            sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
             sys.stdout.buffer.flush()
     except (UserError, OSError) as error:
         sys.exit(f"error: {error}")

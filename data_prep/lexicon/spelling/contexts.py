@@ -1,16 +1,18 @@
 """Compares the entries of two languages by their contexts, and finds each one's nearest."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from data_prep.common.compiled import compiled
 from data_prep.common.id_arrays import Floats, Ints
-from data_prep.common.threads import for_both_languages
-from data_prep.lexicon.associations import pair_products
+from data_prep.common.threads import for_both_languages, side_by_side
+from data_prep.lexicon.associations import pair_products, squared_lengths
 from data_prep.lexicon.paradigms import EndingModel
+from data_prep.lexicon.shortlists import nearest_both_ways
 from data_prep.lexicon.similarity import csls_score, normalise
 from data_prep.lexicon.spelling.context_features import ContextVectors
 from data_prep.lexicon.spelling.language import Language
@@ -77,12 +79,11 @@ def compare_contexts(
     measures = forward, forward.reversed()
     words = [_searched_words(language, size) for language in languages]
     searched = [np.append(words[side], languages[side].phrase_entries) for side in (0, 1)]
-    reduced = _reduced(vectors, searched)
+    nearest_rows = _shortlists(_reduced(vectors, searched), list(map(len, words)))
 
     def search(own: int) -> tuple[Ints, Floats, Floats]:
         """Returns the shortlists, their exact similarities, and every entry's hubness."""
-        columns = _shortlist(reduced[own], reduced[1 - own], len(words[1 - own]))
-        shortlist = np.append(searched[1 - own], -1)[columns]
+        shortlist = np.append(searched[1 - own], -1)[nearest_rows[own]]
         cells = np.repeat(searched[own], shortlist.shape[1]), shortlist.ravel()
         exact = measures[own].between(*cells).reshape(shortlist.shape)
         nearest = np.sort(exact[:, :_SHORTLIST_WORDS])[:, -_HUB_NEIGHBOURS:].mean(axis=1)
@@ -115,25 +116,48 @@ def _searched_words(language: Language, size: int) -> Ints:
 
 def _reduced(vectors: Sequence[ContextVectors], searched: Sequence[Ints]) -> list[Floats]:
     """Returns dense vectors of each language's `searched` entries, for an approximate search."""
-    parts: list[list[Floats]] = [[], []]
-    for matrices in zip(*vectors, strict=True):
-        rows = [matrix[entries] for matrix, entries in zip(matrices, searched, strict=True)]
+
+    def reduce(part: int) -> list[Floats]:
+        rows = [side[part][entries] for side, entries in zip(vectors, searched, strict=True)]
         basis = _principal_directions(sparse.vstack([side[:_BASIS_ROWS] for side in rows], "csr"))
-        for side in 0, 1:
-            lengths = sparse.linalg.norm(rows[side], axis=1)[:, None]
-            parts[side].append(lengths * normalise(rows[side] @ basis))
-    return [np.hstack(side) for side in parts]
+        return [np.sqrt(squared_lengths(side))[:, None] * normalise(side @ basis) for side in rows]
+
+    parts = side_by_side(reduce, len(ContextVectors._fields))
+    return [np.hstack(side) for side in zip(*parts, strict=True)]
 
 
-def _shortlist(own: Floats, other: Floats, word_count: int) -> Ints:
-    """Returns the rows of `other` with the nearest words and then the nearest phrases, or -1."""
-    blocks = []
-    for start in range(0, len(own), _BLOCK):
-        cosines = own[start : start + _BLOCK] @ other.T
-        words = _top(cosines[:, :word_count], _SHORTLIST_WORDS)
-        phrases = _top(cosines[:, word_count:], _SHORTLIST_PHRASES)
-        blocks.append(np.hstack([words, np.where(phrases < 0, -1, word_count + phrases)]))
-    return np.vstack(blocks)
+class _Kind(NamedTuple):
+    """The rows that hold one language's words, or its phrases."""
+
+    start: int
+    stop: int
+    listed: int  # how many of them a shortlist holds
+    place: int  # and where in it they begin
+
+
+def _shortlists(vectors: Sequence[Floats], word_counts: Sequence[int]) -> list[Ints]:
+    """Returns, for each language's rows, the other's nearest words and then phrases, or -1.
+
+    Both languages have their words first. One product of their vectors serves both directions.
+    """
+    lists = [np.full((len(side), _SHORTLIST_WORDS + _SHORTLIST_PHRASES), -1) for side in vectors]
+    kinds = [
+        [
+            _Kind(0, words, _SHORTLIST_WORDS, place=0),
+            _Kind(words, len(side), _SHORTLIST_PHRASES, place=_SHORTLIST_WORDS),
+        ]
+        for side, words in zip(vectors, word_counts, strict=True)
+    ]
+    for pair in itertools.product(*kinds):
+        x, z = (side[kind.start : kind.stop] for side, kind in zip(vectors, pair, strict=True))
+        if not (len(x) and len(z)):
+            continue
+        blocks = (x[start : start + _BLOCK] @ z.T for start in range(0, len(x), _BLOCK))
+        found = nearest_both_ways(blocks, (len(x), len(z)), pair[1].listed, pair[0].listed)
+        for side, (own, other) in enumerate([pair, pair[::-1]]):
+            rows = other.start + found[side].candidates
+            lists[side][own.start : own.stop, other.place : other.place + rows.shape[1]] = rows
+    return lists
 
 
 def _for_all_entries(values: Floats, searched: Ints, language: Language) -> Floats:
@@ -155,20 +179,3 @@ def _principal_directions(rows: sparse.csr_array) -> Floats:
         lengths = np.sqrt(np.maximum(values, 1e-9 * values.max() + 1e-12))
         basis = (product @ (directions / lengths)).astype(np.float32)
     return basis
-
-
-@compiled
-def _top(scores: Floats, k: int) -> Ints:
-    """Returns the columns of each row's k highest scores, padded with -1."""
-    columns, highest = np.full((len(scores), k), -1), np.zeros(k, np.float32)
-    for row in range(len(scores)):
-        highest[:] = -np.inf
-        for column in range(scores.shape[1]):
-            score, place = scores[row, column], k - 1
-            if score > highest[place]:
-                while place > 0 and score > highest[place - 1]:
-                    highest[place] = highest[place - 1]
-                    columns[row, place] = columns[row, place - 1]
-                    place -= 1
-                highest[place], columns[row, place] = score, column
-    return columns

@@ -14,14 +14,14 @@ from data_prep.common.processes import in_two_processes
 from tests.support.base import ROOT, TestCase
 
 WAITS_FOREVER = """
-import os, pathlib, sys, time
+import os, time
 from data_prep.common import processes
 processes.usable_cores, processes.MIN_BYTES = lambda: 2, 0
 def work(side):
     if side:
         print(os.getpid(), flush=True)
     time.sleep(600)
-processes.in_two_processes(work, [pathlib.Path(sys.executable)])
+processes.in_two_processes(work, [1, 1])
 """
 
 
@@ -36,11 +36,11 @@ class TwoProcessesTest(TestCase):
     def setUp(self):
         super().setUp()
         self.enterContext(mock.patch.object(processes, "usable_cores", return_value=2))
-        self.long = [self.file("long", bytes(processes.MIN_BYTES))] * 2
+        self.long = [processes.MIN_BYTES] * 2
 
     def test_only_a_long_text_gets_a_second_process(self):
-        for inputs, count in (self.long, 2), ([self.long[0], self.file("short", "a")], 1):
-            sides, pids = zip(*in_two_processes(lambda i: (i, os.getpid()), inputs), strict=True)
+        for sizes, count in (self.long, 2), ([self.long[0], 1], 1):
+            sides, pids = zip(*in_two_processes(lambda i: (i, os.getpid()), sizes), strict=True)
             self.assertEqual(sides, (0, 1))
             self.assertLen(set(pids), count)
 

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from data_prep.common.normalization import normalise
-from data_prep.tokenization.casing import CasingCounter
 from data_prep.tokenization.segments import equal_parts, segments
 from data_prep.tokenization.tokens import GLUE, detokenize, tokenize
 from tests.support import strategies
 from tests.support.base import TestCase
+from tests.support.word_lists import named_text
 
 WORDS = ["haus", "hausboot", "boot", "für", "straße", "der", f"{GLUE}."]
 
@@ -69,9 +69,10 @@ class SegmentsTest(TestCase):
 
 class CasingTest(TestCase):
     def test_words_get_their_commonest_form_and_sentences_a_capital(self):
-        counter = CasingCounter()
-        for line in ["Da ist ein Haus. Ein Haus ist da.", "Er sagt: Da ist es."]:
-            counter.add(tokenize(line))
-        casing = counter.casing({"haus", "ein", "da", "ist"})
+        casing = named_text(["Da ist ein Haus. Ein Haus ist da.", "Er sagt: Da ist es."]).casing
         cased = casing.restore(tokenize("ein haus: da ist iPhone. ist es"), capital_first=True)
         self.assertEqual(detokenize(cased), "Ein Haus: Da ist iPhone. Ist es")
+
+    def test_the_capital_that_begins_a_line_does_not_count(self):
+        casing = named_text(["Da ist es", "Es ist", "Es ist", "Es ist da"]).casing
+        self.assertEmpty(casing.forms)

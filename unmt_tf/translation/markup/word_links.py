@@ -63,7 +63,9 @@ def _lexicon_candidates(
     by_translation: dict[str, list[int]] = defaultdict(list)
     for position, token in enumerate(output):
         by_form[_bare(token)].append(position)
-        by_translation[_bare(backwards.translate(token.lower()))].append(position)
+        # A respelled word is found through the forward rules, and respelling it back is slow.
+        if not backwards.letters or token.lower() in backwards.words:
+            by_translation[_bare(backwards.translate(token.lower()))].append(position)
     by_stem: dict[str, list[int]] = defaultdict(list)
     for form, positions in by_form.items():
         if form.isalpha() and len(form) >= _STEM_LETTERS:
