@@ -1,17 +1,18 @@
 """Checks what the benchmarks count and run. Nothing here is timed."""
 
+import json
 import subprocess
 from unittest import mock
 
 import pytest
 import tensorflow as tf
 
-from benchmarks import default_recipe, default_workload, ours, probe, throughput, workload
+from benchmarks import default_recipe, default_workload, ours, probe, workload
 from benchmarks.commands import generated_lines, measure
-from tests.support import scripted, shell, toy
-from tests.support.base import TestCase
+from tests.support import shell, toy
+from tests.support.base import ROOT, TestCase
+from tests.support.trained import TrainedCase
 from unmt_tf.training.learner import Learner
-from unmt_tf.translation.translator import Translator
 
 
 class WorkloadTest(TestCase):
@@ -41,13 +42,6 @@ class WorkloadTest(TestCase):
             outputs = ours.translate(workload.Size(16, 1, 60), beam=1)()
         self.assertEqual(list(map(len, outputs)), [3, 1])
 
-    def test_the_echo_answers_word_by_word(self):
-        pipeline = scripted.pipeline()
-        translator = Translator(pipeline, throughput.Echo(pipeline))
-        self.assertEqual(
-            translator.translate(["Der König sah Brot."], "en"), ["The king saw bread."]
-        )
-
     def test_invented_lines_are_parts_of_real_ones_with_a_new_word(self):
         real = " ".join(f"w{number}" for number in range(40))
         lines = list(generated_lines([real], 50))
@@ -61,6 +55,24 @@ class WorkloadTest(TestCase):
         measure(*arguments, status=3, CODE="3")
         with self.assertRaises(subprocess.CalledProcessError):
             measure(*arguments, CODE="3")
+
+
+class ReplayTest(TrainedCase):
+    @pytest.mark.full
+    def test_the_stored_answers_take_the_place_of_the_model(self):
+        def translated():
+            flags = "--model=fast", "--to=bb", "--input=text", "--output=result"
+            measure(str(self.folder), "-P", ROOT / "benchmarks/replay.py", answers, *flags)
+            return (self.folder / "result").replace(self.folder / "read").read_text().splitlines()
+
+        self.succeed("export", "--model", self.run_folder, "--output=fast")
+        self.file("text", "\n".join(self.lines[:20]))
+        answers = self.folder / "answers.json"
+        first = translated()
+        self.assertEqual(translated(), first)
+        stored = json.loads(answers.read_text())
+        answers.write_text(json.dumps({key: [""] for key in stored}))
+        self.assertNotEqual(translated(), first)
 
 
 class ProbeTest(TestCase):

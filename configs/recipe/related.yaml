@@ -6,6 +6,7 @@ lexicon: {method: spelling}
 model: {embedding_init: xavier}
 denoising: {weight: 0}
 optimizer: {muon: 0.5}
+search: {beam: 1}  # Edits of a draft are so local that a wider beam finds no better ones.
 
 small:
   text: {vocabulary_size: 2000, max_tokens: 20}

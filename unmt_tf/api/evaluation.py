@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -117,20 +118,27 @@ def _evaluate(
     model: Path, translator: Translator, texts: Sequence[Lines], is_parallel: bool
 ) -> Evaluation:
     """Returns the scores and samples of both directions, without any caveats."""
-    languages = translator.languages
+    languages, pipeline = translator.languages, translator.pipeline
     step, chosen_by = _origin(model)
     scores, samples = {}, []
-    for direction in BOTH_DIRECTIONS:
-        source_language, target_language = (languages[index] for index in direction)
-        sources = texts[direction.source] if is_parallel else texts[direction.source][:_SAMPLES]
-        hypotheses = translator.translate(sources, target_language)
-        shown = {source_language: sources, f"-> {target_language}": hypotheses}
-        if is_parallel:
-            shown["reference"] = references = texts[direction.target]
-            found = _scores(translator.pipeline, direction, sources, hypotheses, references)
-            scores[direction.name(languages)] = found | {"chosen_by": chosen_by}
-        for index in range(min(_SAMPLES, len(sources))):
-            samples.append("\n".join(f"{name:>9}  {lines[index]}" for name, lines in shown.items()))
+    with ThreadPoolExecutor(1) as pool:  # The baselines are scored while the model translates.
+        scored = BOTH_DIRECTIONS if is_parallel else []
+        baselines = {way: pool.submit(_baseline_scores, pipeline, way, texts) for way in scored}
+        for direction in BOTH_DIRECTIONS:
+            source_language, target_language = (languages[index] for index in direction)
+            sources = texts[direction.source] if is_parallel else texts[direction.source][:_SAMPLES]
+            hypotheses = translator.translate(sources, target_language)
+            shown = {source_language: sources, f"-> {target_language}": hypotheses}
+            if is_parallel:
+                shown["reference"] = references = texts[direction.target]
+                found = _scores(pipeline, direction, hypotheses, references)
+                readers = readers_of(pipeline, direction)
+                found["survival"] = survival(sources, hypotheses, references, readers)
+                found |= baselines[direction].result()
+                scores[direction.name(languages)] = found | {"chosen_by": chosen_by}
+            for index in range(min(_SAMPLES, len(sources))):
+                rows = (f"{name:>9}  {lines[index]}" for name, lines in shown.items())
+                samples.append("\n".join(rows))
     return Evaluation(f"{model}: step {step}, chosen by {chosen_by}", scores, samples)
 
 
@@ -148,29 +156,28 @@ def _origin(model: Path) -> tuple[int | str, str]:
 
 
 def _scores(
-    pipeline: TextPipeline,
-    direction: Direction,
-    sources: Lines,
-    hypotheses: Lines,
-    references: Lines,
+    pipeline: TextPipeline, direction: Direction, hypotheses: Lines, references: Lines
 ) -> Scores:
-    """Returns the model's scores in one direction, with those of both baselines inside."""
+    """Returns the scores of any system's translations in one direction."""
+    language = pipeline.languages[direction.target]
+    found = score(hypotheses, [references], moses=language, is_normalised=True)
+    if pipeline.tokenizer == "moses":
+        tokenize = pipeline.tokenizers[direction.target].tokenize
+        found["bleu_paper"] = multi_bleu(hypotheses, references, tokenize)
+    return found
 
-    def scored(lines: Lines) -> Scores:
-        language = pipeline.languages[direction.target]
-        found = score(lines, [references], moses=language, is_normalised=True)
-        if pipeline.tokenizer == "moses":
-            tokenize = pipeline.tokenizers[direction.target].tokenize
-            found["bleu_paper"] = multi_bleu(lines, references, tokenize)
-        return found
 
-    scores = scored(hypotheses)
-    scores["survival"] = survival(sources, hypotheses, references, readers_of(pipeline, direction))
-    scores[WORD_BY_WORD] = scored([pipeline.word_by_word(line, direction) for line in sources])
+def _baseline_scores(
+    pipeline: TextPipeline, direction: Direction, texts: Sequence[Lines]
+) -> dict[str, Scores]:
+    """Returns the scores of both baselines in one direction, by their names."""
+    sources, references = (texts[language] for language in direction)
+    translations = [pipeline.word_by_word(line, direction) for line in sources]
+    word_by_word = _scores(pipeline, direction, translations, references)
     if not pipeline.has_lexicon:  # Word-by-word translation then changes no word.
-        scores[WORD_BY_WORD][UNTRANSLATED] = True
-    scores[UNTRANSLATED] = scored(sources)
-    return scores
+        word_by_word[UNTRANSLATED] = True
+    untranslated = _scores(pipeline, direction, sources, references)
+    return {WORD_BY_WORD: word_by_word, UNTRANSLATED: untranslated}
 
 
 def _test_set(model: Path, files: Sequence[LanguageFile], encoding: Encoding) -> list[list[str]]:

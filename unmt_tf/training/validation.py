@@ -1,13 +1,13 @@
 """Scores the model as it trains, with the decoder that `translate` uses."""
 
 import statistics
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from data_prep.common.direction import BOTH_DIRECTIONS, Direction
 from data_prep.common.lines import write_lines
+from data_prep.common.threads import for_both_languages
 from data_prep.stages.prepared import Prepared
 from unmt_tf.config.schema import TrainConfig
 from unmt_tf.evaluation import reference_free
@@ -87,41 +87,54 @@ def validate(
     BLEU. A spot check gives `lines` to take only the first so many, and makes no comparison with
     the baselines.
     """
-    dev, texts = data.lines("dev"), data.validation_lines()
-    bleu: dict[str, dict[str, float]] = defaultdict(dict)
-    faults, comparisons, samples = [], [], {}
     outputs.mkdir(parents=True, exist_ok=True)
-    for direction in BOTH_DIRECTIONS:
-        name, source_language = direction.name(data.languages), data.languages[direction.source]
-        sources = texts[direction.source][:lines]
-        references = dev[direction.target][:lines] if dev else []
-        translations = translator.translate_in_detail(sources, direction)
-        translated = [translation.text for translation in translations]
-        write_lines(outputs.with_name(f"source.{source_language}"), texts[direction.source])
-        write_lines(outputs / f"{name}.txt", translated)
-        columns = [sources, translated, references] if dev else [sources, translated]
-        samples[name] = [list(row) for row in zip(*columns, strict=True)][:_SAMPLES]
+    # One direction's text is handled and scored while the model translates the other's.
+    first, second = for_both_languages(
+        lambda side: _validate_direction(translator, data, BOTH_DIRECTIONS[side], outputs, lines)
+    )
+    return Validation(
+        {criterion: first.bleu[criterion] | second.bleu[criterion] for criterion in first.bleu},
+        first.faults + second.faults,
+        first.samples | second.samples,
+        first.comparisons + second.comparisons,
+    )
 
-        round_trip = _round_trip_bleu(translator, direction, sources, translations)
-        bleu["round_trip"][f"{name}-{source_language}"] = round_trip
-        contribution = ModelContribution(data.pipeline, direction)
-        if dev:
-            answered = [contribution.answered(translation) for translation in translations]
-            bleu["dev"][name] = lower_cased_bleu(answered, references)
 
-        fault = find_fault(
-            [pair for translation in translations for pair in contribution.segments(translation)],
-            source_words=data.pipeline.codecs[direction.source].word_ids,
-            target_words=data.pipeline.codecs[direction.target].word_ids,
-            compression=data.pipeline.expansion[direction.source],
-        )
-        if fault:
-            faults.append(f"in {name} {fault}")
-        elif lines is None and dev:
-            comparisons += _compare_on_dev_set(data, direction, sources, translated, references)
-        elif lines is None:
-            comparisons += _compare_without_references(data, direction, sources, translated)
-    return Validation(dict(bleu), faults, samples, comparisons)
+def _validate_direction(
+    translator: Translator, data: Prepared, direction: Direction, outputs: Path, lines: int | None
+) -> Validation:
+    dev, texts = data.lines("dev"), data.validation_lines()
+    name, source_language = direction.name(data.languages), data.languages[direction.source]
+    sources = texts[direction.source][:lines]
+    references = dev[direction.target][:lines] if dev else []
+    translations = translator.translate_in_detail(sources, direction)
+    translated = [translation.text for translation in translations]
+    write_lines(outputs.with_name(f"source.{source_language}"), texts[direction.source])
+    write_lines(outputs / f"{name}.txt", translated)
+    columns = [sources, translated, references] if dev else [sources, translated]
+    samples = {name: [list(row) for row in zip(*columns, strict=True)][:_SAMPLES]}
+
+    round_trip = _round_trip_bleu(translator, direction, sources, translations)
+    bleu = {"round_trip": {f"{name}-{source_language}": round_trip}}
+    contribution = ModelContribution(data.pipeline, direction)
+    if dev:
+        answered = [contribution.answered(translation) for translation in translations]
+        bleu["dev"] = {name: lower_cased_bleu(answered, references)}
+
+    fault = find_fault(
+        [pair for translation in translations for pair in contribution.segments(translation)],
+        source_words=data.pipeline.codecs[direction.source].word_ids,
+        target_words=data.pipeline.codecs[direction.target].word_ids,
+        compression=data.pipeline.expansion[direction.source],
+    )
+    if fault:
+        return Validation(bleu, [f"in {name} {fault}"], samples)
+    comparisons = []
+    if lines is None and dev:
+        comparisons = _compare_on_dev_set(data, direction, sources, translated, references)
+    elif lines is None:
+        comparisons = _compare_without_references(data, direction, sources, translated)
+    return Validation(bleu, [], samples, comparisons)
 
 
 def _round_trip_bleu(

@@ -1,5 +1,6 @@
 """Compares a segment's translation with its source, and finds where the meaning has changed."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -73,9 +74,16 @@ class MeaningCheck:
         ]
 
     def faults(
-        self, source: Sequence[str], fixed: Sequence[Fixed], output: Sequence[str]
+        self,
+        source: Sequence[str],
+        fixed: Sequence[Fixed],
+        output: Sequence[str],
+        enough: float = math.inf,
     ) -> Faults:
-        """Returns the faults of `output`. `fixed` comes from `fixed_words.find(source)`."""
+        """Returns the faults of `output`. `fixed` comes from `fixed_words.find(source)`.
+
+        Once the faults cost `enough`, the slowest check is left out.
+        """
         found = Faults(is_malformed=self._is_malformed(source, output))
         self._check_negation(source, output, found)
         wanted = {word for span in fixed for word in span.text.lower().split(" ")}
@@ -83,7 +91,7 @@ class MeaningCheck:
         self._check_numbers(source, fixed, output, found)
         self._check_names(source, fixed, output, found)
         # Edits of a draft can lose no content word, and a supervised model rightly joins some.
-        if not self.pipeline.has_reliable_lexicon:
+        if not self.pipeline.has_reliable_lexicon and found.cost < enough:
             self._check_content(source, output, found)
         return found
 

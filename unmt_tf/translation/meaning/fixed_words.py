@@ -104,13 +104,14 @@ class FixedWords:
 
     def _follows_title(self, tokens: Sequence[str], position: int) -> bool:
         """Returns whether an ordinary word is a name, as "Baker" is after "Mr."."""
+        if not tokens[position].istitle():
+            return False
         before = detokenize(tokens[max(position - 2, 0) : position]).rpartition(" ")[2]
         has_title = (
             len(before) > 1 and before.istitle() and has_abbreviated_shape(before.rstrip("."))
         )
         return (
             has_title
-            and tokens[position].istitle()
             and not self._orthography.starts_sentence(tokens[position])
             and tokens[position].lower() not in self._source.names
         )

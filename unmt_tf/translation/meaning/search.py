@@ -134,7 +134,8 @@ class _Segment:
         if self._cost <= _RANK_COST * rank:
             return
         tokens = _in_words(self._pipeline.restore(ids, source, self._direction))
-        faults = self._check.faults(self._tokens, self._fixed, tokens)
+        enough = self._cost - _RANK_COST * rank
+        faults = self._check.faults(self._tokens, self._fixed, tokens, enough)
         expansion = self._pipeline.expansion[self._direction.target]
         if len(ids) + 1 >= max_output_length(len(source.ids) + 1, expansion):
             faults.is_malformed = True  # The search was stopped, and had not ended.
