@@ -21,6 +21,7 @@ from unmt_tf.translation.meaning.fixed_words import Fixed, FixedWords, Kind
 _HYPOTHESES = 8  # More find a faultless one more often, and take longer.
 # These are on the scale of `Faults.cost`. Word-by-word translation is faithful, but reads badly.
 _RANK_COST, _WORD_BY_WORD_COST = 0.1, 5.0
+_TIE = 1e-6  # Costs that differ only by rounding are equal, and the earlier hypothesis stays.
 _FIRST_SUBSTITUTE = 10**7  # No text run has this many protected spans of its own.
 
 
@@ -131,15 +132,17 @@ class _Segment:
 
     def consider(self, source: Encoded, ids: Ids, rank: int) -> None:
         """Keeps a hypothesis of the model if it is the best so far."""
-        if self._cost <= _RANK_COST * rank:
+        to_beat = self._cost - _RANK_COST * rank - _TIE
+        if to_beat <= 0:
             return
         tokens = _in_words(self._pipeline.restore(ids, source, self._direction))
-        enough = self._cost - _RANK_COST * rank
-        faults = self._check.faults(self._tokens, self._fixed, tokens, enough)
+        faults = self._check.faults(self._tokens, self._fixed, tokens, enough=to_beat)
         expansion = self._pipeline.expansion[self._direction.target]
         if len(ids) + 1 >= max_output_length(len(source.ids) + 1, expansion):
             faults.is_malformed = True  # The search was stopped, and had not ended.
-        self._keep_if_better(Hypothesis(source, ids, tokens), faults, _RANK_COST * rank)
+        if faults.cost < to_beat:
+            self._best, self.faults = Hypothesis(source, ids, tokens), faults
+            self._cost = faults.cost + _RANK_COST * rank
 
     def consider_word_by_word(self) -> None:
         """Keeps the lexicon's translation if the model's best is worse still."""
@@ -156,10 +159,6 @@ class _Segment:
         if not self.faults.cost or not best.tokens:
             return best
         return best._replace(tokens=corrected(self._check, self._tokens, best.tokens, self.faults))
-
-    def _keep_if_better(self, hypothesis: Hypothesis, faults: Faults, own_cost: float) -> None:
-        if faults.cost + own_cost < self._cost:
-            self._best, self.faults, self._cost = hypothesis, faults, faults.cost + own_cost
 
     def _with_substitutes(self, spans: Sequence[Fixed]) -> tuple[list[str], dict[str, Fixed]]:
         """Returns the tokens with one substitute for each span, and the span of each substitute."""
