@@ -128,9 +128,14 @@ def score_pairs(
     logs, best = np.zeros((WIDTH, SLOTS), np.float32), np.zeros((WIDTH + 1, WIDTH + MAX_OUTPUT))
     ahead = np.zeros(WIDTH, np.int64)  # the next four target letters, packed like an output
     sizes = np.zeros(model.outputs.shape, np.int64)
+    # A letter's slots are in linked lists, by their output's first letter, or 0 if it is empty.
+    first_slots, next_slots = np.full((len(sizes), 256), -1), np.full(sizes.shape, -1)
     for letter in range(len(sizes)):
-        for slot in range(SLOTS):
-            while model.outputs[letter, slot] >> (8 * sizes[letter, slot]):
+        for slot in range(model.output_counts[letter]):
+            output = model.outputs[letter, slot]
+            next_slots[letter, slot] = first_slots[letter, output & 255]
+            first_slots[letter, output & 255] = slot
+            while output >> (8 * sizes[letter, slot]):
                 sizes[letter, slot] += 1
     for pair, row in enumerate(rows):
         word, length = sources.codes[row], sources.lengths[row]
@@ -151,10 +156,15 @@ def score_pairs(
                 best[i, j + 1] = max(best[i, j + 1], score + _UNSEEN_EDIT)
                 best[i + 1, j] = max(best[i + 1, j], score + _UNSEEN_EDIT)
                 best[i + 1, j + 1] = max(best[i + 1, j + 1], score + _UNSEEN_EDIT)
-                for slot in range(model.output_counts[letter]):
+                deletion = first_slots[letter, 0]
+                if deletion >= 0:
+                    best[i + 1, j] = max(best[i + 1, j], score + logs[i, deletion])
+                slot = first_slots[letter, ahead[j] & 255]  # At the end, this repeats the deletion.
+                while slot >= 0:
                     size = sizes[letter, slot]
                     if ahead[j] & ((1 << (8 * size)) - 1) == model.outputs[letter, slot]:
                         best[i + 1, j + size] = max(best[i + 1, j + size], score + logs[i, slot])
+                    slot = next_slots[letter, slot]
         result[pair] = best[length, end]
     return result
 
