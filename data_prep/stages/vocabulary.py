@@ -36,7 +36,7 @@ from data_prep.vocabulary.pipeline_files import load_tokenizers
 from data_prep.vocabulary.subwords import SentencePieces, Splitter
 from data_prep.vocabulary.symbols import FIRST_SUBWORD
 
-STAGE = Stage("vocabulary", "making the vocabulary", version=2)
+STAGE = Stage("vocabulary", "making the vocabulary", version=3)
 EMBEDDINGS = "embeddings.npy"
 # A joint vocabulary must encode this share of each text, or the model mostly sees placeholders.
 _MIN_COVERAGE = 0.5

@@ -40,9 +40,9 @@ class TrainedTest(TestCase):
             self.assertContainsSubset(["chrf", "ter", "bleu_tok", "bleu_tok_lc"], found)
 
     def test_training_names_its_device_early_and_prints_samples(self):
-        # `auto` reads the text first, to choose the recipe.
-        self.assertStartsWith(
-            self.result.stderr, "Preparing: checking and cleaning the text\nTraining on "
+        # `auto` first cleans the text to choose the recipe, unless an earlier test has cached that.
+        self.assertRegex(
+            self.result.stderr, r"\A(Preparing: checking and cleaning the text\n)?Training on "
         )
         self.assertIn("left", self.result.stderr)
         self.assertIn(toy.lines("test", "bb")[0], self.result.stdout)

@@ -66,11 +66,13 @@ def name_forms(own: NamedText, other: NamedText, keeps_others: bool = True) -> d
         translation = own.lexicon.translate(word)
         is_paired = other.lexicon.translate(translation) == word
         similarity = Indel.normalized_similarity(anyascii(word), anyascii(translation))
-        candidates = [word, spelled_alike.get(word, "")]
+        is_acronym = _is_acronym(own, word)
+        candidates = [word] if is_acronym else [word, spelled_alike.get(word, "")]
         candidates += [translation] * (is_paired and similarity >= _MIN_SIMILARITY_IF_PAIRED)
+        is_rare = counts[word] < (_COMMON if is_paired else _VERY_COMMON)
         if partner := next((form for form in candidates if is_form_of(word, form)), ""):
             forms[word] = other.casing.forms.get(partner, capitalised(partner))
-        elif keeps_others and counts[word] < (_COMMON if is_paired else _VERY_COMMON):
+        elif keeps_others and (is_rare or (is_acronym and not is_paired)):
             forms[word] = own.casing.forms.get(word, capitalised(word))
     return forms
 
@@ -84,6 +86,11 @@ def _capitalised_words(text: NamedText) -> dict[str, int]:
         and len(word) > 1
         and text.cased_counts.get(word, 0) <= _MAX_LOWER_CASE_SHARE * count
     }
+
+
+def _is_acronym(text: NamedText, word: str) -> bool:
+    """Returns whether a word is usually written with several capitals, which no noun is."""
+    return sum(map(str.isupper, text.casing.forms.get(word, word))) > 1
 
 
 def _mutually_nearest(words: list[str], others: list[str]) -> dict[str, str]:
@@ -123,4 +130,6 @@ def _without_nouns(
     needed = np.where(own.words.counts < _MIN_RESPELLED, _MIN_CONTEXT_IF_RARE, _MIN_CONTEXT)
     is_shared = has_named_translation | is_sure_name
     needed[is_shared] = np.where(own.words.counts < _COMMON, 0, _MIN_CONTEXT_IF_SHARED)[is_shared]
-    return list(itertools.compress(forms, is_candidate & ~is_sure_noun & (scores >= needed)))
+    is_acronym = np.array([_is_acronym(own, form) for form in forms])
+    is_name = is_acronym | (~is_sure_noun & (scores >= needed))
+    return list(itertools.compress(forms, is_candidate & is_name))

@@ -73,12 +73,13 @@ class FixedWords:
 
     def _word(self, tokens: Sequence[str], position: int) -> Fixed | None:
         token, lower = tokens[position], tokens[position].lower()
-        if not token.isalpha():
-            return None
 
         def fixed(kind: Kind, text: str, is_hidden: bool) -> Fixed:
             return Fixed(position, position + 1, kind, text, is_hidden=is_hidden)
 
+        if not token.isalpha():
+            compound = "-" in token and self._compound_with_name(token)
+            return fixed(Kind.NAME, compound, is_hidden=True) if compound else None
         stands_alone = position == 0 and all(map(mark_class, tokens[1:2]))
         answer = {self._source.yes: self._target.yes, self._source.no: self._target.no}.get(lower)
         if stands_alone and answer:
@@ -96,6 +97,29 @@ class FixedWords:
         if lower in self._source.unknown_numbers:
             return fixed(Kind.NAME, token, is_hidden=True)
         return None
+
+    def _compound_with_name(self, token: str) -> str | None:
+        """Translates an unknown word such as "Paris-bound" part by part, if a part is a name.
+
+        The model would read only its last part.
+        """
+        parts = token.split("-")
+        if self._is_reliable or self._orthography.knows(token) or not all(map(str.isalpha, parts)):
+            return None
+        names = list(map(self._as_name, parts))
+        if not any(names):
+            return None
+        return "-".join(
+            name or self._look_up(part, self._direction)
+            for part, name in zip(parts, names, strict=True)
+        )
+
+    def _as_name(self, word: str) -> str | None:
+        """Returns the target's form of a word, if it is a name or has a capital and is unknown."""
+        if word.islower():
+            return None
+        is_translated = word.lower() in self._lexicon.words
+        return self._source.names.get(word.lower(), None if is_translated else word)
 
     def _is_new_word(self, lower: str) -> bool:
         """Returns whether only corrections have taught a word, which the model cannot read."""

@@ -80,17 +80,24 @@ class NumberWordsTest(TestCase):
             self.assertEqual(any("CLDR" in caveat for caveat in notices.caveats), uses_cldr)
 
 
-class NameFormsTest(TestCase):
-    def test_a_name_is_kept_or_respelled_but_never_replaced(self):
-        def text(counts, translations):
-            lines = [f"he saw {name} there" for name, n in counts.items() for _ in range(n)]
-            return named_text(lines, translations)
+def text_with(counts, translations):
+    lines = [f"he saw {name} there" for name, n in counts.items() for _ in range(n)]
+    return named_text(lines, translations)
 
-        own = text(
+
+class NameFormsTest(TestCase):
+    def test_an_acronym_is_kept_unless_both_lexicons_agree_even_if_nouns_have_capitals(self):
+        translations = {"eu": "there", "tu": "saw", "uno": "vn", "haus": "saw"}
+        own = text_with({"EU": 70, "TU": 9, "UNO": 70, "Haus": 70}, translations)
+        other = text_with({"BTU": 9, "VN": 70}, {"vn": "uno", "saw": "haus"})
+        self.assertEqual(name_forms(own, other), {"eu": "EU", "tu": "TU"})
+
+    def test_a_name_is_kept_or_respelled_but_never_replaced(self):
+        own = text_with(
             {"Titus": 6, "Jacob": 9, "Nogah": 1, "Clement": 3, "Germany": 40},
             {"titus": "pilatus", "jacob": "jakob", "nogah": "noah", "germany": "deutschland"},
         )
-        other = text(
+        other = text_with(
             {"Titus": 5, "Pilatus": 9, "Jakob": 8, "Noah": 2, "Deutschland": 40},
             {"pilatus": "titus", "jakob": "jacob", "noah": "nogah", "deutschland": "germany"},
         )

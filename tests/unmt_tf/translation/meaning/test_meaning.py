@@ -87,6 +87,12 @@ class MeaningTest(TestCase):
         rewrite = replacing("without", "not")
         self.assertEqual(translated("Er ging ohne Brot.", rewrite), "He went not bread.")
 
+    def test_an_unknown_compound_with_a_name_is_translated_part_by_part(self):
+        prose = dataclasses.replace(scripted.pipeline("prose"), meaning=MEANING)
+        lines = ["Er sah Pilatus-Brot.", "Er sah Xanten-Haus."]
+        found = Translator(prose, scripted.Rewrites(prose)).translate(lines, "en")
+        self.assertEqual(found, ["He saw Pilate-bread.", "He saw Xanten-house."])
+
     def test_a_word_after_a_title_is_a_name(self):
         self.assertIn("Baker", translated("He saw Mr. Baker here.", to="de"))
 
