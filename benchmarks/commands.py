@@ -25,6 +25,7 @@ ROOT = Path(__file__).parents[1]
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT), "CUDA_VISIBLE_DEVICES": ""}
 TRAIN = ("-m", "unmt_tf.train", f"--recipe={RECIPE}")  # Python's arguments for a training run
 _DEV_LINES = 8
+_MESSAGES = "stderr.txt"  # in the folder of a command
 _SAMPLING_SECONDS = 0.25
 _BLOCK = 100_000  # lines whose random choices are drawn at once
 _SECONDS, _GIGABYTES = "{:.2f} s", "{:.2f} GB"
@@ -41,10 +42,12 @@ class Usage(NamedTuple):
 
 def _start(folder: str, *arguments: object, **variables: str) -> subprocess.Popen:
     """Starts Python with the arguments in `folder`, which also holds its compile cache."""
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     command = [sys.executable, *map(str, arguments)]
     environment = ENVIRONMENT | {FOLDER_VARIABLE: os.path.join(folder, "compiled")} | variables
-    return subprocess.Popen(command, cwd=folder, env=environment, **quiet)
+    with open(Path(folder, _MESSAGES), "wb") as messages:
+        return subprocess.Popen(
+            command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=messages
+        )
 
 
 def measure(folder: str, *arguments: object, status: int = 0, **variables: str) -> Usage:
@@ -61,7 +64,9 @@ def measure(folder: str, *arguments: object, status: int = 0, **variables: str) 
     _, code, usage = ending.result()
     process.returncode = os.waitstatus_to_exitcode(code)
     if process.returncode != status:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
+        error = subprocess.CalledProcessError(process.returncode, process.args)
+        error.add_note(Path(folder, _MESSAGES).read_text("utf-8")[-2000:])
+        raise error
     peak = max(sampled, usage.ru_maxrss * 1024)
     return Usage(time.perf_counter() - start, peak / 1e9, usage.ru_utime + usage.ru_stime)
 
@@ -123,9 +128,8 @@ def generated_lines(real_lines: Iterable[str], count: int) -> Iterator[str]:
             *(array.tolist() for array in (*draws, rng.zipf(1.15, size))), strict=True
         ):
             first = int(place * max(1, len(lines[number]) - length))
-            yield " ".join(
-                [*lines[number][first : first + length], f"z{rare}".translate(letters), "."]
-            )
+            rare_word = f"z{rare}".translate(letters)
+            yield " ".join([*lines[number][first : first + length], f"{rare_word}."])
 
 
 def _generated_lines(language: str, count: int) -> Iterator[str]:

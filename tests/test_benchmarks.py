@@ -9,6 +9,9 @@ import tensorflow as tf
 
 from benchmarks import default_recipe, default_workload, ours, probe, workload
 from benchmarks.commands import generated_lines, measure
+from data_prep.common.lines import UTF8
+from data_prep.corpora.format_checks import find_wrong_formats
+from data_prep.corpora.formats import PLAIN
 from tests.support import shell, toy
 from tests.support.base import ROOT, TestCase
 from tests.support.trained import TrainedCase
@@ -47,8 +50,12 @@ class WorkloadTest(TestCase):
         lines = list(generated_lines([real], 50))
         self.assertLen(lines, 50)
         for line in lines:
-            self.assertIn(line.rsplit(" ", 2)[0], real)
-        self.assertGreater(len({line.split()[-2] for line in lines}), 20)
+            self.assertIn(line.rsplit(" ", 1)[0], real)
+        self.assertGreater(len({line.split()[-1] for line in lines}), 20)
+
+    def test_invented_lines_pass_for_running_text(self):
+        path = self.file("text", "\n".join(generated_lines(toy.lines("mono", "aa"), 500)))
+        self.assertEmpty(list(find_wrong_formats([(path, PLAIN)], "aa", UTF8)))
 
     def test_a_measured_command_gets_its_variables_and_must_end_as_expected(self):
         arguments = str(self.folder), "-c", "import os, sys; sys.exit(int(os.environ['CODE']))"
