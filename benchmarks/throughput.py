@@ -24,7 +24,8 @@ class System(NamedTuple):
 
 
 def _export(folder: str, system: System, name: str) -> None:
-    flags = f"--model={system.run.resolve()}", f"--output={name}", "--quantization=int8"
+    flags = ["--format=ctranslate2", "--quantization=int8"]
+    flags += [f"--model={system.run.resolve()}", f"--output={name}"]
     measure(folder, "-m", "unmt_tf.export", *flags, PYTHONPATH=str(system.code))
 
 
