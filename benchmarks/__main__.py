@@ -39,6 +39,7 @@ _OPTIONAL_PARTS = {
     "close": ["against"],
     "large": ["against"],
     "demo": ["against"],
+    "text_handling": ["against", "earlier_run", "run", "input", "to"],
     "scale": ["small", "big"],
     "rival": ["run", "input", "to", "rival"],
 }
@@ -49,14 +50,15 @@ def _define_flags(values: flags.FlagValues) -> None:
     text = f"What to measure. Besides the default, there are {', '.join(_OPTIONAL_PARTS)}."
     flags.DEFINE_list("parts", list(_DEFAULT_PARTS), text, values)
     for name, default, text in [
-        ("run", None, "The run for `rival`, or for `serving`, whose default is a short demo run."),
-        ("against", None, "The git revision that `close`, `large` and `demo` are compared with."),
+        ("run", None, "The run to translate with. The default of `serving` is a short demo run."),
+        ("against", None, "The git revision to compare with."),
+        ("earlier_run", None, "For `text_handling`, a run that this revision trained."),
         ("close", "--pair=dsb-hsb --corpus=sorbian", "The flags that name the text of `close`."),
         ("large", "--pair=de-en --corpus=novels", "The flags that name the text of `large`."),
         ("small", None, "For `scale`, a text file in a small language."),
         ("big", None, "For `scale`, a text file in its big relative."),
-        ("input", None, "For `rival`, the text file to translate."),
-        ("to", None, "For `rival`, the language to translate into."),
+        ("input", None, "The text file to translate."),
+        ("to", None, "The language to translate into."),
         ("rival", None, "The other translator's command, such as 'apertium -u spa-ast'."),
     ]:
         flags.DEFINE_string(name, default, text, values)
@@ -67,6 +69,9 @@ def _measure(name: str, figures: Figures, values: flags.FlagValues) -> None:
         whole_runs.preparation(figures, values.against, name, shlex.split(values[name].value))
     elif name == "demo":
         whole_runs.demo(figures, values.against)
+    elif name == "text_handling":
+        runs = [Path(values.earlier_run), Path(values.run)]
+        whole_runs.text_handling(figures, values.against, runs, Path(values.input), values.to)
     elif name == "scale":
         whole_runs.scale(figures, Path(values.small), Path(values.big))
     elif name == "rival":

@@ -19,7 +19,6 @@ from data_prep.common.options import DataOptions
 
 _SECONDS, _GIGABYTES = "{:.0f} s", "{:.2f} GB"
 _SMALL_LANGUAGE_FACTOR, _BIG_LANGUAGE_FACTOR = 10, 100
-_TRANSLATED_LINES = 3000
 
 
 @contextlib.contextmanager
@@ -64,34 +63,37 @@ def preparation(figures: Figures, revision: str, name: str, flags: Sequence[str]
     )
 
 
-def _demo_run(folder: str, code: Path) -> tuple[Usage, float]:
+def _demo_run(code: Path) -> tuple[Usage, float]:
     """Trains on the demo, and returns what that took and the final mean BLEU on the dev set."""
-    usage = _first_use(folder, code, "train", "--run=run")
-    records = map(json.loads, stored_lines(Path(folder, "run", "metrics.jsonl")))
+    with tempfile.TemporaryDirectory() as folder:
+        usage = _first_use(folder, code, "train", "--run=run")
+        records = list(map(json.loads, stored_lines(Path(folder, "run", "metrics.jsonl"))))
     scores = [[bleu for key, bleu in r.items() if key.startswith("dev_bleu/")] for r in records]
     return usage, statistics.fmean(list(filter(None, scores))[-1])
 
 
 def demo(figures: Figures, revision: str) -> None:
-    """Compares the default run on the demo, and then `translate`, with those at `revision`."""
-    with (
-        _checkout(revision) as earlier,
-        tempfile.TemporaryDirectory() as old,
-        tempfile.TemporaryDirectory() as new,
-    ):
-        (before, earlier_bleu), (now, bleu) = _demo_run(old, earlier), _demo_run(new, ROOT)
-        figures.add("demo.seconds", "The default run on the demo", now.seconds, _SECONDS)
-        figures.add("demo.ratio", f"  against {revision}", now.seconds / before.seconds, TIMES)
-        figures.add("demo.dev_bleu", "  its mean BLEU on the dev set", bleu)
-        figures.add("demo.earlier_dev_bleu", f"  and that of {revision}", earlier_bleu)
-        figures.add("demo.cores", "  the cores that it keeps busy", now.cpu_seconds / now.seconds)
-        figures.add("demo.earlier_cores", f"  and {revision}", before.cpu_seconds / before.seconds)
+    """Compares the whole default run on the demo with that at `revision`."""
+    with _checkout(revision) as earlier:
+        (before, earlier_bleu), (now, bleu) = _demo_run(earlier), _demo_run(ROOT)
+    figures.add("demo.seconds", "The default run on the demo", now.seconds, _SECONDS)
+    figures.add("demo.ratio", f"  against {revision}", now.seconds / before.seconds, TIMES)
+    figures.add("demo.dev_bleu", "  its mean BLEU on the dev set", bleu)
+    figures.add("demo.earlier_dev_bleu", f"  and that of {revision}", earlier_bleu)
+    figures.add("demo.cores", "  the cores that it keeps busy", now.cpu_seconds / now.seconds)
+    figures.add("demo.earlier_cores", f"  and {revision}", before.cpu_seconds / before.seconds)
 
-        [text] = Path(new, "cache").glob("prepared/corpus-*/train.de")
-        old_run, new_run = Path(old, "run"), Path(new, "run")
-        systems = [System(earlier, old_run), System(ROOT, old_run), System(ROOT, new_run)]
-        lines = list(stored_lines(text))[:_TRANSLATED_LINES]
-        baseline, *seconds = handling_seconds(systems, lines, "en")
+
+def text_handling(
+    figures: Figures, revision: str, runs: Sequence[Path], text: Path, to: str
+) -> None:
+    """Compares the time that `translate` spends outside the model with that at `revision`.
+
+    `runs` are one that `revision` trained, and a new one, which also checks the meaning.
+    """
+    with _checkout(revision) as earlier:
+        systems = [System(earlier, runs[0]), System(ROOT, runs[0]), System(ROOT, runs[1])]
+        baseline, *seconds = handling_seconds(systems, list(stored_lines(text)), to)
     for name, times in zip(("earlier", "new"), seconds, strict=True):
         title = f"Handling a megabyte of text for the {name} model"
         figures.add(f"text_handling.{name}", title, times, "{:.1f} s")

@@ -4,11 +4,12 @@ import difflib
 import functools
 import math
 import os
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from data_prep.common.files import read_json, write_json
+from data_prep.tokenization.tokens import GLUE, once_per_token
 from data_prep.vocabulary.inflection import inflection_stem, other_forms
 from data_prep.vocabulary.respeller import (
     LetterRules,
@@ -81,6 +82,11 @@ class Lexicon:
     @functools.cached_property
     def _corrected(self) -> frozenset[str]:
         return frozenset(self.corrected)
+
+    @functools.cached_property
+    def bare_translation(self) -> Callable[[str], str]:
+        """Translates a token's lower-case form, without GLUE, and once for each distinct token."""
+        return once_per_token(lambda token: self.translate(token.lower()).strip(GLUE).lower())
 
     def corrected_word(self, lower: str) -> str | None:
         """Returns the word from corrections that this is, or is a form of, if there is one."""

@@ -23,6 +23,7 @@ from unmt_tf.evaluation.scores import lower_cased_bleu, lower_cased_scores
 from unmt_tf.translation.markup.passage_translation import Translation
 from unmt_tf.translation.model_contribution import ModelContribution
 from unmt_tf.translation.translator import Translator
+from unmt_tf.translation.turns import in_turn
 
 # What a model's card calls each value of `train.select`.
 CRITERIA = {
@@ -100,6 +101,7 @@ def validate(
     )
 
 
+@in_turn()
 def _validate_direction(
     translator: Translator, data: Prepared, direction: Direction, outputs: Path, lines: int | None
 ) -> Validation:

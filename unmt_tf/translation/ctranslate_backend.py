@@ -15,6 +15,7 @@ from data_prep.vocabulary.pipeline import TextPipeline
 from data_prep.vocabulary.symbols import max_output_length
 from unmt_tf.storage.exports import DEVICES, SEARCH, TEXT, named_read_errors, weights_folder
 from unmt_tf.translation.backend import Ids
+from unmt_tf.translation.turns import out_of_turn
 
 _BATCH_SENTENCES = 32  # Larger batches use matrix products better, but waste more on padding.
 _PARALLEL_BATCHES = 2  # One batch of a small model keeps only one core busy.
@@ -57,7 +58,7 @@ class CTranslateBackend:
         self, sources: Sequence[Ids], targets: Sequence[Ids], direction: Direction
     ) -> list[list[float]]:
         """Returns the log-probability of each id of each target, and then that of its EOS."""
-        with self._named_failures():
+        with self._named_failures(), out_of_turn():
             results = self._model(direction).score_batch(
                 _as_text(sources),
                 _as_text(targets),
@@ -72,7 +73,7 @@ class CTranslateBackend:
         expansion = self.pipeline.expansion[direction.target]
         # `max_output_length` counts the EOS on both sides, and CTranslate2 counts neither.
         limits = [max_output_length(len(ids) + 1, expansion) - 1 for ids in sources]
-        with self._named_failures():
+        with self._named_failures(), out_of_turn():
             results = self._model(direction).translate_batch(
                 _as_text(sources),
                 max_batch_size=_BATCH_SENTENCES,

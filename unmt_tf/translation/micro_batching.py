@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from unmt_tf.translation.turns import in_turn
+
 _MAX_LINES = 1000  # More lines sort into batches of more even length, but delay the output.
 _MAX_CHARACTERS = 500_000  # Long lines end a batch early, which bounds memory.
 _MAX_WAIT = 0.05  # Seconds to wait for another line. Longer gives larger batches, later answers.
@@ -88,7 +90,7 @@ def overlapped(
     def start_all() -> None:
         try:
             for batch in batches:
-                started.put(pool.submit(context.copy().run, translate, batch))
+                started.put(pool.submit(context.copy().run, in_turn()(translate), batch))
             started.put(None)
         except Exception as error:
             started.put(error)

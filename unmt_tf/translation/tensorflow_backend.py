@@ -15,6 +15,7 @@ from unmt_tf.config.schema import SearchConfig
 from unmt_tf.model.batch_layout import Sentence, pad
 from unmt_tf.model.transformer import Transformer
 from unmt_tf.search.generation import GREEDY, generate
+from unmt_tf.translation.turns import out_of_turn
 
 BATCH_HYPOTHESES = 256  # Decoding more at once is faster, and takes more memory.
 _SCORING_BATCH = 32  # Scoring holds the logits of all positions at once, so its batches are small.
@@ -103,6 +104,6 @@ def _run_in_batches(graph: Graph, batch_size: int, *texts: Sequence[Sentence]) -
         batches = (tf.constant(pad([text[index] for index in indices])) for text in texts)
         return graph(*batches).numpy().tolist()
 
-    with ThreadPoolExecutor(_THREADS) as pool:
+    with out_of_turn(), ThreadPoolExecutor(_THREADS) as pool:
         outputs = itertools.chain(*pool.map(run, range(0, len(longest_first), batch_size)))
     return [output for _, output in sorted(zip(longest_first, outputs, strict=True))]

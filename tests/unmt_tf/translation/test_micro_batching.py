@@ -1,8 +1,10 @@
 import itertools
 import threading
+import time
 
 from tests.support.base import TestCase
 from unmt_tf.translation.micro_batching import micro_batches, overlapped
+from unmt_tf.translation.turns import out_of_turn
 
 
 class MicroBatchingTest(TestCase):
@@ -25,11 +27,23 @@ class OverlappedTest(TestCase):
 
         def translate(batch):
             if batch == [0]:
-                return second_is_done.wait(60)
+                with out_of_turn():
+                    return second_is_done.wait(60)
             second_is_done.set()
             return batch
 
         self.assertEqual(list(overlapped(translate, [[0], [1], [2]])), [True, [1], [2]])
+
+    def test_only_one_batch_handles_its_text_at_a_time(self):
+        handled = []
+
+        def translate(batch):
+            handled.append(batch)
+            time.sleep(0.01)
+            return handled.pop()
+
+        batches = [[number] for number in range(10)]
+        self.assertEqual(list(overlapped(translate, batches)), batches)
 
     def test_an_answer_does_not_wait_for_more_input_and_precedes_a_later_error(self):
         is_answered = threading.Event()

@@ -61,24 +61,31 @@ def _lexicon_candidates(
     forwards, backwards = (pipeline.lexicons[language] for language in direction)
     by_form: dict[str, list[int]] = defaultdict(list)
     by_translation: dict[str, list[int]] = defaultdict(list)
-    for position, token in enumerate(output):
-        by_form[_bare(token)].append(position)
-        # A respelled word is found through the forward rules, and respelling it back is slow.
-        if not backwards.letters or token.lower() in backwards.words:
-            by_translation[_bare(backwards.translate(token.lower()))].append(position)
     by_stem: dict[str, list[int]] = defaultdict(list)
-    for form, positions in by_form.items():
-        if form.isalpha() and len(form) >= _STEM_LETTERS:
-            by_stem[form[:_STEM_LETTERS]] += positions
+    for position, token in enumerate(output):
+        form = _bare(token)
+        by_form[form].append(position)
+        if len(form) >= _STEM_LETTERS and form.isalpha():
+            by_stem[form[:_STEM_LETTERS]].append(position)
+        # A respelled word is found through the forward rules, and respelling it back is slow.
+        if not backwards.letters or form in backwards.words:
+            by_translation[backwards.bare_translation(token)].append(position)
 
     candidates = []
+    length = len(output)
     for i, token in enumerate(source):
-        form, translation = _bare(token), _bare(forwards.translate(token.lower()))
-        same = by_form.get(translation, []) + by_translation.get(form, []) + by_form.get(form, [])
+        form, translation = _bare(token), forwards.bare_translation(token)
         place = (i + 0.5) / len(source)
-        for penalty, positions in (0, same), (1, by_stem.get(translation[:_STEM_LETTERS], [])):
-            for j in positions:
-                candidates.append((penalty + abs(place - (j + 0.5) / len(output)), i, j))
+        same = {
+            *by_form.get(translation, ()),
+            *by_translation.get(form, ()),
+            *by_form.get(form, ()),
+        }
+        for j in same:
+            candidates.append((abs(place - (j + 0.5) / length), i, j))
+        for j in by_stem.get(translation[:_STEM_LETTERS], ()):
+            if j not in same:
+                candidates.append((1 + abs(place - (j + 0.5) / length), i, j))
     return candidates
 
 

@@ -1,12 +1,15 @@
 """Compares a segment's translation with its source, and finds where the meaning has changed."""
 
+import functools
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from data_prep.common.direction import Direction
 from data_prep.tokenization.loops import looping_words
-from data_prep.tokenization.tokens import GLUE, PROTECTED
+from data_prep.tokenization.tokens import GLUE, PROTECTED, once_per_token
 from data_prep.vocabulary.inflection import inflection_stem
 from data_prep.vocabulary.orthography import mark_class
 from data_prep.vocabulary.pipeline import TextPipeline
@@ -61,6 +64,17 @@ class Faults:
         )
 
 
+class _SourceFacts(NamedTuple):
+    """What the checks need of a source, which is the same for all of its hypotheses."""
+
+    looping_words: int
+    expected_letters: float
+    negation: int | None  # the position of the first
+    may_negate: bool
+    stems: set[str]  # the first letters of its words and of their translations
+    content: list[int]  # the positions of the content words
+
+
 class MeaningCheck:
     """Judges the translations of one direction, by the model's `MeaningWords` and lexicons."""
 
@@ -72,6 +86,7 @@ class MeaningCheck:
         self._function_words = [
             frozenset(pipeline.codecs[side].words[:_FUNCTION_WORDS]) for side in direction
         ]
+        self._facts_of = functools.lru_cache(1)(self._read)  # A source's hypotheses come in a row.
 
     def faults(
         self,
@@ -84,46 +99,62 @@ class MeaningCheck:
 
         Once the faults cost `enough`, the slowest check is left out.
         """
-        found = Faults(is_malformed=self._is_malformed(source, output))
-        self._check_negation(source, output, found)
+        facts, words = self._facts_of(tuple(source)), _words(output)
+        found = Faults(is_malformed=self._is_malformed(source, facts, words))
+        self._check_negation(source, facts, output, found)
         wanted = {word for span in fixed for word in span.text.lower().split(" ")}
         found.added_negations = [i for i in found.added_negations if output[i] not in wanted]
         self._check_numbers(source, fixed, output, found)
-        self._check_names(source, fixed, output, found)
+        self._check_names(source, facts, fixed, output, found)
         # Edits of a draft can lose no content word, and a supervised model rightly joins some.
         if not self.pipeline.has_reliable_lexicon and found.cost < enough:
-            self._check_content(source, output, found)
+            self._check_content(source, facts, output, found)
         return found
 
-    def _is_malformed(self, source: Sequence[str], output: Sequence[str]) -> bool:
-        source_words, words = _words(source), _words(output)
-        if looping_words(words) > looping_words(source_words):
+    def _read(self, source: Sequence[str]) -> _SourceFacts:
+        words = _words(source)
+        translations = list(map(self._forward.bare_translation, words))
+        letters = translated = sum(map(len, translations))
+        if self.pipeline.expansion == [1, 1]:  # Only then are the two scripts comparable.
+            letters = _letters(words)
+        source_common, target_common = self._function_words
+        negations = map(self.source_words.is_negation, source)
+        return _SourceFacts(
+            looping_words(words),
+            (translated + letters) / 2,
+            next(itertools.compress(itertools.count(), negations), None),
+            any(map(self.source_words.may_negate, source)),
+            {word[:3] for word in words + translations},
+            [
+                position
+                for position, token in enumerate(source)
+                if _is_content(token, source_common)
+                and _is_content(self._forward.translate(token.lower()), target_common)
+            ],
+        )
+
+    def _is_malformed(self, source: Sequence[str], facts: _SourceFacts, words: list[str]) -> bool:
+        if looping_words(words) > facts.looping_words:
             return True
-        translated = sum(len(self._forward.translate(word).strip(GLUE)) for word in source_words)
-        expected = (translated + self._own_letters(source_words, translated)) / 2
-        letters = sum(len(word.strip(GLUE)) for word in words)
         if len(source) == 1:  # A model that has seen only sentences pads a bare word.
             return len(words) > len(self._forward.translate(source[0]).split(" ")) or not words
-        shortest = _MIN_LENGTH * expected - _LENGTH_MARGIN / 2
-        return not shortest <= letters <= _MAX_LENGTH * expected + _LENGTH_MARGIN
+        shortest = _MIN_LENGTH * facts.expected_letters - _LENGTH_MARGIN / 2
+        longest = _MAX_LENGTH * facts.expected_letters + _LENGTH_MARGIN
+        return not shortest <= _letters(words) <= longest
 
-    def _own_letters(self, words: Sequence[str], translated: int) -> int:
-        """Returns the source's letters, or `translated` if the scripts are not comparable."""
-        letters = sum(len(word.strip(GLUE)) for word in words)
-        return letters if self.pipeline.expansion == [1, 1] else translated
-
-    def _check_negation(self, source: Sequence[str], output: Sequence[str], found: Faults) -> None:
-        in_source = [i for i, token in enumerate(source) if self.source_words.is_negation(token)]
-        if in_source and not any(map(self.target_words.renders_negation, output)):
+    def _check_negation(
+        self, source: Sequence[str], facts: _SourceFacts, output: Sequence[str], found: Faults
+    ) -> None:
+        if facts.negation is not None and not any(map(self.target_words.renders_negation, output)):
             # Some words, such as "hardly", are negative only in part, and have a translation.
-            word = source[in_source[0]].lower()
+            word = source[facts.negation].lower()
             translation = self._forward.translate(word)
             is_paired = self._backward.translate(translation) == word
             if not (
                 is_paired and translation in output and self.target_words.may_negate(translation)
             ):
-                found.lost_negation = in_source[0]
-        if not any(map(self.source_words.may_negate, source)):
+                found.lost_negation = facts.negation
+        if not facts.may_negate:
             is_negation = self.target_words.is_negation
             found.added_negations = [i for i, token in enumerate(output) if is_negation(token)]
 
@@ -154,7 +185,12 @@ class MeaningCheck:
             del doubtful[:1]
 
     def _check_names(
-        self, source: Sequence[str], fixed: Sequence[Fixed], output: Sequence[str], found: Faults
+        self,
+        source: Sequence[str],
+        facts: _SourceFacts,
+        fixed: Sequence[Fixed],
+        output: Sequence[str],
+        found: Faults,
     ) -> None:
         lower = [token.lower() for token in output]
         for span in fixed:
@@ -169,13 +205,11 @@ class MeaningCheck:
                 continue
             if not is_kept:
                 found.lost.append(span)
-        stems = {word[:3] for word in _words(source)}
-        stems |= {self._forward.translate(word)[:3] for word in _words(source)}
-        stems |= {span.text[:3].lower() for span in fixed}
-        for position, word in enumerate(lower):
-            name = self.target_words.names.get(word, "").lower()
-            is_written = name and not isinstance(output[position], Copy)
-            if is_written and stems.isdisjoint([word[:3], name[:3]]):
+        stems = facts.stems.union(span.text[:3].lower() for span in fixed)
+        for position, name in enumerate(map(self.target_words.names.get, lower)):
+            if not name or isinstance(output[position], Copy):
+                continue
+            if stems.isdisjoint([lower[position][:3], name[:3].lower()]):
                 found.invented.append(position)
 
     def _is_name(self, token: str, name: str, translation: str) -> bool:
@@ -187,27 +221,26 @@ class MeaningCheck:
         has_stem = token.startswith(inflection_stem(translation))
         return has_stem and back == token and is_common(token, _INFLECTED_NAMES)
 
-    def _check_content(self, source: Sequence[str], output: Sequence[str], found: Faults) -> None:
+    def _check_content(
+        self, source: Sequence[str], facts: _SourceFacts, output: Sequence[str], found: Faults
+    ) -> None:
         links = certain_links(source, output, self.pipeline, self.direction)
-        source_common, target_common = self._function_words
-
-        def is_content(token: str, common: frozenset[str]) -> bool:
-            return token.isalpha() and token.lower() not in common
-
-        found.unmatched = [
-            position
-            for position, token in enumerate(source)
-            if position not in links
-            and is_content(token, source_common)
-            and is_content(self._forward.translate(token.lower()), target_common)
-        ]
-        linked = set(links.values())
         found.is_malformed |= _has_tail(source, output, links)
-        spare = sum(
-            position not in linked and is_content(token, target_common)
-            for position, token in enumerate(output)
-        )
-        found.missing_words = max(len(found.unmatched) - spare, 0)
+        found.unmatched = [position for position in facts.content if position not in links]
+        if found.unmatched:
+            linked, common = set(links.values()), self._function_words[1]
+            spare = sum(
+                _is_content(token, common) for i, token in enumerate(output) if i not in linked
+            )
+            found.missing_words = max(len(found.unmatched) - spare, 0)
+
+
+def _is_content(token: str, function_words: frozenset[str]) -> bool:
+    return token.isalpha() and token.lower() not in function_words
+
+
+def _letters(words: Sequence[str]) -> int:
+    return len("".join(words).replace(GLUE, ""))
 
 
 def _has_form(tokens: Sequence[str], word: str) -> bool:
@@ -221,14 +254,22 @@ def _has_form(tokens: Sequence[str], word: str) -> bool:
 
 def _has_tail(source: Sequence[str], output: Sequence[str], links: dict[int, int]) -> bool:
     """Returns whether the output goes on after the translation of the source's last words."""
+    if len(_words(output)) - len(_words(source)) < _TAIL_WORDS:
+        return False
     of_words = {i: j for i, j in links.items() if has_letter(source[i])}
     source_rest = len(_words(source[max(of_words, default=-1) + 1 :]))
     rest = len(_words(output[max(of_words.values(), default=-1) + 1 :]))
-    return min(rest - source_rest, len(_words(output)) - len(_words(source))) >= _TAIL_WORDS
+    return rest - source_rest >= _TAIL_WORDS
 
 
 def _words(tokens: Sequence[str]) -> list[str]:
-    return [token.lower() for token in tokens if has_letter(token) or PROTECTED in token]
+    return list(filter(None, map(_as_word, tokens)))
+
+
+@once_per_token
+def _as_word(token: str) -> str:
+    """Returns the token in lower case, or an empty string if it is no word."""
+    return token.lower() if has_letter(token) or PROTECTED in token else ""
 
 
 def _stands_alone(tokens: Sequence[str]) -> bool:
