@@ -135,11 +135,9 @@ class WordChooser:
 
     def _look_up_counts(self, word: str) -> list[_WordCounts]:
         """Returns what each view knows of a word."""
-        found = []
-        for view, (first, second) in views_of(word, self._function_words).items():
-            counts = self._tables["counts"][view]
+        found, views = [], views_of(word, self._function_words)
+        for view, weight in _WEIGHTS.items():
+            counts, (first, second) = self._tables["counts"][view], views[view]
             totals = counts["firsts"].get(first, 0), counts["seconds"].get(second, 0)
-            found.append(
-                _WordCounts(_WEIGHTS[view], *totals, counts["pairs"].get(first, {}), second)
-            )
+            found.append(_WordCounts(weight, *totals, counts["pairs"].get(first, {}), second))
         return found

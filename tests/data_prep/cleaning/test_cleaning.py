@@ -145,6 +145,7 @@ class CleaningTest(TestCase):
             identity=list, findings=list, monolingual=lambda label: [*lines[label], f"»{SENTENCE}«"]
         )
         corpus.parallel.return_value = {"aa": [SENTENCE], "bb": ["Other"]}
+        corpus.approximate_bytes.return_value = 0
         cleaned = CleanedCorpus(corpus, toy.LANGUAGES, self.folder, drops=True)
         self.assertEqual({label: list(cleaned.monolingual(label)) for label in lines}, lines)
 
