@@ -1,6 +1,5 @@
 """Checks what the benchmarks count and run. Nothing here is timed."""
 
-import json
 import subprocess
 from unittest import mock
 
@@ -77,9 +76,10 @@ class ReplayTest(TrainedCase):
         answers = self.folder / "answers.json"
         first = translated()
         self.assertEqual(translated(), first)
-        stored = json.loads(answers.read_text())
-        answers.write_text(json.dumps({key: [""] for key in stored}))
-        self.assertNotEqual(translated(), first)
+        answers.write_text("{}")
+        with self.assertRaises(subprocess.CalledProcessError) as failure:
+            translated()
+        self.assertIn("KeyError", failure.exception.__notes__[0])
 
 
 class ProbeTest(TestCase):
