@@ -55,7 +55,9 @@ class Recorder:
         self._run, self._config, self._data = run, config, data
         self._state, self._progress, self._validates = state, progress, validates
         self._translator = Translator(data.pipeline, TensorFlowBackend(state.model, config.search))
-        self._greedy_translator = Translator(data.pipeline, TensorFlowBackend(state.model))
+        self._greedy_translator = self._translator  # Another one would trace the same search again.
+        if config.search.beam > 1:
+            self._greedy_translator = Translator(data.pipeline, TensorFlowBackend(state.model))
         self._journal = Journal(run, progress.step)
         self._training_caveats = list(data.caveats)
         self._comparisons = self._latest_comparisons()

@@ -130,6 +130,6 @@ def _without_nouns(
     needed = np.where(own.words.counts < _MIN_RESPELLED, _MIN_CONTEXT_IF_RARE, _MIN_CONTEXT)
     is_shared = has_named_translation | is_sure_name
     needed[is_shared] = np.where(own.words.counts < _COMMON, 0, _MIN_CONTEXT_IF_SHARED)[is_shared]
-    is_acronym = np.array([_is_acronym(own, form) for form in forms])
+    is_acronym = np.array([form in counts and _is_acronym(own, form) for form in forms])
     is_name = is_acronym | (~is_sure_noun & (scores >= needed))
     return list(itertools.compress(forms, is_candidate & is_name))
