@@ -29,8 +29,10 @@ SMALL_MODEL = {
     "search.beam": 2,
 }
 
-# For comparing ways to split a batch. A large epsilon keeps Adam from magnifying rounding.
+# For comparing ways to split a batch. A large epsilon keeps Adam from magnifying rounding. So does
+# a smooth activation: at the kink of ReLU, rounding decides whether a unit has a gradient at all.
 COMPARABLE = {
+    "model.activation": "gelu",
     "back_translation.word_by_word": 0.5,
     "back_translation.batch_tokens": 45,
     "optimizer.epsilon": 1e-3,
