@@ -5,6 +5,9 @@ pretraining: {objective: mbart, rate: 0.35, span: 3.5}
 
 small:
   pretraining: {steps: 600, batch_tokens: 800}
+  close:
+    # With less masking, a run this short learns to copy, and little about the words.
+    pretraining: {steps: 3000, rate: 0.6}
 
 paper:
   model: {heads: 16}

@@ -7,3 +7,8 @@ reg: {weight: [[0, 0], [0.666667, 1]]}
 
 small:
   back_translation: {word_by_word: 0}
+  close:
+    # Without pre-training, the model replaces a barred subword almost at random, so few are barred.
+    text: {min_share: 0.05}
+    optimizer: {rate: 0.006}
+    train: {steps: 1000}  # Nearly three times as many steps do not raise the dev score.

@@ -13,7 +13,7 @@ model:
   embedding_init: normal
 pretraining: {objective: mlm, rate: 0.15}
 
-# Pre-training this short finds no link between the languages, so this size is initialized as
+# Pre-training this short links only close languages. For others, this size is initialized as
 # `basic` is: with cross-lingual embeddings, and word-by-word sources at first.
 small:
   text: {vocabulary_size: 6000, max_tokens: 30}
@@ -35,6 +35,26 @@ small:
   agreement: {pairs: 1000, refresh: 200, hidden: 256}
   optimizer: {scale: 0.4, warmup: 200, cooldown: 0.5}
   train: {steps: 1500, validate_every: 500, checkpoint_every: 250}
+
+  # As in the paper, shared subwords are the only link, and the model makes every synthetic source.
+  # These settings were tuned on the dev set of Lower and Upper Sorbian, without a regularizer.
+  close:
+    text: {vocabulary_size: 2000, min_share: 0.1, lower: true, copy_names: true, max_tokens: 20}
+    model: {embedding_init: normal}
+    pretraining:
+      steps: 6000
+      rate: 0.3
+      optimizer: {rate: 0.006, muon: 0.5, scale: [[0, 0.1], [0.05, 1]], cooldown: 0.5}
+    denoising:
+      batch_tokens: 400
+      noise: {blank: 0.05, drop: 0.05, shuffle: 2}
+    back_translation: {batch_tokens: 500, word_by_word: 0, mode: online, ahead: 20}
+    optimizer: {rate: 0.004, muon: 0.5, scale: [[0, 0.1], [0.03, 1]], cooldown: 0.6}
+    train:
+      steps: 800
+      buckets: 1
+      packing: 48
+      validate_every: 100000  # A round trip favours a model that copies, so the last is kept.
 
 paper:
   text: {vocabulary_size: 60000}

@@ -165,6 +165,11 @@ class TextOptions:
     vocabulary_size: Annotated[int, Meta(ge=1, le=250_000)] = key(
         4000, "The largest number of subwords or words in a vocabulary."
     )
+    min_share: Annotated[float, Meta(ge=0, le=0.5)] = key(
+        0.0,
+        "A language may use a subword of a joint vocabulary only if it has this share of the "
+        "subword's frequency in both. This keeps a model from copying between close languages.",
+    )
     min_count: Positive = key(
         4,
         "Words that occur less often are copied through, unless a joint vocabulary can encode "

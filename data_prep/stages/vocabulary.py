@@ -81,6 +81,7 @@ def run(
         [settings.embeddings, settings.width] if settings.embeddings else None,
         _checkpoint_key(checkpoint) if checkpoint else None,
         *[["meaning", text.cldr_numbers]] * text.check_meaning,
+        *[["min_share", text.min_share]] * bool(text.min_share),
         *[settings.lexicon.size] * (settings.lexicon_source == "alignment"),
     ]
     return STAGE.run(settings.cache, inputs, write)
@@ -257,13 +258,13 @@ def _joint_vocabulary(
 
     A checkpoint brings its own subwords, which are cut down to those that the two texts use.
     """
-    size = options.vocabulary_size
+    size, splitter, allowed = options.vocabulary_size, Splitter(), None
     if checkpoint:
-        return JointVocabulary.from_counts(counts, checkpoint.splitter, size, checkpoint.rows)
-    if options.vocabulary == "unshared_words":
+        splitter, allowed = checkpoint.splitter, checkpoint.rows
+    elif options.vocabulary == "unshared_words":
         return JointVocabulary.unshared(counts, size)
-    if options.vocabulary == "words":
-        return JointVocabulary.from_counts(counts, Splitter(), size)
-    both = counts[0] + counts[1]
-    learnable = {token: count for token, count in both.items() if not UNLEARNABLE.search(token)}
-    return JointVocabulary.from_counts(counts, SentencePieces.learn(learnable, size), size)
+    elif options.vocabulary == "joint_bpe":
+        both = counts[0] + counts[1]
+        learnable = {token: count for token, count in both.items() if not UNLEARNABLE.search(token)}
+        splitter = SentencePieces.learn(learnable, size)
+    return JointVocabulary.from_counts(counts, splitter, size, allowed, options.min_share)

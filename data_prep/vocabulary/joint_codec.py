@@ -36,6 +36,16 @@ def _count_subwords(
     return counts
 
 
+def _used_subwords(own: Counter[str], other: Counter[str], min_share: float) -> set[str]:
+    """Returns the subwords for which `own` has `min_share` of the two relative frequencies."""
+    own_total, other_total = own.total(), other.total()
+    return {
+        subword
+        for subword, count in own.items()
+        if (1 - min_share) * count * other_total >= min_share * other[subword] * own_total
+    }
+
+
 @dataclass(frozen=True)
 class JointVocabulary:
     """The subwords of both languages in the order of their ids, and how words split into them."""
@@ -50,6 +60,7 @@ class JointVocabulary:
         splitter: Splitter,
         size: int,
         allowed: Container[str] | None = None,
+        min_share: float = 0.0,
     ) -> tuple["JointVocabulary", list[range]]:
         """Returns a vocabulary of the commonest subwords, and the ids that each language uses.
 
@@ -61,12 +72,16 @@ class JointVocabulary:
             splitter: Splits a token into subwords.
             size: The largest number of subwords to keep.
             allowed: If given, the only subwords that may be kept, such as a checkpoint's.
+            min_share: A language uses a subword only if it has at least this share of the
+                subword's two relative frequencies. It is at most a half.
         """
         first, second = (_count_subwords(counts, splitter, allowed) for counts in token_counts)
         kept = [subword for subword, _ in (first + second).most_common(size)]
-        first_only = [subword for subword in kept if subword not in second]
-        shared = [subword for subword in kept if subword in first and subword in second]
-        second_only = [subword for subword in kept if subword not in first]
+        in_first = _used_subwords(first, second, min_share)
+        in_second = _used_subwords(second, first, min_share)
+        first_only = [subword for subword in kept if subword not in in_second]
+        shared = [subword for subword in kept if subword in in_first and subword in in_second]
+        second_only = [subword for subword in kept if subword not in in_first]
         shared_start = FIRST_SUBWORD + len(first_only)
         ids = [
             range(FIRST_SUBWORD, shared_start + len(shared)),

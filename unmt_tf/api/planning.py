@@ -83,6 +83,7 @@ def make_plan(request: Request) -> Plan:
     request = with_initial_pair(request)
     if request.recipe == AUTO:
         request = dataclasses.replace(request, recipe=choose_recipe(request))
+    request = with_closeness(request)
     config, initial_model = request.config, None
     if config.train.select == "dev" and config.data.mono and not config.data.dev:
         raise UserError("train.select=dev needs parallel text: give it with --dev")
@@ -105,6 +106,22 @@ def with_initial_pair(request: Request) -> Request:
         return request
     pair = "-".join(saved_languages(find_model(request.flags["train.init"])))
     return dataclasses.replace(request, values={**request.values, "pair": pair})
+
+
+def with_closeness(request: Request) -> Request:
+    """Returns the request with the recipe's section for close languages, if that applies.
+
+    That section has no lexicon and no word vectors, and is tuned for a new model. So it does not
+    apply if the user's settings need either, or give the model weights to start from.
+    """
+    config, data = request.config, request.config.data
+    needs_lexicon = data.dictionary or data.encoder or _sets_lexicon(request)
+    needs_vectors = data.vectors or config.model.gate or config.model.frozen
+    if needs_lexicon or needs_vectors or data.pretrained or config.train.init is not None:
+        return request
+    if request.has_close_section and _is_close(config):
+        return dataclasses.replace(request, is_close=True)
+    return request
 
 
 def choose_recipe(request: Request) -> str:
@@ -134,13 +151,17 @@ def choose_recipe(request: Request) -> str:
 
 def _allows(request: Request, recipe: str) -> bool:
     """Returns whether the recipe would honour every setting that the user gave."""
-    if request.resolved_size != "small" or any(k.startswith("lexicon.") for k in request.flags):
+    if request.resolved_size != "small" or _sets_lexicon(request):
         return False
     try:
         _ = dataclasses.replace(request, recipe=recipe).config
     except UserError:
         return False
     return True
+
+
+def _sets_lexicon(request: Request) -> bool:
+    return any(key.startswith("lexicon.") for key in request.flags)
 
 
 def _has_many_pairs(config: Config) -> bool:

@@ -1,5 +1,6 @@
 """Runs the data stages that a config needs."""
 
+import dataclasses
 import itertools
 from pathlib import Path
 
@@ -24,6 +25,10 @@ from unmt_tf.storage.cache_use import using_cache
 # What the stages must make for each `model.embedding_init` that is not random.
 _EMBEDDINGS: dict[str, Embeddings] = {"vectors": "cross-lingual", "monolingual": "monolingual"}
 _SAMPLED_WORDS = 100_000  # of each text. These show its commonest words; more would take longer.
+_LEXICON_BESIDE_PRETRAINING = (
+    "the model starts from an induced lexicon as well as from pre-training, unlike the systems of "
+    "Ai & Fang"
+)
 
 
 def inspect_text(config: Config) -> TextReport:
@@ -77,6 +82,8 @@ def prepare_data(config: Config, initial_model: Path | None = None) -> Prepared:
         raise UserError(
             f"{initial_model} was trained without a lexicon: set back_translation.word_by_word=0"
         )
+    if settings.lexicon_source == "induction" and config.pretraining.steps:
+        return dataclasses.replace(data, caveats=[*data.caveats, _LEXICON_BESIDE_PRETRAINING])
     return data
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from data_prep.common.errors import UserError
 from data_prep.common.files import read_json
+from unmt_tf.api.planning import with_closeness
 from unmt_tf.api.preparation import other_data_hashes
 from unmt_tf.config.regularizers import name_of, register_if_file
 from unmt_tf.config.request import Request
@@ -59,7 +60,7 @@ class Reproduction:
         size = request.resolved_size
         self._table = with_regularizers(read_table(table), list(map(register_if_file, regs)))
         self._record = checked_folder(output) / f"{Path(table).stem}-{size}.json"
-        self._rows = list(expand_rows(self._table, request, seeds))
+        self._rows = list(expand_rows(self._table, request, seeds, with_closeness))
         self._setting = ", ".join([f"The {size} size", *_shareable(request.assignments)]) + "."
         self._recorded_runs()  # This refuses any other JSON file before it would be replaced.
         self.page, self.page_file = "", output / self._record.with_suffix(".md").name

@@ -184,6 +184,8 @@ def _ignored_keys(config: Config) -> dict[str, str]:
             reasons |= {key: f"lexicon.method={method}" for key in keys if key != "lexicon.size"}
         if method != "teacher":
             reasons["teacher."] = f"lexicon.method={method}"
+        if config.text.vocabulary in ("pieces", "unshared_words"):
+            reasons["text.min_share"] = f"text.vocabulary={config.text.vocabulary} shares nothing"
     if not config.data.parallel:
         reasons["parallel."] = "no --parallel text is given"
     elif config.parallel.batch_tokens:

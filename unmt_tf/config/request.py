@@ -1,14 +1,14 @@
 """What a user asks for, by flags or from Python, and the config that follows from it.
 
 A config is built in layers, and later layers win: the defaults, the recipe, the recipe's section
-for the size, the regularizer's file, the recipe's section for WMT, what the initial weights
-require, and last the user's flags.
+for the size, its section for close languages, the regularizer's file, the recipe's section for WMT,
+what the initial weights require, and last the user's flags.
 """
 
 import functools
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,6 +27,7 @@ SMALL_TEXT_RECIPE, CORRECTIONS_RECIPE = "quick", "corrections"
 SIZES = ("small", "paper")
 BASE = "base"  # The key by which a recipe builds on a built-in one.
 _WMT = "wmt"  # A recipe's section for that corpus.
+_CLOSE = "close"  # A recipe's section for close languages.
 # Setting a key on the left switches off those on the right, which would otherwise override it.
 _ALTERNATIVES = {
     "train.steps": ["train.max_passes", "train.minutes"],
@@ -53,6 +54,8 @@ class Request:
         reg: The name of a regularizer, or None for the recipe's.
         values: The values of flags such as `--pair`, by config key.
         assignments: The `key=value` texts of `--set`, with values in YAML. They win over `values`.
+        is_close: Whether the recipe's section for close languages applies. Planning decides that
+            from the text.
     """
 
     recipe: str = DEFAULT_RECIPE
@@ -60,6 +63,9 @@ class Request:
     reg: str | None = None
     values: Mapping[str, Any] = field(default_factory=dict)
     assignments: Sequence[str] = ()
+    is_close: bool = False
+    # Copies of a request share what it has read, so that they agree even if a file changes.
+    _files: dict[Path, Layer] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def resolved_size(self) -> str:
@@ -72,6 +78,12 @@ class Request:
     def has_own_recipe(self) -> bool:
         """Whether the recipe is a file of the user's."""
         return bool(Path(self.recipe).suffix)
+
+    @property
+    def has_close_section(self) -> bool:
+        """Whether the recipe has other values for close languages at this size."""
+        close, other = (replace(self, is_close=is_close) for is_close in (True, False))
+        return close._layers.recipe != other._layers.recipe
 
     @property
     def asks_for_corrections(self) -> bool:
@@ -107,7 +119,7 @@ class Request:
         if (own | self.flags).get("data.corpus") == _WMT:
             own = own | _section(own, _WMT)
         reg = {"reg.name": self.reg} if self.reg else {}
-        values = _without_sections(own, [_WMT]) | reg | self.flags
+        values = _without_sections(own, [_WMT, _CLOSE]) | reg | self.flags
         if self.flags.get("train.minutes"):
             values.pop("train.steps", None)
         try:
@@ -160,16 +172,16 @@ class Request:
         name = self.recipe
         if name == AUTO:
             name = CORRECTIONS_RECIPE if self.asks_for_corrections else SMALL_TEXT_RECIPE
-        return _read_at_size(find_file("recipe", name), self.resolved_size)
+        return self._read_at_size(find_file("recipe", name))
 
     @functools.cached_property
     def _layers(self) -> _Layers:
-        own = dict(self._recipe_file)
-        base = _read_built_in(own.pop(BASE), self.resolved_size) if BASE in own else {}
+        own = _for_languages(self._recipe_file, self.is_close)
+        base = self._read_built_in(own.pop(BASE)) if BASE in own else {}
         recipe = _stacked(base, own)
         overruled = list(_switched_off(base, own)) if self.has_own_recipe else []
         if self.reg is not None:
-            recipe |= _read_regularizer(self.reg)
+            recipe |= self._read_regularizer(self.reg)
         for key, value in {"reg.name": self.reg, **self.values}.items():
             if value is not None and self.flags.get(key, value) != value:
                 overruled.append(f"--set {key} wins over the flag that gives it as {value}")
@@ -177,26 +189,34 @@ class Request:
             recipe |= _section(recipe, _WMT)
         return _Layers(_without_sections(recipe, [_WMT]), overruled)
 
+    def _read(self, path: Path) -> Layer:
+        if path not in self._files:
+            self._files[path] = read_keys(path)
+        return self._files[path]
 
-def _read_at_size(path: Path, size: str) -> Layer:
-    """Returns a recipe file's own keys, with those of its section for `size` on top."""
-    keys = read_keys(path)
-    for section in (*SIZES, _WMT):
-        if keys.get(section) is not None:
-            raise UserError(f"in {path}, {section} must hold config keys with their values")
-    return _without_sections(keys, SIZES) | _section(keys, size)
+    def _read_at_size(self, path: Path) -> Layer:
+        """Returns a recipe file's own keys, with those of its section for the size on top."""
+        keys = self._read(path)
+        for section in (*SIZES, _WMT, _CLOSE):
+            if keys.get(section) is not None:
+                raise UserError(f"in {path}, {section} must hold config keys with their values")
+        return _without_sections(keys, SIZES) | _section(keys, self.resolved_size)
+
+    def _read_built_in(self, name: str) -> Layer:
+        """Returns a built-in recipe's keys, on top of those of the recipes that it builds on."""
+        layer = _for_languages(self._read_at_size(built_in_file("recipe", name)), self.is_close)
+        base = self._read_built_in(layer.pop(BASE)) if BASE in layer else {}
+        return _stacked(base, layer)
+
+    def _read_regularizer(self, name: str) -> Layer:
+        require_regularizer(name)
+        is_built_in = name in choices("reg")
+        return self._read(built_in_file("reg", name)) if is_built_in else {"reg.name": name}
 
 
-def _read_built_in(name: str, size: str) -> Layer:
-    """Returns a built-in recipe's keys, on top of those of the recipes that it builds on."""
-    layer = _read_at_size(built_in_file("recipe", name), size)
-    base = _read_built_in(layer.pop(BASE), size) if BASE in layer else {}
-    return _stacked(base, layer)
-
-
-def _read_regularizer(name: str) -> Layer:
-    require_regularizer(name)
-    return read_keys(built_in_file("reg", name)) if name in choices("reg") else {"reg.name": name}
+def _for_languages(layer: Layer, is_close: bool) -> Layer:
+    """Returns a file's keys, with its section for close languages on top of them or left out."""
+    return _stacked(_without_sections(layer, [_CLOSE]), _section(layer, _CLOSE) if is_close else {})
 
 
 def _parse_assignment(assignment: str) -> Layer:

@@ -303,6 +303,9 @@ class PretrainingConfig:
         256, "For `mlm` and `mbart`, the number of tokens in an example."
     )
     batch_tokens: Positive = key(2000, "The number of tokens of each language in a step.")
+    buckets: Annotated[int, Meta(ge=0, le=32)] = key(
+        0, "For `mass`, the number of groups of sentences by length. 0 takes `train.buckets`."
+    )
     weight: Schedule = key(
         0.0, "The schedule of this objective's weight during translation training, beside Eq. 6."
     )

@@ -4,7 +4,7 @@ import functools
 import itertools
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
@@ -23,6 +23,7 @@ from unmt_tf.storage.inputs import file_hashes, initial_model_hash, regularizer_
 from unmt_tf.storage.migrations import format_1_job_hash
 
 Metric = Literal["bleu", "chrf", "ter", "bleu_tok", "bleu_tok_lc", "bleu_paper"]
+Resolver = Callable[[Request], Request]
 _NOT_EMPTY = msgspec.Meta(min_length=1)
 # A job's name has the hash of its text in place of these keys.
 _UNHASHED_KEYS = (
@@ -124,10 +125,11 @@ class PairRow:
     baseline: "PairRow | None"
 
 
-def expand_rows(table: Table, common: Request, seeds: int) -> Iterator[PairRow]:
+def expand_rows(table: Table, common: Request, seeds: int, resolve: Resolver) -> Iterator[PairRow]:
     """Yields each row of the table on each pair, with its jobs.
 
-    `common` has the user's size, pair, text and keys, which hold for every row.
+    `common` has the user's size, pair, text and keys, which hold for every row. `resolve` adds to
+    a row's request what follows from the text, as `train` will.
     """
     pairs = [common.values["pair"]] if "pair" in common.values else table.pairs
     hasher = _Hasher()
@@ -139,7 +141,8 @@ def expand_rows(table: Table, common: Request, seeds: int) -> Iterator[PairRow]:
             for row in group:
                 keys = table.set | row.set | data_keys
                 jobs = [
-                    _job(row, keys | {"seed": seed}, common, hasher) for seed in range(1, seeds + 1)
+                    _job(row, keys | {"seed": seed}, common, hasher, resolve)
+                    for seed in range(1, seeds + 1)
                 ]
                 expanded = PairRow(row, pair, corpus, jobs, baseline)
                 baseline = baseline or expanded
@@ -199,9 +202,11 @@ class _Hasher:
         return digest, format_1_job_hash(values, text, code)
 
 
-def _job(row: Row, values: dict[str, Any], common: Request, hasher: _Hasher) -> Job:
+def _job(
+    row: Row, values: dict[str, Any], common: Request, hasher: _Hasher, resolve: Resolver
+) -> Job:
     reg = name_of(row.reg)
-    request = Request(row.recipe, common.resolved_size, reg, values, common.assignments)
+    request = resolve(Request(row.recipe, common.resolved_size, reg, values, common.assignments))
     config = request.config
     if config.seed != values["seed"]:
         raise UserError("a table sets each run's seed: give their number with --seeds")

@@ -36,6 +36,7 @@ def phase_config(config: Config) -> Config:
     those share one pre-training. It never sees parallel text.
     """
     shared = {key: getattr(config.train, key) for key in _SHARED_TRAIN_KEYS}
+    shared["buckets"] = config.pretraining.buckets or config.train.buckets
     return Config(
         config.pair,
         config.seed,

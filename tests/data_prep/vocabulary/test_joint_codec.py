@@ -12,7 +12,7 @@ from data_prep.tokenization.tokens import tokenize
 from data_prep.vocabulary.joint_codec import JointCodec, JointVocabulary, Preprocessing
 from data_prep.vocabulary.placeholders import fill_placeholders
 from data_prep.vocabulary.subwords import Merges, SentencePieces, Splitter
-from data_prep.vocabulary.symbols import NUMBER, UNKNOWN, URL
+from data_prep.vocabulary.symbols import FIRST_SUBWORD, NUMBER, UNKNOWN, URL
 from tests.support import strategies
 from tests.support.base import TestCase
 
@@ -45,6 +45,15 @@ class VocabularyTest(TestCase):
         self.assertEqual(first.encode_token("."), second.encode_token("."))
         self.assertEqual(first.encode(WORDS)[1], ["Hausboot", "Hand", *WORDS[5:]])
         self.assertEqual(second.encode(WORDS)[1], [*WORDS[:4], "boot", "hand"])
+
+    @TestCase.cases(any_use=(0, "abc", "abc"), tenth=(0.1, "ab", "abc"), third=(0.33, "ab", "bc"))
+    def test_a_language_has_the_words_of_which_it_has_a_share(self, case):
+        min_share, *expected = case
+        # The second text is ten times as long. The first has 75%, 44% and 3% of the frequencies.
+        counts = [Counter(a=60, b=39, c=1), Counter(a=200, b=500, c=300)]
+        vocabulary, ranges = JointVocabulary.from_counts(counts, Splitter(), 9, min_share=min_share)
+        found = [{vocabulary.subwords[n - FIRST_SUBWORD].strip() for n in ids} for ids in ranges]
+        self.assertEqual(found, list(map(set, expected)))
 
     def test_unshared_words_have_an_id_in_each_language(self):
         vocabulary, ranges = JointVocabulary.unshared(COUNTS, 3)

@@ -13,6 +13,7 @@ from absl import flags
 
 from tests.support import shell, toy
 from tests.support.base import TestCase, compose
+from unmt_tf.api.planning import with_closeness
 from unmt_tf.cli.shared_flags import define_config_flags, request_from
 from unmt_tf.config import keys
 from unmt_tf.config.files import choices
@@ -32,9 +33,8 @@ BASELINES = {"untranslated": {"bleu_tok_lc": 3}, "word_by_word": {"bleu_tok_lc":
 
 
 def grid(table, size="small", seeds=1, values=None, assignments=()):
-    return list(
-        expand_rows(read_table(table), Request("", size, None, values or {}, assignments), seeds)
-    )
+    common = Request("", size, None, values or {}, assignments)
+    return list(expand_rows(read_table(table), common, seeds, with_closeness))
 
 
 def config_of(arguments):
@@ -67,6 +67,11 @@ class GridTest(TestCase):
         values = {"reg.weight": [[0, 0], [0.666667, 1]], "train.steps": 7, "data.corpus": "demo"}
         expected = compose("ubwe", "small", "gan", values | {"pair": "ru-en", "seed": 2})
         self.assertEqual(config_of(job.arguments), expected)
+
+    def test_a_run_on_close_languages_is_named_by_the_config_that_it_gets(self):
+        job = grid("2", values={"pair": "dsb-hsb"})[0].jobs[0]
+        self.assertEqual(job.config.data.corpus, "sorbian")
+        self.assertFalse(job.config.uses("back_translation.word_by_word"))
 
     def test_a_table_may_name_its_corpus_and_the_flag_wins(self):
         self.assertEqual(grid("verdict-novels")[0].corpus, "novels")
