@@ -55,7 +55,7 @@ class GridTest(TestCase):
             self.assertLen(names(rows), len(rows))
         known = [direction for row in rows for direction in directions(row.pair)]
         for row in rows:
-            corpus = "novels" if table == "verdict-novels" else "wmt"
+            corpus = {"verdict-novels": "novels", "verdict-close": "sorbian"}.get(table, "wmt")
             self.assertEqual(config_of(row.jobs[0].arguments).data.corpus, corpus)
             self.assertContainsSubset(
                 [direction for scores in row.row.published.values() for direction in scores], known
