@@ -45,6 +45,8 @@ class StoredTableTest(ReleaseCase):
 
     @ReleaseCase.cases(
         table_1=("1", {"pair": "de-en"}),
+        table_2=("2", {"pair": "dsb-hsb"}),
+        table_4=("4", {"pair": "dsb-hsb"}),
         parts=("parts", {}),
         verdict=("verdict", {}),
         verdict_novels=("verdict-novels", {}),
