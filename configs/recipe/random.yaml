@@ -11,4 +11,5 @@ small:
     # Without pre-training, the model replaces a barred subword almost at random, so few are barred.
     text: {min_share: 0.05}
     optimizer: {rate: 0.006}
-    train: {steps: 1000}  # Nearly three times as many steps do not raise the dev score.
+    denoising: {batch_tokens: 900}  # This raises the dev score more than further steps do.
+    train: {steps: 1400}
