@@ -31,6 +31,13 @@ small:
     validate_every: 800
     checkpoint_every: 400
 
+  # Between close languages, this follows `xlm`, but the mapped vectors allow a larger vocabulary.
+  close:
+    text: {vocabulary_size: 4000, min_share: 0.1, lower: true, copy_names: true, max_tokens: 20}
+    train:
+      steps: 800
+      validate_every: 100000  # A round trip favours a model that copies, so the last is kept.
+
 paper:
   text: {vocabulary_size: 60000}
   lexicon: {size: 20000}

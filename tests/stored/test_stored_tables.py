@@ -47,6 +47,7 @@ class StoredTableTest(ReleaseCase):
         table_1=("1", {"pair": "de-en"}),
         table_2=("2", {"pair": "dsb-hsb"}),
         table_4=("4", {"pair": "dsb-hsb"}),
+        table_5=("5", {"pair": "dsb-hsb"}),
         parts=("parts", {}),
         verdict=("verdict", {}),
         verdict_novels=("verdict-novels", {}),

@@ -30,6 +30,14 @@ class CloseSectionTest(TestCase):
         self.assertTrue(data.pipeline.has_lexicon)
         self.assertRegex(" ".join(data.caveats), "induced lexicon as well as from pre-training")
 
+    def test_ubwe_still_links_close_languages_by_mapped_vectors_alone(self):
+        config = close_config("ubwe")
+        self.assertGreater(config.text.min_share, 0)
+        self.assertEqual(
+            (config.lexicon.method, config.model.embedding_init), ("vecmap", "vectors")
+        )
+        self.assertEqual(config.back_translation.word_by_word, 0)
+
     def test_the_papers_size_is_the_same_for_all_languages(self):
         request = Request("xlm", "paper", values={"pair": "dsb-hsb", "data.corpus": "sorbian"})
         self.assertEqual(make_plan(request).config, request.config)
