@@ -13,7 +13,7 @@ from data_prep.common.direction import BOTH_DIRECTIONS, Direction
 from data_prep.common.errors import UserError
 from data_prep.stages.prepared import Prepared
 from data_prep.tokenization.tokens import GLUE
-from unmt_tf.api.planning import Plan, fit_length, make_plan
+from unmt_tf.api.planning import Plan, fit_length, make_plan, with_required_section
 from unmt_tf.api.preparation import inspect_text, prepare_data
 from unmt_tf.config.request import Request
 from unmt_tf.config.schema import Config
@@ -74,6 +74,7 @@ class Check:
 
 def run_check(request: Request) -> Check:
     """Prepares the data of a request, times a few steps, and judges the initial lexicon."""
+    request = with_required_section(request)
     if request.config.train.corrections:
         raise UserError("check judges monolingual text: to learn corrections, just run `train`")
     text = inspect_text(request.config)

@@ -114,14 +114,24 @@ def with_closeness(request: Request) -> Request:
     That section has no lexicon and no word vectors, and is tuned for a new model. So it does not
     apply if the user's settings need either, or give the model weights to start from.
     """
-    config, data = request.config, request.config.data
+    if request.is_close or not request.has_close_section:
+        return request
+    close = dataclasses.replace(request, is_close=True)
+    config = request.config if _is_valid(request) else close.config
+    data = config.data
     needs_lexicon = data.dictionary or data.encoder or _sets_lexicon(request)
     needs_vectors = data.vectors or config.model.gate or config.model.frozen
     if needs_lexicon or needs_vectors or data.pretrained or config.train.init is not None:
         return request
-    if request.has_close_section and _is_close(config):
-        return dataclasses.replace(request, is_close=True)
-    return request
+    return close if _is_close(config) else request
+
+
+def with_required_section(request: Request) -> Request:
+    """Returns the request with its closeness decided now, if it has no valid config before that.
+
+    A setting may contradict a recipe, but not its section for close languages.
+    """
+    return request if _is_valid(request) else with_closeness(request)
 
 
 def choose_recipe(request: Request) -> str:
@@ -153,8 +163,12 @@ def _allows(request: Request, recipe: str) -> bool:
     """Returns whether the recipe would honour every setting that the user gave."""
     if request.resolved_size != "small" or _sets_lexicon(request):
         return False
+    return _is_valid(dataclasses.replace(request, recipe=recipe))
+
+
+def _is_valid(request: Request) -> bool:
     try:
-        _ = dataclasses.replace(request, recipe=recipe).config
+        _ = request.config
     except UserError:
         return False
     return True

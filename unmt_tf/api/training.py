@@ -12,7 +12,14 @@ from data_prep.common.files import named_write_errors
 from data_prep.stages.prepared import Prepared
 from unmt_tf.api import resuming, sizing
 from unmt_tf.api.evaluation import score_run
-from unmt_tf.api.planning import AUTO_RECIPES, Plan, fit_length, make_plan, with_initial_pair
+from unmt_tf.api.planning import (
+    AUTO_RECIPES,
+    Plan,
+    fit_length,
+    make_plan,
+    with_initial_pair,
+    with_required_section,
+)
 from unmt_tf.api.preparation import check_inputs, prepare_data
 from unmt_tf.config.request import AUTO, Request
 from unmt_tf.config.schema import Config
@@ -42,7 +49,7 @@ def run_training(request: Request, folder: str | os.PathLike[str] | None = None)
     start_time = time.monotonic()
     named = Path(folder).expanduser() if folder else None
     if not (named and runs.has_record(named)):
-        request = with_initial_pair(request)
+        request = with_required_section(with_initial_pair(request))
     if run := _started_run(request, named):
         return _resume(run, resuming.resumed_record(run, request, is_named=bool(named)))
     if named:

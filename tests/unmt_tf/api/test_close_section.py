@@ -1,11 +1,14 @@
 """The pre-trained recipes use a lexicon only for languages that need one."""
 
 import dataclasses
+from unittest import mock
 
+from data_prep.common.errors import UserError
 from tests.support import relatives, toy
 from tests.support.base import TestCase
 from unmt_tf.api.planning import make_plan
 from unmt_tf.api.preparation import prepare_data
+from unmt_tf.api.training import run_training
 from unmt_tf.config.request import Request
 
 PRETRAINED = {name: name for name in ("xlm", "mass", "mbart")}
@@ -55,6 +58,19 @@ class CloseSectionTest(TestCase):
         config = close_config(own, train__steps=7)
         self.assertEqual((config.text.min_share, config.train.steps), (0.3, 7))
         self.assertEqual(config.model.embedding_init, "normal")
+
+    def test_a_setting_that_only_the_section_allows_is_refused_only_for_other_languages(self):
+        def packed(texts):
+            values = {key: texts.request().values[key] for key in ("pair", "data.mono")}
+            return Request("xlm", values=values | {"train.packing": 64})
+
+        self.assertEqual(make_plan(packed(relatives)).config.train.packing, 64)
+        with self.assertRaisesRegex(UserError, "train.packing excludes several buckets"):
+            run_training(packed(toy), self.folder / "run")
+        with mock.patch("unmt_tf.api.training._start_cluster", side_effect=KeyboardInterrupt):
+            self.assertRaises(
+                KeyboardInterrupt, run_training, packed(relatives), self.folder / "run"
+            )
 
     def test_an_own_recipe_may_have_the_section(self):
         own = str(self.file("mine.yaml", "base: basic\nclose: {seed: 5}\n"))
