@@ -102,9 +102,8 @@ def _notes(pair_rows: Sequence[PairRow], runs: Runs) -> list[str]:
                 for caveat in scores["caveats"]:
                     rows_by_caveat.setdefault(caveat, []).append(pair_row.row.name)
     caveats = [
-        f"{name}: {caveat}."
+        f"{'Every row' if set(names) == finished else '; '.join(dict.fromkeys(names))}: {caveat}."
         for caveat, names in rows_by_caveat.items()
-        for name in (["Every row"] if set(names) == finished else names)
     ]
     return list(dict.fromkeys(criteria + caveats))
 

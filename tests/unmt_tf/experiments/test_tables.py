@@ -136,9 +136,9 @@ class DifferenceTest(TestCase):
 
 
 class PageTest(TestCase):
-    def page(self, bleus, caveats=((), ())):
+    def page(self, bleus, caveats=((), ()), table=TABLE):
         """`bleus` go by row, seed and direction, and `caveats` by row."""
-        path = str(self.file("mine.yaml", TABLE.replace("aa-bb", "de-en")))
+        path = str(self.file("mine.yaml", table.replace("aa-bb", "de-en")))
         rows, runs = grid(path, seeds=2), {}
         for row, by_seed, of_row in zip(rows, bleus, caveats, strict=True):
             for job, both in zip(row.jobs, by_seed, strict=True):
@@ -162,6 +162,12 @@ class PageTest(TestCase):
     def test_a_caveat_stands_once_if_every_row_has_it(self):
         text = self.page([[(1, 1)] * 2] * 2, [["shared", "own"], ["shared"]])
         self.assertEndsWith(text, "by chance.\n\nEvery row: shared.\n\nPlain: own.\n")
+
+    def test_a_caveat_of_several_rows_stands_once_with_their_names(self):
+        rows = "{name: A}, {name: B, reg: bow}, {name: C, reg: gan}"
+        table = f"title: T\npairs: [de-en]\ngroups: [[{rows}]]"
+        text = self.page([[(1, 1)] * 2] * 3, [["own"], [], ["own"]], table)
+        self.assertEndsWith(text, "by chance.\n\nA; C: own.\n")
 
 
 class CommandTest(TestCase):
