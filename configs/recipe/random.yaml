@@ -8,8 +8,12 @@ reg: {weight: [[0, 0], [0.666667, 1]]}
 small:
   back_translation: {word_by_word: 0}
   close:
-    # Without pre-training, the model replaces a barred subword almost at random, so few are barred.
-    text: {min_share: 0.05}
-    optimizer: {rate: 0.006}
-    denoising: {batch_tokens: 900}  # This raises the dev score more than further steps do.
-    train: {steps: 1400}
+    # A narrow model reads more text in the same time, and scores higher on the dev set.
+    model: {width: 64, heads: 2, feed_forward: 256}
+    optimizer: {rate: 0.008}
+    # Without pre-training, only denoising teaches the model which subwords fit a context.
+    denoising:
+      batch_tokens: 1200
+      noise: {blank: 0.4, drop: 0.02}
+    back_translation: {batch_tokens: 250}
+    train: {steps: 3400}
