@@ -46,6 +46,7 @@ class StoredTableTest(ReleaseCase):
     @ReleaseCase.cases(
         table_1=("1", {"pair": "de-en"}),
         table_2=("2", {"pair": "dsb-hsb"}),
+        table_3=("3", {"pair": "dsb-hsb"}),
         table_4=("4", {"pair": "dsb-hsb"}),
         table_5=("5", {"pair": "dsb-hsb"}),
         parts=("parts", {}),
